@@ -1,0 +1,50 @@
+"""PyTorch's API on JAX: `import jtorch as torch`."""
+
+from math import e as e
+from math import inf as inf
+from math import nan as nan
+from math import pi as pi
+from typing import Any
+
+from jtorch._core import dtypes as _dtypes
+from jtorch._core.devices import device as device
+from jtorch._core.dtypes import *
+from jtorch._core.layouts import *
+from jtorch._core.lazy import submodule as _submodule
+from jtorch._core.promotion import can_cast as can_cast
+from jtorch._core.promotion import promote_types as promote_types
+from jtorch._core.size import Size as Size
+from jtorch._core.state import get_default_dtype as get_default_dtype
+from jtorch._core.state import set_default_dtype as set_default_dtype
+from jtorch._ops import *
+from jtorch._ops.operators import attach_operators as _attach_operators
+from jtorch._tensor import Tensor as Tensor
+from jtorch._tensor import UntypedStorage as UntypedStorage
+from jtorch._tensor.reading import get_device as get_device
+from jtorch._tensor.reading import is_complex as is_complex
+from jtorch._tensor.reading import is_floating_point as is_floating_point
+from jtorch._tensor.reading import numel as numel
+from jtorch.autograd.grad_mode import enable_grad as enable_grad
+from jtorch.autograd.grad_mode import inference_mode as inference_mode
+from jtorch.autograd.grad_mode import is_grad_enabled as is_grad_enabled
+from jtorch.autograd.grad_mode import is_inference_mode_enabled as is_inference_mode_enabled
+from jtorch.autograd.grad_mode import no_grad as no_grad
+from jtorch.autograd.grad_mode import set_grad_enabled as set_grad_enabled
+
+__version__ = "0.1.0"
+
+newaxis = None
+bool, short, int, long = _dtypes.bool_, _dtypes.int16, _dtypes.int32, _dtypes.int64
+half, float, double = _dtypes.float16, _dtypes.float32, _dtypes.float64
+cfloat, cdouble = _dtypes.complex64, _dtypes.complex128
+
+# Top-level names whose submodule is imported on first use.
+_HOMES = {"load": "serialization", "save": "serialization"}
+
+_attach_operators()
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(_submodule(__name__, _HOMES[name]), name)
+    return _submodule(__name__, name)

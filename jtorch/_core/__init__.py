@@ -1,0 +1,1 @@
+"""Descriptions of tensors: dtypes, devices, sizes and view geometry. Nothing here computes."""

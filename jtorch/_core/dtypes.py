@@ -1,0 +1,108 @@
+"""Element types."""
+
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+__all__ = [
+    "bfloat16",
+    "complex64",
+    "complex128",
+    "dtype",
+    "float8_e4m3fn",
+    "float8_e4m3fnuz",
+    "float8_e5m2",
+    "float8_e5m2fnuz",
+    "float8_e8m0fnu",
+    "float16",
+    "float32",
+    "float64",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+]
+
+BY_NUMPY: dict[np.dtype, "dtype"] = {}
+
+
+class dtype:
+    """The element type of a tensor. Each is a singleton, such as `jtorch.float32`."""
+
+    __module__ = "jtorch"
+
+    def __init__(self, scalar: Any, kind: str, title: str) -> None:
+        self.numpy = np.dtype(scalar)
+        self.name: str = self.numpy.name
+        self.itemsize: int = self.numpy.itemsize
+        self.kind = kind  # "b"ool, "i"nteger, "f"loating or "c"omplex
+        self.title = title  # as in FloatTensor
+        self.is_floating_point = kind == "f"
+        self.is_complex = kind == "c"
+        self.is_inexact = kind in "fc"
+        self.is_signed = kind != "b" and self.numpy.kind != "u" and "e8m0" not in self.name
+        BY_NUMPY[self.numpy] = self
+
+    def to_real(self) -> "dtype":
+        """Return the dtype of a complex number's parts, or this dtype if it is real."""
+        return {complex64: float32, complex128: float64}.get(self, self)
+
+    def to_complex(self) -> "dtype":
+        """Return the smallest complex dtype that holds this one."""
+        return complex128 if self in (float64, complex128) else complex64
+
+    def __repr__(self) -> str:
+        return f"torch.{self.name}"
+
+    def __reduce__(self) -> str:
+        return self.name
+
+
+bool_ = dtype(np.bool_, "b", "Bool")
+uint8 = dtype(np.uint8, "i", "Byte")
+uint16 = dtype(np.uint16, "i", "UInt16")
+uint32 = dtype(np.uint32, "i", "UInt32")
+uint64 = dtype(np.uint64, "i", "UInt64")
+int8 = dtype(np.int8, "i", "Char")
+int16 = dtype(np.int16, "i", "Short")
+int32 = dtype(np.int32, "i", "Int")
+int64 = dtype(np.int64, "i", "Long")
+float8_e4m3fn = dtype(ml_dtypes.float8_e4m3fn, "f", "Float8_e4m3fn")
+float8_e4m3fnuz = dtype(ml_dtypes.float8_e4m3fnuz, "f", "Float8_e4m3fnuz")
+float8_e5m2 = dtype(ml_dtypes.float8_e5m2, "f", "Float8_e5m2")
+float8_e5m2fnuz = dtype(ml_dtypes.float8_e5m2fnuz, "f", "Float8_e5m2fnuz")
+float8_e8m0fnu = dtype(ml_dtypes.float8_e8m0fnu, "f", "Float8_e8m0fnu")
+float16 = dtype(np.float16, "f", "Half")
+bfloat16 = dtype(ml_dtypes.bfloat16, "f", "BFloat16")
+float32 = dtype(np.float32, "f", "Float")
+float64 = dtype(np.float64, "f", "Double")
+complex64 = dtype(np.complex64, "c", "ComplexFloat")
+complex128 = dtype(np.complex128, "c", "ComplexDouble")
+
+# The dtype that holds each kind of Python number without loss.
+BY_PYTHON: dict[Any, dtype] = {bool: bool_, int: int64, float: float64, complex: complex128}
+
+
+def from_numpy_dtype(numpy: Any) -> dtype:
+    """Return the dtype that matches a NumPy or JAX one."""
+    found = BY_NUMPY.get(numpy) or BY_NUMPY.get(np.dtype(numpy))
+    if found is None:
+        raise TypeError(
+            f"can't convert np.ndarray of type {numpy}. Tensors hold booleans, integers, "
+            "floating and complex numbers, in the machine's byte order."
+        )
+    return found
+
+
+def as_dtype(value: Any) -> dtype:
+    """Return a `dtype=` argument as a dtype. Python's number types stand for the widest ones."""
+    if isinstance(value, dtype):
+        return value
+    if isinstance(value, type) and value in BY_PYTHON:
+        return BY_PYTHON[value]
+    raise TypeError(f"argument 'dtype' must be torch.dtype, not {value!r}")

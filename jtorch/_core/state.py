@@ -1,0 +1,60 @@
+"""Settings that change what a call means: some for the process, some for each thread."""
+
+import threading
+from typing import Any, NamedTuple
+
+from jtorch._core import dtypes
+from jtorch._core.dtypes import dtype
+
+
+class Settings(NamedTuple):
+    """Everything outside its arguments that an op's definition may read."""
+
+    default_dtype: dtype = dtypes.float32
+    matmul_tf32: bool = False
+    convolution_tf32: bool = True
+
+
+class Process:
+    """State that all threads share."""
+
+    settings = Settings()
+
+
+class Local(threading.local):
+    """State that each thread starts afresh."""
+
+    grad_enabled = True
+    inference = False
+    # Pairs of a device type and the dtype that autocast lowers to on it.
+    autocast: tuple[tuple[str, dtype], ...] = ()
+    default_device: Any = None
+    cuda_index = 0
+    # An op may be traced long after its call, and must see the settings of the call.
+    traced_settings: Settings | None = None
+
+
+process = Process()
+local = Local()
+
+
+def settings() -> Settings:
+    """Return the settings in force."""
+    return local.traced_settings or process.settings
+
+
+def configure(**changes: Any) -> None:
+    """Change some of the settings."""
+    process.settings = process.settings._replace(**changes)
+
+
+def get_default_dtype() -> dtype:
+    """Return the dtype that Python floats and factories get."""
+    return settings().default_dtype
+
+
+def set_default_dtype(d: dtype, /) -> None:
+    """Set the dtype that Python floats and factories get."""
+    if d not in (dtypes.float16, dtypes.bfloat16, dtypes.float32, dtypes.float64):
+        raise TypeError(f"only floating-point types are supported as the default type, not {d}")
+    configure(default_dtype=d)

@@ -1,0 +1,26 @@
+"""Everything that differs between JAX versions."""
+
+from typing import Any
+
+import jax
+
+_VERSION = jax.__version_info__[:2]
+
+
+def on_device(device: Any) -> Any:
+    """Return the sharding that keeps an array whole on one JAX device."""
+    if hasattr(jax.sharding, "make_single_device_sharding"):
+        return jax.sharding.make_single_device_sharding(device)
+    return jax.sharding.SingleDeviceSharding(device)
+
+
+def compiler_options(platform: str) -> dict[str, Any]:
+    """Return the XLA options under which results are right."""
+    # Without this a bfloat16 result that is widened afterwards skips its rounding.
+    options: dict[str, Any] = {"xla_allow_excess_precision": False}
+    if platform == "cpu" and _VERSION < (0, 12):
+        # Fused library reductions lose NaNs, give wrong sums or crash (JAX 39103 and 39257).
+        options["xla_cpu_experimental_ynn_fusion_type"] = (
+            "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT,LIBRARY_FUSION_TYPE_INDIVIDUAL_CONVOLUTION"
+        )
+    return options

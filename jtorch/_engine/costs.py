@@ -1,0 +1,33 @@
+"""Estimates, in microseconds, by which paths are chosen. No timer is ever consulted."""
+
+# NumPy calls, elements written (weighted by their expense), and operations inside matrix products.
+Work = tuple[float, float, float]
+
+RECORD = 4.0  # Queueing a call and flushing it.
+INDEX_ARITHMETIC = 100.0  # The most to spend on keeping an integer result on the host.
+LAUNCH = 25.0  # Starting an XLA program.
+BUFFER = 1.0  # Each array that enters or leaves one.
+COMPILE = 25_000.0  # Compiling the smallest one.
+COPIED_BYTE = 2e-4
+
+_HOST_CALL = 1.0
+_HOST_ELEMENT = 3e-4
+_HOST_FLOP = 1e-5
+_COMPILED_CALL = 2_000.0
+
+
+def estimate(work: Work, on_cpu: bool) -> tuple[float, float]:
+    """Return the time that XLA saves over the host on each run, and the time to compile."""
+    calls, elements, flops = work
+    saving = calls * _HOST_CALL + elements * _HOST_ELEMENT
+    # On the CPU both sides multiply matrices equally fast. A GPU also compiles more slowly.
+    if on_cpu:
+        return saving, calls * _COMPILED_CALL
+    return saving + flops * _HOST_FLOP, calls * _COMPILED_CALL * 3
+
+
+# Compiling ahead of need is paid from a credit, which compiled programs earn back as they run.
+CREDIT = 1_500_000.0
+# A sequence may draw on it once it has run this often, and has lost this share of its compile time.
+PROVEN_RUNS = 16
+PROVEN_SHARE = 0.005

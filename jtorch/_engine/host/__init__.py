@@ -1,0 +1,1 @@
+"""The host runner: turns a jaxpr into straight-line NumPy. It knows primitives, never ops."""

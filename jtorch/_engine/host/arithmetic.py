@@ -1,0 +1,126 @@
+"""Elementwise primitives."""
+
+import importlib
+from typing import Any
+
+import numpy as np
+
+from jtorch._engine.host.graph import Equation
+from jtorch._engine.host.rules import helper, rule, source
+
+_CHEAP = {
+    "add": "{} + {}",
+    "add_any": "{} + {}",
+    "sub": "{} - {}",
+    "mul": "{} * {}",
+    "neg": "-{}",
+    "abs": "abs({})",
+    "square": "{0} * {0}",
+    "one_minus_square": "(1 - {0}) * (1 + {0})",
+    "and": "{} & {}",
+    "or": "{} | {}",
+    "xor": "{} ^ {}",
+    "not": "~{}",
+    "eq": "{} == {}",
+    "ne": "{} != {}",
+    "lt": "{} < {}",
+    "le": "{} <= {}",
+    "gt": "{} > {}",
+    "ge": "{} >= {}",
+    "max": "np.maximum({}, {})",
+    "min": "np.minimum({}, {})",
+    "clamp": "np.minimum(np.maximum({1}, {0}), {2})",
+    "sign": "np.sign({})",
+    "floor": "np.floor({})",
+    "ceil": "np.ceil({})",
+    "is_finite": "np.isfinite({})",
+    "real": "{}.real",
+    "imag": "{}.imag",
+    "conj": "np.conj({})",
+    "sqrt": "np.sqrt({})",
+    "rsqrt": "np.reciprocal(np.sqrt({}))",
+}
+_TRANSCENDENTAL = {
+    **{name: f"np.{name}({{}})" for name in ("exp", "exp2", "expm1", "log", "log2", "log1p")},
+    **{name: f"np.{name}({{}})" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "cbrt")},
+    **{f"a{name}": f"np.arc{name}({{}})" for name in ("sin", "cos", "tan")},
+    **{f"a{name}": f"np.arc{name}({{}})" for name in ("sinh", "cosh", "tanh")},
+    "atan2": "np.arctan2({}, {})",
+    "logistic": "logistic({})",
+}
+_SCIPY = {"erf": "erf", "erfc": "erfc", "erf_inv": "erfinv", "lgamma": "gammaln"}
+
+
+@rule(*_CHEAP, elementwise=True)
+def _cheap(equation: Equation, *arguments: str) -> str:
+    return _CHEAP[equation.name].format(*arguments)
+
+
+@rule(*_TRANSCENDENTAL, elementwise=True, weight=2)
+def _transcendental(equation: Equation, *arguments: str) -> str:
+    return _TRANSCENDENTAL[equation.name].format(*arguments)
+
+
+@rule(*_SCIPY, elementwise=True, weight=30)
+def _from_scipy(equation: Equation, *arguments: str) -> str:
+    return f"special({_SCIPY[equation.name]!r}, {', '.join(arguments)})"
+
+
+@helper
+def special(name: str, *arrays: Any) -> Any:
+    """Apply one of SciPy's special functions, which is imported only now because that is slow."""
+    function = getattr(importlib.import_module("scipy.special"), name)
+    return function(*arrays).astype(arrays[-1].dtype, copy=False)
+
+
+@helper
+def logistic(x: Any) -> Any:
+    return np.reciprocal(np.exp(-x) + x.dtype.type(1))
+
+
+@rule("div", elementwise=True)
+def _divide(equation: Equation, x: str, y: str) -> str:
+    if equation.outputs[0].dtype.kind in "iu":
+        return f"({x} - np.fmod({x}, {y})) // {y}"  # XLA rounds towards zero.
+    return f"{x} / {y}"
+
+
+@rule("rem", elementwise=True, weight=10)
+def _remainder(equation: Equation, x: str, y: str) -> str:
+    return f"np.fmod({x}, {y})"
+
+
+@rule("pow", elementwise=True, weight=10)
+def _power(equation: Equation, x: str, y: str) -> str:
+    return f"np.power({x}, {y}).astype({source(equation.outputs[0].dtype)}, copy=False)"
+
+
+@rule("integer_pow", elementwise=True)
+def _integer_power(equation: Equation, x: str) -> str:
+    exponent = equation.params["y"]
+    if 0 < abs(exponent) <= 4:  # Multiplying is many times faster than np.power.
+        product = " * ".join([x] * abs(exponent))
+        return product if exponent > 0 else f"np.reciprocal({product})"
+    return f"np.power({x}, {source(equation.outputs[0].dtype)}({source(exponent)}))"
+
+
+@rule("select_n", elementwise=True, weight=3)
+def _select(equation: Equation, which: str, *cases: str) -> str:
+    if equation.inputs[0].dtype == bool:
+        return f"np.where({which}, {cases[-1]}, {cases[0]})"
+    return f"np.choose({which}, ({', '.join(cases)},))"
+
+
+@rule("convert_element_type", elementwise=True)
+def _convert(equation: Equation, x: str) -> str:
+    before, after = equation.inputs[0].dtype, equation.outputs[0].dtype
+    if before.kind == "c" and after.kind not in "cb":
+        x += ".real"
+    if after.kind == "f" and not equation.inputs[0].shape:
+        return f"{source(after)}({x})"
+    return f"{x}.astype({source(after)})"
+
+
+@rule("dim_as_value")
+def _size(equation: Equation) -> str:
+    return f"{source(equation.outputs[0].dtype)}({source(equation.params['dim'])})"

@@ -1,0 +1,187 @@
+"""Compiles recorded steps into one XLA program, and launches it."""
+
+import _signal  # type: ignore[import-not-found]
+import operator
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jax import lax
+
+from jtorch._core.devices import CPU, device
+from jtorch._core.dtypes import BY_PYTHON
+from jtorch._core.state import settings
+from jtorch._engine import backend, compat
+from jtorch._engine.kernels import Kernel, linearize
+from jtorch._engine.tracing import abstract, tracing
+from jtorch._engine.values import Spec, Value
+
+# A kernel, the slot of its first result, and the slots of its inputs. Slots from zero up index the
+# values of a batch, and slot -n is its nth Python number.
+Step = tuple[Any, ...]
+
+
+def uninterrupted(action: Callable[..., None], *arguments: Any) -> None:
+    """Run an action that destroys its inputs, holding Ctrl-C back until its results are safe."""
+    handler = _signal.getsignal(_signal.SIGINT)  # The public wrappers take ten times as long.
+    if not callable(handler) or threading.get_ident() != threading.main_thread().ident:
+        action(*arguments)
+        return
+    held: list[Any] = []
+    try:
+        _signal.signal(_signal.SIGINT, lambda *received: held.append(received))
+        action(*arguments)
+    finally:
+        _signal.signal(_signal.SIGINT, handler)
+        if held:
+            handler(*held[0])
+
+
+def upload(host: Any, where: device) -> jax.Array:
+    """Return a NumPy array, which must never change afterwards, as a JAX array."""
+    with jax.enable_x64(True):
+        return jax.device_put(host, backend.jax_device(where))
+
+
+class Flow:
+    """The part of some steps that is needed for the values that are still `live`."""
+
+    def __init__(self, steps: Sequence[Step], live: bytes) -> None:
+        needed = {slot for slot, is_live in enumerate(live) if is_live}
+        self.steps: list[Step] = []
+        self.types: dict[int, Any] = {}
+        produced: set[int] = set()
+        for step in reversed(steps):
+            kernel, first, *slots = step
+            results = range(first, first + len(kernel.outputs))
+            if not needed.isdisjoint(results):
+                needed.update(slots)
+                produced.update(results)
+                self.steps.append(step)
+                self.types.update(zip((*results, *slots), (*kernel.outputs, *kernel.inputs)))
+        self.steps.reverse()
+        self.inputs = sorted(slot for slot in self.types if slot >= 0 and slot not in produced)
+        self.outputs = sorted(slot for slot in produced if live[slot])
+        self.dead = [slot for slot in self.inputs if not live[slot]]
+        self.offsets = [step[-1] for step in self.steps if step[0].takes_offset]
+
+    def evaluate(self, known: dict[int, Any]) -> list[Any]:
+        """Return the outputs from the inputs and numbers, by slot, with JAX operations."""
+        differentiated = self._pair_pullbacks()
+        transposes: dict[int, Any] = {}
+        for position, (kernel, first, *slots) in enumerate(self.steps):
+            arguments = [known[slot] for slot in slots]
+            if position in differentiated:
+                at, backward = differentiated[position]
+                results, transposes[at] = linearize(
+                    kernel.function, arguments, backward.wanted, backward.present
+                )
+            elif position in transposes:
+                results = transposes.pop(position)(*arguments[len(kernel.reads) :])
+            else:
+                results = kernel.function(*arguments)
+            known.update(enumerate(results, first))
+        return [known[slot] for slot in self.outputs]
+
+    def _pair_pullbacks(self) -> dict[int, tuple[int, Kernel]]:
+        """Match steps with their pullbacks, which then need not run the forward pass again."""
+        unpaired: dict[Kernel, list[int]] = {}
+        pairs = {}
+        for position, (kernel, _, *slots) in enumerate(self.steps):
+            for earlier in reversed(unpaired.get(kernel.forward, ()) if kernel.reads else ()):
+                # Each use of a number has its own slot, so a pullback that reads one stays single.
+                if all(self.steps[earlier][2 + at] == s for at, s in zip(kernel.reads, slots)):
+                    pairs[earlier] = (position, kernel)
+                    unpaired[kernel.forward].remove(earlier)
+                    break
+            else:
+                unpaired.setdefault(kernel, []).append(position)
+        return pairs
+
+
+class Program:
+    """A compiled flow. Numbers are run-time arguments, except for the offsets in `constants`."""
+
+    def __init__(self, flow: Flow, constants: dict[int, int], where: device) -> None:
+        self.where, self.inputs, self.outputs = where, flow.inputs, flow.outputs
+        by_type: dict[type, list[int]] = {}
+        for slot, kind in sorted(flow.types.items()):
+            if slot < 0 and slot not in constants:
+                by_type.setdefault(kind, []).append(slot)
+        self.packs = [
+            (operator.itemgetter(*(~slot for slot in slots)), BY_PYTHON[kind].numpy)
+            for kind, slots in by_type.items()
+        ]
+        donated = _donations(flow)
+        self.donated = [slot in donated for slot in flow.inputs]
+
+        def program(*arrays: Any) -> list[Any]:
+            known = {**constants, **dict(zip(flow.inputs, arrays))}
+            for slots, pack in zip(by_type.values(), arrays[len(flow.inputs) :]):
+                known.update(zip(slots, _unpack(pack)))
+            return flow.evaluate(known)
+
+        target = backend.jax_device(where)
+        sharding = compat.on_device(target)
+        types = [abstract(flow.types[slot], sharding) for slot in flow.inputs]
+        for kind, slots in by_type.items():
+            shape = (len(slots),) if len(slots) > 1 else ()
+            types.append(abstract(Spec(shape, BY_PYTHON[kind], where), sharding))
+        positions = tuple(position for position, gives in enumerate(self.donated) if gives)
+        with tracing(settings()):
+            jitted = jax.jit(program, donate_argnums=positions, out_shardings=sharding)
+            lowered = jitted.lower(*types)
+            self.executable = lowered.compile(compat.compiler_options(target.platform))
+
+    def launch(self, values: list[Value], numbers: list[Any]) -> None:
+        """Start the program, and give the pending values among `values` their arrays."""
+        arguments = []
+        for slot, donated in zip(self.inputs, self.donated):
+            value = values[slot]
+            array = value.array
+            if array is None:
+                array = self._from_host(value)
+            elif donated:
+                if value.lent:
+                    with jax.enable_x64(True):
+                        array = jax.numpy.copy(array)
+                value.host = None  # A NumPy view would keep the buffer from being reused.
+            arguments.append(array)
+        for select, dtype in self.packs:
+            arguments.append(np.array(select(numbers), dtype))
+        with jax.enable_x64(True):
+            results = self.executable(*arguments)
+        for slot, result in zip(self.outputs, results):
+            values[slot].array = result
+
+    def _from_host(self, value: Value) -> Any:
+        """Pass data straight in the first time, and keep it on the device if it comes back."""
+        host = np.asarray(value.computed_host())
+        if not value.uploaded:
+            value.uploaded = True
+            return host
+        value.array = upload(host, self.where)
+        if self.where is CPU or value.spec.dtype.is_inexact:
+            value.host = None
+        return value.array
+
+
+def _unpack(pack: jax.Array) -> list[jax.Array]:
+    if pack.ndim == 0:
+        return [pack]
+    return [lax.index_in_dim(pack, index, keepdims=False) for index in range(len(pack))]
+
+
+def _donations(flow: Flow) -> set[int]:
+    """Return the dead inputs whose memory an output of the same type can take."""
+    room: dict[Spec, int] = {}
+    for slot in flow.outputs:
+        room[flow.types[slot]] = room.get(flow.types[slot], 0) + 1
+    donated = set()
+    for slot in flow.dead:
+        if room.get(flow.types[slot]):
+            room[flow.types[slot]] -= 1
+            donated.add(slot)
+    return donated

@@ -1,0 +1,47 @@
+"""Tensors, their storage and their tape, and the declaration that makes ops on them."""
+
+from jtorch._tensor import conversion, gradients, indexing, reading, writes  # noqa: F401
+from jtorch._tensor.declare import alias, attribute, composite, method, op
+from jtorch._tensor.operands import (
+    ANY,
+    FLOATING,
+    INTEGRAL,
+    NUMERIC,
+    REAL,
+    REAL_FLOATING,
+    SAME,
+    SAME_FLOATING,
+    SAME_REAL_FLOATING,
+    Dtypes,
+    Exact,
+    Index,
+    Operand,
+    Scalar,
+)
+from jtorch._tensor.storage import UntypedStorage
+from jtorch._tensor.tensor import Tensor, from_host
+
+__all__ = [
+    "ANY",
+    "FLOATING",
+    "INTEGRAL",
+    "NUMERIC",
+    "REAL",
+    "REAL_FLOATING",
+    "SAME",
+    "SAME_FLOATING",
+    "SAME_REAL_FLOATING",
+    "Dtypes",
+    "Exact",
+    "Index",
+    "Operand",
+    "Scalar",
+    "Tensor",
+    "UntypedStorage",
+    "alias",
+    "attribute",
+    "composite",
+    "from_host",
+    "method",
+    "op",
+]

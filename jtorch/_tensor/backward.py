@@ -1,0 +1,189 @@
+"""The backward pass: walks the tape from some outputs, latest node first."""
+
+import heapq
+import itertools
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from jtorch._core.state import local
+from jtorch._tensor import views
+from jtorch._tensor.graph import AccumulateGrad, Edge, Hooks, Node
+from jtorch._tensor.tensor import Tensor
+
+
+class _Pass(threading.local):
+    callbacks: list[Callable[[], None]] | None = None
+    # Called with each node and the gradients that it gives, as anomaly detection needs.
+    inspector: Callable[[Node, Sequence[Any]], None] | None = None
+
+
+current = _Pass()
+
+
+def after_backward(callback: Callable[[], None]) -> None:
+    """From a hook, ask for `callback` to be called once the running backward pass has finished."""
+    if current.callbacks is None:
+        raise RuntimeError("Final callbacks can only be installed during a backward pass.")
+    current.callbacks.append(callback)
+
+
+def seeds(outputs: Sequence[Tensor], grads: Sequence[Any]) -> list[tuple[Edge, Tensor]]:
+    """Pair each output's edge with its gradient, checked, or with one if it is a scalar."""
+    if len(grads) != len(outputs):
+        raise RuntimeError(f"got {len(outputs)} tensors and {len(grads)} gradients")
+    paired = []
+    for position, (output, grad) in enumerate(zip(outputs, grads)):
+        spec, edge = output._spec, output._history()
+        if edge is None:
+            raise RuntimeError(
+                f"element {position} of tensors does not require grad and does not have a grad_fn"
+            )
+        if grad is None:
+            if spec.numel != 1 or spec.dtype.is_complex:
+                raise RuntimeError(
+                    "grad can be implicitly created only for scalar outputs that are real, not "
+                    f"for {spec.dtype} of shape {list(spec.shape)}"
+                )
+            grad = views.filled(spec, 1)
+        elif grad.shape != spec.shape:
+            raise RuntimeError(
+                f"Mismatch in shape: grad_output[{position}] has a shape of {grad.shape} and "
+                f"output[{position}] has a shape of {output.shape}."
+            )
+        paired.append((edge, grad if grad._spec is spec else grad.to(spec.device, spec.dtype)))
+    return paired
+
+
+def run(
+    roots: Sequence[tuple[Edge, Tensor]],
+    keep: bool,
+    create_graph: bool,
+    targets: Sequence[Edge] | None = None,
+    accumulate: bool = True,
+) -> dict[Edge, Tensor]:
+    """Propagate gradients from `roots`, only as far as `targets` if given, and return theirs."""
+    outer = local.grad_enabled, local.autocast, current.callbacks
+    try:
+        local.grad_enabled, local.autocast = create_graph, ()
+        callbacks = current.callbacks = []
+        found = _walk(roots, keep, targets, accumulate)
+        for callback in callbacks:
+            callback()
+        return found
+    finally:
+        local.grad_enabled, local.autocast, current.callbacks = outer
+
+
+def _walk(
+    roots: Sequence[tuple[Edge, Tensor]], keep: bool, targets: Sequence[Edge] | None, store: bool
+) -> dict[Edge, Tensor]:
+    pending: dict[Node, list[Any]] = {}
+    heap: list[tuple[int, Node]] = []
+    found: dict[Edge, Tensor] = {}
+    ends = set(targets or ())
+    needed = None if targets is None else _leading_to({node for node, _ in ends}, roots)
+    inspector = current.inspector
+    arriving: Any = roots
+    while True:
+        for (node, index), grad in arriving:
+            if grad is None:
+                continue
+            grads = pending.get(node)
+            if grads is None:
+                grads = pending[node] = [None] * len(node.outputs)
+                heapq.heappush(heap, (node.order, node))
+            grads[index] = grad if grads[index] is None else grads[index] + grad
+        if not heap:
+            return found
+        node, arriving = heapq.heappop(heap)[1], ()
+        grads, hooks = pending.pop(node), node.hooks
+        if hooks is not None:
+            grads = _run_hooks(hooks, grads, store)
+        if needed is None:
+            wanted = tuple(map(bool, node.edges))
+        else:
+            wanted = tuple([edge is not None and edge[0] in needed for edge in node.edges])
+            found.update(((node, i), g) for i, g in enumerate(grads) if (node, i) in ends)
+        if node.__class__ is AccumulateGrad:
+            if store and (needed is None or (node, 0) in ends):
+                _reach_leaf(node, grads)
+        elif needed is None or any(wanted):
+            results = node.propagate(grads, wanted, keep)
+            if inspector is not None:
+                inspector(node, results)
+            if hooks is not None and hooks.after:
+                results = _run_hooks_after(hooks, results, wanted, grads)
+            arriving = zip(itertools.compress(node.edges, wanted), results)
+
+
+def _leading_to(ends: set[Node], roots: Sequence[tuple[Edge, Tensor]]) -> set[Node]:
+    """Return the nodes from which one of `ends` can be reached."""
+    earliest = max((node.order for node in ends), default=0)
+    seen = {node for (node, _), _ in roots}
+    stack = list(seen)
+    while stack:
+        for edge in stack.pop().edges:
+            if edge is not None and edge[0] not in seen and edge[0].order <= earliest:
+                seen.add(edge[0])
+                stack.append(edge[0])
+    needed = set(ends)
+    for node in sorted(seen, key=lambda node: -node.order):
+        if any(edge is not None and edge[0] in needed for edge in node.edges):
+            needed.add(node)
+    return needed
+
+
+def _reach_leaf(node: Any, grads: list[Any]) -> None:
+    leaf = node.leaf()
+    if leaf is None or leaf._edge is None:
+        return
+    add_to_grad(leaf, grads[0])
+    if node.hooks is not None:
+        for hook in list(node.hooks.accumulated.values()):
+            hook(leaf)
+        _run_hooks_after(node.hooks, (), (), grads)
+
+
+def add_to_grad(tensor: Tensor, grad: Tensor) -> None:
+    """Accumulate into `tensor.grad`."""
+    if tensor._grad is None:
+        tensor._grad = grad.clone() if grad.is_sparse else views.copy_of(grad)
+    elif local.grad_enabled or tensor._grad.is_sparse:
+        tensor._grad = grad + tensor._grad
+    else:
+        tensor._grad.add_(grad)
+
+
+def _run_hooks(hooks: Hooks, grads: list[Any], store: bool) -> list[Any]:
+    for index, grad in enumerate(grads):
+        if grad is None:
+            continue
+        for hook in list(hooks.on_output.get(index, {}).values()):
+            grad = grads[index] = _replacement(hook(grad), grad)
+        if store and index in hooks.retained and (tensor := hooks.retained[index]()) is not None:
+            add_to_grad(tensor, grad)
+    for hook in list(hooks.before.values()):
+        grads = [*map(_replacement, hook(tuple(grads)) or grads, grads)]
+    return grads
+
+
+def _run_hooks_after(
+    hooks: Hooks, results: Sequence[Any], wanted: tuple[bool, ...], grads: list[Any]
+) -> list[Any]:
+    given = iter(results)
+    inputs = tuple([next(given) if want else None for want in wanted])
+    for hook in list(hooks.after.values()):
+        inputs = tuple(map(_replacement, hook(inputs, tuple(grads)) or inputs, inputs))
+    return list(itertools.compress(inputs, wanted))
+
+
+def _replacement(new: Any, old: Any) -> Any:
+    if new is None or old is None:
+        return old
+    if not isinstance(new, Tensor) or new._spec is not old._spec:
+        raise RuntimeError(
+            "A hook has changed the size, type or device of a gradient, which was "
+            f"{old.dtype} of shape {list(old.shape)} on {old.device}."
+        )
+    return new

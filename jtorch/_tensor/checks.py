@@ -1,0 +1,67 @@
+"""Errors that depend on values. They are raised at the call, except where a GPU holds the data."""
+
+from collections.abc import Callable
+
+import jax.numpy as jnp
+from jax import Array
+
+from jtorch._core.devices import CPU, META
+from jtorch._engine import queue
+from jtorch._tensor.declare import op
+from jtorch._tensor.operands import Exact, Scalar
+from jtorch._tensor.tensor import Tensor
+
+
+def is_cheap_to_read(tensor: Tensor) -> bool:
+    """Return whether reading a tensor's values needs no flush and no transfer."""
+    storage = tensor._storage
+    if storage._shared is not None or storage._value.host is not None:
+        return True
+    return tensor._spec.device is CPU and storage._value.array is not None
+
+
+def require(condition: Tensor, error: Callable[[], Exception]) -> None:
+    """Raise `error()` unless every element is true: now on the CPU, at the next read on a GPU."""
+    where = condition._spec.device
+    if where is CPU or is_cheap_to_read(condition):
+        if not condition._host().all():
+            raise error()
+    elif where is not META:
+        queue.defer_check(_all(condition)._read(), error)
+
+
+def check_indices(
+    indices: Tensor, low: int, high: int, error: Callable[..., Exception], skip: int | None = None
+) -> None:
+    """Raise `error(index)` unless `low <= index < high` for every index other than `skip`.
+
+    On a GPU the bad index may be unknown, and the error then gets a question mark.
+    """
+    spec = indices._spec
+    if not spec.numel or spec.device is META:
+        return
+    value = indices._storage._value
+    if value.spec is not indices._whole:
+        value = indices._fetch(False)
+    if value.bounds is None:
+        if spec.device is not CPU and value.host is None:
+            require(_inside(indices, low, high, low if skip is None else skip), lambda: error("?"))
+            return
+        host = queue.to_host(value)
+        value.bounds = (host.item(),) * 2 if spec.numel == 1 else (host.min(), host.max())
+    if value.bounds[0] < low or value.bounds[1] >= high:
+        host = queue.to_host(value).reshape(-1)
+        bad = host[((host < low) | (host >= high)) & (host != skip)]
+        if bad.size:
+            raise error(int(bad[0]))
+
+
+@op()
+def _all(condition: Exact) -> Array:
+    return jnp.all(condition)
+
+
+@op()
+def _inside(indices: Exact, low: Scalar, high: Scalar, skip: Scalar) -> Array:
+    indices = indices.astype("int64")
+    return jnp.all((indices >= low) & (indices < high) | (indices == skip))

@@ -1,0 +1,174 @@
+"""Changing a tensor's dtype, device or memory format."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from jax import Array
+
+from jtorch._core import dtypes, geometry, layouts
+from jtorch._core.devices import CPU, device
+from jtorch._core.layouts import memory_format
+from jtorch._core.state import local
+from jtorch._engine import backend, queue
+from jtorch._engine.values import spec_of
+from jtorch._tensor import views
+from jtorch._tensor.declare import composite, method, op
+from jtorch._tensor.graph import Edge, Node
+from jtorch._tensor.operands import Exact
+from jtorch._tensor.planning import convert
+from jtorch._tensor.tensor import Tensor, wrap
+
+_CHANNELS_LAST = {layouts.channels_last: (0, 2, 3, 1), layouts.channels_last_3d: (0, 2, 3, 4, 1)}
+
+
+def dimension_order(tensor: Tensor, wanted: memory_format) -> Sequence[int] | None:
+    """Return the order in memory of a copy's dimensions, or None for row-major."""
+    if wanted in _CHANNELS_LAST:
+        order = _CHANNELS_LAST[wanted]
+        if tensor.ndim != len(order):
+            raise RuntimeError(f"required rank {len(order)} tensor to use {wanted.name} format")
+        return order
+    if not isinstance(wanted, memory_format):
+        raise TypeError(f"memory_format must be torch.memory_format, not {wanted!r}")
+    strides = tensor._strides
+    if wanted is layouts.contiguous_format or strides is None or 0 in strides:
+        return None
+    return geometry.memory_order(strides)
+
+
+@method
+def is_contiguous(self: Tensor, memory_format: memory_format = layouts.contiguous_format) -> bool:
+    """Return whether the elements lie in memory, with no gaps, in the given format."""
+    order = _CHANNELS_LAST.get(memory_format)
+    if order is None:
+        return self._strides is None
+    return len(order) == self.ndim and views.view_of(self, geometry.permute, order)._strides is None
+
+
+@method
+def contiguous(self: Tensor, memory_format: memory_format = layouts.contiguous_format) -> Tensor:
+    """Return this tensor if it is contiguous in the given format, or else a copy that is."""
+    return self if is_contiguous(self, memory_format) else clone(self, memory_format=memory_format)
+
+
+@composite(method=True)
+def clone(input: Tensor, *, memory_format: memory_format = layouts.preserve_format) -> Tensor:
+    """Return a copy."""
+    return views.copy_of(input, dimension_order(input, memory_format))
+
+
+@method
+def to(
+    self: Tensor,
+    *targets: Any,
+    device: Any = None,
+    dtype: Any = None,
+    non_blocking: bool = False,
+    copy: bool = False,
+    memory_format: memory_format = layouts.preserve_format,
+) -> Tensor:
+    """Return this tensor with another device, dtype or memory format, copied only if need be.
+
+    The targets are a device, a dtype, both, or a tensor whose device and dtype are taken.
+    """
+    flags = []
+    for target in targets:
+        if isinstance(target, dtypes.dtype | type):
+            dtype = target
+        elif isinstance(target, Tensor):
+            device, dtype = target.device, target.dtype
+        elif isinstance(target, bool):
+            flags.append(target)  # non_blocking, which every transfer may be, then copy
+        elif target is not None:
+            device = target
+    result = self
+    if dtype is not None and dtype is not self._spec.dtype:
+        dtype = dtypes.as_dtype(dtype)
+        result = self if dtype is self._spec.dtype else _to_copy(self, dtype)
+    if device is not None and device is not self._spec.device:
+        result = _move(result, backend.resolve(device))
+    if result is self and not (copy or any(flags[1:])):
+        if memory_format not in _CHANNELS_LAST:
+            return self
+        return contiguous(self, memory_format)
+    order = dimension_order(self, memory_format)
+    return result if result is not self and order is None else views.copy_of(result, order)
+
+
+@op()
+def _to_copy(input: Exact, target: dtypes.dtype) -> Array:
+    return convert(input, target)
+
+
+def _move(tensor: Tensor, where: device) -> Tensor:
+    spec = tensor._spec
+    if where is spec.device:
+        return tensor
+    edge = tensor._history() if local.grad_enabled else None
+    value = queue.transfer(tensor._read(), spec_of(spec.shape, spec.dtype, where))
+    return wrap(value, edge and (MoveNode(edge, spec.device), 0))
+
+
+class MoveNode(Node):
+    """A transfer between devices."""
+
+    def __init__(self, edge: Edge, origin: device) -> None:
+        super().__init__([edge], [None])
+        self.origin = origin
+
+    def name(self) -> str:
+        return "ToCopyBackward0"
+
+    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
+        return [grads[0].to(self.origin)]
+
+
+@method
+def cpu(self: Tensor, memory_format: memory_format = layouts.preserve_format) -> Tensor:
+    """Return this tensor on the CPU."""
+    return self.to(CPU, memory_format=memory_format)
+
+
+@method
+def cuda(
+    self: Tensor,
+    device: Any = None,
+    non_blocking: bool = False,
+    memory_format: memory_format = layouts.preserve_format,
+) -> Tensor:
+    """Return this tensor on a GPU, by default the current one."""
+    where = backend.resolve("cuda" if device is None else device)
+    if where.type != "cuda":
+        raise RuntimeError(f"Invalid device {where}, must be cuda device")
+    return self.to(where, memory_format=memory_format)
+
+
+@method
+def type_as(self: Tensor, other: Tensor) -> Tensor:
+    """Return this tensor with the dtype and device of another."""
+    return self.to(other)
+
+
+def _attach_shorthand(name: str, target: dtypes.dtype) -> None:
+    def shorthand(self: Tensor, memory_format: memory_format = layouts.preserve_format) -> Tensor:
+        return self.to(dtype=target, memory_format=memory_format)
+
+    shorthand.__name__, shorthand.__doc__ = name, f"Return this tensor as {target.name}."
+    method(shorthand)
+
+
+for _name, _target in {
+    "bool": dtypes.bool_,
+    "byte": dtypes.uint8,
+    "char": dtypes.int8,
+    "short": dtypes.int16,
+    "int": dtypes.int32,
+    "long": dtypes.int64,
+    "half": dtypes.float16,
+    "bfloat16": dtypes.bfloat16,
+    "float": dtypes.float32,
+    "double": dtypes.float64,
+    "cfloat": dtypes.complex64,
+    "cdouble": dtypes.complex128,
+}.items():
+    _attach_shorthand(_name, _target)

@@ -1,0 +1,233 @@
+"""Subscripts: integers and slices give views, tensors and lists gather and scatter."""
+
+import functools
+import operator
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jtorch._core import dtypes, geometry
+from jtorch._core.size import broadcast_shape
+from jtorch._engine.values import spec_of
+from jtorch._tensor import views
+from jtorch._tensor.checks import check_indices
+from jtorch._tensor.declare import method, op
+from jtorch._tensor.operands import SAME, Index
+from jtorch._tensor.tensor import Tensor, from_host
+from jtorch._tensor.views import place_of
+from jtorch._tensor.writes import checked_number
+
+_ALL = (None, None, None)
+_MASKS = (dtypes.bool_, dtypes.uint8)
+
+
+def _parse(index: Any) -> tuple[list[Any], bool]:
+    """Return an index's items in plain form, and whether any is a tensor."""
+    if not isinstance(index, tuple):
+        nested = isinstance(index, list) and len(index) < 32 and any(map(_is_compound, index))
+        index = index if nested else (index,)
+    items, advanced = [], False
+    for item in index:
+        kind = item.__class__
+        if kind is slice:
+            bounds = (item.start, item.stop, item.step)
+            item = tuple([at if at is None else operator.index(at) for at in bounds])
+        elif kind is not int and item is not None and item is not ...:
+            item = _as_index(item)
+            advanced = advanced or isinstance(item, Tensor)
+        items.append(item)
+    return items, advanced
+
+
+def _is_compound(item: Any) -> bool:
+    return item is None or item is ... or isinstance(item, Tensor | slice | Sequence | np.ndarray)
+
+
+def _as_index(item: Any) -> Any:
+    if not isinstance(item, Tensor):
+        if not isinstance(item, bool | np.bool_ | np.ndarray) and hasattr(item, "__index__"):
+            return operator.index(item)
+        array = np.array(item)
+        if array.dtype.kind not in "biu" and array.size:
+            raise IndexError(
+                "only integers, slices (`:`), ellipsis (`...`), None and long or byte Variables "
+                f"are valid indices (got {type(item).__name__})"
+            )
+        item = from_host(array if array.dtype == bool else array.astype(np.int64, copy=False))
+    if item.dtype not in (dtypes.int64, dtypes.int32, *_MASKS):
+        raise IndexError("tensors used as indices must be long, int, byte or bool tensors")
+    is_number = item.ndim == 0 and item.dtype not in _MASKS and item.device.type == "cpu"
+    return int(item._host()) if is_number else item
+
+
+def _split(tensor: Tensor, items: list[Any]) -> tuple[Tensor, list[Tensor | None]]:
+    """Apply the basic items. Return the view, and the tensor items at their places in it."""
+    tensors = [item for item in items if isinstance(item, Tensor)]
+    taken = sum(item.__class__ in (int, tuple) for item in items)
+    taken += sum(item.ndim if item.dtype in _MASKS else 1 for item in tensors)
+    basic: list[Any] = []
+    indices: list[Tensor | None] = []
+    for item in items:
+        if item is ...:
+            basic += [_ALL] * (tensor.ndim - taken)
+            indices += [None] * (tensor.ndim - taken)
+            taken = tensor.ndim
+        elif not isinstance(item, Tensor):
+            basic.append(item)
+            indices += [None] * (item.__class__ is not int)
+        elif item.dtype in _MASKS:
+            basic += [_ALL] * item.ndim or [None]
+            indices.append(item if item.ndim else item.reshape(1))
+        else:
+            basic.append(_ALL)
+            indices.append(item)
+    if all(item is _ALL for item in basic) and len(basic) <= tensor.ndim:
+        return tensor, indices
+    return views.view_of(tensor, geometry.subscript, tuple(basic)), indices
+
+
+def _check_mask(mask: Tensor, tensor: Tensor, dim: int) -> None:
+    if mask.shape != tensor.shape[dim : dim + mask.ndim]:
+        raise IndexError(
+            f"The shape of the mask {list(mask.shape)} does not match the shape of the indexed "
+            f"tensor {list(tensor.shape)} at index {dim}"
+        )
+
+
+def positions(tensor: Tensor, indices: Sequence[Tensor | None]) -> list[Tensor | None]:
+    """Return `indices` with masks replaced by the positions that they select, all checked."""
+    result: list[Tensor | None] = []
+    for index in indices:
+        dim = len(result)
+        if dim >= tensor.ndim:
+            raise IndexError(f"too many indices for tensor of dimension {tensor.ndim}")
+        if index is not None and index.dtype in _MASKS:
+            _check_mask(index, tensor, dim)
+            result += [from_host(found, tensor.device) for found in np.nonzero(index._host())]
+            continue
+        if index is not None:
+            if index.dtype.kind != "i":
+                raise IndexError("tensors used as indices must be long, int, byte or bool tensors")
+            size = tensor._spec.shape[dim]
+            check_indices(index, -size, size, functools.partial(_out_of_bounds, dim, size))
+        result.append(index)
+    return result
+
+
+def _out_of_bounds(dim: int, size: int, index: Any) -> IndexError:
+    return IndexError(f"index {index} is out of bounds for dimension {dim} with size {size}")
+
+
+def _key(input: Array, indices: Sequence[Array | None]) -> tuple[Any, tuple[int, ...]]:
+    """Return indices as a JAX subscript, with the shape that it selects."""
+    shapes = {dim: index.shape for dim, index in enumerate(indices) if index is not None}
+    try:
+        picked = broadcast_shape(*shapes.values())
+    except RuntimeError:
+        raise IndexError(
+            "shape mismatch: indexing tensors could not be broadcast together with shapes "
+            + ", ".join(str(list(shape)) for shape in shapes.values())
+        ) from None
+    kept = [size for dim, size in enumerate(input.shape) if dim not in shapes]
+    at = min(shapes) if max(shapes) - min(shapes) < len(shapes) else 0
+    key = tuple(slice(None) if index is None else index for index in indices)
+    return key, (*kept[:at], *picked, *kept[at:])
+
+
+@op(widen=False)
+def _index(input: Array, indices: Sequence[Index | None]) -> Array:
+    key, shape = _key(input, indices)
+    return jnp.zeros(shape, input.dtype) if 0 in input.shape else input.at[key].get(mode="clip")
+
+
+@op(dtypes=SAME, widen=False)
+def _index_put(
+    input: Array, indices: Sequence[Index | None], values: Array, accumulate: bool
+) -> Array:
+    key, shape = _key(input, indices)
+    if values.ndim > len(shape) or any(
+        n not in (1, m) for n, m in zip(values.shape[::-1], shape[::-1])
+    ):
+        raise RuntimeError(
+            f"shape mismatch: value tensor of shape {list(values.shape)} cannot be broadcast to "
+            f"indexing result of shape {list(shape)}"
+        )
+    if accumulate:
+        return input.at[key].max(values) if input.dtype == bool else input.at[key].add(values)
+    # Claiming that the indices are unique gives every value its gradient, as PyTorch does.
+    return input.at[key].set(values, unique_indices=True)
+
+
+@op(dtypes=SAME, widen=False)
+def _put_where(input: Array, mask: Index, value: Array, dim: int) -> Array:
+    mask = mask.reshape(mask.shape + (1,) * (input.ndim - dim - mask.ndim))
+    return jnp.where(mask, value.reshape(()), input)
+
+
+def put(tensor: Tensor, indices: Sequence[Any], values: Tensor, accumulate: bool) -> Tensor:
+    """Return `tensor` with `values` written, or added, at `indices`."""
+    given = [(dim, index) for dim, index in enumerate(indices) if index is not None]
+    dim, first = given[0]
+    if len(given) == 1 and first.dtype in _MASKS and values.numel() == 1 and not accumulate:
+        _check_mask(first, tensor, dim)
+        return _put_where(tensor, first, values, dim)  # The mask's count need not be known.
+    return _index_put(tensor, positions(tensor, indices), values, accumulate)
+
+
+@method
+def __getitem__(self: Tensor, index: Any) -> Tensor:
+    if index.__class__ is int and self._spec.shape:
+        return views.row(self, index)
+    items, advanced = _parse(index)
+    if not advanced:
+        return views.view_of(self, geometry.subscript, tuple(items))
+    view, indices = _split(self, items)
+    return _index(view, positions(view, indices))
+
+
+@method
+def __setitem__(self: Tensor, index: Any, value: Any) -> None:
+    items, advanced = _parse(index)
+    if advanced:
+        view, indices = _split(self, items)
+    else:
+        view = views.view_of(self, geometry.subscript, tuple(items))
+    if isinstance(value, np.ndarray):
+        value = from_host(value.copy()).to(self.dtype)
+    if not isinstance(value, Tensor):
+        if not advanced:
+            view.fill_(value)
+            return
+        value = views.filled(
+            spec_of((), self.dtype, self.device), checked_number(value, self.dtype)
+        )
+    rank = view.ndim if not advanced else 0
+    while value.ndim > rank and value.shape[0] == 1:
+        value = value[0]
+    if advanced:
+        view._assign(put(view, indices, value.to(self.device), False))
+    # After `x[i] += y`, Python assigns the view to itself.
+    elif view._base is None or (id(value._base), place_of(value)) != (
+        id(view._base),
+        place_of(view),
+    ):
+        view.copy_(value)
+
+
+@method
+def __len__(self: Tensor) -> int:
+    if not self._spec.shape:
+        raise TypeError("len() of a 0-d tensor")
+    return self._spec.shape[0]
+
+
+@method
+def __iter__(self: Tensor) -> Iterator[Tensor]:
+    if not self._spec.shape:
+        raise TypeError("iteration over a 0-d tensor")
+    if self.requires_grad:
+        return iter(views.pieces(self, 0, [1] * len(self), drop=True))
+    return (views.row(self, index) for index in range(len(self)))

@@ -1,0 +1,106 @@
+"""Switches for recording gradients. Each is a context manager and a decorator, per thread."""
+
+import copy
+import functools
+import inspect
+from collections.abc import Callable, Generator
+from typing import Any
+
+from jtorch._core.state import local
+
+
+class _GradMode:
+    enabled: bool
+    inference: bool | None = None
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Any:
+        made = super().__new__(cls)
+        if len(args) == 1 and callable(args[0]):  # Used as a decorator without brackets.
+            return cls()(args[0])
+        return made
+
+    def __enter__(self) -> None:
+        vars(local).setdefault("outer_modes", []).append((local.grad_enabled, local.inference))
+        local.grad_enabled = self.enabled
+        if self.inference is not None:
+            local.inference = self.inference
+
+    def __exit__(self, *exception: object) -> None:
+        local.grad_enabled, local.inference = vars(local)["outer_modes"].pop()
+
+    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*args: Any, **kwargs: Any) -> Any:
+            with self:
+                return function(*args, **kwargs)
+
+        def generate(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
+            generator = function(*args, **kwargs)
+            resume, given = generator.send, None
+            while True:
+                try:
+                    with self:
+                        item = resume(given)
+                except StopIteration as stop:
+                    return stop.value
+                try:
+                    resume, given = generator.send, (yield item)
+                except BaseException as error:
+                    resume, given = generator.throw, error
+
+        return functools.wraps(function)(
+            generate if inspect.isgeneratorfunction(function) else call
+        )
+
+    def clone(self) -> "_GradMode":
+        """Return a switch with the same setting."""
+        return copy.copy(self)
+
+
+class no_grad(_GradMode):
+    """Stop recording gradients."""
+
+    enabled = False
+
+
+class enable_grad(_GradMode):
+    """Record gradients, even inside `no_grad`."""
+
+    enabled = True
+
+
+class inference_mode(_GradMode):
+    """Stop recording gradients, as `no_grad` does."""
+
+    def __init__(self, mode: bool = True) -> None:
+        self.enabled, self.inference = not mode, mode
+
+
+class set_grad_enabled(_GradMode):
+    """Turn recording on or off: at once if simply called, or else for a block or a function."""
+
+    def __init__(self, mode: bool) -> None:
+        self.enabled = bool(mode)
+        self._before: bool | None = local.grad_enabled
+        local.grad_enabled = self.enabled
+
+    def _undo_call(self) -> None:
+        if self._before is not None:
+            local.grad_enabled, self._before = self._before, None
+
+    def __enter__(self) -> None:
+        self._undo_call()
+        super().__enter__()
+
+    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        self._undo_call()
+        return super().__call__(function)
+
+
+def is_grad_enabled() -> bool:
+    """Return whether gradients are being recorded."""
+    return local.grad_enabled
+
+
+def is_inference_mode_enabled() -> bool:
+    """Return whether `inference_mode` is on."""
+    return local.inference

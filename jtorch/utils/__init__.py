@@ -1,0 +1,9 @@
+"""Data loading, activation checkpointing and other utilities."""
+
+from typing import Any
+
+from jtorch._core.lazy import submodule
+
+
+def __getattr__(name: str) -> Any:
+    return submodule(__name__, name)

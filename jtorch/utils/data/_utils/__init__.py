@@ -1,0 +1,1 @@
+"""The DataLoader's parts. Other packages import some of them, so they have PyTorch's paths."""

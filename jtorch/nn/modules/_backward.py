@@ -1,0 +1,105 @@
+"""Backward hooks: nodes on the tape where gradients enter and leave one call of a module."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from jtorch._tensor import Tensor
+from jtorch._tensor.graph import Node
+
+Gradients = tuple[Tensor | None, ...]
+Hooks = list[Callable[..., Any]]
+
+
+class GradientWatcher:
+    """Runs the backward hooks of one call."""
+
+    def __init__(self, module: Any, pre_hooks: Hooks, hooks: Hooks) -> None:
+        self.module, self.pre_hooks, self.hooks = module, pre_hooks, hooks
+        self.grad_output: Gradients | None = None
+        # Set when no input has a gradient, so that the hooks cannot wait for one.
+        self.absent_grad_input: Gradients | None = None
+
+    def watch_inputs(self, args: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Return the arguments to give to `forward`."""
+        if not any(map(_has_gradient, args)):
+            self.absent_grad_input = (None,) * len(args)
+        return _tap(args, self._leave)
+
+    def watch_output(self, output: Any) -> Any:
+        """Return the output to give to the caller."""
+        if isinstance(output, tuple):
+            tapped = _tap(output, self._enter)
+            return output._make(tapped) if hasattr(output, "_make") else tapped
+        if not isinstance(output, Tensor):
+            message = f"Backward hooks need a Tensor or a tuple as output, not {type(output)}"
+            warnings.warn(message, stacklevel=4)
+        return _tap((output,), self._enter)[0]
+
+    def _enter(self, grad_output: Gradients) -> Gradients:
+        for hook in self.pre_hooks:
+            grad_output = _new_gradients(hook(self.module, grad_output), grad_output)
+        self.grad_output = grad_output
+        if self.absent_grad_input is not None:
+            self._leave(self.absent_grad_input)
+        return grad_output
+
+    def _leave(self, grad_input: Gradients) -> Gradients:
+        grad_output, self.grad_output = self.grad_output, None
+        # A second derivative can reach the inputs without passing the outputs.
+        for hook in self.hooks if grad_output is not None else ():
+            grad_input = _new_gradients(hook(self.module, grad_input, grad_output), grad_input)
+        return grad_input
+
+
+def pass_on_writes(tapped: Sequence[Any], given: Sequence[Any]) -> None:
+    """Repeat on the caller's tensors what an in-place module wrote to its copies of them."""
+    for copy, original in zip(tapped, given):
+        if copy is not original and not isinstance(copy.grad_fn, _Tap):
+            original.copy_(copy)
+
+
+def _new_gradients(returned: Any, gradients: Gradients) -> Gradients:
+    if returned is not None and len(returned) != len(gradients):
+        raise RuntimeError(
+            "Backward hook returned an invalid number of gradients, "
+            f"got {len(returned)}, but expected {len(gradients)}"
+        )
+    return gradients if returned is None else tuple(returned)
+
+
+def _has_gradient(value: Any) -> bool:
+    return isinstance(value, Tensor) and value.requires_grad
+
+
+def _tap(values: tuple[Any, ...], rewrite: Callable[[Gradients], Gradients]) -> tuple[Any, ...]:
+    """Return `values` with copies of the tensors, whose gradients pass through `rewrite`."""
+    node, tapped = _Tap(values, rewrite), list(values)
+    for place, edge in enumerate(node.edges):
+        if edge is not None:
+            tapped[place] = values[place].detach().clone()
+            tapped[place]._edge = node, place
+    return tuple(tapped)
+
+
+class _Tap(Node):
+    """The identity on several values, with gradients that a callback may replace."""
+
+    def __init__(self, values: Sequence[Any], rewrite: Callable[[Gradients], Gradients]) -> None:
+        edges = [value._history() if isinstance(value, Tensor) else None for value in values]
+        super().__init__(edges, [edge and value._spec for edge, value in zip(edges, values)])
+        self.rewrite = rewrite
+
+    def name(self) -> str:
+        return "BackwardHookFunctionBackward"
+
+    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
+        results = list(zip(self.rewrite(tuple(grads)), self.outputs))
+        for grad, spec in results:
+            if grad is not None and spec is not None and grad._spec is not spec:
+                raise RuntimeError(
+                    f"Backward hook returned a {grad.dtype} gradient of shape {list(grad.shape)} "
+                    f"on {grad.device} for a {spec.dtype} tensor of shape {list(spec.shape)} "
+                    f"on {spec.device}"
+                )
+        return [grad for (grad, _), is_wanted in zip(results, wanted) if is_wanted]

@@ -1,0 +1,144 @@
+"""Tensors that a module registers when they are assigned to it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import jtorch
+from jtorch import Tensor
+
+__all__ = ["Buffer", "Parameter", "UninitializedBuffer", "UninitializedParameter", "is_lazy"]
+
+_TOO_EARLY = (
+    "Attempted to use an uninitialized parameter or buffer. Its lazy module learns its shapes "
+    "from the first input, so run a batch through it or load a state dict first."
+)
+
+
+class _ByFlag(type):
+    """Lets a tensor keep its own class and still count as a Parameter or a Buffer."""
+
+    def __instancecheck__(cls, instance: Any) -> bool:
+        if type.__instancecheck__(cls, instance):
+            return True
+        flag = cls.__dict__.get("_flag")
+        return flag is not None and isinstance(instance, Tensor) and hasattr(instance, flag)
+
+
+class Parameter(Tensor, metaclass=_ByFlag):
+    """A tensor that a module trains. It shares memory with `data`, but no history."""
+
+    _flag = "_is_param"
+
+    def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Any:
+        if data is None:
+            data = jtorch.empty(0)
+        if not isinstance(data, Tensor):
+            raise TypeError(f"Parameter: data must be a Tensor, not {type(data).__name__}")
+        if cls is not Parameter or type(data) is Tensor or issubclass(type(data), Parameter):
+            return Tensor._make_subclass(cls, data, requires_grad)
+        flagged = Tensor._make_subclass(type(data), data, requires_grad)
+        flagged._is_param = True
+        return flagged
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    def __repr__(self) -> str:
+        plain = Tensor._make_subclass(Tensor, self, self.requires_grad)
+        return f"Parameter containing:\n{plain!r}"
+
+
+class Buffer(Tensor, metaclass=_ByFlag):
+    """Marks `data` as state that a module moves and saves, but does not train."""
+
+    _flag = "_is_buffer"
+
+    def __new__(cls, data: Tensor | None = None, *, persistent: bool = True) -> Any:
+        if data is None:
+            data = jtorch.empty(0)
+        flagged = data.detach().requires_grad_(data.requires_grad)
+        flagged._is_buffer, flagged.persistent = True, persistent
+        return flagged
+
+
+class UninitializedTensorMixin(Tensor):
+    """A tensor with a dtype and a device, whose shape is not known yet."""
+
+    cls_to_become: type[Tensor]
+
+    @classmethod
+    def _blank(cls, requires_grad: bool, device: Any, dtype: Any) -> Any:
+        data = jtorch.empty(0, device=device, dtype=dtype)
+        blank = Tensor._make_subclass(cls, data, requires_grad)
+        blank._rebind(data)
+        return blank
+
+    def materialize(self, shape: Sequence[int], device: Any = None, dtype: Any = None) -> None:
+        """Become an ordinary tensor of `shape` with unset values, keeping this identity."""
+        data = jtorch.empty(shape, device=device or self.device, dtype=dtype or self.dtype)
+        self.__class__ = self.cls_to_become  # type: ignore[assignment]
+        self.data = data
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> Any:
+        raise ValueError(_TOO_EARLY)
+
+    _fetch = _write = numel = nelement = _refuse
+
+    @property
+    def shape(self) -> Any:
+        raise RuntimeError(_TOO_EARLY)
+
+    def _rebind(self, other: Tensor) -> None:
+        super()._rebind(other)
+        self._whole = None  # Sends every op to `_fetch`.
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}>"
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return type(self), (self.requires_grad, self.device, self.dtype)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        twin = memo[id(self)] = type(self)(self.requires_grad, self.device, self.dtype)
+        twin.__dict__.update(self.__dict__)
+        return twin
+
+
+class UninitializedParameter(UninitializedTensorMixin, Parameter):
+    """Stands for a Parameter until a lazy module learns its shape."""
+
+    cls_to_become = Parameter
+
+    def __new__(cls, requires_grad: bool = True, device: Any = None, dtype: Any = None) -> Any:
+        return cls._blank(requires_grad, device, dtype)
+
+
+class UninitializedBuffer(UninitializedTensorMixin):
+    """Stands for a buffer until a lazy module learns its shape."""
+
+    cls_to_become = Tensor
+
+    def __new__(
+        cls,
+        requires_grad: bool = False,
+        device: Any = None,
+        dtype: Any = None,
+        persistent: bool = True,
+    ) -> Any:
+        buffer = cls._blank(requires_grad, device, dtype)
+        buffer._is_buffer, buffer.persistent = True, persistent
+        return buffer
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+
+def is_lazy(param: Any) -> bool:
+    """Say whether `param` is still waiting for its shape."""
+    return isinstance(param, UninitializedTensorMixin)
+
+
+def _empty_parameter(shape: Sequence[int], device: Any, dtype: Any) -> Parameter:
+    return Parameter(jtorch.empty(shape, device=device, dtype=dtype))

@@ -1,0 +1,132 @@
+"""Gradient clipping. The norm and the scaling are each one op, and neither reads a value.
+
+`foreach` chooses between implementations in PyTorch; here there is only the fused one.
+"""
+
+import math
+import types
+import warnings
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import jax.numpy as jnp
+from jax import Array
+
+import jtorch
+from jtorch._tensor import Exact, Scalar, Tensor, op
+
+__all__ = ["clip_grad_norm_", "clip_grad_value_", "clip_grads_with_norm_", "get_total_norm"]
+
+
+@op(differentiable=False)
+def _total_norm(tensors: Sequence[Exact], order: float) -> Array:
+    # Squares overflow 16-bit floats early, so only the result is narrowed.
+    sizes = [jnp.abs(_widened(tensor)) for tensor in tensors]
+    if math.isinf(order):
+        extreme = jnp.max if order > 0 else jnp.min
+        norm = extreme(jnp.stack([extreme(size, initial=max(0.0, -order)) for size in sizes]))
+    elif order == 0:
+        norm = sum(jnp.any(size != 0) for size in sizes)
+    else:
+        power = int(order) if order.is_integer() else order
+        norm = sum(jnp.sum(size**power) for size in sizes) ** (1 / order)
+    return jnp.asarray(norm, jnp.finfo(jnp.result_type(*tensors)).dtype)
+
+
+def _widened(array: Array) -> Array:
+    return array.astype(jnp.promote_types(array.dtype, "float32"))
+
+
+@op()
+def _scale_down(grads: Sequence[Exact], max_norm: Scalar, total_norm: Exact) -> list[Array]:
+    factor = jnp.minimum(max_norm / (_widened(total_norm) + 1e-6), 1)
+    return [(grad * factor).astype(grad.dtype) for grad in grads]
+
+
+@op()
+def _clamp_all(grads: Sequence[Exact], limit: Scalar) -> list[Array]:
+    return [jnp.clip(grad, -limit, limit) for grad in grads]
+
+
+def _by_device(tensors: Iterable[Tensor]) -> Iterable[list[Tensor]]:
+    groups = defaultdict(list)
+    for tensor in tensors:
+        groups[tensor.device].append(tensor)
+    return groups.values()
+
+
+def _grads_of(parameters: Tensor | Iterable[Tensor]) -> list[Tensor]:
+    listed = [parameters] if isinstance(parameters, Tensor) else list(parameters)
+    if not listed and isinstance(parameters, types.GeneratorType):
+        warnings.warn("`parameters` is an empty generator, so nothing is clipped", stacklevel=3)
+    return [grad for parameter in listed if (grad := parameter.grad) is not None]
+
+
+def _overwrite(grads: list[Tensor], results: list[Tensor]) -> None:
+    for grad, result in zip(grads, results):
+        grad._write(result._read())
+
+
+def get_total_norm(
+    tensors: Tensor | Iterable[Tensor],
+    norm_type: float | str = 2.0,
+    error_if_nonfinite: bool = False,
+    foreach: bool | None = None,
+) -> Tensor:
+    """Return the norm of `tensors`, as if they were joined into one vector."""
+    order = float(norm_type)
+    groups = _by_device([tensors] if isinstance(tensors, Tensor) else tensors)
+    if not (norms := [_total_norm(group, order) for group in groups]):
+        return jtorch.tensor(0.0)
+    total = norms[0]
+    if len(norms) > 1:
+        total = _total_norm([norm.to(total.device) for norm in norms], order or 1.0)
+    if error_if_nonfinite and not math.isfinite(total):
+        raise RuntimeError(
+            f"The total norm of order {order} for gradients from `parameters` is non-finite, so "
+            "it cannot be clipped. Pass error_if_nonfinite=False to scale by it anyway."
+        )
+    return total
+
+
+def _clip(grads: list[Tensor], max_norm: float, total_norm: Tensor) -> None:
+    with jtorch.no_grad():
+        for group in _by_device(grads):
+            _overwrite(group, _scale_down(group, float(max_norm), total_norm.to(group[0].device)))
+
+
+def clip_grads_with_norm_(
+    parameters: Tensor | Iterable[Tensor],
+    max_norm: float,
+    total_norm: Tensor,
+    foreach: bool | None = None,
+) -> None:
+    """Scale the gradients by `max_norm / total_norm`, if that is less than one."""
+    _clip(_grads_of(parameters), max_norm, total_norm)
+
+
+def clip_grad_norm_(
+    parameters: Tensor | Iterable[Tensor],
+    max_norm: float,
+    norm_type: float | str = 2.0,
+    error_if_nonfinite: bool = False,
+    foreach: bool | None = None,
+) -> Tensor:
+    """Scale the gradients together to a norm of at most `max_norm`, and return their old norm."""
+    grads = _grads_of(parameters)
+    total_norm = get_total_norm(grads, norm_type, error_if_nonfinite)
+    _clip(grads, max_norm, total_norm)
+    return total_norm
+
+
+def clip_grad_value_(
+    parameters: Tensor | Iterable[Tensor], clip_value: float, foreach: bool | None = None
+) -> None:
+    """Clamp every entry of the gradients to `[-clip_value, clip_value]`."""
+    with jtorch.no_grad():
+        for group in _by_device(_grads_of(parameters)):
+            _overwrite(group, _clamp_all(group, float(clip_value)))
+
+
+# PyTorch still accepts this spelling, and older scripts use it.
+clip_grad_norm = clip_grad_norm_

@@ -30,6 +30,12 @@ from jtorch.autograd.grad_mode import is_grad_enabled as is_grad_enabled
 from jtorch.autograd.grad_mode import is_inference_mode_enabled as is_inference_mode_enabled
 from jtorch.autograd.grad_mode import no_grad as no_grad
 from jtorch.autograd.grad_mode import set_grad_enabled as set_grad_enabled
+from jtorch.random import default_generator as default_generator
+from jtorch.random import get_rng_state as get_rng_state
+from jtorch.random import initial_seed as initial_seed
+from jtorch.random import manual_seed as manual_seed
+from jtorch.random import seed as seed
+from jtorch.random import set_rng_state as set_rng_state
 
 __version__ = "0.1.0"
 

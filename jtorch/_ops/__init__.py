@@ -3,3 +3,4 @@
 from jtorch._ops.arithmetic import *
 from jtorch._ops.creation import *
 from jtorch._ops.views import *
+from jtorch._ops.random import *

@@ -1,0 +1,56 @@
+"""Random numbers that an op makes from a key, so that they fuse with what uses them.
+
+The op takes `next_key(...)` as a `Scalar`. Each element's bits are a hash of the key and its
+position, so every execution path, and the backward pass, sees the same ones.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from jtorch._core import devices
+from jtorch._ops.generators import Generator, stream_for
+
+
+def next_key(device: devices.device, generator: Generator | None = None) -> int:
+    """Advance the generator of a tensor's device, and return a fresh 63-bit key."""
+    return 0 if device is devices.META else stream_for(device, generator).next_key()
+
+
+def random_bits(key: Array, shape: Sequence[Any], stream: int = 0) -> Array:
+    """Return uint32 words, which repeat after 2**32. Each `stream` of a key is independent."""
+    word = np.uint32
+    low = key.astype("uint32") + word(stream * 0x632BE5AB % 2**32)
+    high = (key >> 31).astype("uint32") + word(stream * 0x85157AF5 % 2**32)
+    bits = lax.iota("uint32", math.prod(shape)) * word(0x9E3779B9) + low
+    # The second half of the key enters between the rounds, or keys would only shift one sequence.
+    bits = (bits ^ bits >> word(16)) * word(0x21F0AAAD) + high
+    bits = (bits ^ bits >> word(15)) * word(0x735A2D97)
+    return (bits ^ bits >> word(15)).reshape(shape)
+
+
+def wide_bits(key: Array, shape: Sequence[Any], stream: int = 0) -> Array:
+    """Return uint64 words."""
+    high, low = (random_bits(key, shape, ~(2 * stream + half)).astype("uint64") for half in (0, 1))
+    return high << np.uint64(32) | low
+
+
+def uniform(key: Array, shape: Sequence[Any], dtype: Any = "float32", stream: int = 0) -> Array:
+    """Return numbers in [0, 1) of a NumPy or JAX floating dtype."""
+    digits = jnp.finfo(dtype).nmant + 1
+    if digits > 32:
+        whole = (wide_bits(key, shape, stream) >> np.uint64(64 - digits)).astype("int64")
+    else:
+        whole = (random_bits(key, shape, stream) >> np.uint32(32 - digits)).astype("int32")
+    return whole.astype(dtype) * jnp.asarray(2.0**-digits, dtype)
+
+
+def normal(key: Array, shape: Sequence[Any], dtype: Any = "float32") -> Array:
+    """Return standard normal numbers of a NumPy or JAX floating dtype."""
+    wide = jnp.promote_types(dtype, "float32")
+    radius = jnp.sqrt(-2 * jnp.log(1 - uniform(key, shape, wide)))
+    return (radius * jnp.cos(2 * math.pi * uniform(key, shape, wide, stream=1))).astype(dtype)

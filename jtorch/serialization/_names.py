@@ -1,0 +1,98 @@
+"""Translates between the `torch.*` names in files and jtorch's objects."""
+
+import importlib
+import importlib.util
+import pickle
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import jtorch
+from jtorch._tensor import UntypedStorage
+from jtorch.serialization._rebuild import BUILDERS
+from jtorch.serialization._storages import STORAGE_CLASSES, PlainStorage
+
+STORAGE_TYPES: dict[str, type] = {
+    "torch.storage.UntypedStorage": UntypedStorage,
+    "torch.storage._UntypedStorage": UntypedStorage,
+    **{f"torch.{cls.__name__}": cls for cls in STORAGE_CLASSES.values()},
+    **{f"torch.cuda.{cls.__name__}": cls for cls in STORAGE_CLASSES.values()},
+}
+_FIXED_NAMES = {id(obj): name for name, obj in reversed((BUILDERS | STORAGE_TYPES).items())}
+_FIXED_NAMES[id(PlainStorage)] = "torch.storage.UntypedStorage"
+
+_RENAMED_MODULES = {
+    "__builtin__": "builtins",
+    "copy_reg": "copyreg",
+    "numpy.core.multiarray": "numpy._core.multiarray",
+    "numpy.core.numeric": "numpy._core.numeric",
+    "pathlib._local": "pathlib",
+}
+_RENAMED_BUILTINS = {"long": "int", "unicode": "str", "xrange": "range"}
+#: Where PyTorch's compiled functions are found in jtorch.
+_COMPILED_MODULES = {
+    "torch._C._nn": "torch.nn.functional",
+    "torch._C._fft": "torch.fft",
+    "torch._C._linalg": "torch.linalg",
+    "torch._C._special": "torch.special",
+}
+_FUNCTION_MODULES = ("jtorch.nn.functional", "jtorch.linalg", "jtorch.special", "jtorch.fft")
+
+
+def is_inside(module: str, package: str) -> bool:
+    """Return whether `module` is `package` or one of its submodules."""
+    return module.partition(".")[0] == package
+
+
+def modern_name(module: str, name: str) -> str:
+    """Return a global's full name as today's Python and NumPy spell it."""
+    if module == "__builtin__":
+        name = _RENAMED_BUILTINS.get(name, name)
+    return f"{_RENAMED_MODULES.get(module, module)}.{name}"
+
+
+def _lineage(module: str) -> Iterator[str]:
+    """Yield `a`, `a.b` and `a.b.c` for the last."""
+    parts = module.split(".")
+    return (".".join(parts[:length]) for length in range(1, len(parts) + 1))
+
+
+def torch_name(module: str, name: str) -> tuple[str, str]:
+    """Return the module and name by which PyTorch knows a global of jtorch."""
+    first = name.partition(".")[0]
+    obj = getattr(sys.modules.get(module), first, None)
+    if id(obj) in _FIXED_NAMES:
+        home, _, name = _FIXED_NAMES[id(obj)].rpartition(".")
+        return home, name
+    # PyTorch's allow-list goes by the defining module, which the public ones of nn share.
+    if not module.startswith("jtorch.nn.") or "._" in module:
+        top, *below = _lineage(module)
+        for home in (top, *(home for home in below if "._" not in home), *_FUNCTION_MODULES):
+            if getattr(sys.modules.get(home), first, None) is obj:
+                module = home
+                break
+    return module.removeprefix("j"), name
+
+
+def import_torch_global(module: str, name: str) -> Any:
+    """Return jtorch's counterpart of any global of PyTorch. Only for files that are trusted."""
+    if (module, name) == ("torch._C", "_VariableFunctionsClass"):
+        return jtorch
+    if module in _COMPILED_MODULES:
+        name = name.removeprefix(module.rpartition("._")[2] + "_")
+        module = _COMPILED_MODULES[module]
+    homes = []
+    for home in _lineage("j" + module):
+        parent = homes[-1] if homes else jtorch
+        if not hasattr(parent, "__path__") or not importlib.util.find_spec(home):
+            break
+        homes.append(importlib.import_module(home))
+    # jtorch has fewer private modules than PyTorch, so the packages above are tried too.
+    for obj in reversed(homes):
+        try:
+            for part in name.split("."):
+                obj = getattr(obj, part)
+        except AttributeError:
+            continue
+        return obj
+    raise pickle.UnpicklingError(f"load: the file needs {module}.{name}, which jtorch lacks.")

@@ -1,0 +1,137 @@
+"""Pickles an object the way PyTorch would, setting its storages aside."""
+
+import dataclasses
+import io
+import pickle
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+import jtorch
+from jtorch._tensor import Tensor, UntypedStorage
+from jtorch.nn.parameter import Parameter
+from jtorch.serialization import _rebuild
+from jtorch.serialization._locations import location_tag
+from jtorch.serialization._renaming import with_torch_names
+from jtorch.serialization._source import bytes_of
+from jtorch.serialization._storages import STORAGE_CLASSES, PlainStorage, TypedStorage
+
+
+@dataclasses.dataclass(slots=True)
+class Record:
+    """A storage to be written. `dtype` is None if the pickle treats it as plain bytes."""
+
+    key: str
+    storage: UntypedStorage
+    dtype: jtorch.dtype | None
+    count: int
+
+
+class Pickled:
+    """An object's pickle, in `data`, and the storages that it refers to, in `records`.
+
+    `reduce` may give the reduction of objects other than tensors, or NotImplemented.
+    """
+
+    def __init__(
+        self,
+        obj: Any,
+        pickle_module: Any = pickle,
+        protocol: int = pickle.DEFAULT_PROTOCOL,
+        legacy: bool = False,
+        reduce: Callable[[Any], Any] | None = None,
+    ) -> None:
+        self.records: dict[int, Record] = {}
+        reduce_tensor, record_for = self._reduce_tensor, self._record_for
+        no_view = (None,) * legacy
+        inherited = getattr(pickle_module.Pickler, "reducer_override", None)
+
+        class Pickler(pickle_module.Pickler):
+            def persistent_id(self, obj: Any) -> Any:
+                if type(obj) not in _STORAGES:
+                    return None
+                if type(obj) is not Record:
+                    obj = record_for(*_whole_storage(obj))
+                cls = STORAGE_CLASSES.get(obj.dtype, PlainStorage)
+                return "storage", cls, obj.key, location_tag(obj.storage), obj.count, *no_view
+
+            def reducer_override(self, obj: Any) -> Any:
+                if isinstance(obj, Tensor) and not _has_own_reduction(type(obj)):
+                    return reduce_tensor(obj)
+                if type(obj) is jtorch.layout:
+                    return _rebuild._get_layout, (str(obj),)
+                if reduce and (reduction := reduce(obj)) is not NotImplemented:
+                    return reduction
+                return inherited(self, obj) if inherited else NotImplemented
+
+        buffer = io.BytesIO()
+        Pickler(buffer, protocol=protocol).dump(obj)
+        self.data = with_torch_names(buffer.getvalue(), protocol)
+
+    def contents(self) -> Iterator[tuple[str, np.ndarray]]:
+        """Yield each key with its bytes, fetching one storage at a time from its device."""
+        for record in self.records.values():
+            yield record.key, bytes_of(record.storage._host())
+
+    def _record_for(self, storage: UntypedStorage, dtype: jtorch.dtype | None) -> Record:
+        record = self.records.get(id(storage))
+        if record is None:
+            count = storage.nbytes()
+            if dtype is not None and dtype in STORAGE_CLASSES and count % dtype.itemsize == 0:
+                count //= dtype.itemsize
+            else:
+                dtype = None
+            record = Record(str(len(self.records)), storage, dtype, count)
+            self.records[id(storage)] = record
+        return record
+
+    def _reduce_tensor(self, tensor: Tensor) -> tuple[Any, ...]:
+        cls, state = type(tensor), _attributes(tensor)
+        if cls is Parameter:
+            args = tensor.detach(), tensor.requires_grad, OrderedDict()
+            if state:
+                return _rebuild._rebuild_parameter_with_state, (*args, state)
+            return _rebuild._rebuild_parameter, args
+        function, values = self._reduce_values(tensor)
+        if state or cls is not Tensor:
+            return _rebuild._rebuild_from_type_v2, (function, cls, values, state or {})
+        return function, values
+
+    def _reduce_values(self, tensor: Tensor) -> tuple[Any, tuple[Any, ...]]:
+        dtype, size = tensor.dtype, tuple(tensor.shape)
+        if tensor.is_sparse:
+            parts = tensor._indices(), tensor._values().detach(), tensor.shape
+            return _rebuild._rebuild_sparse_tensor, (tensor.layout, (*parts, tensor.is_coalesced()))
+        if tensor.device.type == "meta":
+            description = dtype, size, tensor.stride(), tensor.requires_grad
+            return _rebuild._rebuild_meta_tensor_no_storage, description
+        record = self._record_for(tensor.untyped_storage(), dtype)
+        view = tensor.storage_offset(), size, tensor.stride()
+        args = record, *view, tensor.requires_grad, OrderedDict()
+        if record.dtype is dtype:
+            return _rebuild._rebuild_tensor_v2, args
+        return _rebuild._rebuild_tensor_v3, (*args, dtype)
+
+
+_STORAGES = {Record, TypedStorage, UntypedStorage}
+
+
+def _whole_storage(storage: Any) -> tuple[UntypedStorage, jtorch.dtype | None]:
+    if isinstance(storage, UntypedStorage):
+        return storage, None
+    if storage.count * storage.dtype.itemsize != storage.untyped().nbytes():
+        raise NotImplementedError("save: cannot save a part of a storage; save a tensor on it.")
+    return storage.untyped(), storage.dtype
+
+
+def _has_own_reduction(cls: type) -> bool:
+    return cls.__reduce_ex__ not in (Tensor.__reduce_ex__, Parameter.__reduce_ex__)
+
+
+def _attributes(tensor: Tensor) -> Any:
+    if type(tensor).__getstate__ is not Tensor.__getstate__:
+        return tensor.__getstate__()
+    attributes = vars(tensor)
+    return attributes and {k: v for k, v in attributes.items() if k != "_paused_edge"}

@@ -1,0 +1,88 @@
+"""How a pickle refers to a storage: by a class that gives the dtype, a key, a device and a size."""
+
+import reprlib
+from typing import Any, NamedTuple
+
+import jtorch
+from jtorch._tensor import Tensor, UntypedStorage
+from jtorch.serialization._errors import DamagedFileError
+
+_CLASSIC_DTYPES = (
+    *(jtorch.bool, jtorch.uint8, jtorch.int8, jtorch.int16, jtorch.int32, jtorch.int64),
+    *(jtorch.float16, jtorch.bfloat16, jtorch.float32, jtorch.float64),
+    *(jtorch.complex64, jtorch.complex128),
+)
+
+#: Stand-ins for `torch.FloatStorage` and the like. Newer dtypes have none.
+STORAGE_CLASSES: dict[jtorch.dtype, type] = {
+    dtype: type(f"{dtype.title}Storage", (), {"__module__": __name__}) for dtype in _CLASSIC_DTYPES
+}
+_DTYPES = {cls: dtype for dtype, cls in STORAGE_CLASSES.items()}
+globals().update({cls.__name__: cls for cls in _DTYPES})  # Picklers look classes up by name.
+
+
+class PlainStorage:
+    """Stands for `torch.storage.UntypedStorage` in a pickle, as the classes above do for theirs."""
+
+
+class TypedStorage:
+    """`count` elements of `dtype`, from element `start` of an untyped storage."""
+
+    __slots__ = ("_storage", "count", "dtype", "start")
+
+    def __init__(
+        self, storage: UntypedStorage, dtype: jtorch.dtype, count: int, start: int = 0
+    ) -> None:
+        self._storage, self.dtype, self.count, self.start = storage, dtype, count, start
+
+    def __len__(self) -> int:
+        return self.count
+
+    def untyped(self) -> UntypedStorage:
+        """Return the storage that holds the bytes."""
+        return self._storage
+
+    def tolist(self) -> list[Any]:
+        """Return the elements as Python numbers."""
+        flat = Tensor._from_storage(self._storage, self.dtype, (self.count,), (1,), self.start)
+        return flat.tolist()
+
+
+class StorageId(NamedTuple):
+    """A parsed reference. `dtype` is None for plain bytes; `window` is (start, length)."""
+
+    key: str
+    dtype: jtorch.dtype | None
+    location: str
+    count: int  # type: ignore[assignment]
+    window: tuple[int, int]
+
+    @property
+    def nbytes(self) -> int:
+        """The size of the whole storage."""
+        return self.count * (self.dtype.itemsize if self.dtype else 1)
+
+
+def parse_storage_id(pid: Any) -> StorageId:
+    """Check and name the fields of a persistent id, of either the zip or the legacy format."""
+    if type(pid) is tuple and len(pid) in (5, 6):
+        # With encoding="bytes", the strings of Python 2 arrive undecoded.
+        label, cls, key, location, count, *view = [
+            field.decode() if type(field) is bytes else field for field in pid
+        ]
+        if type(cls) is str and cls.startswith("torch.Q"):
+            raise NotImplementedError("load: the file has quantized tensors, which jtorch lacks.")
+        if (
+            label == "storage"
+            and isinstance(cls, type)
+            and (cls is UntypedStorage or cls in _DTYPES)
+            and type(key) is type(location) is str
+            and type(count) is int
+            and 0 <= count < 2**63
+        ):
+            match view:
+                case [] | [None]:
+                    return StorageId(key, _DTYPES.get(cls), location, count, (0, count))
+                case [(_, int(start), int(length))] if 0 <= start <= start + length <= count:
+                    return StorageId(key, _DTYPES.get(cls), location, count, (start, length))
+    raise DamagedFileError(f"load: the file is damaged: {reprlib.repr(pid)} is not a storage.")

@@ -1,0 +1,280 @@
+"""With `weights_only`, a file gets plain data and nothing more, however it is put together."""
+
+import argparse
+import collections
+import dataclasses
+import datetime
+import enum
+import io
+import os
+import pathlib
+import pickle
+import struct
+import sys
+import types
+import zipfile
+
+import ml_dtypes
+import numpy as np
+import pytest
+
+import jtorch as torch
+from jtorch.serialization import DamagedFileError, safe_globals
+
+NONE, EMPTY_LIST, EMPTY_DICT = pickle.NONE, pickle.EMPTY_LIST, pickle.EMPTY_DICT
+
+
+def saved(obj, **options):
+    buffer = io.BytesIO()
+    torch.save(obj, buffer, **options)
+    buffer.seek(0)
+    return buffer
+
+
+def archive(program, **records):
+    buffer = io.BytesIO()
+    records = {"data.pkl": b"\x80\x04" + program + b".", "data/0": bytes(range(16)), **records}
+    with zipfile.ZipFile(buffer, "w") as file:
+        for name, data in records.items():
+            file.writestr(f"archive/{name}", data)
+    buffer.seek(0)
+    return buffer
+
+
+def value(obj):
+    return obj if type(obj) is Code else pickle.dumps(obj, 3)[2:-1]
+
+
+class Code(bytes):
+    """Opcodes, as opposed to a value that is still to be pickled."""
+
+
+def name(full_name):
+    module, _, last = full_name.rpartition(".")
+    return Code(f"c{module}\n{last}\n".encode())
+
+
+def group(*items):
+    return Code(pickle.MARK + b"".join(map(value, items)) + pickle.TUPLE)
+
+
+def call(full_name, *args):
+    return Code(name(full_name) + group(*args) + pickle.REDUCE)
+
+
+def build(target, state):
+    return Code(target + value(state) + pickle.BUILD)
+
+
+def storage(count=4):
+    return Code(group("storage", name("torch.FloatStorage"), "0", "cpu", count) + pickle.BINPERSID)
+
+
+def tensor(offset=0, size=(4,), stride=(1,), count=4, metadata=None):
+    parts = storage(count), offset, size, stride, False, None, metadata
+    return call("torch._utils._rebuild_tensor_v2", *parts)
+
+
+@dataclasses.dataclass
+class Settings:
+    rate: float
+
+
+@dataclasses.dataclass(slots=True)
+class Slotted:
+    rate: float
+
+
+class Phase(enum.Enum):
+    TRAIN = 1
+
+
+@pytest.mark.parametrize("protocol", [1, 2, 4, 5])
+def test_plain_data_loads_by_default(protocol):
+    data = [
+        collections.Counter("aab"),
+        collections.deque([1, 2], maxlen=3),
+        collections.defaultdict(list, a=[1]),
+        datetime.datetime(2020, 1, 2, 3, tzinfo=datetime.UTC),
+        datetime.timedelta(1, 2),
+        pathlib.Path("runs/a"),
+        pathlib.PureWindowsPath("C:/runs"),
+        types.SimpleNamespace(a=1),
+        *(bytearray(b"\xff"), b"", 1j, range(1, 9, 2), slice(1, None), ..., {(1, (2,))}),
+        *(np.float32(0.5), np.bool_(True), np.str_("cat"), np.str_(""), np.dtype(">i2")),
+        argparse.Namespace(lr=0.1),
+    ]
+    loaded = torch.load(saved(data, pickle_protocol=protocol))
+    assert loaded == data
+    assert list(map(type, loaded)) == list(map(type, data))
+
+
+@pytest.mark.parametrize("protocol", [2, 5])
+def test_numpy_arrays_keep_their_dtype_and_can_be_written(protocol):
+    grid = np.arange(24).reshape(2, 3, 4)
+    arrays = [grid.T, grid.transpose(1, 0, 2), grid[:0], np.array(["a", "bc"])]
+    arrays += [grid.astype(ml_dtypes.bfloat16), np.array(2.5), grid.astype(">f4")]
+    for got, want in zip(torch.load(saved(arrays, pickle_protocol=protocol)), arrays):
+        assert (got.dtype.name, got.shape) == (want.dtype.name, want.shape)
+        assert got.tolist() == want.tolist()
+        assert got.flags.writeable
+
+
+def test_cycles_load():
+    loop = []
+    loop.append({"loop": loop})
+    loaded = torch.load(saved(loop))
+    assert loaded[0]["loop"] is loaded
+
+
+class TestAllowList:
+    @pytest.mark.parametrize("obj", [Settings(0.5), Slotted(0.5), Phase.TRAIN])
+    def test_a_class_loads_only_while_it_is_allowed(self, obj):
+        with safe_globals([type(obj)]):
+            assert torch.load(saved(obj)) == obj
+        with pytest.raises(pickle.UnpicklingError, match=type(obj).__name__):
+            torch.load(saved(obj))
+
+    def test_a_class_may_stand_in_for_another_name(self):
+        with safe_globals([(Settings, "old.Config")]):
+            assert torch.load(archive(call("old.Config", 2.0))) == Settings(2.0)
+
+    def test_leaving_a_context_keeps_what_was_added_before(self):
+        torch.serialization.add_safe_globals([Settings])
+        try:
+            with safe_globals([Settings, Slotted]):
+                pass
+            assert torch.serialization.get_safe_globals() == [Settings]
+        finally:
+            torch.serialization.clear_safe_globals()
+
+    def test_layers_can_be_allowed(self):
+        with safe_globals([torch.nn.Linear]):
+            assert torch.load(saved(torch.nn.Linear(2, 3)))(torch.ones(2)).shape == (3,)
+
+    def test_the_operating_system_cannot_be_allowed(self):
+        with safe_globals([os.getpid]), pytest.raises(pickle.UnpicklingError, match="getpid"):
+            torch.load(saved(os.getpid))
+
+    def test_the_environment_can_force_safety(self, monkeypatch):
+        monkeypatch.setenv("TORCH_FORCE_WEIGHTS_ONLY_LOAD", "1")
+        with pytest.raises(pickle.UnpicklingError):
+            torch.load(saved(Settings(1)), weights_only=False)
+
+    def test_a_pickle_module_cannot_be_combined_with_safety(self):
+        with pytest.raises(RuntimeError, match="pickle_module"):
+            torch.load(saved(1), pickle_module=pickle, weights_only=True)
+
+
+def test_a_refused_module_is_not_imported():
+    with pytest.raises(pickle.UnpicklingError, match=r"tabnanny\.check"):
+        torch.load(archive(name("tabnanny.check")))
+    assert "tabnanny" not in sys.modules
+
+
+@pytest.mark.parametrize(
+    "target",
+    [
+        name("argparse.Namespace"),
+        name("torch.Tensor"),
+        name("torch.float32"),
+        name("torch._utils._rebuild_tensor_v2"),
+        name("mine.Settings"),
+        call("mine.Phase", 1),
+        call("torch.serialization._get_layout", "torch.strided"),
+    ],
+)
+@pytest.mark.parametrize("state", [{"planted": 1}, (None, {"planted": 1})])
+def test_a_file_cannot_alter_a_shared_object(target, state):
+    with safe_globals([(Settings, "mine.Settings"), (Phase, "mine.Phase")]):
+        with pytest.raises(pickle.UnpicklingError, match="alters"):
+            torch.load(archive(build(target, state)))
+        assert not hasattr(torch.load(archive(target)), "planted")
+
+
+def test_a_numpy_dtype_takes_only_its_byte_order_from_the_file():
+    state = (3, ">", None, None, None, 4096, 1, 63)
+    dtype = torch.load(archive(build(call("numpy.dtype", "f4", False, False), state)))
+    assert (dtype.str, dtype.hasobject, np.dtype("f4").isnative) == (">f4", False, True)
+
+
+BLANK_ARRAY = call("numpy.core.multiarray._reconstruct", name("numpy.ndarray"), (10**12,), b"b")
+FLOAT = call("numpy.dtype", "f4", False, True)
+FILLED = group(1, (1,), FLOAT, False, b"1234")
+DOUBLING = Code(NONE + (pickle.DUP + pickle.TUPLE2) * 80)
+DEEP = Code(NONE + pickle.TUPLE1 * 20_000)
+LONG_LIST = value([0] * 20_000) + b"q\xff"
+TYPED = "torch._tensor._rebuild_from_type_v2", name("torch._utils._rebuild_parameter")
+REBUILT = name("torch._utils._rebuild_tensor"), name("torch.Tensor"), group(storage(), 0, (), ())
+HOSTILE = {
+    "a huge bytearray": call("builtins.bytearray", 10**12),
+    "a huge bytes": call("builtins.bytes", 10**12),
+    "a huge set": call("builtins.set", call("builtins.range", 10**12)),
+    "a huge list": call("builtins.list", call("builtins.range", 10**12)),
+    "a huge tensor": call("torch.Tensor", 10**12),
+    "a huge legacy tensor": call("torch.FloatTensor", 10**12),
+    "a huge ndarray": call("numpy.ndarray", (10**12,)),
+    "a huge array state": build(BLANK_ARRAY, group(1, (10**12,), FLOAT, False, b"")),
+    "a huge storage": tensor(count=10**12),
+    "a huge length": pickle.BYTEARRAY8 + struct.pack("<Q", 2**50),
+    "a huge frame": pickle.FRAME + struct.pack("<Q", 2**50) + pickle.BINBYTES8 + b"\0" * 7 + b"\1",
+    "repeated copies": LONG_LIST + call("collections.deque", Code(b"h\xff")) * 2000,
+    "a view past the end": tensor(offset=1),
+    "a view before the start": tensor(offset=3, stride=(-1,)),
+    "a size that overflows": tensor(size=(2**40, 2**40), stride=(0, 0)),
+    "one storage with two sizes": group(tensor(), tensor(count=8)),
+    "an array of objects": call("numpy.dtype", "O8", False, True),
+    "an array filled twice": build(build(BLANK_ARRAY, FILLED), FILLED),
+    "another codec": call("_codecs.encode", "text", "idna"),
+    "a dotted name": value("argparse") + value("Namespace.__init__") + pickle.STACK_GLOBAL,
+    "an extension code": pickle.EXT1 + b"\1",
+    "a hidden method": build(call("collections.OrderedDict"), {"items": 1}),
+    "a tensor's internals": call(TYPED[0], *REBUILT, {"requires_grad": 1}),
+    "a call by way of a builder": call(TYPED[0], name("builtins.bytearray"), REBUILT[1], (9,), {}),
+    "a write to a tensor": tensor() + value(0) + value(1) + pickle.SETITEM,
+    "a deep key": EMPTY_DICT + DEEP + NONE + pickle.SETITEM,
+    "a key that takes forever to hash": EMPTY_DICT + DOUBLING + NONE + pickle.SETITEM,
+    "a member that takes forever to hash": call("builtins.set", Code(b"]" + DOUBLING + b"a")),
+    "deep lists": EMPTY_LIST * 5000 + pickle.APPEND * 4999,
+    "deep deques": (name("collections.deque") + b")R") * 12_000 + pickle.APPEND * 11_999,
+}
+
+
+@pytest.mark.parametrize("case", HOSTILE)
+def test_hostile_pickles_are_refused(case):
+    with pytest.raises(pickle.UnpicklingError):
+        torch.load(archive(HOSTILE[case]))
+
+
+def test_the_hand_made_pickles_are_otherwise_sound():
+    parts = tensor(), build(BLANK_ARRAY, FILLED), call(TYPED[0], *REBUILT, {"note": 1})
+    floats, array, noted = torch.load(archive(group(*parts)))
+    assert (floats.numpy().tobytes(), array.tobytes(), noted.note) == (bytes(range(16)), b"1234", 1)
+
+
+def test_a_huge_memo_index_costs_nothing():
+    assert torch.load(archive(value(7) + pickle.LONG_BINPUT + b"\xff" * 4)) == 7
+
+
+def test_big_endian_files_are_swapped():
+    loaded = torch.load(archive(tensor(), byteorder=b"big"))
+    assert loaded.tolist() == np.frombuffer(bytes(range(16)), ">f4").tolist()
+
+
+def test_a_lazy_negation_is_applied():
+    plain, negated = torch.load(archive(group(tensor(), tensor(1, (2,), (2,), 4, {"neg": True}))))
+    assert negated.tolist() == [-x for x in plain.tolist()[1::2]]
+
+
+def test_an_error_of_map_location_is_not_blamed_on_the_file():
+    with pytest.raises(KeyError, match="cpu"):
+        torch.load(saved(torch.ones(1)), lambda storage, location: {}[location])
+
+
+def test_a_deflated_record_cannot_claim_more_than_deflate_can_give():
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr("archive/data.pkl", pickle.dumps(1))
+        file.filelist[0].file_size = 2**45
+    with pytest.raises(DamagedFileError, match="inflate"):
+        torch.load(io.BytesIO(buffer.getvalue()))

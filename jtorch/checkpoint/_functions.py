@@ -1,0 +1,53 @@
+"""`save`, `async_save` and `load`."""
+
+import os
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from jtorch.checkpoint import _background, _layout
+from jtorch.checkpoint._background import PendingSave
+from jtorch.checkpoint._reading import read_directory
+from jtorch.checkpoint._writing import Snapshot
+from jtorch.serialization._locations import Locator, MapLocation
+from jtorch.serialization._unpickling import trusted_module
+
+
+def local_directory(directory: str | os.PathLike[str]) -> Path:
+    """Return an absolute path, which a later change of working directory does not move."""
+    if "://" in os.fspath(directory):
+        raise NotImplementedError(f"checkpoint: {directory} is a URL; only local paths work.")
+    return Path(directory).resolve()
+
+
+def save(obj: Any, directory: str | os.PathLike[str]) -> None:
+    """Write `obj` as a checkpoint directory. One that is there stays until the new one is whole."""
+    path = local_directory(directory)
+    _background.wait()
+    _layout.check_target(path)
+    Snapshot(obj, copy=False).write(path)
+
+
+def async_save(obj: Any, directory: str | os.PathLike[str]) -> PendingSave:
+    """Copy `obj` to host memory and return, while another thread writes it as `save` would.
+
+    A failure is raised by the result's `result()`, or else by the next save or `wait()`.
+    """
+    path = local_directory(directory)
+    _layout.check_target(path)
+    return _background.start(lambda: partial(Snapshot(obj, copy=True).write, path), str(path))
+
+
+def load(
+    directory: str | os.PathLike[str],
+    map_location: MapLocation = None,
+    *,
+    weights_only: bool | None = None,
+) -> Any:
+    """Read a checkpoint directory, ours or plain Orbax's, or the last step of a manager's.
+
+    `map_location` and `weights_only` are those of `jtorch.load`.
+    """
+    locator = Locator(map_location)
+    _background.settle()
+    return read_directory(local_directory(directory), locator, trusted_module(weights_only, None))

@@ -1,0 +1,156 @@
+"""The layout of a checkpoint directory, and how a new save takes the place of the last.
+
+    jtorch.json              format version, name of the current data folder, checksums
+    data-<id>/structure.pkl  everything but the tensors' values, as `jtorch.save` pickles it
+    data-<id>/arrays/        an Orbax checkpoint with one array per storage
+
+A save fills a new data folder, replaces the manifest atomically, and only then deletes the old
+folder. A directory without a manifest is a first save that has not finished.
+"""
+
+import contextlib
+import dataclasses
+import json
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from jtorch.serialization._atomic import replacing, sync
+from jtorch.serialization._errors import DamagedFileError
+
+VERSION = 1
+MANIFEST, STRUCTURE, ARRAYS = "jtorch.json", "structure.pkl", "arrays"
+_LOCK = ".lock"
+_DATA = re.compile(r"data-[0-9a-f]{16}")
+_DRAFT = re.compile(rf"\.{MANIFEST}\.[0-9a-f]+\.tmp")
+_STEP = re.compile(r"step_(\d+)")
+
+
+@dataclasses.dataclass
+class Manifest:
+    """The contents of `jtorch.json`. `arrays` maps a storage's key to its name and its CRC."""
+
+    data: str
+    structure_crc32: int
+    arrays: dict[str, tuple[str, int]]
+    metric: float | None = None
+
+
+def has_manifest(directory: Path) -> bool:
+    """Return whether `directory` holds a finished checkpoint of ours."""
+    return (directory / MANIFEST).is_file()
+
+
+def read_manifest(directory: Path) -> Manifest:
+    """Return the manifest of a finished checkpoint."""
+    try:
+        fields = json.loads((directory / MANIFEST).read_bytes())
+    except (ValueError, RecursionError):
+        fields = None
+    match fields:
+        case {"version": int(version)} if version > VERSION:
+            raise RuntimeError(
+                f"checkpoint: {directory} has format version {version}, but this jtorch reads "
+                f"only up to {VERSION}. Upgrade jtorch."
+            )
+        case {
+            "version": 1,
+            "data": str(data),
+            "structure_crc32": int(crc),
+            "arrays": dict(arrays),
+            "metric": None | float() as metric,
+        } if _DATA.fullmatch(data) and all(map(_is_array_entry, arrays.values())):
+            return Manifest(data, crc, arrays, metric)
+    raise DamagedFileError(f"checkpoint: {directory / MANIFEST} is damaged.")
+
+
+def _is_array_entry(entry: object) -> bool:
+    return isinstance(entry, list) and list(map(type, entry)) == [str, int]
+
+
+def check_target(directory: Path) -> None:
+    """Raise if saving to `directory` would mix a checkpoint with other files."""
+    if not directory.exists() or has_manifest(directory):
+        return
+    if not directory.is_dir() or not all(map(_is_ours, os.listdir(directory))):
+        raise FileExistsError(
+            f"checkpoint: {directory} exists and is not a jtorch checkpoint. "
+            "Choose a new or empty directory."
+        )
+
+
+def _is_ours(name: str) -> bool:
+    return bool(name == _LOCK or _DATA.fullmatch(name) or _DRAFT.fullmatch(name))
+
+
+@contextlib.contextmanager
+def committing(directory: Path, manifest: Manifest) -> Iterator[Path]:
+    """Yield an empty data folder, which becomes the checkpoint if the block succeeds."""
+    new_directories = [path for path in (directory, *directory.parents) if not path.exists()]
+    directory.mkdir(parents=True, exist_ok=True)
+    with _locked(directory):
+        manifest.data = f"data-{secrets.token_hex(8)}"
+        folder = directory / manifest.data
+        folder.mkdir()
+        try:
+            yield folder
+            parents = [path.parent for path in new_directories]
+            for path in (*folder.rglob("*"), folder, directory, *parents):
+                sync(path)
+            with replacing(directory / MANIFEST) as file:
+                fields = {"version": VERSION, **vars(manifest)}
+                file.write(json.dumps(fields).encode())
+        finally:
+            # The manifest on disk says which folder to keep, wherever a failure struck.
+            with contextlib.suppress(OSError, RuntimeError):
+                _sweep(directory, read_manifest(directory).data if has_manifest(directory) else "")
+
+
+@contextlib.contextmanager
+def _locked(directory: Path) -> Iterator[None]:
+    """Make writers take turns, so that one does not sweep away another's unfinished folder."""
+    with open(directory / _LOCK, "ab") as file:
+        if os.name == "posix":
+            import fcntl
+
+            with contextlib.suppress(OSError):  # Some cluster file systems have no locks.
+                fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def _sweep(directory: Path, keep: str) -> None:
+    for path in directory.iterdir():
+        if _DATA.fullmatch(path.name) and path.name != keep:
+            shutil.rmtree(path, ignore_errors=True)
+        elif _DRAFT.fullmatch(path.name):
+            path.unlink(missing_ok=True)
+
+
+def remove(directory: Path) -> None:
+    """Delete a checkpoint, manifest first, and leave any other files that are beside it."""
+    with _locked(directory):
+        (directory / MANIFEST).unlink(missing_ok=True)
+        _sweep(directory, keep="")
+    (directory / _LOCK).unlink(missing_ok=True)
+    with contextlib.suppress(OSError):
+        directory.rmdir()
+
+
+def step_name(step: int) -> str:
+    """Return the name of a step's checkpoint inside a manager's directory."""
+    return f"step_{step:08d}"
+
+
+def step_directories(root: Path) -> dict[int, Path]:
+    """Return the directory of every step under `root`, finished or not, in order."""
+    matches = (_STEP.fullmatch(name) for name in (os.listdir(root) if root.is_dir() else ()))
+    steps = sorted(int(match[1]) for match in matches if match)
+    return {step: root / step_name(step) for step in steps if (root / step_name(step)).is_dir()}
+
+
+def finished_steps(root: Path) -> dict[int, Path]:
+    """Return the directory of every step under `root` that can be loaded, in order."""
+    return {step: path for step, path in step_directories(root).items() if has_manifest(path)}

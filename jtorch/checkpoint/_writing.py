@@ -1,0 +1,69 @@
+"""Takes a snapshot of an object, and writes it as a checkpoint directory."""
+
+import re
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from jtorch._tensor import Tensor
+from jtorch.checkpoint import _layout, _orbax
+from jtorch.checkpoint._extras import reduce_extra
+from jtorch.serialization._pickling import Pickled
+from jtorch.serialization._source import bytes_of
+
+_PROTOCOL = 5
+
+
+class Snapshot:
+    """An object's structure and values. With `copy`, later writes to the object do not show."""
+
+    def __init__(self, obj: Any, copy: bool) -> None:
+        pickled = Pickled(obj, protocol=_PROTOCOL, reduce=reduce_extra)
+        self._structure = pickled.data
+        self._names: dict[str, str] = {}
+        self._arrays: dict[str, np.ndarray] = {}
+        wholes: dict[int, tuple[str, Tensor]] = {}
+        for path, tensor in _whole_tensors(obj, (), set()):
+            wholes.setdefault(id(tensor.untyped_storage()), (path, tensor))
+        for identity, (key, data) in zip(pickled.records, pickled.contents()):
+            if not data.size:  # Orbax refuses empty arrays, and there is nothing to keep.
+                continue
+            # Where it can, an array has its tensor's name and shape, for readers with only Orbax.
+            path, whole = wholes.get(identity, ("", None))
+            if whole is not None and "float8" not in whole.dtype.name:
+                data = data.view(whole.dtype.numpy).reshape(tuple(whole.shape))
+            name = re.sub(r"[^A-Za-z0-9_.]|^\.", "_", path)[:200]
+            if not name or name in self._arrays:
+                name = f"{name}-{key}"
+            self._names[key] = name
+            self._arrays[name] = data.copy() if copy else data
+
+    def write(self, directory: Path, metric: float | None = None) -> None:
+        """Make this the checkpoint in `directory`."""
+        checksums = {
+            key: (name, zlib.crc32(bytes_of(self._arrays[name]).data))
+            for key, name in self._names.items()
+        }
+        manifest = _layout.Manifest("", zlib.crc32(self._structure), checksums, metric)
+        with _layout.committing(directory, manifest) as folder:
+            (folder / _layout.STRUCTURE).write_bytes(self._structure)
+            if self._arrays:
+                _orbax.write_arrays(folder / _layout.ARRAYS, self._arrays)
+
+
+def _whole_tensors(
+    node: Any, path: tuple[str, ...], seen: set[int]
+) -> Iterator[tuple[str, Tensor]]:
+    """Yield the dotted path of each tensor that is exactly its storage."""
+    if isinstance(node, Tensor):
+        is_dense = not node.is_sparse and node.is_contiguous()
+        if is_dense and node.numel() * node.dtype.itemsize == node.untyped_storage().nbytes():
+            yield ".".join(path), node
+    elif isinstance(node, (dict, list, tuple)) and id(node) not in seen:
+        seen.add(id(node))
+        for key, child in node.items() if isinstance(node, dict) else enumerate(node):
+            if isinstance(child, (Tensor, dict, list, tuple)):
+                yield from _whole_tensors(child, (*path, str(key)), seen)

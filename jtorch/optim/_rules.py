@@ -1,0 +1,271 @@
+"""What the built-in optimizers share: a pure rule for one parameter, applied to many as one op."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+import jax
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jtorch._core import dtypes
+from jtorch._core.state import get_default_dtype, local
+from jtorch._engine import queue
+from jtorch._engine.values import Value
+from jtorch._ops.creation import full_like, tensor
+from jtorch._tensor import Exact, Scalar, Tensor, op
+from jtorch.optim.optimizer import Group, Optimizer, ParamsT
+
+State = dict[str, Array]
+Names = tuple[str, ...]
+# `rule(param, grad, state, *numbers, *flags)` returns the new parameter and the new state.
+Rule = Callable[..., tuple[Array, State]]
+# Numbers may change on every step without a compile. None turns a term off, and flags are static.
+Arguments = tuple[tuple[Any, ...], tuple[Any, ...]]
+
+_NOT_NEGATIVE = {
+    "lr": "learning rate",
+    "eps": "epsilon value",
+    **{
+        name: f"{name} value"
+        for name in (
+            *("alpha", "initial_accumulator_value", "lr_decay", "momentum", "momentum_decay"),
+            *("rho", "weight_decay"),
+        )
+    },
+}
+
+
+class RuleOptimizer(Optimizer):
+    """An optimizer made of a pure `_rule`, the `_slots` of its state and the rule's `_arguments`."""
+
+    _rule: ClassVar[Rule]
+    _counts_steps = True
+    # Whether the rule may be applied to just the rows that a sparse gradient names.
+    _takes_sparse = False
+
+    def __init__(self, params: ParamsT, **defaults: Any) -> None:
+        _check_options(defaults)
+        super().__init__(params, defaults)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        # Checkpoints from earlier versions of PyTorch lack some options, and count in integers.
+        for group in self.param_groups:
+            for name, default in self.defaults.items():
+                group.setdefault(name, default)
+        for held in self.state.values():
+            if isinstance(held, dict) and isinstance(held.get("step"), int | float):
+                held["step"] = host_number(held["step"])
+
+    def _slots(self, group: Group) -> Names:
+        """Return the names of the tensors that each parameter of the group keeps."""
+        raise NotImplementedError
+
+    def _arguments(self, group: Group, step: float) -> Arguments:
+        """Return what the rule needs for a step, counted from one."""
+        raise NotImplementedError
+
+    def _initial(self, name: str, param: Tensor, group: Group) -> Tensor:
+        """Return the value that a slot starts with."""
+        return filled_like(param, 0)
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        """Update each parameter that has a gradient. A `closure` recomputes the returned loss."""
+        outer = local.grad_enabled
+        try:
+            local.grad_enabled = True
+            loss = None if closure is None else closure()
+            local.grad_enabled = bool(self.defaults.get("differentiable"))
+            for group in self.param_groups:
+                self._step_group(group)
+            return loss
+        finally:
+            local.grad_enabled = outer
+
+    def _step_group(self, group: Group) -> None:
+        self._advance(group, group["params"], self._slots(group))
+
+    def _advance(self, group: Group, params: list[Tensor], names: Names) -> None:
+        """Update parameters with one op for each cohort: those on one device and at one step."""
+        cohorts: dict[Any, tuple[list[Tensor], list[Tensor], list[Tensor]]] = {}
+        states, counts = self.state, self._counts_steps
+        last_clock = last_device = clock = None
+        for param in params:
+            grad = param._grad
+            if grad is None:
+                continue
+            if grad.is_sparse:
+                self._advance_sparse(group, param, grad, names)
+                continue
+            # Counters that advanced together hold the very same value.
+            if counts or names:
+                state = states[param]
+                try:
+                    slots = [state[name] for name in names]
+                    clock = state["step"]._read() if counts else slots[0]._spec and 1
+                except (KeyError, AttributeError):
+                    slots = self._fill_state(group, param, names)
+                    clock = state["step"]._read() if counts else 0
+            if clock is not last_clock or param._spec.device is not last_device:
+                last_clock, last_device = clock, param._spec.device
+                key = (_time_of(clock), last_device)
+                targets, grads, counters = cohorts.setdefault(key, ([], [], []))
+            targets.append(param)
+            grads.append(grad)
+            if names:
+                targets += slots
+            if counts:
+                counters.append(state["step"])
+        for (time, _), (targets, grads, counters) in cohorts.items():
+            results = self._updated(group, targets, grads, names, time + 1)
+            if local.grad_enabled:
+                for target, result in zip(targets, results):
+                    target._assign(result)
+            else:
+                for target, result in zip(targets, results):
+                    target._write(result._storage._value)
+            _set_counters(counters, time + 1)
+
+    def _advance_sparse(self, group: Group, param: Tensor, grad: Tensor, names: Names) -> None:
+        kind = type(self).__name__
+        if not self._takes_sparse:
+            raise RuntimeError(
+                f"{kind} does not support sparse gradients. SparseAdam, Adagrad and SGD do."
+            )
+        if group.get("weight_decay"):
+            raise RuntimeError(f"{kind}: weight_decay is not compatible with sparse gradients")
+        targets = [param, *self._fill_state(group, param, names)]
+        counters = [self.state[param]["step"]] if self._counts_steps else []
+        step = 1 + (counters[0].item() if counters else 0)
+        grad = grad.coalesce()
+        index = tuple(grad._indices())
+        rows = [target[index] for target in targets]
+        for target, new in zip(targets, self._updated(group, rows, [grad._values()], names, step)):
+            target[index] = new
+        _set_counters(counters, step)
+
+    def _updated(
+        self, group: Group, held: list[Tensor], grads: list[Tensor], names: Names, step: float
+    ) -> list[Tensor]:
+        numbers, flags = self._arguments(group, step)
+        rule = type(self)._rule
+        return _optimizer_step(held, grads, numbers, rule, names, flags, group["maximize"])
+
+    def _fill_state(self, group: Group, param: Tensor, names: Names) -> list[Tensor]:
+        """Create whatever state a parameter lacks, and return its slots."""
+        if self._counts_steps and not isinstance(self.state[param].get("step"), Tensor):
+            self.state[param]["step"] = host_number(self.state[param].get("step", 0))
+        for name in names:
+            if self.state[param].get(name) is None:
+                self.state[param][name] = self._initial(name, param, group)
+        return [self.state[param][name] for name in names]
+
+
+def _time_of(clock: Any) -> float:
+    return queue.to_host(clock).item() if clock.__class__ is Value else clock or 0
+
+
+def _set_counters(counters: list[Tensor], step: float) -> None:
+    value = None
+    for counter in counters:
+        spec = counter._spec
+        if value is None or value.spec is not spec:
+            count = spec.dtype.numpy.type(step)
+            value = Value(spec, count.reshape(spec.shape) if spec.shape else count)
+        counter._write(value)
+
+
+@op(symbolic=False)
+def _optimizer_step(
+    held: Sequence[Exact],
+    grads: Sequence[Exact],
+    numbers: Sequence[Scalar | None],
+    rule: Any,
+    names: Names,
+    flags: tuple[Any, ...],
+    maximize: bool,
+) -> list[Array]:
+    """Return the new value of each held tensor: a parameter, then its slots, then the next."""
+    width = 1 + len(names)
+    results = []
+    for position, grad in enumerate(grads):
+        own = held[position * width : (position + 1) * width]
+        results += _apply_rule(rule, names, flags, maximize, own, grad, numbers)
+    return results
+
+
+# Jitted so that parameters of one shape share a trace.
+@functools.partial(jax.jit, static_argnums=(0, 1, 2, 3))
+def _apply_rule(
+    rule: Rule, names: Names, flags: Any, maximize: bool, own: Any, grad: Array, numbers: Any
+) -> list[Array]:
+    param, *slots = map(_as_wide_real, own)
+    grad = _as_wide_real(-grad if maximize else grad)
+    param, state = rule(param, grad, dict(zip(names, slots)), *numbers, *flags)
+    results = [param, *(state[name] for name in names)]
+    for name, old, new in zip(("the parameter", *names), map(_as_wide_real, own), results):
+        if old.shape != new.shape:
+            raise RuntimeError(
+                f"optimizer step: {name} has shape {list(old.shape)}, but the gradient and the "
+                f"state give {list(new.shape)}. Was the state saved for another model?"
+            )
+    return [*map(_restore, results, own)]
+
+
+def _as_wide_real(array: Array) -> Array:
+    """Treat a complex number as two real ones, and compute 16-bit floats in float32."""
+    if jnp.iscomplexobj(array):
+        return jnp.stack([array.real, array.imag], axis=-1)
+    return array.astype("float32") if array.dtype.itemsize < 4 else array
+
+
+def _restore(array: Array, like: Array) -> Array:
+    if jnp.iscomplexobj(like):
+        array = lax.complex(array[..., 0], array[..., 1])
+    return array.astype(like.dtype)
+
+
+def blend(average: Array, sample: Array, weight: Any) -> Array:
+    """Return a running average, moved towards `sample` by `weight`."""
+    return average + weight * (sample - average)
+
+
+def decayed(param: Array, grad: Array, decay: Any, decoupled: bool = False) -> tuple[Array, Array]:
+    """Apply weight decay: as a factor on the parameter if `decoupled`, or else to the gradient."""
+    if decay is None:
+        return param, grad
+    return (param * decay, grad) if decoupled else (param, grad + decay * param)
+
+
+def decay_of(group: Group, decoupled: bool = False) -> Any:
+    """Return the `decay` that `decayed` needs for a group."""
+    decay = group["weight_decay"]
+    if not decay:
+        return None
+    return 1 - group["lr"] * decay if decoupled else decay
+
+
+def filled_like(param: Tensor, number: Any) -> Tensor:
+    """Return a slot in which each real component of the parameter has `number`."""
+    number = float(number)
+    return full_like(param, complex(number, number) if param.is_complex() else number)
+
+
+def host_number(number: Any) -> Tensor:
+    """Return a counter or coefficient as a tensor on the CPU."""
+    wide = get_default_dtype() is dtypes.float64
+    return tensor(float(number), dtype=dtypes.float64 if wide else dtypes.float32, device="cpu")
+
+
+def _check_options(options: Group) -> None:
+    if isinstance(options["lr"], Tensor) and options["lr"].numel() != 1:
+        raise ValueError("Tensor lr must be 1-element")
+    for name, title in _NOT_NEGATIVE.items():
+        given = options.get(name)
+        for number in given if isinstance(given, tuple | list) else (given,):
+            if number is not None and not number >= 0:
+                raise ValueError(f"Invalid {title}: {number}")
+    for index, beta in enumerate(options.get("betas", ())):
+        if not 0 <= beta < 1:
+            raise ValueError(f"Invalid beta parameter at index {index}: {beta}")

@@ -6,32 +6,36 @@ input and for the hidden values, followed by their two biases if there are any.
 
 import functools
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jtorch._tensor import SAME_FLOATING, Exact, op
+from jtorch._tensor import SAME_FLOATING, Exact, Tensor, op
 
 State = list[Array]
 
 GATES = {"RNN_TANH": 1, "RNN_RELU": 1, "GRU": 3, "LSTM": 4}
 
 
-def _update(mode: str, from_input: Array, from_hidden: Array, state: Sequence[Array]) -> State:
-    """Return the next state, given what the input and the hidden values add to the gates."""
+def _gates(mode: str, from_input: Array, from_hidden: Array) -> list[Array]:
+    """Return the gates before their activations. Only a GRU needs the two terms apart."""
+    return [from_input, from_hidden] if mode == "GRU" else [from_input + from_hidden]
+
+
+def _update(mode: str, gates: Sequence[Array], state: Sequence[Array]) -> State:
+    """Return the next state."""
     if mode == "GRU":
-        by_input, by_hidden = jnp.split(from_input, 3, -1), jnp.split(from_hidden, 3, -1)
+        by_input, by_hidden = (jnp.split(term, 3, -1) for term in gates)
         reset, keep = (jax.nn.sigmoid(by_input[gate] + by_hidden[gate]) for gate in (0, 1))
         candidate = jnp.tanh(by_input[2] + reset * by_hidden[2])
         return [candidate + keep * (state[0] - candidate)]
-    gates = from_input + from_hidden
     if mode == "LSTM":
-        write, keep, candidate, read = jnp.split(gates, 4, -1)
+        write, keep, candidate, read = jnp.split(gates[0], 4, -1)
         cell = jax.nn.sigmoid(keep) * state[1] + jax.nn.sigmoid(write) * jnp.tanh(candidate)
         return [jax.nn.sigmoid(read) * jnp.tanh(cell), cell]
-    return [jnp.tanh(gates) if mode == "RNN_TANH" else jax.nn.relu(gates)]
+    return [jnp.tanh(gates[0]) if mode == "RNN_TANH" else jax.nn.relu(gates[0])]
 
 
 def _affine(input: Array, weight: Array, bias: Array | None = None) -> Array:
@@ -45,11 +49,65 @@ def recurrent_cell(
 ) -> tuple[Array, ...]:
     """Return the state after one step."""
     from_input, from_hidden = _affine(input, *weights[::2]), _affine(state[0], *weights[1::2])
-    return tuple(_update(mode, from_input, from_hidden, state))
+    return tuple(_update(mode, _gates(mode, from_input, from_hidden), state))
+
+
+def recurrent_layer(
+    input: Tensor,
+    state: Sequence[Tensor],
+    weights: Sequence[Tensor],
+    projection: Tensor | None,
+    is_filled: Tensor | None,
+    mode: str,
+    reverse: bool,
+) -> tuple[Tensor, ...]:
+    """Return the hidden values at every step of `input`, followed by the final state.
+
+    Where `is_filled[step, sequence]` is False, the sequence's state stays as it is.
+    """
+    # XLA does not merge a scan that the gradient recomputes, so the loop is an op of its own,
+    # and a second op ties its results to the tape.
+    arguments = input, state, weights, projection, is_filled, mode, reverse
+    return _recurrent_results(_recurrent_scan(*arguments), *arguments)
+
+
+def _step(
+    mode: str, is_filled: Any, gates: Sequence[Array], state: State, projection: Any
+) -> State:
+    new = _update(mode, gates, state)
+    if projection is not None:
+        new[0] = _affine(new[0], projection)
+    if is_filled is None:
+        return new
+    return [jnp.where(is_filled[..., None], *pair) for pair in zip(new, state)]
+
+
+@op(dtypes=SAME_FLOATING, autocast="cuda_lower", differentiable=False)
+def _recurrent_scan(
+    input: Array,
+    state: Sequence[Array],
+    weights: Sequence[Array],
+    projection: Array | None,
+    is_filled: Exact | None,
+    mode: str,
+    reverse: bool,
+) -> list[Array]:
+    """Return the record of a layer: the state after every step, followed by the step's gates."""
+    matrix = weights[1].T
+
+    def advance(state: State, known: Any) -> tuple[State, list[Array]]:
+        from_input, is_filled = known
+        gates = _gates(mode, from_input, sum(weights[3:], state[0] @ matrix))
+        state = _step(mode, is_filled, gates, state, projection)
+        return state, state + gates
+
+    known = _affine(input, *weights[::2]), is_filled
+    return lax.scan(advance, list(state), known, reverse=reverse)[1]
 
 
 @op(dtypes=SAME_FLOATING, autocast="cuda_lower")
-def recurrent_layer(
+def _recurrent_results(
+    record: Sequence[Array],
     input: Array,
     state: Sequence[Array],
     weights: Sequence[Array],
@@ -58,78 +116,41 @@ def recurrent_layer(
     mode: str,
     reverse: bool,
 ) -> tuple[Array, ...]:
-    """Return the hidden values at every step of `input`, followed by the final state.
-
-    Where `is_filled[step, sequence]` is False, the sequence's state stays as it is.
-    """
-    steps = _Steps(_affine(input, *weights[::2]), is_filled)
-    history, _ = _scan(mode, reverse, steps, list(state), list(weights[1::2]), projection)
+    sources = input, state, weights, projection
+    history = _recorded(mode, reverse, record, is_filled, sources)[: len(state)]
     return history[0], *(part[0 if reverse else -1] for part in history)
 
 
-class _Steps(NamedTuple):
-    """What is known of every step before the scan starts."""
-
-    from_input: Array
-    is_filled: Array | None
-
-
-def _step(mode: str, step: _Steps, from_hidden: Array, state: State, projection: Any) -> State:
-    new = _update(mode, step.from_input, from_hidden, state)
-    if projection is not None:
-        new[0] = _affine(new[0], projection)
-    if step.is_filled is None:
-        return new
-    return [jnp.where(step.is_filled[..., None], *pair) for pair in zip(new, state)]
-
-
 @functools.partial(jax.custom_jvp, nondiff_argnums=(0, 1))
-def _scan(
-    mode: str, reverse: bool, steps: _Steps, start: State, weights: list[Array], projection: Any
-) -> tuple[State, Array]:
-    """Return the state after every step, and what the hidden values added to its gates."""
-    matrix = weights[0].T
-
-    def advance(state: State, step: _Steps) -> tuple[State, Any]:
-        from_hidden = sum(weights[1:], state[0] @ matrix)
-        state = _step(mode, step, from_hidden, state, projection)
-        return state, (state, from_hidden)
-
-    return lax.scan(advance, start, steps, reverse=reverse)[1]
+def _recorded(mode: str, reverse: bool, record: Any, is_filled: Any, sources: Any) -> list[Array]:
+    """Return `record`, with the derivative that it has as a function of `sources`."""
+    return record
 
 
-@_scan.defjvp
-def _scan_jvp(mode: str, reverse: bool, primals: Any, tangents: Any) -> Any:
-    """Differentiate the scan from its own results.
-
-    JAX's rule would run a second, different forward loop, and add to the weights' gradient at
-    every step. Here XLA can merge the forward loops, and that gradient is one large product.
-    """
-    steps, start, weights, projection = primals
-    d_steps, d_start, d_weights, d_projection = tangents
-    history, from_hidden = _scan(mode, reverse, *primals)
+@_recorded.defjvp
+def _recorded_jvp(mode: str, reverse: bool, primals: Any, tangents: Any) -> Any:
+    _, is_filled, (input, start, weights, projection) = primals
+    d_input, d_start, d_weights, d_projection = tangents[2]
+    record = _recorded(mode, reverse, *primals)  # Not the bare record: it has derivatives too.
+    history, gates = record[: len(start)], record[len(start) :]
     before = [_shifted(*pair, reverse) for pair in zip(history, start)]
-    matrix = weights[0].T
+    # All steps' products with the weights' tangents are taken at once, outside the loop.
+    d_from_input = _affine(d_input, weights[0]) + _affine(input, *d_weights[::2])
+    d_by_weights = _affine(before[0], *d_weights[1::2])
 
-    # The gates are cheaper to recompute than to store.
+    # Activations are cheaper to recompute than to store.
     @functools.partial(jax.checkpoint, prevent_cse=False)
     def d_step(is_filled: Any, point: Any, direction: Any) -> State:
-        def step(from_input: Array, *rest: Any) -> State:
-            return _step(mode, _Steps(from_input, is_filled), *rest)
+        return jax.jvp(functools.partial(_step, mode, is_filled), point, direction)[1]
 
-        return jax.jvp(step, point, direction)[1]
+    def advance(d_state: State, known: Any) -> tuple[State, list[Array]]:
+        is_filled, gates, state, d_outside = known
+        d_gates = [*d_outside[:-1], d_outside[-1] + _affine(d_state[0], weights[1])]
+        d_state = d_step(is_filled, (gates, state, projection), (d_gates, d_state, d_projection))
+        return d_state, d_state + d_gates
 
-    def advance(d_state: State, known: Any) -> tuple[State, Any]:
-        step, from_hidden, state, d_from_input, d_by_weights = known
-        d_from_hidden = d_by_weights + d_state[0] @ matrix
-        point = step.from_input, from_hidden, state, projection
-        d_state = d_step(
-            step.is_filled, point, (d_from_input, d_from_hidden, d_state, d_projection)
-        )
-        return d_state, (d_state, d_from_hidden)
-
-    known = steps, from_hidden, before, d_steps.from_input, _affine(before[0], *d_weights)
-    return (history, from_hidden), lax.scan(advance, d_start, known, reverse=reverse)[1]
+    known = is_filled, gates, before, _gates(mode, d_from_input, d_by_weights)
+    return record, lax.scan(advance, d_start, known, reverse=reverse)[1]
 
 
 def _shifted(history: Array, start: Array, reverse: bool) -> Array:

@@ -2,39 +2,18 @@
 
 import importlib
 
-import numpy as np
 import pytest
-import torch
-
-import jtorch
-
-
-def plain(value):
-    if hasattr(value, "requires_grad"):
-        return value.detach().numpy().copy()
-    if isinstance(value, dict):
-        return [[key, plain(item)] for key, item in value.items()]
-    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
-
-
-def assert_close(got, want):
-    if isinstance(want, np.ndarray):
-        np.testing.assert_allclose(got, want, rtol=2e-4, atol=2e-5, strict=True)
-    elif isinstance(want, list):
-        assert len(got) == len(want)
-        for pair in zip(got, want):
-            assert_close(*pair)
-    else:
-        assert got == want
+from oracle import assert_close, both
 
 
 def agree(program):
     """Run `program` on both libraries from one seed, and compare all that it returns."""
-    results = []
-    for lib in (jtorch, torch):
+
+    def seeded(lib):
         lib.manual_seed(0)
-        results.append(plain(program(lib)))
-    assert_close(*results)
+        return program(lib)
+
+    assert_close(*both(seeded), tol=5e-5)
 
 
 def backward(lib, *outputs):
@@ -198,6 +177,17 @@ def test_recurrent_layers_on_packed_sequences(name, kwargs):
     agree(program)
 
 
+@pytest.mark.parametrize("name", ["LSTM", "GRU"])
+def test_second_derivatives_through_a_recurrent_layer(name):
+    def program(lib):
+        layer, x = getattr(lib.nn, name)(2, 3), lib.randn(4, 2, requires_grad=True)
+        (slope,) = lib.autograd.grad(layer(x)[0].square().sum(), x, create_graph=True)
+        backward(lib, slope)
+        return slope, x.grad, grads(layer)
+
+    agree(program)
+
+
 def test_padding_and_unpadding():
     def program(lib):
         rnn, items = lib.nn.utils.rnn, [lib.rand(length, 2) for length in (1, 3, 2)]
@@ -298,7 +288,7 @@ def test_derived_weights(add, remove):
         layer = lib.nn.Linear(4, 3)
         add(lib.nn.utils, layer)
         backward(lib, output := layer(lib.rand(2, 4)))
-        seen = plain([output, layer.state_dict(), layer.state_dict()._metadata, grads(layer)])
+        seen = output, layer.state_dict(), layer.state_dict()._metadata, grads(layer)
         remove(lib.nn.utils, layer)
         return seen, layer.state_dict(), repr(layer)
 

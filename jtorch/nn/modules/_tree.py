@@ -30,20 +30,18 @@ class _Shortcut:
 
     __slots__ = ("name", "owner", "store")
 
-    def __init__(self, owner: type, store: str, name: str) -> None:
+    def __init__(self, owner: Any, store: str, name: str) -> None:
         self.owner, self.store, self.name = owner, store, name
 
-    def __get__(self, module: Any, cls: type | None = None) -> Any:
+    def __get__(self, module: Any, cls: type) -> Any:
         if type(module) is self.owner:
             try:
                 return module.__dict__[self.store][self.name]
             except KeyError:
                 pass
-        for base in (cls or type(module)).__mro__:
-            found = vars(base).get(self.name, self)
-            if type(found) is not _Shortcut:
-                return found.__get__(module, cls) if hasattr(type(found), "__get__") else found
-        raise AttributeError(f"type object {self.owner.__name__!r} has no attribute {self.name!r}")
+        if self.owner not in cls.__mro__:  # The class was copied.
+            raise AttributeError(self.name)
+        return getattr(super(self.owner, cls if module is None else module), self.name)
 
 
 def _declares(cls: type, name: str) -> bool:

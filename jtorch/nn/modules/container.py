@@ -29,6 +29,8 @@ def _pairs(source: Any) -> Iterable[tuple[str, Any]]:
 class _ModuleSequence(Module):
     """Children by position."""
 
+    __getitem__: Callable[..., Any]
+
     def __len__(self) -> int:
         return len(self._modules)
 
@@ -140,6 +142,8 @@ class ModuleList(_ModuleSequence):
 
 class _Keyed(Module):
     """What the two dict-like containers share. Their entries keep their order of insertion."""
+
+    __getitem__: Callable[..., Any]
 
     def __len__(self) -> int:
         return len(self.keys())

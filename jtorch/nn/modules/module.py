@@ -157,9 +157,11 @@ class Module(ModuleHooks, ModuleState):
                 if parameter is not None:
                     self._parameters[name] = _convert_parameter(parameter, fn)
         for name, buffer in self._buffers.items():
+            if buffer is None:
+                continue
             if is_lazy(buffer):
                 buffer.data = fn(buffer.data)
-            elif buffer is not None:
+            else:
                 self._buffers[name] = fn(buffer)
         return self
 

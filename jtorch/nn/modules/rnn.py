@@ -40,7 +40,10 @@ class _Recurrent(Module):
     ) -> list[str]:
         """Register the weights of one cell, and return their names."""
         rows = gates * self.hidden_size
-        shapes = {"weight_ih": (rows, inputs), "weight_hh": (rows, projected or self.hidden_size)}
+        shapes: dict[str, tuple[int, ...]] = {
+            "weight_ih": (rows, inputs),
+            "weight_hh": (rows, projected or self.hidden_size),
+        }
         if self.bias:
             shapes |= {"bias_ih": (rows,), "bias_hh": (rows,)}
         if projected:
@@ -156,6 +159,7 @@ class RNNBase(_Recurrent):
 
     def forward(self, input: Any, hx: Any = None) -> tuple[Any, Any]:
         """Return the last layer's output at every step, and each layer's final state."""
+        output: Any
         if isinstance(input, PackedSequence):
             output, state = self._run_packed(input, hx)
         else:

@@ -69,8 +69,8 @@ class _Table(Module):
             raise AssertionError(
                 f"Embeddings parameter is expected to be 2-dimensional, got {embeddings.shape}"
             )
-        rows, columns = embeddings.shape
-        table = cls(num_embeddings=rows, embedding_dim=columns, _weight=embeddings, **settings)
+        settings["num_embeddings"], settings["embedding_dim"] = embeddings.shape
+        table = cls(**settings | {"_weight": embeddings})
         return table.requires_grad_(not freeze)
 
 

@@ -8,6 +8,7 @@ import types
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import jax.numpy as jnp
 from jax import Array
@@ -22,6 +23,7 @@ __all__ = ["clip_grad_norm_", "clip_grad_value_", "clip_grads_with_norm_", "get_
 def _total_norm(tensors: Sequence[Exact], order: float) -> Array:
     # Squares overflow 16-bit floats early, so only the result is narrowed.
     sizes = [jnp.abs(_widened(tensor)) for tensor in tensors]
+    norm: Any
     if math.isinf(order):
         extreme = jnp.max if order > 0 else jnp.min
         norm = extreme(jnp.stack([extreme(size, initial=max(0.0, -order)) for size in sizes]))

@@ -53,7 +53,7 @@ class PackedSequence(_PackedFields):
 
     def pin_memory(self) -> Self:
         """Pin the data and the indices."""
-        return self._map(self.data.pin_memory(), Tensor.pin_memory)
+        return self._map(self.data.pin_memory(), lambda order: order.pin_memory())
 
     def is_pinned(self) -> bool:
         """Say whether the data is pinned."""

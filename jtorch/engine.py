@@ -9,7 +9,7 @@ from jtorch._engine.queue import flush as flush
 
 @contextlib.contextmanager
 def mode(name: str) -> Iterator[None]:
-    """Use one execution path inside the block, in every thread, as `JTORCH_MODE` does throughout."""
+    """Use one execution path inside the block, in every thread, as `JTORCH_MODE` does."""
     outer = modes.mode.name
     queue.flush()
     modes.mode.set(name)

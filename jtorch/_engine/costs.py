@@ -19,11 +19,10 @@ _COMPILED_CALL = 2_000.0
 def estimate(work: Work, on_cpu: bool) -> tuple[float, float]:
     """Return the time that XLA saves over the host on each run, and the time to compile."""
     calls, elements, flops = work
-    saving = calls * _HOST_CALL + elements * _HOST_ELEMENT
-    # On the CPU both sides multiply matrices equally fast. A GPU also compiles more slowly.
-    if on_cpu:
-        return saving, calls * _COMPILED_CALL
-    return saving + flops * _HOST_FLOP, calls * _COMPILED_CALL * 3
+    if on_cpu:  # Both sides multiply matrices equally fast.
+        return calls * _HOST_CALL + elements * _HOST_ELEMENT, calls * _COMPILED_CALL
+    saving = calls * _HOST_CALL + abs(elements) * _HOST_ELEMENT + flops * _HOST_FLOP
+    return saving, calls * _COMPILED_CALL * 3
 
 
 # Compiling ahead of need is paid from a credit, which compiled programs earn back as they run.

@@ -25,7 +25,7 @@ _kernels = Table(4096)
 
 
 def host_window(base: Any, spec: Spec, strides: Shape | None, offset: int) -> Any:
-    """Return a window on a NumPy array, as a view if that is contiguous. Strides of None are too."""
+    """Return a window on a NumPy array, as a view if that is contiguous."""
     if not spec.numel:
         return np.empty(spec.shape, spec.dtype.numpy)
     element = spec.dtype.numpy

@@ -1,5 +1,6 @@
 """Elementwise primitives."""
 
+import functools
 import importlib
 from typing import Any
 
@@ -37,6 +38,10 @@ _CHEAP = {
     "real": "{}.real",
     "imag": "{}.imag",
     "conj": "np.conj({})",
+    "fma": "{} * {} + {}",
+    "shift_left": "np.left_shift({}, {})",
+    "nextafter": "np.nextafter({}, {})",
+    "complex": "from_parts({}, {})",
     "sqrt": "np.sqrt({})",
     "rsqrt": "np.reciprocal(np.sqrt({}))",
 }
@@ -48,7 +53,17 @@ _TRANSCENDENTAL = {
     "atan2": "np.arctan2({}, {})",
     "logistic": "logistic({})",
 }
-_SCIPY = {"erf": "erf", "erfc": "erfc", "erf_inv": "erfinv", "lgamma": "gammaln"}
+_SCIPY = {
+    "erf": "erf",
+    "erfc": "erfc",
+    "erf_inv": "erfinv",
+    "lgamma": "gammaln",
+    "igamma": "gammainc",
+    "igammac": "gammaincc",
+    "bessel_i0e": "i0e",
+    "bessel_i1e": "i1e",
+    "regularized_incomplete_beta": "betainc",
+}
 
 
 @rule(*_CHEAP, elementwise=True)
@@ -124,3 +139,40 @@ def _convert(equation: Equation, x: str) -> str:
 @rule("dim_as_value")
 def _size(equation: Equation) -> str:
     return f"{source(equation.outputs[0].dtype)}({source(equation.params['dim'])})"
+
+
+@helper
+def from_parts(real: Any, imaginary: Any) -> Any:
+    result = np.empty(np.broadcast(real, imaginary).shape, np.promote_types(real.dtype, "F"))
+    result.real, result.imag = real, imaginary
+    return result
+
+
+@rule("round", elementwise=True)
+def _round(equation: Equation, x: str) -> str:
+    if equation.params["rounding_method"].name == "TO_NEAREST_EVEN":
+        return f"np.rint({x})"
+    return f"np.where(abs({x} - np.trunc({x})) == 0.5, np.trunc({x}) + np.sign({x}), np.rint({x}))"
+
+
+@rule("shift_right_logical", "shift_right_arithmetic", elementwise=True)
+def _shift_right(equation: Equation, x: str, y: str) -> str:
+    dtype = equation.outputs[0].dtype
+    shifted = np.dtype(f"{'u' if equation.name.endswith('logical') else 'i'}{dtype.itemsize}")
+    if shifted == dtype:
+        return f"np.right_shift({x}, {y})"
+    views = [f"{each}.view({source(shifted)})" for each in (x, y)]
+    return f"np.right_shift({', '.join(views)}).view({source(dtype)})"
+
+
+@rule("digamma", elementwise=True, weight=30)
+def _digamma(equation: Equation, x: str) -> str:
+    nan = f"{source(equation.outputs[0].dtype)}('nan')"
+    return f"np.where({x} == 0, {nan}, special('psi', {x}))"
+
+
+@rule("polynomial", elementwise=True, weight=4)
+def _polynomial(equation: Equation, x: str, *coefficients: str) -> str | None:
+    if len(coefficients) < 2:
+        return None
+    return functools.reduce(lambda inner, lower: f"({inner} * {x} + {lower})", coefficients[::-1])

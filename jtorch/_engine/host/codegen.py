@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from jtorch._core.size import Shape
-from jtorch._engine.host import arithmetic, contraction, reduction, shaping  # noqa: F401
 from jtorch._engine.host.graph import Equation, Graph, Variable
-from jtorch._engine.host.rules import NAMESPACE, RULES, helper, source
+from jtorch._engine.host.rules import NAMESPACE, RULES, helper, is_narrow, source
 
 # NumPy has no vector instructions for 16-bit floats.
-_NARROW_FLOAT_WEIGHT = 8
+_NARROW_WEIGHT = 8
+_ELEMENTS_PER_CALL = 3000
 
 
 def generate(
@@ -25,11 +25,11 @@ def generate(
     body also takes the inputs at `reads`, and is None if a primitive has no translation.
     """
     shapes = source([each.shape for each in graph.outputs])
-    measure = _define("measure", symbols, [f"return {shapes}, {_work(graph)}"], {})
-    body = _Body(graph, [graph.inputs[position] for position in reads])
-    if not all(body.add(equation) for equation in graph.equations):
-        return measure, None, False
-    return measure, body.define(symbols), False
+    measure = _define("measure", symbols, [f"return {shapes}, ({', '.join(_work(graph))})"], {})
+    inputs = [graph.inputs[position] for position in reads]
+    body = _Body(graph, inputs, symbols, may_overwrite=True)
+    run = body.define()
+    return measure, run, run is not None and body.overwrites
 
 
 def generate_guard(shapes: Sequence[Shape], floors: dict[int, int]) -> Callable[..., Any]:
@@ -64,21 +64,37 @@ def _define(
     return scope["bind"](*constants.values())
 
 
-def _work(graph: Graph) -> str:
-    """Return an expression for the graph's NumPy calls, weighted elements and flops."""
-    elements: dict[tuple[Any, ...], float] = collections.defaultdict(float)
-    flops = ["0"]
+def _work(graph: Graph) -> tuple[str, str, str]:
+    """Return expressions for the graph's NumPy calls, weighted elements and flops."""
+    weights: dict[tuple[Any, ...], float] = collections.defaultdict(float)
+    calls, elements, flops = [str(len(graph.equations))], [], []
     for equation in graph.equations:
-        found, result = RULES.get(equation.name), equation.outputs[0]
+        found = RULES.get(equation.name)
+        reduces = equation.name.startswith(("reduce", "arg", "top_k"))
+        largest = equation.inputs[0] if reduces else equation.outputs[0]
         weight = found.weight if found else 1
-        if result.dtype.name in ("float16", "bfloat16"):
-            weight *= _NARROW_FLOAT_WEIGHT
-        reduces = equation.name.startswith(("reduce", "arg"))
-        elements[(equation.inputs[0] if reduces else result).shape] += weight
-        if found and found.flops:
-            flops.append(source(found.flops(equation)))
-    terms = ["*".join([str(weight), *map(source, shape)]) for shape, weight in elements.items()]
-    return f"({len(graph.equations)}, sum([{', '.join(terms)}]), sum([{', '.join(flops)}]))"
+        weights[largest.shape] += weight * (_NARROW_WEIGHT if is_narrow(largest.dtype) else 1)
+        if found and found.work:
+            moved, multiplied = found.work(equation)
+            elements.append(source(moved))
+            flops.append(source(multiplied))
+        for body in _bodies(equation):
+            inner, turns = _work(Graph(body)), source(equation.params.get("length", 1))
+            calls.append(inner[0])
+            elements.append(f"{turns} * ({inner[0]} * {_ELEMENTS_PER_CALL} + {inner[1]})")
+            flops.append(f"{turns} * {inner[2]}")
+    elements += ["*".join([str(weight), *map(source, shape)]) for shape, weight in weights.items()]
+    return _total(calls), _total(elements), _total(flops)
+
+
+def _total(terms: list[str]) -> str:
+    return f"sum([{', '.join(terms)}])"
+
+
+def _bodies(equation: Equation) -> list[Any]:
+    keys = RULES[equation.name].bodies if equation.name in RULES else ()
+    found = [equation.params[key] for key in keys]
+    return [body for each in found for body in (each if isinstance(each, tuple) else (each,))]
 
 
 @helper
@@ -98,8 +114,13 @@ class _Body:
     primitives, which broadcast by themselves, use it.
     """
 
-    def __init__(self, graph: Graph, inputs: list[Variable]) -> None:
-        self.graph = graph
+    def __init__(
+        self, graph: Graph, inputs: list[Variable], symbols: Sequence[str], may_overwrite: bool
+    ) -> None:
+        self.graph, self.symbols = graph, symbols
+        uses = [each for equation in graph.equations for each in equation.inputs] + graph.outputs
+        self.spare = inputs[0] if may_overwrite and inputs and uses.count(inputs[0]) == 1 else None
+        self.overwrites = False
         self.parameters = [f"x{position}" for position in range(len(inputs))]
         self.names = dict(zip(inputs, self.parameters))
         self.narrow: dict[Variable, tuple[Any, ...]] = {}
@@ -107,7 +128,7 @@ class _Body:
         self.lines: list[tuple[list[str], str, list[str]]] = []
         self.assigned: dict[str, list[str]] = {}
 
-    def add(self, equation: Equation) -> bool:
+    def _add(self, equation: Equation) -> bool:
         """Translate an equation, or return False."""
         found, result = RULES.get(equation.name), equation.outputs[0]
         if equation.name == "broadcast_in_dim":
@@ -117,7 +138,13 @@ class _Body:
             return False
         read = self._name if found.elementwise else self._whole
         arguments = [read(each) for each in equation.inputs]
-        expression = found.emit(equation, *arguments)
+        given = list(arguments)
+        if found.in_place and equation.inputs[0] is self.spare:
+            self.overwrites = True
+        elif found.in_place:
+            given[0] = f"np.array({given[0]}, order='C')"
+        bodies = [self._subroutine(Graph(body)) for body in _bodies(equation)]
+        expression = None if None in bodies else found.emit(equation, *bodies, *given)
         if expression is None:
             return False
         names = self._assign(expression, arguments, len(equation.outputs))
@@ -128,8 +155,10 @@ class _Body:
             self._hold(result, tuple(sizes))
         return True
 
-    def define(self, symbols: Sequence[str]) -> Callable[..., Any]:
-        """Return the function, which frees each temporary after its last use."""
+    def define(self) -> Callable[..., Any] | None:
+        """Return the function, which frees each temporary after its last use, or None."""
+        if not all(map(self._add, self.graph.equations)):
+            return None
         results = [self._whole(each) for each in self.graph.outputs]
         lines = [f"return [{', '.join(results)}]"]
         later = {*results, *self.constants, *self.parameters}
@@ -138,7 +167,13 @@ class _Body:
                 lines.append(f"del {', '.join(done)}")
             later.update(arguments)
             lines.append(f"{', '.join(targets)} = {expression}")
-        return _define("run", [*symbols, *self.parameters], lines[::-1], self.constants)
+        return _define("run", [*self.symbols, *self.parameters], lines[::-1], self.constants)
+
+    def _subroutine(self, graph: Graph) -> str | None:
+        function = _Body(graph, graph.inputs, self.symbols, may_overwrite=False).define()
+        name = f"c{len(self.constants)}"
+        self.constants[name] = function
+        return function and f"partial({', '.join([name, *self.symbols])})"
 
     def _put_off_broadcast(self, equation: Equation) -> None:
         (operand,), (result,) = equation.inputs, equation.outputs

@@ -1,7 +1,11 @@
 """Primitives that rearrange elements."""
 
+from typing import Any
+
+import numpy as np
+
 from jtorch._engine.host.graph import Equation
-from jtorch._engine.host.rules import rule, source
+from jtorch._engine.host.rules import helper, invocation, rule, source
 
 
 @rule("broadcast_in_dim", weight=0)
@@ -59,3 +63,46 @@ def _iota(equation: Equation) -> str:
     if len(shape) == 1:
         return line
     return f"broadcast({line}[:{', None' * (len(shape) - dim - 1)}], {source(shape)})"
+
+
+@rule("unstack", weight=0)
+def _unstack(equation: Equation, x: str) -> str:
+    lead = ":, " * equation.params["axis"]
+    return ", ".join(f"{x}[{lead}{index}]" for index in range(len(equation.outputs)))
+
+
+@rule("tile")
+def _tile(equation: Equation, x: str) -> str:
+    return f"np.tile({x}, {source(equation.params['reps'])})"
+
+
+@rule("empty", "empty2")
+def _empty(equation: Equation) -> str:
+    return f"np.zeros({source(equation.outputs[0].shape)}, {source(equation.outputs[0].dtype)})"
+
+
+@rule("bitcast_convert_type", weight=0)
+def _bitcast(equation: Equation, x: str) -> str:
+    (result,) = equation.outputs
+    return f"np.ravel({x}).view({source(result.dtype)}).reshape({source(result.shape)})"
+
+
+@rule("pad")
+def _pad(equation: Equation, x: str, fill: str) -> str:
+    return invocation(pad, (x, fill), equation.params["padding_config"])
+
+
+@helper
+def pad(x: Any, fill: Any, edges: Any) -> Any:
+    """Put `fill` before, after and between the elements. A negative edge crops."""
+    if not any(map(any, edges)):
+        return x
+    shape, inside, kept = [], [], []
+    for size, (low, high, between) in zip(x.shape, edges):
+        start, length = max(low, 0), max(size + (size - 1) * between, 0)
+        shape.append(start + length + max(high, 0))
+        inside.append(slice(start, start + length, between + 1))
+        kept.append(slice(start - low, start + length + high))
+    result = np.full(shape, fill, x.dtype)
+    result[tuple(inside)] = x
+    return result[tuple(kept)]

@@ -1,0 +1,139 @@
+"""The host runner's translation of each primitive gives what XLA gives."""
+
+import warnings
+
+import jax
+import jax.numpy as jnp
+import ml_dtypes
+import numpy as np
+import pytest
+from jax import lax
+
+from jtorch._core.devices import CPU
+from jtorch._engine import compat, single
+from jtorch._engine.kernels import Definition
+from jtorch._tensor.storage import value_from_host
+
+EDGES = [np.nan, np.inf, -np.inf, 0.0, -0.0, 3e38, -3e38, 0.5, 1.5, -2.5, 1.0, -1.0]
+UNARY = """neg abs sign floor ceil round is_finite sqrt rsqrt cbrt exp exp2 expm1 log log1p tanh
+logistic sinh asin acos atan asinh acosh atanh erf erfc erf_inv square bessel_i0e"""
+BINARY = "add sub mul div rem max min pow atan2 eq ne lt le gt ge"
+BITWISE = """add sub mul div rem bitwise_and bitwise_or bitwise_xor shift_left shift_right_logical
+shift_right_arithmetic"""
+
+
+def normal(*shape, dtype="float32"):
+    return np.random.default_rng(sum(shape)).standard_normal(shape).astype(dtype)
+
+
+def assert_paths_agree(function, *arrays, tol=2e-5):
+    def flat(*arguments):
+        return jax.tree.leaves(function(*arguments))
+
+    values = [value_from_host(array.copy(), CPU) for array in arrays]
+    kernel = Definition("case", flat, CPU).kernel([value.spec for value in values])
+    assert kernel.host is not None
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        actual = single.run_on_host(kernel, values)
+    with jax.enable_x64(True):
+        expected = jax.jit(flat, compiler_options=compat.compiler_options("cpu"))(*arrays)
+    for index, (got, want) in enumerate(zip(actual, expected, strict=True)):
+        assert (got.dtype, got.shape) == (want.dtype, want.shape), index
+        wide = np.complex128 if "float" in got.dtype.name else got.dtype
+        got, want = np.asarray(got).astype(wide), np.asarray(want).astype(wide)
+        np.testing.assert_allclose(got, want, tol, tol, err_msg=str(index))
+
+
+def with_gradients(function):
+    def both(*arrays):
+        result, pullback = jax.vjp(function, *arrays)
+        return result, pullback(jax.tree.map(jnp.cos, result))
+
+    return both
+
+
+@pytest.mark.parametrize(("dtype", "tol"), [("f4", 2e-5), ("f8", 1e-9), (ml_dtypes.bfloat16, 2e-2)])
+def test_elementwise_on_nan_infinity_and_overflow(dtype, tol):
+    x = np.array(EDGES, dtype)
+    assert_paths_agree(lambda x: [getattr(lax, name)(x) for name in UNARY.split()], x, tol=tol)
+    x = np.delete(x, [5, 6])  # Their reciprocals are denormal, which XLA flushes.
+    pairs = np.meshgrid(x, x)
+    assert_paths_agree(lambda *p: [getattr(lax, n)(*p) for n in BINARY.split()], *pairs, tol=tol)
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int64"])
+def test_integers_wrap_and_divide_towards_zero(dtype):
+    limits = np.iinfo(dtype)
+    x, y = np.meshgrid(np.array([limits.min, limits.max, 7, 100], dtype), np.array([1, 3], dtype))
+    assert_paths_agree(lambda *p: [getattr(lax, n)(*p) for n in BITWISE.split()], -x, y, tol=0)
+
+
+@pytest.mark.parametrize("shape", [(3, 4), (0, 4), (3, 0), (1500, 3), (5, 700)])
+@pytest.mark.parametrize(("dtype", "tol"), [("f4", 2e-4), (ml_dtypes.bfloat16, 1e-1)])
+def test_reductions_and_rearrangements(shape, dtype, tol):
+    def function(x):
+        sums = [x.sum(), x.sum(0), x.sum(1), x.T.sum(0), (x > 0).any(0), lax.cummax(x, 1, True)]
+        padded = lax.pad(x, x.dtype.type(2), [(1, 2, 1), (-1, 3, 0)])
+        return sums, padded, x[::-1, 1::2], jnp.tril(x), jnp.tile(x, 2), jnp.stack([x, x]), x.T @ x
+
+    assert_paths_agree(function, normal(*shape, dtype=dtype), tol=tol)
+
+
+def test_long_column_sums_do_not_drift():
+    assert_paths_agree(lambda x: x.sum(0), np.full((1 << 20, 2), 0.125 + 2**-12, "f4"), tol=1e-4)
+
+
+@pytest.mark.parametrize("repeats", [1, 40])
+def test_ordering_with_ties_and_nan(repeats):
+    def function(x):
+        ranks = jnp.argsort(x), jnp.argsort(x, 0, descending=True), x.argmax(1), x.argmin(1)
+        return ranks, jnp.sort(x), lax.top_k(x, 3), x.max(1), jnp.lexsort([x[0], x[1]])
+
+    assert_paths_agree(function, np.tile(np.array([EDGES, EDGES[::-1]], "f4"), repeats))
+
+
+@pytest.mark.parametrize("mode", ["clip", "fill"])
+def test_gather_and_scatter_with_repeated_and_stray_indices(mode):
+    index = np.array([[0, 2, 9], [-1, 2, -8]])
+
+    def function(x):
+        picked = [
+            x.at[key].get(mode=mode) for key in (index, np.s_[:, index], np.s_[index, :, index])
+        ]
+        along = jnp.take_along_axis(x[:2, 0], jnp.asarray(index), 1, mode=mode)
+        windows = jax.vmap(lambda at: lax.dynamic_slice_in_dim(x, at, 2, 1))(jnp.asarray(index[0]))
+        added = x.at[:, index].add(picked[1], mode=mode)
+        return picked, along, windows, added, lax.dynamic_update_slice(x, x[:2, :2], (7, 1, 0))
+
+    assert_paths_agree(with_gradients(function), normal(3, 4, 5))
+
+
+@pytest.mark.parametrize("groups", [1, 2])
+def test_convolution_and_its_gradients(groups):
+    def function(x, kernel):
+        return lax.conv_general_dilated(
+            x, kernel, (2, 1), [(1, 2), (-1, 0)], (1, 2), (2, 1), feature_group_count=groups
+        )
+
+    assert_paths_agree(with_gradients(function), normal(2, 4, 7, 6), normal(6, 4 // groups, 3, 2))
+
+
+def test_pooling_and_its_gradients():
+    def function(x):
+        window = (1, 3, 2), (1, 2, 1), [(0, 0), (1, 1), (0, 1)]
+        return [
+            lax.reduce_window(x, *pair, *window) for pair in ((-np.inf, lax.max), (0.0, lax.add))
+        ]
+
+    assert_paths_agree(with_gradients(function), normal(2, 7, 5).round())
+
+
+def test_loops_and_branches():
+    def step(carry, x):
+        return jnp.tanh(carry + x), lax.cond(x[0] > 0, jnp.sin, jnp.exp, carry)
+
+    assert_paths_agree(
+        with_gradients(lambda x: lax.scan(step, x[0], x, reverse=True)), normal(4, 3)
+    )
+    assert_paths_agree(lambda x: lax.while_loop(lambda v: v.sum() < 9, jnp.exp, x), normal(3))

@@ -23,3 +23,7 @@ from jtorch._ops.rounding import *
 from jtorch._ops.selection import *
 from jtorch._ops.trigonometry import *
 from jtorch._ops.views import *
+from jtorch._ops.calculus import *
+from jtorch._ops.complex_numbers import *
+from jtorch._ops.in_place import *
+from jtorch._ops.transcendental import *

@@ -1,57 +1,75 @@
-"""Python's operators, each of which is a method under another name."""
+"""Python's operators. Each calls its op directly, past any wrapper that handles options."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from jtorch._ops import arithmetic, comparison, division, logic, powers, products
 from jtorch._tensor import Tensor
 
-_OPERANDS = (Tensor, int, float, complex, np.ndarray, np.generic)
+_Binary = Callable[[Any, Any], Any]
 
-_ARITHMETIC = {
-    "add": "add",
-    "sub": "sub",
-    "mul": "mul",
-    "truediv": "div",
-    "floordiv": "floor_divide",
-    "mod": "remainder",
-    "pow": "pow",
-    "matmul": "matmul",
-    "and": "bitwise_and",
-    "or": "bitwise_or",
-    "xor": "bitwise_xor",
-    "lshift": "bitwise_left_shift",
-    "rshift": "bitwise_right_shift",
+_OPERANDS = (float, int, Tensor, complex, np.ndarray, np.generic)
+
+_BINARY: dict[str, _Binary] = {
+    "add": arithmetic.add,
+    "sub": arithmetic.sub,
+    "mul": arithmetic.mul,
+    "div": division._div,
+    "truediv": division._div,
+    "floordiv": division.floor_divide,
+    "mod": division.remainder,
+    "pow": powers.pow.__wrapped__,  # type: ignore[attr-defined]
+    "and": logic.bitwise_and,
+    "or": logic.bitwise_or,
+    "xor": logic.bitwise_xor,
+    "lshift": logic.bitwise_left_shift,
+    "rshift": logic.bitwise_right_shift,
 }
-_COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
-_UNARY = {"neg": "neg", "pos": "positive", "abs": "abs", "invert": "bitwise_not"}
+_UNARY = {
+    "neg": arithmetic.neg,
+    "pos": arithmetic.positive,
+    "abs": arithmetic.abs,
+    "invert": logic.bitwise_not,
+}
 
 
-def _forward(function: Callable[..., Any]) -> Callable[..., Any]:
+def _forward(function: _Binary) -> _Binary:
     return lambda self, other: (
-        function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
+        function(self, other)
+        if other.__class__ is Tensor or isinstance(other, _OPERANDS)
+        else NotImplemented
     )
 
 
-def _reflected(function: Callable[..., Any]) -> Callable[..., Any]:
+def _reflected(function: _Binary) -> _Binary:
     return lambda self, other: (
         function(other, self) if isinstance(other, _OPERANDS) else NotImplemented
     )
 
 
+def _in_place(function: _Binary) -> _Binary:
+    return lambda self, other: (
+        self._update(function(self, other))
+        if other.__class__ is Tensor or isinstance(other, _OPERANDS)
+        else NotImplemented
+    )
+
+
+def _attach(name: str, operator: _Binary) -> None:
+    operator.__name__, operator.__qualname__ = f"__{name}__", f"Tensor.__{name}__"
+    setattr(Tensor, operator.__name__, operator)
+
+
 def attach_operators() -> None:
-    """Give Tensor its operators, once the methods behind them are declared."""
-    methods = vars(Tensor)
-    for operator, name in _ARITHMETIC.items():
-        if name in methods:
-            setattr(Tensor, f"__{operator}__", _forward(methods[name]))
-            setattr(Tensor, f"__r{operator}__", _reflected(methods[name]))
-        if f"{name}_" in methods:
-            setattr(Tensor, f"__i{operator}__", _forward(methods[f"{name}_"]))
-    for name in _COMPARISONS:
-        if name in methods:
-            setattr(Tensor, f"__{name}__", _forward(methods[name]))
-    for operator, name in _UNARY.items():
-        if name in methods:
-            setattr(Tensor, f"__{operator}__", methods[name])
+    """Give Tensor its operators."""
+    for name, function in {**_BINARY, "matmul": products.matmul}.items():
+        _attach(name, _forward(function))
+        _attach(f"r{name}", _reflected(function))
+    for name, function in _BINARY.items():
+        _attach(f"i{name}", _in_place(function))
+    for name in ("eq", "ne", "lt", "le", "gt", "ge"):
+        _attach(name, _forward(getattr(comparison, name)))
+    for name, unary in _UNARY.items():
+        setattr(Tensor, f"__{name}__", unary)

@@ -1,0 +1,110 @@
+"""Complex numbers. A conjugate is computed, so no tensor carries a lazy conjugate bit."""
+
+import math
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jtorch._ops.numerics import derivative, squared_magnitude
+from jtorch._tensor import FLOATING, SAME_REAL_FLOATING, Tensor, attribute, composite, op
+
+__all__ = [
+    "adjoint", "angle", "complex", "conj", "conj_physical", "is_conj", "is_neg", "polar",
+    "resolve_conj", "resolve_neg",
+]  # fmt: skip
+
+
+def _from_parts(name: str, real: Array, imag: Array) -> Array:
+    if real.dtype not in ("float32", "float64"):
+        raise NotImplementedError(f"{name}: expected float32 or float64 parts, not {real.dtype}")
+    return lax.complex(*jnp.broadcast_arrays(real, imag))
+
+
+@op(dtypes=SAME_REAL_FLOATING, widen=False)
+def complex(real: Array, imag: Array) -> Array:
+    """Return `real + 1j * imag`."""
+    return _from_parts("complex", real, imag)
+
+
+@op(dtypes=SAME_REAL_FLOATING, widen=False, autocast="cpu_float32")
+def polar(abs: Array, angle: Array) -> Array:
+    """Return the complex numbers with the given magnitudes and angles."""
+    return _from_parts("polar", abs * jnp.cos(angle), abs * jnp.sin(angle))
+
+
+@op(dtypes=FLOATING, method=True)
+def angle(input: Array) -> Array:
+    """Return the angles in the complex plane, which are 0 or pi for real numbers."""
+    if jnp.iscomplexobj(input):
+        return _angle(input)
+    fixed = lax.stop_gradient(input)
+    return jnp.where(fixed < 0, math.pi, jnp.where(fixed != fixed, fixed, 0))
+
+
+@derivative(lambda t, _, z: jnp.imag(t * z.conj()) / jnp.where(z == 0, 1, squared_magnitude(z)))
+def _angle(z: Array) -> Array:
+    return lax.atan2(z.imag, z.real)
+
+
+@op()
+def _conj(input: Array) -> Array:
+    return lax.conj(input)
+
+
+@composite(method=True)
+def conj(input: Tensor) -> Tensor:
+    """Return the complex conjugates, or a real tensor itself."""
+    return _conj(input) if input.dtype.is_complex else input
+
+
+@composite(method=True, inplace=True, out=True)
+def conj_physical(input: Tensor) -> Tensor:
+    """Return `conj(input)`."""
+    return conj(input)
+
+
+@composite(method=True)
+def resolve_conj(input: Tensor) -> Tensor:
+    """Return `input`, which never has a conjugation pending."""
+    return input
+
+
+@composite(method=True)
+def resolve_neg(input: Tensor) -> Tensor:
+    """Return `input`, which never has a negation pending."""
+    return input
+
+
+@composite(method=True)
+def is_conj(input: Tensor) -> bool:
+    """Return False: conjugates are computed when they are asked for."""
+    return False
+
+
+@composite(method=True)
+def is_neg(input: Tensor) -> bool:
+    """Return False: negations are computed when they are asked for."""
+    return False
+
+
+@composite(method=True)
+def adjoint(input: Tensor) -> Tensor:
+    """Return the conjugate, with the last two dimensions swapped."""
+    return conj(input.mT)
+
+
+@attribute
+def mH(self: Tensor) -> Tensor:
+    """The conjugate, with the last two dimensions swapped."""
+    return adjoint(self)
+
+
+@attribute
+def H(self: Tensor) -> Tensor:
+    """The conjugate transpose of a matrix."""
+    if self.ndim not in (0, 2):
+        raise RuntimeError(
+            f"tensor.H is only supported on matrices, but this one is {self.ndim}-D. "
+            "For batches of matrices, use tensor.mH."
+        )
+    return adjoint(self)

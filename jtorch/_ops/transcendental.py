@@ -1,0 +1,114 @@
+"""The special functions that are also top-level functions and methods."""
+
+import math
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jtorch._ops.numerics import derivative
+from jtorch._tensor import REAL_FLOATING, Dtypes, Tensor, composite, op
+
+__all__ = [
+    "digamma", "erf", "erfc", "erfinv", "i0", "igamma", "igammac", "lgamma", "mvlgamma",
+    "polygamma",
+]  # fmt: skip
+
+_real = op(dtypes=REAL_FLOATING, method=True, inplace=True)
+_incomplete = op(dtypes=Dtypes("f"), method=True, inplace=True)
+
+
+@_real
+def erf(input: Array) -> Array:
+    """Return the error function."""
+    return lax.erf(input)
+
+
+@_real
+def erfc(input: Array) -> Array:
+    """Return `1 - erf(input)`, accurately for large inputs."""
+    return lax.erfc(input)
+
+
+@op(dtypes=REAL_FLOATING, method=True, inplace=True, autocast="cuda_float32")
+def erfinv(input: Array) -> Array:
+    """Return the inverse of the error function."""
+    return lax.erf_inv(input)
+
+
+@_real
+def lgamma(input: Array) -> Array:
+    """Return the logarithm of the gamma function's absolute value."""
+    return _lgamma(input)
+
+
+@derivative(lambda t, _, x: t * _digamma(x))
+def _lgamma(x: Array) -> Array:
+    return jnp.where(x == -math.inf, math.inf, lax.lgamma(x))
+
+
+@_real
+def digamma(input: Array) -> Array:
+    """Return the derivative of `lgamma`."""
+    return _digamma(input)
+
+
+@derivative(lambda t, _, x: t * lax.polygamma(jnp.ones_like(x), x))
+def _digamma(x: Array) -> Array:
+    return jnp.where(x == 0, -1 / x, jnp.where(x == math.inf, x, lax.digamma(x)))
+
+
+@composite(out=True)
+def polygamma(n: int, input: Tensor) -> Tensor:
+    """Return the `n`th derivative of `digamma`."""
+    return _polygamma(input, n)
+
+
+@op(dtypes=REAL_FLOATING, method=True, inplace=True)
+def _polygamma(input: Array, n: int) -> Array:
+    """Return the `n`th derivative of `digamma`."""
+    if n < 0:
+        raise RuntimeError(f"polygamma(n, x) does not support negative n, but n is {n}")
+    return lax.polygamma(jnp.full_like(input, n), input) if n else _digamma(input)
+
+
+@op(dtypes=Dtypes("if", to_float=True), method=True, inplace=True)
+def mvlgamma(input: Array, p: int) -> Array:
+    """Return the logarithm of the multivariate gamma function of dimension `p`."""
+    if p < 1:
+        raise RuntimeError(f"mvlgamma: p has to be greater than or equal to 1, but is {p}")
+    terms = _lgamma(input[..., None] - jnp.arange(p, dtype=input.dtype) * 0.5)
+    return terms.sum(-1) + p * (p - 1) / 4 * math.log(math.pi)
+
+
+@_incomplete
+def igamma(input: Array, other: Array) -> Array:
+    """Return the regularised lower incomplete gamma function."""
+    return lax.igamma(*jnp.broadcast_arrays(input, other))
+
+
+@_incomplete
+def igammac(input: Array, other: Array) -> Array:
+    """Return the regularised upper incomplete gamma function."""
+    return lax.igammac(*jnp.broadcast_arrays(input, other))
+
+
+@_real
+def i0(input: Array) -> Array:
+    """Return the modified Bessel function of the first kind, of order 0."""
+    return bessel_i0(input)
+
+
+@derivative(lambda t, _, x: t * bessel_i1(x))
+def bessel_i0(x: Array) -> Array:
+    """Return `i0` of an array."""
+    return lax.bessel_i0e(x) * jnp.exp(jnp.abs(x))
+
+
+def _bessel_i1_tangent(t: Array, result: Array, x: Array) -> Array:
+    return t * jnp.where(x == 0, 0.5, bessel_i0(x) - result / jnp.where(x == 0, 1, x))
+
+
+@derivative(_bessel_i1_tangent)
+def bessel_i1(x: Array) -> Array:
+    """Return `special.i1` of an array."""
+    return lax.bessel_i1e(x) * jnp.exp(jnp.abs(x))

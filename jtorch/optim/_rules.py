@@ -37,7 +37,7 @@ _NOT_NEGATIVE = {
 
 
 class RuleOptimizer(Optimizer):
-    """An optimizer made of a pure `_rule`, the `_slots` of its state and the rule's `_arguments`."""
+    """An optimizer made of a pure `_rule`, its `_arguments` and the `_slots` of its state."""
 
     _rule: ClassVar[Rule]
     _counts_steps = True
@@ -45,7 +45,7 @@ class RuleOptimizer(Optimizer):
     _takes_sparse = False
 
     def __init__(self, params: ParamsT, **defaults: Any) -> None:
-        _check_options(defaults)
+        check_options(defaults)
         super().__init__(params, defaults)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -150,7 +150,7 @@ class RuleOptimizer(Optimizer):
     ) -> list[Tensor]:
         numbers, flags = self._arguments(group, step)
         rule = type(self)._rule
-        return _optimizer_step(held, grads, numbers, rule, names, flags, group["maximize"])
+        return _optimizer_step(held, grads, numbers, rule, names, flags, group.get("maximize"))
 
     def _fill_state(self, group: Group, param: Tensor, names: Names) -> list[Tensor]:
         """Create whatever state a parameter lacks, and return its slots."""
@@ -258,7 +258,8 @@ def host_number(number: Any) -> Tensor:
     return tensor(float(number), dtype=dtypes.float64 if wide else dtypes.float32, device="cpu")
 
 
-def _check_options(options: Group) -> None:
+def check_options(options: Group) -> None:
+    """Raise ValueError if one of the usual options is out of range."""
     if isinstance(options["lr"], Tensor) and options["lr"].numel() != 1:
         raise ValueError("Tensor lr must be 1-element")
     for name, title in _NOT_NEGATIVE.items():

@@ -45,7 +45,7 @@ half, float, double = _dtypes.float16, _dtypes.float32, _dtypes.float64
 cfloat, cdouble = _dtypes.complex64, _dtypes.complex128
 
 # Top-level names whose submodule is imported on first use.
-_HOMES = {"load": "serialization", "save": "serialization"}
+_HOMES = {"compile": "compiler", "load": "serialization", "save": "serialization"}
 
 _attach_operators()
 

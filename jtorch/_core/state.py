@@ -30,6 +30,8 @@ class Local(threading.local):
     autocast: tuple[tuple[str, dtype], ...] = ()
     default_device: Any = None
     cuda_index = 0
+    # The request of the `compile`d function that is running.
+    compiling: Any = None
     # An op may be traced long after its call, and must see the settings of the call.
     traced_settings: Settings | None = None
 

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from jtorch._core.devices import CPU, META, device
+from jtorch._core.state import local
 from jtorch._engine import single
+from jtorch._engine.activity import observed
 from jtorch._engine.kernels import Kernel
 from jtorch._engine.modes import mode
-from jtorch._engine.sequences import sequences
+from jtorch._engine.sequences import Request, sequences
 from jtorch._engine.values import Value
 from jtorch._engine.xla import Step, uninterrupted, upload
 
@@ -32,7 +34,7 @@ class Batch:
     that was cut short is taken up again by the next use of the queue.
     """
 
-    __slots__ = ("calls", "end", "limit", "numbers", "origin", "room", "steps", "values")
+    __slots__ = ("calls", "end", "limit", "numbers", "origin", "request", "room", "steps", "values")
 
     def __init__(self, origin: int) -> None:
         # Slots never repeat, so one below `origin` marks a value that this batch has not met.
@@ -42,6 +44,7 @@ class Batch:
         self.values: list[Value] = []
         self.numbers: list[Any] = []
         self.calls: collections.deque[Any] | None = None
+        self.request: Request | None = None
         self.limit = _LOOP_STEPS
         self.room = _MAX_BYTES
 
@@ -65,23 +68,25 @@ class Queue:
             held = sum(v.spec.nbytes for v in unused if v.host is not None or v.array is not None)
             batch.room, batch.limit = _MAX_BYTES, _LOOP_STEPS
             return held > _MAX_BYTES // 2
-        return kernel is batch.steps[0][0]
+        return kernel is batch.steps[0][0] and local.compiling is None
 
     def flush(self) -> None:
         """Run everything that is recorded. XLA may still be working when this returns."""
         with lock:
-            batch = self.batch
-            if not batch.steps:
+            if self.batch.steps:
+                observed("flush", self._flush, self.batch)
+
+    def _flush(self, batch: Batch) -> None:
+        if batch.end is None:
+            batch.limit, batch.end = 0, batch.origin + len(batch.values)
+        if batch.calls is None and mode.fuses and (len(batch.steps) > 1 or not mode.uses_host):
+            cause = (local.compiling or batch.request) if mode.uses_host else "JTORCH_MODE"
+            key = (tuple(batch.steps), single.liveness(batch.values))
+            program = sequences.program(key, batch.numbers, self.where, cause)
+            if program is not None:
+                uninterrupted(self._launch, program, batch)
                 return
-            if batch.end is None:
-                batch.limit, batch.end = 0, batch.origin + len(batch.values)
-            if batch.calls is None and mode.fuses and (len(batch.steps) > 1 or not mode.uses_host):
-                key = (tuple(batch.steps), single.liveness(batch.values))
-                program = sequences.program(key, batch.numbers, self.where, not mode.uses_host)
-                if program is not None:
-                    uninterrupted(self._launch, program, batch)
-                    return
-            self._run_in_turn(batch)
+        self._run_in_turn(batch)
 
     def _launch(self, program: Any, batch: Any) -> None:
         try:
@@ -217,6 +222,8 @@ def to_host(value: Value) -> Any:
             raise NotImplementedError("Cannot copy out of meta tensor; no data!")
         queue = queues[where]
         if value.array is None:
+            if local.compiling is not None and local.compiling.fullgraph:
+                raise RuntimeError("Reading a computed value splits the graph, but fullgraph=True.")
             queue.flush()
         if queue.checks:
             queue.verify()
@@ -252,6 +259,13 @@ def defer_check(passed: Value, error: Callable[[], Exception]) -> None:
     queue.checks.append((passed, error))
     if len(queue.checks) > _MAX_CHECKS:
         queue.verify()
+
+
+def mark(request: Request) -> None:
+    """Have what is recorded compiled when it is flushed, with whatever joins it until then."""
+    for queue in list(queues.values()):
+        if queue.batch.steps:
+            queue.batch.request = request
 
 
 def flush() -> None:

@@ -1,19 +1,36 @@
 """Counts the sequences of steps that are flushed, and compiles those that will repay it."""
 
 import itertools
+import math
 import operator
 import warnings
 from typing import Any
 
 from jtorch._core.devices import device
 from jtorch._engine import costs
+from jtorch._engine.activity import observed
 from jtorch._engine.xla import Flow, Program, Step
 
 _MAX_STEPS = 200_000
 _MAX_PROGRAMS = 1024
+_REQUESTED_COMPILES = 8
 
 # The steps, and for each value whether anything outside the queue still refers to it.
 Key = tuple[tuple[Step, ...], bytes]
+
+
+class Request:
+    """A user's wish that some code be compiled without waiting for it to recur."""
+
+    def __init__(self, dynamic: bool | None, fullgraph: bool) -> None:
+        self.compiles_left = {True: 0, None: _REQUESTED_COMPILES, False: math.inf}[dynamic]
+        self.fullgraph = fullgraph
+
+    def __bool__(self) -> bool:
+        return self.compiles_left > 0
+
+    def __str__(self) -> str:
+        return "compile()"
 
 
 class Sequence:
@@ -60,8 +77,13 @@ class Sequences:
         self.credit = costs.CREDIT
         self.clock = itertools.count()
 
-    def program(self, key: Key, numbers: list[Any], where: device, force: bool) -> Program | None:
-        """Count one run of a sequence. Return its program, if it has or has now earned one."""
+    def program(
+        self, key: Key, numbers: list[Any], where: device, cause: "str | Request | None"
+    ) -> Program | None:
+        """Count one run of a sequence. Return its program, if it has or has now earned one.
+
+        With a `cause`, it need not earn it.
+        """
         sequence = self.known.get(key)
         if sequence is None:
             if self.steps > _MAX_STEPS or self.programs > _MAX_PROGRAMS:
@@ -70,23 +92,32 @@ class Sequences:
             sequence = self.known[key] = Sequence(numbers)
         sequence.last_seen = next(self.clock)
         sequence.runs += 1
-        if sequence.runs == 1 and not force:
+        if sequence.runs == 1 and not cause:
             return None
         flow = sequence.flow or sequence.analyse(key)
         sequence.observe(numbers)
         if sequence.program is not None:
             if self.credit < costs.CREDIT and sequence.saving > 0:
                 self.credit += sequence.saving
-        elif flow.steps and (force or self._affords(sequence)):
-            self.programs += 1
-            try:
-                sequence.program = Program(flow, sequence.constants, where)
-            except Exception as error:
-                if force:
-                    raise
-                sequence.saving = 0
-                warnings.warn(f"A loop runs op by op, as XLA failed on it: {error}", stacklevel=1)
+        elif flow.steps and (cause or self._affords(sequence)):
+            self._compile(sequence, flow, where, cause)
         return sequence.program
+
+    def _compile(self, sequence: Sequence, flow: Flow, where: device, cause: Any) -> None:
+        self.programs += 1
+        if isinstance(cause, Request):
+            cause.compiles_left -= 1
+        what = f"{len(flow.steps)} ops" if len(flow.steps) > 1 else flow.steps[0][0].name
+        text = f"{what} ({cause or f'recurred {sequence.runs} times'})"
+        try:
+            sequence.program = observed(
+                "compile", Program, flow, sequence.constants, where, cause=text
+            )
+        except Exception as error:
+            if isinstance(cause, str):
+                raise
+            sequence.saving = 0
+            warnings.warn(f"A loop runs op by op, as XLA failed on it: {error}", stacklevel=1)
 
     def _affords(self, sequence: Sequence) -> bool:
         """Return whether the time lost so far, and if need be the credit, covers a compile."""

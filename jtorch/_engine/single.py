@@ -9,6 +9,7 @@ import numpy as np
 from jtorch._core.devices import CPU
 from jtorch._core.dtypes import BY_PYTHON
 from jtorch._engine import costs
+from jtorch._engine.activity import observed, observers
 from jtorch._engine.kernels import Kernel
 from jtorch._engine.modes import mode
 from jtorch._engine.sequences import sequences
@@ -37,13 +38,19 @@ def run_on_host(kernel: Kernel, inputs: list[Any]) -> Any:
             arrays.append(each.computed_host() if each.host is None else each.host)
         else:
             arrays.append(_SCALARS[each.__class__](each))
+    if observers:
+        return observed("host", _quiet.copy().run, kernel.host, *arrays)
     return _quiet.copy().run(kernel.host, *arrays)  # type: ignore[arg-type]
 
 
 def run(kernel: Kernel, inputs: list[Any], outputs: list[Value]) -> None:
     """Compute `outputs`. Inputs that only the list refers to may be consumed."""
-    if kernel.host is None or not mode.uses_host or (mode.fuses and _prefers_xla(kernel, inputs)):
-        _run_with_xla(kernel, inputs, outputs)
+    if not mode.uses_host:
+        _run_with_xla(kernel, inputs, outputs, "JTORCH_MODE")
+    elif kernel.host is None:
+        _run_with_xla(kernel, inputs, outputs, "no NumPy form")
+    elif mode.fuses and _prefers_xla(kernel, inputs):
+        _run_with_xla(kernel, inputs, outputs, "heavy or frequent")
     elif not kernel.overwrites:
         for output, result in zip(outputs, run_on_host(kernel, inputs)):
             output.host = result
@@ -77,7 +84,7 @@ def _prefers_xla(kernel: Kernel, inputs: list[Any]) -> bool:
     return kernel.spent > 2 * (costs.COMPILE + kernel.compile_time)
 
 
-def _run_with_xla(kernel: Kernel, inputs: list[Any], outputs: list[Value]) -> None:
+def _run_with_xla(kernel: Kernel, inputs: list[Any], outputs: list[Value], cause: str) -> None:
     values = [each for each in inputs if each.__class__ is Value]
     numbers = [each for each in inputs if each.__class__ is not Value]
     slots, places = iter(range(len(values))), iter(range(len(numbers)))
@@ -85,6 +92,6 @@ def _run_with_xla(kernel: Kernel, inputs: list[Any], outputs: list[Value]) -> No
     # Only this list and the caller's may refer to a value that is donated.
     live = bytes(map((_UNREFERENCED + 1).__lt__, map(getrefcount, values)))
     key = (((kernel, len(values), *step),), live + b"\1" * len(outputs))
-    program = sequences.program(key, numbers, kernel.device, force=True)
+    program = sequences.program(key, numbers, kernel.device, cause)
     assert program is not None
     uninterrupted(program.launch, values + outputs, numbers)

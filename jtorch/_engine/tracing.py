@@ -10,6 +10,7 @@ from jax import export
 from jtorch._core.dtypes import BY_PYTHON, from_numpy_dtype
 from jtorch._core.size import Shape
 from jtorch._core.state import Settings, local
+from jtorch._engine.activity import observed
 from jtorch._engine.host.codegen import generate, generate_guard
 from jtorch._engine.host.graph import Graph
 from jtorch._engine.values import Spec
@@ -61,7 +62,7 @@ class Trace:
         optional: int = 0,
     ) -> None:
         with tracing(settings):
-            graph = Graph(jax.make_jaxpr(source)(*types))
+            graph = Graph(observed("trace", jax.make_jaxpr(source), *types))
         self.types, self.symbols = types, symbols
         self.reads = [at for at in range(len(types)) if at >= optional or graph.reads(at)]
         self.results = [jax.ShapeDtypeStruct(each.shape, each.dtype) for each in graph.outputs]

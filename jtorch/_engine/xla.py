@@ -14,6 +14,8 @@ from jtorch._core.devices import CPU, device
 from jtorch._core.dtypes import BY_PYTHON
 from jtorch._core.state import settings
 from jtorch._engine import backend, compat
+from jtorch._engine.activity import observed
+from jtorch._engine.disk_cache import compile_cached
 from jtorch._engine.kernels import Kernel, linearize
 from jtorch._engine.tracing import abstract, tracing
 from jtorch._engine.values import Spec, Value
@@ -106,6 +108,7 @@ class Program:
 
     def __init__(self, flow: Flow, constants: dict[int, int], where: device) -> None:
         self.where, self.inputs, self.outputs = where, flow.inputs, flow.outputs
+        self.path = "fused" if len(flow.steps) > 1 else "op"
         by_type: dict[type, list[int]] = {}
         for slot, kind in sorted(flow.types.items()):
             if slot < 0 and slot not in constants:
@@ -133,7 +136,9 @@ class Program:
         with tracing(settings()):
             jitted = jax.jit(program, donate_argnums=positions, out_shardings=sharding)
             lowered = jitted.lower(*types)
-            self.executable = lowered.compile(compat.compiler_options(target.platform))
+            self.executable = compile_cached(
+                lowered, compat.compiler_options(target.platform), target
+            )
 
     def launch(self, values: list[Value], numbers: list[Any]) -> None:
         """Start the program, and give the pending values among `values` their arrays."""
@@ -152,7 +157,7 @@ class Program:
         for select, dtype in self.packs:
             arguments.append(np.array(select(numbers), dtype))
         with jax.enable_x64(True):
-            results = self.executable(*arguments)
+            results = observed(self.path, self.executable, *arguments)
         for slot, result in zip(self.outputs, results):
             values[slot].array = result
 

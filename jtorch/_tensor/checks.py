@@ -5,7 +5,8 @@ from collections.abc import Callable
 import jax.numpy as jnp
 from jax import Array
 
-from jtorch._core.devices import CPU, META
+from jtorch._core.devices import CPU, META, device
+from jtorch._core.state import local
 from jtorch._engine import queue
 from jtorch._tensor.declare import op
 from jtorch._tensor.operands import Exact, Scalar
@@ -20,10 +21,14 @@ def is_cheap_to_read(tensor: Tensor) -> bool:
     return tensor._spec.device is CPU and storage._value.array is not None
 
 
+def _checks_at_once(where: device) -> bool:
+    return where is CPU and local.compiling is None
+
+
 def require(condition: Tensor, error: Callable[[], Exception]) -> None:
     """Raise `error()` unless every element is true: now on the CPU, at the next read on a GPU."""
     where = condition._spec.device
-    if where is CPU or is_cheap_to_read(condition):
+    if _checks_at_once(where) or is_cheap_to_read(condition):
         if not condition._host().all():
             raise error()
     elif where is not META:
@@ -44,7 +49,7 @@ def check_indices(
     if value.spec is not indices._whole:
         value = indices._fetch(False)
     if value.bounds is None:
-        if spec.device is not CPU and value.host is None:
+        if not (_checks_at_once(spec.device) or is_cheap_to_read(indices)):
             require(_inside(indices, low, high, low if skip is None else skip), lambda: error("?"))
             return
         host = queue.to_host(value)

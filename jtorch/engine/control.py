@@ -1,10 +1,9 @@
-"""Control over how recorded work is run. Programs never need it for their results."""
+"""Pinning an execution path."""
 
 import contextlib
 from collections.abc import Iterator
 
 from jtorch._engine import modes, queue
-from jtorch._engine.queue import flush as flush
 
 
 @contextlib.contextmanager

@@ -1,0 +1,101 @@
+"""`compile`, which asks for XLA programs from the first call."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from jtorch._core.state import local
+from jtorch._engine import queue
+from jtorch._engine.sequences import Request
+from jtorch.nn import Module
+
+# Each of PyTorch's modes trades compile time for speed. XLA always gets its best settings.
+_MODES = (None, "default", "reduce-overhead", "max-autotune", "max-autotune-no-cudagraphs")
+_EAGER_BACKENDS = ("eager", "aot_eager")
+
+
+def compile(
+    model: Callable[..., Any] | None = None,
+    *,
+    fullgraph: bool = False,
+    dynamic: bool | None = None,
+    backend: str = "inductor",
+    mode: str | None = None,
+    options: dict[str, Any] | None = None,
+    disable: bool = False,
+) -> Any:
+    """Return a module or function whose work is fused from its first call.
+
+    Its Python still runs on every call, so it never goes stale. Checks of computed indices wait for
+    the next read instead of splitting the program.
+
+    Args:
+        fullgraph: raise if the code reads a value that it has computed.
+        dynamic: True if shapes keep changing, so that only those that recur are compiled. None
+            does the same after a few compiles, and False compiles every shape.
+    """
+    if mode not in _MODES:
+        raise RuntimeError(f"Unrecognized mode={mode}, should be one of: {_MODES[1:]}")
+    if options or backend not in ("inductor", *_EAGER_BACKENDS):
+        raise NotImplementedError(f"compile always uses XLA: got {backend=} and {options=}")
+
+    def decorate(model: Any) -> Any:
+        if disable or backend in _EAGER_BACKENDS:
+            return model
+        request = Request(dynamic, fullgraph)
+        if isinstance(model, Module):
+            return OptimizedModule(model, request)
+        return functools.wraps(model)(lambda *args, **kwargs: _call(request, model, args, kwargs))
+
+    return decorate if model is None else decorate(model)
+
+
+def _call(request: Request | None, function: Any, args: Any, kwargs: Any) -> Any:
+    outer = local.compiling
+    try:
+        local.compiling = request
+        return function(*args, **kwargs)
+    finally:
+        local.compiling = outer
+        if request is not None:
+            queue.mark(request)
+
+
+class OptimizedModule(Module):
+    """A compiled module. Attributes that it lacks are those of the original, `_orig_mod`."""
+
+    def __init__(self, module: Module, request: Request) -> None:
+        super().__init__()
+        self.training, self._request = module.training, request
+        self._orig_mod = module
+
+    def forward(self, *args: Any, **kwargs: Any) -> Any:
+        return _call(self._request, self._orig_mod, args, kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        original = vars(self).get("_modules", {}).get("_orig_mod")
+        return original if name == "_orig_mod" else getattr(original, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name == "_orig_mod" or name in vars(self) or self._orig_mod is None:
+            super().__setattr__(name, value)
+        else:
+            setattr(self._orig_mod, name, value)
+
+
+def disable(fn: Any = None, recursive: bool = True, *, reason: str | None = None) -> Any:
+    """Make a function run as it would outside `compile`."""
+
+    def decorate(function: Any) -> Any:
+        if isinstance(function, type | Module):
+            return function
+        return functools.wraps(function)(
+            lambda *args, **kwargs: _call(None, function, args, kwargs)
+        )
+
+    return decorate if fn is None else decorate(fn)
+
+
+def is_compiling() -> bool:
+    """Return False: compiled code runs as ordinary Python, and is never traced."""
+    return False

@@ -1,0 +1,96 @@
+"""What the engine did, by the line of the user's code that caused it."""
+
+import collections
+import contextlib
+import html
+import linecache
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from jtorch._engine import activity, queue
+
+_TIMED = ("host", "op", "fused", "trace", "compile")
+_SHOWN_LINES = 20
+_SHOWN_CAUSES = 3
+
+
+@dataclass
+class Activity:
+    """Counts and seconds for each kind of event, and the causes of compiles.
+
+    The kinds are `flush`, `trace` and `compile`, and the three paths: `host` (NumPy), `op` (one op
+    through XLA) and `fused` (a sequence as one XLA program).
+    """
+
+    counts: collections.Counter[str] = field(default_factory=collections.Counter)
+    seconds: dict[str, float] = field(default_factory=lambda: collections.defaultdict(float))
+    causes: collections.Counter[str] = field(default_factory=collections.Counter)
+
+    def add(self, event: activity.Event) -> None:
+        """Count an event."""
+        self.counts[event.kind] += 1
+        self.seconds[event.kind] += event.seconds
+        if event.cause:
+            self.causes[event.cause] += 1
+
+
+class Report:
+    """The `total` activity in a block, and that of its `lines`, keyed by file and line number."""
+
+    def __init__(self) -> None:
+        self.total = Activity()
+        self.lines: dict[tuple[str, int], Activity] = collections.defaultdict(Activity)
+
+    def _add(self, event: activity.Event) -> None:
+        self.total.add(event)
+        self.lines[event.file, event.line].add(event)
+
+    def _rows(self) -> list[list[str]]:
+        slowest = sorted(self.lines.items(), key=lambda item: -sum(item[1].seconds.values()))
+        rows = [
+            ["Line", "Code", "Flushes", "Compiles", *(f"{k} ms" for k in _TIMED), "Compiled for"]
+        ]
+        for (file, line), found in slowest[:_SHOWN_LINES]:
+            code = linecache.getline(file, line).strip()[:48]
+            causes = [f"{n} x {cause}" for cause, n in found.causes.most_common(_SHOWN_CAUSES)]
+            rows.append(
+                [f"{os.path.basename(file)}:{line}", code, *_cells(found), "; ".join(causes)]
+            )
+        return [*rows, ["Total", "", *_cells(self.total), ""]]
+
+    def __repr__(self) -> str:
+        rows = self._rows()
+        widths = [max(map(len, column)) for column in zip(*rows)]
+        aligners = [str.ljust] * 2 + [str.rjust] * (len(widths) - 3) + [str.ljust]
+        return "\n".join(
+            "  ".join(align(*pair) for align, pair in zip(aligners, zip(row, widths))).rstrip()
+            for row in rows
+        )
+
+    def _repr_html_(self) -> str:
+        header, *rows = self._rows()
+
+        def tagged(tag: str, row: list[str]) -> str:
+            return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
+
+        body = "".join(tagged("td", row) for row in rows)
+        return f"<table><thead>{tagged('th', header)}</thead><tbody>{body}</tbody></table>"
+
+
+def _cells(found: Activity) -> list[str]:
+    times = (f"{found.seconds.get(kind, 0) * 1e3:.1f}" for kind in _TIMED)
+    return [str(found.counts["flush"]), str(found.counts["compile"]), *times]
+
+
+@contextlib.contextmanager
+def report() -> Iterator[Report]:
+    """Watch the engine during a block. Each program is waited for, so that its time is its own."""
+    made = Report()
+    queue.flush()
+    activity.observers.append(made._add)
+    try:
+        yield made
+        queue.flush()
+    finally:
+        activity.observers.remove(made._add)

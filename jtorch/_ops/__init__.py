@@ -27,3 +27,9 @@ from jtorch._ops.calculus import *
 from jtorch._ops.complex_numbers import *
 from jtorch._ops.in_place import *
 from jtorch._ops.transcendental import *
+from jtorch._ops.distances import *
+from jtorch._ops.histograms import *
+from jtorch._ops.matrices.top_level import *
+from jtorch._ops.searching import *
+from jtorch._ops.spectrograms import *
+from jtorch._ops.view_copies import *

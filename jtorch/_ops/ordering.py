@@ -3,7 +3,6 @@
 Each finds indices with one op and reads the values with another, so a gradient never sorts again.
 """
 
-from collections import namedtuple
 from typing import Any
 
 import jax
@@ -11,6 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from jtorch import return_types
 from jtorch._core.size import wrap_dim
 from jtorch._ops.gathering import take_along
 from jtorch._tensor import REAL, Dtypes, Exact, Index, Tensor, composite, from_host, op
@@ -21,10 +21,6 @@ __all__ = [
     "sort", "topk",
 ]  # fmt: skip
 
-_Sort, _Topk, _Kthvalue, _Median, _Nanmedian, _Mode = (
-    namedtuple(name, "values indices")
-    for name in ("sort", "topk", "kthvalue", "median", "nanmedian", "mode")
-)
 _ORDERED_NUMBERS = Dtypes("if")
 _INTERPOLATIONS = ("linear", "lower", "higher", "midpoint", "nearest")
 # Up to this rank, a selection is quicker than a sort.
@@ -106,7 +102,7 @@ def sort(
     input: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = False
 ) -> Any:
     """Return the values sorted along a dimension, and their indices. The sort is always stable."""
-    return _pair(_Sort, input, dim, _sort(input, dim, descending))
+    return _pair(return_types.sort, input, dim, _sort(input, dim, descending))
 
 
 @composite(method=True, out=True)
@@ -127,7 +123,7 @@ def _topk(input: Array, k: int, dim: int, largest: bool) -> Array:
 @composite(method=True, out=True)
 def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
     """Return the `k` largest or smallest values along a dimension, and their indices, in order."""
-    return _pair(_Topk, input, dim, _topk(input, k, dim, largest))
+    return _pair(return_types.topk, input, dim, _topk(input, k, dim, largest))
 
 
 def _reduced_rows(name: str, input: Array, dim: int) -> Array:
@@ -161,7 +157,7 @@ def _kthvalue(input: Array, k: int, dim: int, keepdim: bool) -> Array:
 @composite(method=True, out=True)
 def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
     """Return the `k`th smallest value along a dimension, counting from 1, and its index."""
-    return _pair(_Kthvalue, input, dim, _kthvalue(input, k, dim, keepdim))
+    return _pair(return_types.kthvalue, input, dim, _kthvalue(input, k, dim, keepdim))
 
 
 @op(dtypes=_ORDERED_NUMBERS, widen=False)
@@ -207,13 +203,13 @@ def _middle(result: Any, input: Tensor, dim: int | None, keepdim: bool, skip_nan
 @composite(method=True, out=True)
 def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     """Return the lower middle value, or NaN if there is one. With `dim`, also its index."""
-    return _middle(_Median, input, dim, keepdim, False)
+    return _middle(return_types.median, input, dim, keepdim, False)
 
 
 @composite(method=True, out=True)
 def nanmedian(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     """Like `median`, but leaving out NaNs."""
-    return _middle(_Nanmedian, input, dim, keepdim, True)
+    return _middle(return_types.nanmedian, input, dim, keepdim, True)
 
 
 @op(dtypes=REAL, widen=False)
@@ -230,7 +226,7 @@ def _mode(input: Array, dim: int, keepdim: bool) -> Array:
 @composite(method=True, out=True)
 def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
     """Return the least of the commonest values along a dimension, and its last index."""
-    return _pair(_Mode, input, dim, _mode(input, dim, keepdim))
+    return _pair(return_types.mode, input, dim, _mode(input, dim, keepdim))
 
 
 @op(dtypes=Dtypes("f"), autocast="cpu_float32")

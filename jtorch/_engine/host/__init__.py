@@ -6,6 +6,7 @@ from jtorch._engine.host import (  # noqa: F401
     contraction,
     control,
     indexing,
+    linalg,
     ordering,
     reduction,
     shaping,

@@ -67,6 +67,13 @@ class Graph:
             name, inputs = equation.primitive.name, [read(atom) for atom in equation.invars]
             if name in _CALLS:
                 outputs = self._inline(equation.params[_CALLS[name]], inputs)
+            elif name == "custom_linear_solve":
+                # Of its four jaxprs, only the solve runs. The others serve its derivatives.
+                counts = equation.params["const_lengths"]
+                fixed = inputs[counts.matvec + counts.vecmat :][: counts.solve]
+                outputs = self._inline(
+                    equation.params["jaxprs"].solve, fixed + inputs[sum(counts) :]
+                )
             elif name in _IDENTITIES or _keeps_dtype(equation):
                 outputs = inputs
             else:

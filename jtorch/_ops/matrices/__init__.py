@@ -1,0 +1,1 @@
+"""Linear algebra: what `jtorch.linalg` exports, and its older top-level forms."""

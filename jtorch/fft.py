@@ -1,0 +1,3 @@
+"""Discrete Fourier transforms."""
+
+from jtorch._ops.fourier import *

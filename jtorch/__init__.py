@@ -11,6 +11,9 @@ from jtorch._core.devices import device as device
 from jtorch._core.dtypes import *
 from jtorch._core.layouts import *
 from jtorch._core.lazy import submodule as _submodule
+from jtorch._core.limits import finfo as finfo
+from jtorch._core.limits import iinfo as iinfo
+from jtorch._core.options import TensorOptions as TensorOptions
 from jtorch._core.promotion import can_cast as can_cast
 from jtorch._core.promotion import promote_types as promote_types
 from jtorch._core.size import Size as Size
@@ -20,10 +23,13 @@ from jtorch._ops import *
 from jtorch._ops.operators import attach_operators as _attach_operators
 from jtorch._tensor import Tensor as Tensor
 from jtorch._tensor import UntypedStorage as UntypedStorage
+from jtorch._tensor.members import *
+from jtorch._tensor.printing import set_printoptions as set_printoptions
 from jtorch._tensor.reading import get_device as get_device
 from jtorch._tensor.reading import is_complex as is_complex
 from jtorch._tensor.reading import is_floating_point as is_floating_point
 from jtorch._tensor.reading import numel as numel
+from jtorch._tensor.typed_storage import TypedStorage as TypedStorage
 from jtorch.autograd.grad_mode import enable_grad as enable_grad
 from jtorch.autograd.grad_mode import inference_mode as inference_mode
 from jtorch.autograd.grad_mode import is_grad_enabled as is_grad_enabled

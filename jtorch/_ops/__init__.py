@@ -33,3 +33,6 @@ from jtorch._ops.matrices.top_level import *
 from jtorch._ops.searching import *
 from jtorch._ops.spectrograms import *
 from jtorch._ops.view_copies import *
+from jtorch._ops.ingestion import *
+from jtorch._ops.legacy import *
+from jtorch._ops.targets import *

@@ -1,152 +1,134 @@
-"""Factories: tensors from data, from a shape, or like another tensor."""
+"""Factories: tensors of a shape, or like another tensor, and evenly spaced numbers."""
 
 import math
-from typing import Any, NamedTuple
+import operator
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from jtorch._core import dtypes, geometry, layouts
-from jtorch._core.devices import CPU, device
-from jtorch._core.dtypes import dtype
-from jtorch._core.promotion import number_dtype
-from jtorch._core.size import Shape, as_shape
-from jtorch._core.state import get_default_dtype, local
-from jtorch._engine import backend
-from jtorch._engine.values import Spec, spec_of
-from jtorch._tensor import Tensor, UntypedStorage, from_host, views
-from jtorch._tensor.conversion import clone, dimension_order
+from jtorch._core import dtypes, geometry
+from jtorch._core.devices import CPU
+from jtorch._core.promotion import can_cast, number_dtype
+from jtorch._core.size import as_shape
+from jtorch._core.state import get_default_dtype
+from jtorch._engine.values import Spec, Value
+from jtorch._ops.ingestion import tensor
+from jtorch._ops.targets import Target, target, target_like
+from jtorch._tensor import Tensor, method, views
+from jtorch._tensor.checks import is_cheap_to_read
+from jtorch._tensor.conversion import clone
+from jtorch._tensor.tensor import wrap
 from jtorch._tensor.writes import checked_number
 
 __all__ = [
-    "arange", "as_tensor", "clone", "empty", "empty_like", "from_numpy", "full", "full_like",
-    "ones", "ones_like", "tensor", "zeros", "zeros_like",
+    "arange", "clone", "empty", "empty_like", "empty_permuted", "empty_strided", "eye", "full",
+    "full_like", "linspace", "logspace", "ones", "ones_like", "scalar_tensor", "tril_indices",
+    "triu_indices", "zeros", "zeros_like",
 ]  # fmt: skip
 
 
-class Target(NamedTuple):
-    """What a factory's keyword arguments ask for."""
-
-    dtype: dtype
-    device: device
-    requires_grad: bool
-    out: Tensor | None
-
-    def spec(self, shape: Shape) -> Spec:
-        """Return the spec of the result."""
-        if min(shape, default=0) < 0:
-            raise RuntimeError(f"Trying to create tensor with negative dimension: {list(shape)}")
-        return spec_of(shape, self.dtype, self.device)
-
-    def finish(self, made: Tensor) -> Tensor:
-        """Return a new tensor as it was asked for."""
-        if self.out is not None:
-            made = Tensor._deliver(made, self.out)
-        return made.requires_grad_() if self.requires_grad else made
+def _number(value: Any) -> Any:
+    """Return a number, or a tensor or an array that holds one, as a plain Python number."""
+    if value.__class__ in dtypes.BY_PYTHON:
+        return value
+    if isinstance(value, Tensor | np.generic | np.ndarray):
+        return value.item()
+    for kind in dtypes.BY_PYTHON:
+        if isinstance(value, kind):
+            return kind(value)
+    raise TypeError(f"expected a number, not {type(value).__name__}")
 
 
-def target(
-    default: dtype,
-    /,
-    *,
-    dtype: Any = None,
-    device: Any = None,
-    layout: Any = None,
-    requires_grad: bool = False,
-    out: Tensor | None = None,
-) -> Target:
-    """Resolve the keyword arguments that all factories share."""
-    if layout not in (None, layouts.strided):
-        raise NotImplementedError(f"this factory does not support layout={layout}")
-    if out is not None:
-        default, device = out.dtype, device or out.device
-    dtype = default if dtype is None else dtypes.as_dtype(dtype)
-    return Target(dtype, backend.resolve(device), requires_grad, out)
+def shape_argument(sizes: Sequence[Any], size: Any) -> tuple[int, ...]:
+    """Return the shape that a factory was given as `*sizes` or as `size=`."""
+    if bool(sizes) == (size is not None):
+        raise TypeError("give the size once: as integers, as a sequence, or as size=")
+    return as_shape(sizes or (size,))
 
 
-def tensor(data: Any, **options: Any) -> Tensor:
-    """Return a tensor with a copy of `data`: a number, nested sequences, an array or a tensor."""
-    if isinstance(data, Tensor):
-        wanted = target(data.dtype, **{"device": data.device, **options})
-        return wanted.finish(data.detach().to(wanted.device, wanted.dtype, copy=True))
-    array = np.array(data, order="C")
-    natural = dtypes.from_numpy_dtype(array.dtype)
-    if natural.is_inexact and not isinstance(data, np.ndarray | np.generic):
-        natural = number_dtype(complex if natural.is_complex else float)
-    wanted = target(natural, **options)
-    return wanted.finish(from_host(array.astype(wanted.dtype.numpy, copy=False), wanted.device))
+def _filled(wanted: Target, shape: tuple[int, ...], value: Any) -> Tensor:
+    if isinstance(value, Tensor) and not value.ndim and not is_cheap_to_read(value):
+        # Reading the number would split the fused program.
+        return _blank(wanted.spec(shape)).copy_(value.detach())
+    return views.filled(wanted.spec(shape), checked_number(_number(value), wanted.dtype))
 
 
-def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
-    """Return `data` as a tensor, sharing its memory and history where possible."""
-    if isinstance(data, np.ndarray):
-        data = from_numpy(data)
-    if isinstance(data, Tensor):
-        return data.to(device=local.default_device if device is None else device, dtype=dtype)
-    return tensor(data, dtype=dtype, device=device)
-
-
-def from_numpy(array: np.ndarray, /) -> Tensor:
-    """Return a tensor on the same memory as a NumPy array."""
-    if not isinstance(array, np.ndarray):
-        raise TypeError(f"expected np.ndarray (got {type(array).__name__})")
-    element, size = dtypes.from_numpy_dtype(array.dtype), array.itemsize
-    storage = object.__new__(UntypedStorage)
-    if array.flags.c_contiguous:
-        storage._share_with(np.asarray(array).view())
-        return Tensor._from_storage(storage, element, array.shape)
-    steps = [step if n > 1 else 0 for n, step in zip(array.shape, array.strides)]
-    if any(step < 0 or step % size for step in steps):
-        raise ValueError(
-            f"The strides {array.strides} of the given NumPy array are negative, or not multiples "
-            "of its element size, which tensors do not support. Pass array.copy()."
-        )
-    strides = tuple(step // size for step in steps)
-    length = geometry.span(array.shape, strides)
-    storage._share_with(np.lib.stride_tricks.as_strided(array, (length,), (size,)))
-    return Tensor._from_storage(storage, element, array.shape, strides)
+def _blank(spec: Spec) -> Tensor:
+    if spec.device is not CPU:
+        return views.filled(spec, 0)
+    # The system does not back these pages until they are written.
+    return wrap(Value(spec, np.zeros(spec.shape, spec.dtype.numpy)))
 
 
 def full(size: Any, fill_value: Any, **options: Any) -> Tensor:
     """Return a tensor that holds one number throughout."""
-    number = fill_value.item() if isinstance(fill_value, Tensor | np.generic) else fill_value
-    wanted = target(number_dtype(type(number)), **options)
-    spec = wanted.spec(as_shape(size))
-    return wanted.finish(views.filled(spec, checked_number(number, wanted.dtype)))
+    if isinstance(fill_value, Tensor):
+        kind = {"b": bool, "i": int, "f": float, "c": complex}[fill_value.dtype.kind]
+    else:
+        kind = type(_number(fill_value))
+    wanted = target(number_dtype(kind), **options)
+    return wanted.finish(_filled(wanted, as_shape(size), fill_value))
+
+
+def scalar_tensor(s: Any, **options: Any) -> Tensor:
+    """Return a number as a tensor with no dimensions, by default of the default dtype."""
+    wanted = target(get_default_dtype(), **options)
+    return wanted.finish(_filled(wanted, (), s))
 
 
 def zeros(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
     """Return a tensor of zeros."""
-    return full(sizes if size is None else size, 0.0, **options)
+    wanted = target(get_default_dtype(), **options)
+    return wanted.finish(views.filled(wanted.spec(shape_argument(sizes, size)), 0))
 
 
 def ones(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
     """Return a tensor of ones."""
-    return full(sizes if size is None else size, 1.0, **options)
+    wanted = target(get_default_dtype(), **options)
+    return wanted.finish(views.filled(wanted.spec(shape_argument(sizes, size)), 1))
 
 
 def empty(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
     """Return a tensor whose contents are unspecified."""
     wanted = target(get_default_dtype(), **options)
-    spec = wanted.spec(as_shape(sizes if size is None else size))
-    if spec.device is not CPU:
-        return wanted.finish(views.filled(spec, 0))
-    # The system does not back these pages until they are written.
-    return wanted.finish(from_host(np.zeros(spec.shape, spec.dtype.numpy)))
+    return wanted.finish(_blank(wanted.spec(shape_argument(sizes, size))))
 
 
-def full_like(
-    input: Tensor, fill_value: Any, *, memory_format: Any = layouts.preserve_format, **options: Any
-) -> Tensor:
+def _blank_strided(wanted: Target, size: Any, stride: Any) -> Tensor:
+    shape, strides = wanted.spec(as_shape(size)).shape, as_shape(stride)
+    flat = _blank(wanted.spec((max(geometry.span(shape, strides), 0),)))
+    return wanted.finish(Tensor._from_storage(flat._storage, wanted.dtype, shape, strides))
+
+
+def empty_strided(size: Any, stride: Any, **options: Any) -> Tensor:
+    """Return a tensor with the given strides, whose contents are unspecified."""
+    return _blank_strided(target(get_default_dtype(), **options), size, stride)
+
+
+def empty_permuted(size: Any, physical_layout: Sequence[int], **options: Any) -> Tensor:
+    """Return an unspecified tensor whose dimensions lie in memory in the order given."""
+    if sorted(physical_layout) != list(range(len(size))):
+        raise RuntimeError(
+            f"physical_layout must list each of the {len(size)} dimensions once, counting from 0, "
+            f"but got {list(physical_layout)}"
+        )
+    packed = geometry.contiguous_strides([size[dim] for dim in physical_layout])
+    return empty_strided(
+        size, [step for _, step in sorted(zip(physical_layout, packed))], **options
+    )
+
+
+def full_like(input: Tensor, fill_value: Any, **options: Any) -> Tensor:
     """Return a tensor like `input` that holds one number throughout."""
-    wanted = target(input.dtype, **{**options, "device": options.get("device") or input.device})
-    made = full(input._spec.shape, fill_value, dtype=wanted.dtype, device=wanted.device)
-    order = dimension_order(input, memory_format)
-    return wanted.finish(made if order is None else views.copy_of(made, order))
+    wanted = target_like(input, options)
+    return wanted.finish(_filled(wanted, input._spec.shape, fill_value), input)
 
 
 def zeros_like(input: Tensor, **options: Any) -> Tensor:
     """Return a tensor of zeros like `input`."""
-    return full_like(input, 0, **options)
+    wanted = target_like(input, options)
+    return wanted.finish(views.filled(wanted.spec(input._spec.shape), 0), input)
 
 
 def ones_like(input: Tensor, **options: Any) -> Tensor:
@@ -156,19 +138,145 @@ def ones_like(input: Tensor, **options: Any) -> Tensor:
 
 def empty_like(input: Tensor, **options: Any) -> Tensor:
     """Return a tensor like `input` whose contents are unspecified."""
-    return full_like(input, 0, **options)
+    wanted = target_like(input, options)
+    return wanted.finish(_blank(wanted.spec(input._spec.shape)), input)
+
+
+@method
+def new_tensor(self: Tensor, data: Any, **options: Any) -> Tensor:
+    """Return a copy of `data`, by default with this tensor's dtype and device."""
+    wanted = target(self.dtype, self.device, **options)
+    return wanted.finish(tensor(data, dtype=wanted.dtype, device=wanted.device))
+
+
+@method
+def new_full(self: Tensor, size: Any, fill_value: Any, **options: Any) -> Tensor:
+    """Return a tensor of one number, by default with this one's dtype and device."""
+    wanted = target_like(self, options)
+    return wanted.finish(_filled(wanted, as_shape(size), fill_value))
+
+
+@method
+def new_zeros(self: Tensor, *sizes: Any, size: Any = None, **options: Any) -> Tensor:
+    """Return zeros, by default with this tensor's dtype and device."""
+    return new_full(self, shape_argument(sizes, size), 0, **options)
+
+
+@method
+def new_ones(self: Tensor, *sizes: Any, size: Any = None, **options: Any) -> Tensor:
+    """Return ones, by default with this tensor's dtype and device."""
+    return new_full(self, shape_argument(sizes, size), 1, **options)
+
+
+@method
+def new_empty(self: Tensor, *sizes: Any, size: Any = None, **options: Any) -> Tensor:
+    """Return an unspecified tensor, by default with this one's dtype and device."""
+    wanted = target_like(self, options)
+    return wanted.finish(_blank(wanted.spec(shape_argument(sizes, size))))
+
+
+@method
+def new_empty_strided(self: Tensor, size: Any, stride: Any, **options: Any) -> Tensor:
+    """Return an unspecified tensor with the given strides, and this one's dtype and device."""
+    return _blank_strided(target_like(self, options), size, stride)
+
+
+def eye(n: int, m: int | None = None, **options: Any) -> Tensor:
+    """Return a matrix of `n` rows and `m` columns, with ones on its diagonal."""
+    wanted = target(get_default_dtype(), **options)
+    n, m = operator.index(n), operator.index(n if m is None else m)
+    if min(n, m) < 0:
+        raise RuntimeError(
+            f"{'n' if n < 0 else 'm'} must be greater or equal to 0, got {min(n, m)}"
+        )
+    return wanted.holding(np.eye(n, m, dtype=wanted.dtype.numpy))
 
 
 def arange(start: Any = 0, end: Any = None, step: Any = 1, **options: Any) -> Tensor:
     """Return the numbers from `start` up to, but not including, `end`, `step` apart."""
-    bounds = (0, start, step) if end is None else (start, end, step)
-    start, end, step = bounds = tuple(b.item() if hasattr(b, "item") else b for b in bounds)
-    whole = all(isinstance(bound, int) for bound in bounds)
+    start, end, step = map(_number, (0, start, step) if end is None else (start, end, step))
+    whole = isinstance(start + end + step, int)
     wanted = target(dtypes.int64 if whole else get_default_dtype(), **options)
-    if step == 0 or (end - start) * step < 0:
+    if wanted.dtype.kind in "bc" or isinstance(start + end + step, complex):
+        raise NotImplementedError(f"\"arange\" not implemented for '{wanted.dtype.title}'")
+    if not step or math.isnan(step):
+        raise RuntimeError("step must be nonzero")
+    if not (math.isfinite(start) and math.isfinite(end)):
+        raise RuntimeError(f"unsupported range: {start} -> {end}")
+    if (end - start) * step < 0:
         raise RuntimeError(
-            f"upper bound {end} and lower bound {start} inconsistent with step {step}"
+            f"upper bound and lower bound inconsistent with step sign: {start} -> {end} by {step}"
         )
-    count = len(range(*bounds)) if whole else math.ceil((end - start) / step)
-    values = (np.arange(count) * step + start).astype(wanted.dtype.numpy, copy=False)
-    return wanted.finish(from_host(values, wanted.device))
+    count = -((start - end) // step) if whole else (end - start) / step
+    if count >= 2**63:
+        raise RuntimeError(f"invalid size, possible overflow: {start} -> {end} by {step}")
+    values = np.arange(math.ceil(count), dtype=np.int64)
+    if wanted.dtype.kind == "i":
+        start, step = int(start), int(step)
+    return wanted.holding(values if whole and (start, step) == (0, 1) else values * step + start)
+
+
+def _spaced(name: str, start: Any, end: Any, steps: int, options: Any) -> tuple[Target, Any, Any]:
+    """Check the arguments of `linspace` or `logspace`. Return the target and both ends."""
+    if any(isinstance(each, Tensor) and each.ndim for each in (start, end)):
+        raise RuntimeError(f"{name} only supports 0-dimensional start and end tensors")
+    if operator.index(steps) < 0:
+        raise RuntimeError(f"number of steps must be non-negative, but got {steps}")
+    start, end = _number(start), _number(end)
+    natural = number_dtype(complex if isinstance(start + end, complex) else float)
+    wanted = target(natural, **options)
+    if natural.is_complex and not can_cast(natural, wanted.dtype):
+        raise RuntimeError(
+            f"{name}(): inferred dtype {natural} can't be safely cast to {wanted.dtype}"
+        )
+    if wanted.dtype.kind == "b" and steps > 1:
+        raise NotImplementedError(f"\"{name}\" not implemented for 'Bool'")
+    return wanted, start, end
+
+
+@np.errstate(all="ignore")
+def _from_both_ends(start: Any, end: Any, steps: int, precision: Any) -> np.ndarray:
+    """Step inwards from each end, so that both are exact, by a step rounded to `precision`."""
+    if steps < 2:
+        return np.full(steps, start)
+    start, end = precision(start), precision(end)
+    step = ((end - start) / precision(steps - 1)).item()
+    places, half = np.arange(steps), steps // 2
+    return np.concatenate(
+        [start.item() + step * places[:half], end.item() - step * places[::-1][half:]]
+    )
+
+
+def linspace(start: Any, end: Any, steps: int, **options: Any) -> Tensor:
+    """Return `steps` evenly spaced numbers from `start` to `end`, both included."""
+    wanted, start, end = _spaced("linspace", start, end, steps, options)
+    if wanted.dtype.is_inexact:
+        return wanted.holding(_from_both_ends(start, end, steps, wanted.dtype.numpy.type))
+    ends = [int(checked_number(each, wanted.dtype)) for each in (start, end)]
+    return wanted.holding(_from_both_ends(ends[0], ends[1], steps, np.float64))
+
+
+def logspace(start: Any, end: Any, steps: int, base: float = 10.0, **options: Any) -> Tensor:
+    """Return `base` to the power of `steps` evenly spaced numbers from `start` to `end`."""
+    wanted, start, end = _spaced("logspace", start, end, steps, options)
+    if not wanted.dtype.is_inexact and steps > 1:
+        start, end = int(start), int(end)
+    precision = np.complex128 if wanted.dtype.is_complex else np.float64
+    with np.errstate(all="ignore"):
+        return wanted.holding(precision(base) ** _from_both_ends(start, end, steps, precision))
+
+
+def _triangle(indices: Any, row: int, col: int, offset: int, options: Any) -> Tensor:
+    if min(row, col) < 0:
+        raise RuntimeError(f"row and col must be non-negative, got {row} and {col}")
+    return target(dtypes.int64, **options).holding(np.stack(indices(row, offset, col)))
+
+
+def tril_indices(row: int, col: int, offset: int = 0, **options: Any) -> Tensor:
+    """Return the rows, then the columns, of a matrix's elements on and below a diagonal."""
+    return _triangle(np.tril_indices, row, col, offset, options)
+
+
+def triu_indices(row: int, col: int, offset: int = 0, **options: Any) -> Tensor:
+    """Return the rows, then the columns, of a matrix's elements on and above a diagonal."""
+    return _triangle(np.triu_indices, row, col, offset, options)

@@ -19,9 +19,10 @@ from jtorch._core.size import as_shape, broadcast_shape
 from jtorch._core.state import get_default_dtype
 from jtorch._engine.values import Spec, Value, spec_of
 from jtorch._ops import keys
-from jtorch._ops.creation import empty_like, target
+from jtorch._ops.creation import empty_like, shape_argument
 from jtorch._ops.generators import Generator, stream_for
 from jtorch._ops.keys import next_key
+from jtorch._ops.targets import target
 from jtorch._tensor import Exact, Operand, Scalar, Tensor, from_host, method, op, views
 from jtorch._tensor.checks import require
 from jtorch._tensor.tensor import wrap
@@ -200,14 +201,14 @@ def random_(self: Tensor, *bounds: Any, generator: Generator | None = None, **na
 def rand(*sizes: Any, size: Any = None, generator: Any = None, **options: Any) -> Tensor:
     """Return a tensor of numbers that are uniform in [0, 1)."""
     wanted = target(get_default_dtype(), **options)
-    spec = wanted.spec(as_shape(sizes if size is None else size))
+    spec = wanted.spec(shape_argument(sizes, size))
     return wanted.finish(draw_uniform(spec, generator))
 
 
 def randn(*sizes: Any, size: Any = None, generator: Any = None, **options: Any) -> Tensor:
     """Return a tensor of standard normal numbers."""
     wanted = target(get_default_dtype(), **options)
-    spec = wanted.spec(as_shape(sizes if size is None else size))
+    spec = wanted.spec(shape_argument(sizes, size))
     return wanted.finish(draw_normal(spec, generator))
 
 
@@ -254,20 +255,18 @@ def _permutation(like: Exact, key: Scalar) -> Array:
     return jnp.argsort(keys.wide_bits(key, like.shape)).astype(like.dtype)
 
 
-def rand_like(
-    input: Tensor, *, generator: Any = None, requires_grad: bool = False, **options: Any
-) -> Tensor:
+def rand_like(input: Tensor, *, generator: Any = None, **options: Any) -> Tensor:
     """Return a tensor like `input` of numbers that are uniform in [0, 1)."""
-    made = fill_with(empty_like(input, **options), draw_uniform, generator)
-    return made.requires_grad_() if requires_grad else made
+    made = empty_like(input, **options)
+    fill_with(made.detach(), draw_uniform, generator)
+    return made
 
 
-def randn_like(
-    input: Tensor, *, generator: Any = None, requires_grad: bool = False, **options: Any
-) -> Tensor:
+def randn_like(input: Tensor, *, generator: Any = None, **options: Any) -> Tensor:
     """Return a tensor like `input` of standard normal numbers."""
-    made = normal_(empty_like(input, **options), generator=generator)
-    return made.requires_grad_() if requires_grad else made
+    made = empty_like(input, **options)
+    normal_(made.detach(), generator=generator)
+    return made
 
 
 def randint_like(
@@ -276,13 +275,12 @@ def randint_like(
     low: int | None = None,
     high: int | None = None,
     generator: Generator | None = None,
-    requires_grad: bool = False,
     **options: Any,
 ) -> Tensor:
     """Return a tensor like `input` of integers below `high`, or from `low` up to `high`."""
-    bounds = _bounds("randint_like", bounds, low, high)
-    made = fill_with(empty_like(input, **options), _draw_integers, generator, *bounds)
-    return made.requires_grad_() if requires_grad else made
+    made = empty_like(input, **options)
+    fill_with(made.detach(), _draw_integers, generator, *_bounds("randint_like", bounds, low, high))
+    return made
 
 
 def normal(

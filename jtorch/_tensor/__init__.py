@@ -1,6 +1,6 @@
 """Tensors, their storage and their tape, and the declaration that makes ops on them."""
 
-from jtorch._tensor import conversion, gradients, indexing, reading, writes  # noqa: F401
+from jtorch._tensor import conversion, copying, gradients, indexing, reading, writes  # noqa: F401
 from jtorch._tensor.declare import alias, attribute, composite, method, op
 from jtorch._tensor.operands import (
     ANY,

@@ -8,6 +8,7 @@ from jax import Array
 from jtorch._core import dtypes, geometry, layouts
 from jtorch._core.devices import CPU, device
 from jtorch._core.layouts import memory_format
+from jtorch._core.options import Chosen, TensorOptions
 from jtorch._core.state import local
 from jtorch._engine import backend, queue
 from jtorch._engine.values import spec_of
@@ -65,11 +66,12 @@ def to(
     dtype: Any = None,
     non_blocking: bool = False,
     copy: bool = False,
-    memory_format: memory_format = layouts.preserve_format,
+    memory_format: memory_format | None = None,
+    options: TensorOptions | None = None,
 ) -> Tensor:
     """Return this tensor with another device, dtype or memory format, copied only if need be.
 
-    The targets are a device, a dtype, both, or a tensor whose device and dtype are taken.
+    The targets are a device, a dtype, both, TensorOptions, or a tensor to take both from.
     """
     flags = []
     for target in targets:
@@ -79,8 +81,13 @@ def to(
             device, dtype = target.device, target.dtype
         elif isinstance(target, bool):
             flags.append(target)  # non_blocking, which every transfer may be, then copy
+        elif isinstance(target, TensorOptions):
+            options = target
         elif target is not None:
             device = target
+    if options is not None:
+        chosen = Chosen(dtype, device, memory_format=memory_format).over(options)
+        return _to_options(self, chosen, copy or any(flags[1:]))
     result = self
     if dtype is not None and dtype is not self._spec.dtype:
         dtype = dtypes.as_dtype(dtype)
@@ -91,8 +98,20 @@ def to(
         if memory_format not in _CHANNELS_LAST:
             return self
         return contiguous(self, memory_format)
-    order = dimension_order(self, memory_format)
+    order = dimension_order(self, memory_format or layouts.preserve_format)
     return result if result is not self and order is None else views.copy_of(result, order)
+
+
+def _to_options(tensor: Tensor, chosen: Chosen, copy: bool) -> Tensor:
+    if chosen.requires_grad:
+        raise RuntimeError("to(options) expects an unset requires_grad flag. Use requires_grad_().")
+    if chosen.layout not in (None, tensor.layout):
+        raise RuntimeError(
+            f"to(options) cannot change the layout from {tensor.layout} to {chosen.layout}. Use "
+            "to_sparse() or to_dense()."
+        )
+    result = tensor.to(chosen.device, chosen.dtype, copy=copy, memory_format=chosen.memory_format)
+    return result.pin_memory() if chosen.pinned_memory else result
 
 
 @op()

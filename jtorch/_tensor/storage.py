@@ -1,5 +1,8 @@
 """The mutable cell that a tensor and its views share."""
 
+import os
+import weakref
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,6 +12,7 @@ from jtorch._core.devices import CPU, META, device
 from jtorch._engine import backend, queue
 from jtorch._engine.values import Spec, Value, is_private, make_private, spec_of
 from jtorch._engine.xla import upload
+from jtorch._tensor import mapping
 
 
 class UntypedStorage:
@@ -25,6 +29,7 @@ class UntypedStorage:
     _shared: Any = None
     _addressed = False  # Whether `data_ptr` has been called since the last write.
     _pinned = False
+    _file: int | None = None  # The descriptor through which other processes map `_shared`.
 
     def __init__(self, size: Any = 0, *, device: Any = None) -> None:
         data = np.zeros(size, np.uint8) if isinstance(size, int) else np.array(size, np.uint8)
@@ -43,6 +48,15 @@ class UntypedStorage:
         """Return a storage with a size and no data."""
         return storage_of(Value(spec_of((nbytes,), dtypes.uint8, META)))
 
+    @staticmethod
+    def from_file(filename: Any, shared: bool = False, nbytes: int = 0) -> "UntypedStorage":
+        """Map the first bytes of a file. Writes reach the file only if it is `shared`."""
+        mapped = mapping.map_path(filename, shared, nbytes)
+        storage = UntypedStorage.from_host(mapped)
+        if shared:
+            storage._share_with(mapped)
+        return storage
+
     @property
     def device(self) -> device:
         """Where the memory lives."""
@@ -58,6 +72,55 @@ class UntypedStorage:
         return self._value.spec.nbytes
 
     size = __len__ = nbytes
+
+    def element_size(self) -> int:
+        """Return 1: the elements are bytes."""
+        return 1
+
+    def untyped(self) -> "UntypedStorage":
+        """Return this storage."""
+        return self
+
+    def tolist(self) -> list[int]:
+        """Return the bytes as Python numbers."""
+        return self._bytes().tolist()
+
+    def is_pinned(self) -> bool:
+        """Return whether this memory came from `pin_memory`."""
+        return self._pinned
+
+    def is_shared(self) -> bool:
+        """Return whether `share_memory_` has nothing left to do."""
+        return self.is_cuda or self._file is not None
+
+    def share_memory_(self) -> "UntypedStorage":
+        """Move to memory that stays shared when `multiprocessing` sends it to another process."""
+        if self.device is CPU and self._file is None and self.nbytes():
+            self._map(mapping.nameless_file(self._bytes()), self.nbytes())
+        return self
+
+    def resize_(self, size: int) -> "UntypedStorage":
+        """Hold `size` bytes, keeping the first ones."""
+        if size != self.nbytes():
+            if self._shared is not None and not self._reclaim():
+                raise RuntimeError("Trying to resize storage that is not resizable")
+            resized = np.zeros(size, np.uint8)
+            if self.device is not META:
+                resized[: self.nbytes()] = self._bytes()[:size]
+            self._value = value_from_host(resized, self.device)
+        return self
+
+    def copy_(self, source: Any, non_blocking: bool = False) -> "UntypedStorage":
+        """Take the bytes of another storage of the same size."""
+        if source.nbytes() != self.nbytes():
+            raise RuntimeError(f"size does not match: {source.nbytes()} and {self.nbytes()} bytes")
+        self[:] = source.untyped()._bytes()
+        return self
+
+    def fill_(self, value: int) -> "UntypedStorage":
+        """Set every byte to `value`."""
+        self[:] = value
+        return self
 
     def to(self, *, device: Any, non_blocking: bool = False) -> "UntypedStorage":
         """Return this storage if it is on `device`, or else a copy there."""
@@ -93,6 +156,25 @@ class UntypedStorage:
             self._value = self._addressed_value = own
         return int(queue.to_array(self._value).unsafe_buffer_pointer())
 
+    def __getitem__(self, index: int | slice) -> Any:
+        """Return one byte, or a storage with a copy of some. A mapped file is not read yet."""
+        found = self._bytes()[index]
+        if not isinstance(index, slice):
+            return int(found)
+        found = np.ascontiguousarray(found) if self._shared is None else found.copy()
+        return UntypedStorage.from_host(found, self.device)
+
+    def __setitem__(self, index: int | slice, value: Any) -> None:
+        if self.device is CPU:
+            self._share().reshape(-1).view(np.uint8)[index] = value
+        else:
+            changed = self._bytes().copy()
+            changed[index] = value
+            self._value = value_from_host(changed, self.device)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.tolist())
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "UntypedStorage":
         return self.clone()
 
@@ -108,6 +190,19 @@ class UntypedStorage:
         """Return the contents as a flat NumPy array, which must not be written to."""
         array = queue.to_host(self._value) if self._shared is None else self._shared
         return np.ascontiguousarray(array).reshape(-1)
+
+    def _bytes(self) -> np.ndarray:
+        return self._host().view(np.uint8)
+
+    def _map(self, descriptor: int, nbytes: int) -> "UntypedStorage":
+        """Keep the contents in an open file, which this storage takes over."""
+        from multiprocessing.reduction import ForkingPickler
+
+        ForkingPickler.register(UntypedStorage, _reduce_for_process)
+        weakref.finalize(self, os.close, descriptor)
+        self._share_with(mapping.map_file(descriptor, nbytes))
+        self._file = descriptor
+        return self
 
     def _assign(self, other: "UntypedStorage") -> None:
         """Take on the contents of another storage."""
@@ -139,6 +234,18 @@ class UntypedStorage:
             return False
         self._value, self._shared = value_from_host(self._shared, CPU), None
         return True
+
+
+def _reduce_for_process(storage: UntypedStorage) -> tuple[Any, ...]:
+    from multiprocessing.reduction import DupFd
+
+    if storage._file is None:
+        return storage.__reduce__()
+    return _from_process, (DupFd(storage._file), storage.nbytes())
+
+
+def _from_process(handle: Any, nbytes: int) -> UntypedStorage:
+    return object.__new__(UntypedStorage)._map(handle.detach(), nbytes)
 
 
 def value_from_host(array: Any, where: device) -> Value:

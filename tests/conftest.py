@@ -2,6 +2,8 @@ import os
 
 # Two virtual GPUs let device logic be tested anywhere. Set it to 0 to test on real ones.
 os.environ.setdefault("JTORCH_VIRTUAL_GPUS", "2")
+# Tests leave the user's own cache of compiled programs alone.
+os.environ.setdefault("JTORCH_CACHE_DIR", os.path.abspath(".pytest_cache/jtorch"))
 
 import hypothesis
 import pytest

@@ -11,7 +11,9 @@ from jtorch._engine import costs
 from jtorch._engine.activity import observed
 from jtorch._engine.xla import Flow, Program, Step
 
-_MAX_STEPS = 200_000
+_MAX_STEPS = 100_000
+# Each sequence counts as this many steps more, which bounds the number of short ones.
+_ENTRY_STEPS = 32
 _MAX_PROGRAMS = 1024
 _REQUESTED_COMPILES = 8
 
@@ -88,7 +90,7 @@ class Sequences:
         if sequence is None:
             if self.steps > _MAX_STEPS or self.programs > _MAX_PROGRAMS:
                 self._forget_older_half()
-            self.steps += len(key[0])
+            self.steps += len(key[0]) + _ENTRY_STEPS
             sequence = self.known[key] = Sequence(numbers)
         sequence.last_seen = next(self.clock)
         sequence.runs += 1
@@ -133,7 +135,7 @@ class Sequences:
     def _forget_older_half(self) -> None:
         recent = sorted(self.known.items(), key=lambda item: item[1].last_seen)
         self.known = dict(recent[len(recent) // 2 :])
-        self.steps = sum(len(steps) for steps, _ in self.known)
+        self.steps = sum(len(steps) + _ENTRY_STEPS for steps, _ in self.known)
         self.programs = sum(sequence.program is not None for sequence in self.known.values())
 
 

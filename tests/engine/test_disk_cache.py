@@ -1,0 +1,66 @@
+import os
+
+import jax
+import pytest
+
+import jtorch as torch
+from jtorch._engine import disk_cache
+from jtorch._engine.sequences import sequences
+
+
+@pytest.fixture
+def entries(tmp_path, monkeypatch):
+    monkeypatch.setenv("JTORCH_CACHE_DIR", str(tmp_path))
+    return lambda: sorted(tmp_path.glob("programs/*"))
+
+
+def compute(size=5):
+    sequences.known.clear()  # As in a new process.
+    with torch.engine.mode("fused"):
+        assert (torch.ones(size) * 3).square().sum().item() == 9 * size
+
+
+def test_a_program_is_stored_privately_and_not_compiled_again(entries, monkeypatch):
+    compute()
+    (entry,) = entries()
+    assert not (entry.stat().st_mode | entry.parent.stat().st_mode) & 0o077
+    monkeypatch.setattr(jax.stages.Lowered, "compile", None)
+    compute()
+    assert jax.config.jax_compilation_cache_dir is None
+
+
+@pytest.mark.parametrize("damage", [lambda b: b[:99], lambda b: b[:-9] + b"x" * 9, lambda b: b""])
+def test_a_damaged_entry_is_replaced(entries, damage):
+    compute()
+    (entry,) = entries()
+    entry.write_bytes(damaged := damage(entry.read_bytes()))
+    compute()
+    assert entry.read_bytes() != damaged
+
+
+def test_an_entry_under_the_wrong_name_is_not_run(entries):
+    compute(5), compute(6)
+    first, second = entries()
+    second.write_bytes(first.read_bytes())
+    compute(5), compute(6)
+
+
+def test_a_folder_that_others_can_write_to_is_not_used(entries, tmp_path):
+    (tmp_path / "programs").mkdir()
+    (tmp_path / "programs").chmod(0o777)
+    compute()
+    assert not entries()
+
+
+def test_a_home_that_cannot_be_written_only_costs_the_compile(monkeypatch):
+    monkeypatch.setenv("JTORCH_CACHE_DIR", os.devnull)
+    compute()
+
+
+def test_the_oldest_entries_go_when_the_cache_is_full(entries, monkeypatch):
+    compute(2)
+    (oldest,) = entries()
+    monkeypatch.setattr(disk_cache, "_MAX_BYTES", oldest.stat().st_size * 2)
+    for size in range(3, 8):
+        compute(size)
+    assert oldest not in entries() and len(entries()) <= 3

@@ -3,6 +3,7 @@
 from typing import Any
 
 import jax
+from jax.experimental.xla_metadata import set_xla_metadata
 
 _VERSION = jax.__version_info__[:2]
 
@@ -32,3 +33,20 @@ def scan_counts(params: dict[str, Any]) -> tuple[int, int]:
         return params["num_consts"], params["num_carry"]
     fixed, carried, _ = params["ft_in"].unpack()
     return len(fixed), len(carried)
+
+
+def materialized(update: Any) -> Any:
+    """Return the data for an in-place write so that it is computed before the write begins.
+
+    Before 0.12, XLA's CPU backend can fuse the two although the data is read from the very buffer
+    that is written, as in `x[:2] = x[:2].flip(0)`. It does not fuse across a call.
+    """
+    if _VERSION >= (0, 12) or not getattr(update, "ndim", 0):
+        return update
+    with set_xla_metadata(inlineable="false"):
+        return _identity(update)
+
+
+@jax.jit
+def _identity(array: Any) -> Any:
+    return jax.lax.optimization_barrier(array)

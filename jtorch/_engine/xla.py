@@ -75,6 +75,8 @@ class Flow:
         transposes: dict[int, Any] = {}
         for position, (kernel, first, *slots) in enumerate(self.steps):
             arguments = [known[slot] for slot in slots]
+            if kernel.overwrites:
+                arguments[1:] = map(compat.materialized, arguments[1:])
             if position in differentiated:
                 at, backward = differentiated[position]
                 results, transposes[at] = linearize(

@@ -62,15 +62,14 @@ def test_distinct_shapes_leave_memory_bounded():
     "row", [lambda i: i, lambda i: torch.tensor([i]), lambda i: slice(i, i + 2)]
 )
 def test_writing_a_row_does_not_copy_the_tensor(row):
-    def fill():
-        for index in range(50):
+    def fill(rows=range(50)):
+        for index in rows:
             table[row(index)] = table[index + 1] + 1
             assert table[index, 0].item() == 1
 
     with torch.engine.mode("host"):
         table = torch.zeros(10_000, 1000)
-        table[-1] = 0
-        table[-1].tolist()
+        fill(range(9000, 9004))  # Tracing holds on to the first value.
         assert peak_mib(fill) < 10
 
 

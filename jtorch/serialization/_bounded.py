@@ -33,12 +33,14 @@ class BoundedUnpickler(pickle._Unpickler):
     """Parses `size` bytes of pickle. Subclasses say what globals, calls and state mean."""
 
     stack: list[Any]
+    proto: int
     read: Any
     pop_mark: Any
     dispatch: Any = dict(pickle._Unpickler.dispatch)
 
     def __init__(self, file: Any, size: int, **options: Any) -> None:
         super().__init__(file, **options)
+        self._unframed_read = file.read
         self._work_left = _FREE_WORK + _WORK_PER_BYTE * size
         self.foreign_error: BaseException | None = None
 
@@ -96,6 +98,11 @@ class BoundedUnpickler(pickle._Unpickler):
     def _instantiate(self, cls: Any, args: list[Any]) -> None:
         self.stack.append(self.call(cls, tuple(args)))
 
+    def _protocol(self) -> None:
+        self.load_proto()  # type: ignore[attr-defined]
+        if self.proto < 4:  # There are no frames, so skip the layer that costs a call per read.
+            self.read = self._unframed_read
+
     def _arguments(self) -> tuple[Any, ...]:
         args = self.stack.pop()
         if type(args) is not tuple:
@@ -152,6 +159,7 @@ class BoundedUnpickler(pickle._Unpickler):
         (length,) = struct.unpack("<Q", self.read(8))
         self.stack.append(bytearray(self.read(length)))
 
+    dispatch[pickle.PROTO[0]] = _protocol
     dispatch[pickle.REDUCE[0]] = _reduce
     dispatch[pickle.NEWOBJ[0]] = _new
     dispatch[pickle.NEWOBJ_EX[0]] = _new_with_keywords

@@ -60,6 +60,8 @@ class Pickled:
             def reducer_override(self, obj: Any) -> Any:
                 if isinstance(obj, Tensor) and not _has_own_reduction(type(obj)):
                     return reduce_tensor(obj)
+                if type(obj) is jtorch.Size:
+                    return jtorch.Size, (tuple(obj),)
                 if type(obj) is jtorch.layout:
                     return _rebuild._get_layout, (str(obj),)
                 if reduce and (reduction := reduce(obj)) is not NotImplemented:

@@ -1,5 +1,10 @@
 """Every call into Orbax, which is imported on first use because that takes a while."""
 
+import os
+import pickle
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -24,9 +29,36 @@ def _handler() -> tuple[Any, Any, Any]:
 
 def write_arrays(directory: Path, arrays: dict[str, np.ndarray]) -> None:
     """Write a flat dict of non-empty arrays to a directory that does not exist yet."""
-    ocp, handler, alone = _handler()
-    with ocp.Checkpointer(handler, multiprocessing_options=alone) as checkpointer:
-        checkpointer.save(directory, arrays)
+    try:
+        ocp, handler, alone = _handler()
+        with ocp.Checkpointer(handler, multiprocessing_options=alone) as checkpointer:
+            checkpointer.save(directory, arrays)
+    except RuntimeError as error:
+        if "shutdown" not in str(error):
+            raise
+        _write_from_another_process(directory, arrays)
+
+
+def _write_from_another_process(directory: Path, arrays: dict[str, np.ndarray]) -> None:
+    """Orbax needs new threads, which an `atexit` hook cannot have.
+
+    Before Python 3.12.3, neither can a save that is still running when the script ends.
+    """
+    fresh = directory.with_name("retry")  # Threads of the first attempt may still be writing.
+    script = (
+        "import pickle, sys; sys.path[:] = pickle.load(sys.stdin.buffer); "
+        f"from {__name__} import write_arrays; write_arrays(*pickle.load(sys.stdin.buffer))"
+    )
+    command, env = [sys.executable, "-P", "-c", script], {**os.environ, "JAX_PLATFORMS": "cpu"}
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=env) as child:
+        assert child.stdin
+        for message in (sys.path, (fresh, arrays)):
+            pickle.dump(message, child.stdin, protocol=5)
+    if child.returncode:
+        raise OSError(f"checkpoint: the process that was writing {directory} failed.")
+    for partial in directory.parent.glob(f"{directory.name}*"):
+        shutil.rmtree(partial, ignore_errors=True)
+    fresh.rename(directory)
 
 
 def read_tree(directory: Path, values: bool = True) -> Any:

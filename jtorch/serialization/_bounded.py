@@ -126,7 +126,8 @@ class BoundedUnpickler(pickle._Unpickler):
         self.set_state(self.stack[-1], state)
 
     def _extend(self, items: list[Any]) -> None:
-        self.container(self.stack[-1], items).extend(items)
+        target = self.container(self.stack[-1], items)
+        type(target).extend(target, items)  # The file may have given the instance an attribute.
 
     def _update(self, items: list[Any]) -> None:
         keys = items[::2]

@@ -4,12 +4,12 @@ import dataclasses
 import io
 import math
 import os
-import reprlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from jtorch.serialization._allow_list import added_globals
+from jtorch.serialization._errors import brief
 from jtorch.serialization._formats import detect_format
 from jtorch.serialization._legacy import LegacyArchive
 from jtorch.serialization._outline import Call, Global, OutlineUnpickler
@@ -123,20 +123,12 @@ def _bytes(count: int) -> str:
     return f"{count} B"
 
 
-def _brief(value: Any) -> str:
-    if isinstance(value, (Call, Global)):
-        return f"<{value.name}>"
-    if isinstance(value, int) and value.bit_length() > 256:
-        return f"<int of {value.bit_length()} bits>"
-    if isinstance(value, _SEQUENCES) and not all(map(_is_atom, value)):
-        return f"<{type(value).__name__}>"
-    return reprlib.repr(value)
+def _label(value: Any) -> str:
+    return f"<{value.name}>" if isinstance(value, (Call, Global)) else brief(value)
 
 
 def _is_atom(value: Any) -> bool:
-    if isinstance(value, int):
-        return value.bit_length() <= 256
-    return value is None or isinstance(value, (float, str, bytes))
+    return value is None or isinstance(value, (int, float, str, bytes))
 
 
 def _leaves(node: Any, path: tuple[str, ...], seen: set[int]) -> Iterator[tuple[Any, Any]]:
@@ -148,9 +140,9 @@ def _leaves(node: Any, path: tuple[str, ...], seen: set[int]) -> Iterator[tuple[
     elif children := _children(node):
         seen.add(id(node))
         for key, child in children:
-            yield from _leaves(child, (*path, key if type(key) is str else _brief(key)), seen)
+            yield from _leaves(child, (*path, key if type(key) is str else _label(key)), seen)
     else:
-        yield path, _brief(node)
+        yield path, _label(node)
 
 
 def _children(node: Any) -> list[tuple[Any, Any]]:

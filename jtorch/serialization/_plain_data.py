@@ -12,7 +12,6 @@ import datetime
 import math
 import pathlib
 import re
-import reprlib
 import types
 from collections.abc import Callable
 from typing import Any
@@ -21,6 +20,7 @@ import ml_dtypes
 import numpy as np
 
 from jtorch.serialization._bounded import RefusedError
+from jtorch.serialization._errors import brief
 from jtorch.serialization._rebuild import checked_numel
 
 _NONE = type(None)
@@ -63,7 +63,7 @@ def _dtype(code: Any, align: int = False, copy: int = True) -> np.dtype:
     if not (_DTYPE_CODE.fullmatch(code) if type(code) is str else code in _SMALL_FLOATS.values()):
         raise RefusedError(
             f"load: only NumPy arrays of numbers or strings load with weights_only=True, not "
-            f"those of dtype {reprlib.repr(code)}. If you trust the file, pass weights_only=False."
+            f"those of dtype {brief(code)}. If you trust the file, pass weights_only=False."
         )
     # A copy, because the state that follows would otherwise alter NumPy's shared dtype.
     return np.dtype(code, align=False, copy=True)

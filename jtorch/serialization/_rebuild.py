@@ -1,7 +1,6 @@
 """The functions that PyTorch's pickles call to make tensors. Their arguments are untrusted."""
 
 import dataclasses
-import reprlib
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from jtorch._core import geometry
 from jtorch._core.dtypes import BY_NUMPY
 from jtorch._tensor import Tensor, UntypedStorage
 from jtorch.nn.parameter import Parameter
-from jtorch.serialization._errors import DamagedFileError
+from jtorch.serialization._errors import DamagedFileError, brief
 from jtorch.serialization._locations import Locator
 from jtorch.serialization._storages import TypedStorage
 
@@ -35,7 +34,7 @@ def _check_extents(values: Any) -> None:
                 break
         else:
             return
-    raise _damaged(f"{reprlib.repr(values)} is not a valid size, stride or offset")
+    raise _damaged(f"{brief(values)} is not a valid size, stride or offset")
 
 
 def checked_numel(size: Any) -> int:
@@ -79,7 +78,7 @@ def set_attributes(target: Any, state: Any) -> None:
             if name.startswith("__") and name.endswith("__"):
                 raise _damaged(f"it sets {name!r} on a {type(target).__name__}")
             for cls in type(target).__mro__:
-                if hasattr(vars(cls).get(name), "__get__"):
+                if name in vars(cls) and (cls is Tensor or hasattr(vars(cls)[name], "__get__")):
                     raise _damaged(f"it replaces {name!r} of a {type(target).__name__}")
             vars(target)[name] = value
 

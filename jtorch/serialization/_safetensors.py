@@ -1,13 +1,12 @@
 """The safetensors format: a JSON table of names, dtypes and shapes, then the raw bytes."""
 
 import json
-import reprlib
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jtorch
 from jtorch._tensor import Tensor
-from jtorch.serialization._errors import DamagedFileError
+from jtorch.serialization._errors import DamagedFileError, brief
 from jtorch.serialization._locations import Locator
 from jtorch.serialization._rebuild import checked_numel
 from jtorch.serialization._source import ALIGNMENT, Source, bytes_of
@@ -70,7 +69,7 @@ def _entry(name: str, row: Any, data_start: int) -> Entry:
             if end - start == checked_numel(shape) * dtype.itemsize:
                 return Entry(dtype, tuple(shape), data_start + start, end - start)
     raise DamagedFileError(
-        f"load: the file is damaged: the entry of tensor {name!r} is {reprlib.repr(row)}."
+        f"load: the file is damaged: the entry of tensor {name!r} is {brief(row)}."
     )
 
 

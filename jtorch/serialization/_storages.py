@@ -1,11 +1,10 @@
 """How a pickle refers to a storage: by a class that gives the dtype, a key, a device and a size."""
 
-import reprlib
 from typing import Any, NamedTuple
 
 import jtorch
 from jtorch._tensor import Tensor, UntypedStorage
-from jtorch.serialization._errors import DamagedFileError
+from jtorch.serialization._errors import DamagedFileError, brief
 
 _CLASSIC_DTYPES = (
     *(jtorch.bool, jtorch.uint8, jtorch.int8, jtorch.int16, jtorch.int32, jtorch.int64),
@@ -68,15 +67,15 @@ def parse_storage_id(pid: Any) -> StorageId:
     if type(pid) is tuple and len(pid) in (5, 6):
         # With encoding="bytes", the strings of Python 2 arrive undecoded.
         label, cls, key, location, count, *view = [
-            field.decode() if type(field) is bytes else field for field in pid
+            field.decode(errors="replace") if type(field) is bytes else field for field in pid
         ]
         if type(cls) is str and cls.startswith("torch.Q"):
             raise NotImplementedError("load: the file has quantized tensors, which jtorch lacks.")
         if (
-            label == "storage"
+            type(label) is type(key) is type(location) is str
+            and label == "storage"
             and isinstance(cls, type)
             and (cls is UntypedStorage or cls in _DTYPES)
-            and type(key) is type(location) is str
             and type(count) is int
             and 0 <= count < 2**63
         ):
@@ -85,4 +84,4 @@ def parse_storage_id(pid: Any) -> StorageId:
                     return StorageId(key, _DTYPES.get(cls), location, count, (0, count))
                 case [(_, int(start), int(length))] if 0 <= start <= start + length <= count:
                     return StorageId(key, _DTYPES.get(cls), location, count, (start, length))
-    raise DamagedFileError(f"load: the file is damaged: {reprlib.repr(pid)} is not a storage.")
+    raise DamagedFileError(f"load: the file is damaged: {brief(pid)} is not a storage.")

@@ -88,7 +88,7 @@ class _Storages:
         self._loaded: dict[str, UntypedStorage] = {}
 
     def load(self, pid: Any) -> Any:
-        if type(pid) is tuple and len(pid) == 4 and pid[0] in ("module", b"module"):
+        if type(pid) is tuple and len(pid) == 4 and isinstance(pid[1], type):
             return pid[1]  # Legacy files list a Module's source text beside its class.
         stored = parse_storage_id(pid)
         nbytes = stored.nbytes

@@ -235,6 +235,9 @@ HOSTILE = {
     "a deep key": EMPTY_DICT + DEEP + NONE + pickle.SETITEM,
     "a key that takes forever to hash": EMPTY_DICT + DOUBLING + NONE + pickle.SETITEM,
     "a member that takes forever to hash": call("builtins.set", Code(b"]" + DOUBLING + b"a")),
+    "a size that takes forever to print": tensor(
+        size=build(call("argparse.Namespace"), Code(b"}" + value("a") + DOUBLING + b"s"))
+    ),
     "deep lists": EMPTY_LIST * 5000 + pickle.APPEND * 4999,
     "deep deques": (name("collections.deque") + b")R") * 12_000 + pickle.APPEND * 11_999,
 }
@@ -278,3 +281,53 @@ def test_a_deflated_record_cannot_claim_more_than_deflate_can_give():
         file.filelist[0].file_size = 2**45
     with pytest.raises(DamagedFileError, match="inflate"):
         torch.load(io.BytesIO(buffer.getvalue()))
+
+
+class TestPython2:
+    """The oldest files that are still about: byte strings, views of storages, class sources."""
+
+    @staticmethod
+    def legacy_file(program):
+        headers = b"".join(pickle.dumps(x, 2) for x in (0x1950A86A20F9469CFC6C, 1001, {}))
+        data = struct.pack("<q4f", 4, 0, 1, 2, 3)
+        return io.BytesIO(headers + b"\x80\x02" + program + b"." + pickle.dumps(["77"], 2) + data)
+
+    @staticmethod
+    def text(data):
+        return Code(pickle.SHORT_BINSTRING + bytes([len(data)]) + data)
+
+    def parameter(self, view=None):
+        label, key, location = map(self.text, (b"storage", b"77", b"cuda:0"))
+        stored = group(label, name("torch.cuda.FloatStorage"), key, location, 4, view)
+        data = call("torch._utils._rebuild_tensor", Code(stored + b"Q"), 0, (1, 2), (2, 1))
+        return build(call("torch.nn.parameter.Parameter", data), (False, False, None))
+
+    @pytest.mark.parametrize("weights_only", [True, False])
+    def test_a_view_of_a_storage_shares_its_memory(self, weights_only):
+        file = self.legacy_file(group(self.parameter(), self.parameter(("78", 1, 3))))
+        first, second = torch.load(file, "cpu", weights_only=weights_only)
+        assert (second.tolist(), second.requires_grad) == ([[1, 2]], False)
+        first.fill_(9)
+        assert second.tolist() == [[9, 2]]
+
+    def test_a_whole_module_runs(self):
+        cls = group("module", name("torch.nn.modules.linear.Linear"), "linear.py", "class ...")
+        pairs = Code(b"(" + group("weight", self.parameter()) + group("bias", None) + b"l")
+        state = {
+            "_backend": call("torch.nn.backends.thnn._get_thnn_function_backend"),
+            "_parameters": call("collections.OrderedDict", pairs),
+            **dict.fromkeys(
+                ["_buffers", "_modules", "_forward_hooks", "_backward_hooks"],
+                call("collections.OrderedDict"),
+            ),
+            "training": True,
+        }
+        items = b"".join(value(key) + value(item) for key, item in state.items())
+        file = self.legacy_file(cls + b"Q)\x81(" + items + b"db")
+        assert torch.load(file, "cpu", weights_only=False)(torch.tensor([5.0, 7.0])).tolist() == [7]
+
+    def test_text_in_another_encoding_asks_for_it(self):
+        program = group(self.parameter(), self.text(b"caf\xe9"))
+        with pytest.raises(DamagedFileError, match="encoding='latin1'"):
+            torch.load(self.legacy_file(program), "cpu")
+        assert torch.load(self.legacy_file(program), "cpu", encoding="latin1")[1] == "café"

@@ -45,6 +45,12 @@ class Parameter(Tensor, metaclass=_ByFlag):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         pass
 
+    def __setstate__(self, state: Any) -> None:
+        if isinstance(state, tuple):  # From a file older than PyTorch 0.4.
+            self.requires_grad = state[0]
+        else:
+            vars(self).update(state)
+
     def __repr__(self) -> str:
         plain = Tensor._make_subclass(Tensor, self, self.requires_grad)
         return f"Parameter containing:\n{plain!r}"

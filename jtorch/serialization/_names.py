@@ -10,7 +10,7 @@ from typing import Any
 import jtorch
 from jtorch._tensor import UntypedStorage
 from jtorch.serialization._rebuild import BUILDERS
-from jtorch.serialization._storages import STORAGE_CLASSES, PlainStorage
+from jtorch.serialization._storages import STORAGE_CLASSES
 
 STORAGE_TYPES: dict[str, type] = {
     "torch.storage.UntypedStorage": UntypedStorage,
@@ -19,7 +19,6 @@ STORAGE_TYPES: dict[str, type] = {
     **{f"torch.cuda.{cls.__name__}": cls for cls in STORAGE_CLASSES.values()},
 }
 _FIXED_NAMES = {id(obj): name for name, obj in reversed((BUILDERS | STORAGE_TYPES).items())}
-_FIXED_NAMES[id(PlainStorage)] = "torch.storage.UntypedStorage"
 
 _RENAMED_MODULES = {
     "__builtin__": "builtins",

@@ -16,7 +16,8 @@ from jtorch.serialization import _rebuild
 from jtorch.serialization._locations import location_tag
 from jtorch.serialization._renaming import with_torch_names
 from jtorch.serialization._source import bytes_of
-from jtorch.serialization._storages import STORAGE_CLASSES, PlainStorage, TypedStorage
+from jtorch.serialization._storages import STORAGE_CLASSES
+from jtorch.storage import TypedStorage
 
 
 @dataclasses.dataclass(slots=True)
@@ -52,13 +53,15 @@ class Pickled:
             def persistent_id(self, obj: Any) -> Any:
                 if type(obj) not in _STORAGES:
                     return None
-                if type(obj) is not Record:
-                    obj = record_for(*_whole_storage(obj))
-                cls = STORAGE_CLASSES.get(obj.dtype, PlainStorage)
+                if type(obj) is TypedStorage:
+                    obj = record_for(obj.untyped(), obj.dtype)
+                elif type(obj) is UntypedStorage:
+                    obj = record_for(obj, None)
+                cls = STORAGE_CLASSES.get(obj.dtype, UntypedStorage)
                 return "storage", cls, obj.key, location_tag(obj.storage), obj.count, *no_view
 
             def reducer_override(self, obj: Any) -> Any:
-                if isinstance(obj, Tensor) and not _has_own_reduction(type(obj)):
+                if isinstance(obj, Tensor) and not _has_own_reduction(obj):
                     return reduce_tensor(obj)
                 if type(obj) is jtorch.Size:
                     return jtorch.Size, (tuple(obj),)
@@ -90,7 +93,9 @@ class Pickled:
         return record
 
     def _reduce_tensor(self, tensor: Tensor) -> tuple[Any, ...]:
-        cls, state = type(tensor), _attributes(tensor)
+        cls, state = type(tensor), tensor.__getstate__()
+        if tensor.is_sparse:  # In PyTorch, sparse tensors have no class of their own.
+            cls = Parameter if isinstance(tensor, Parameter) else Tensor
         if cls is Parameter:
             args = tensor.detach(), tensor.requires_grad, OrderedDict()
             if state:
@@ -104,7 +109,7 @@ class Pickled:
     def _reduce_values(self, tensor: Tensor) -> tuple[Any, tuple[Any, ...]]:
         dtype, size = tensor.dtype, tuple(tensor.shape)
         if tensor.is_sparse:
-            parts = tensor._indices(), tensor._values().detach(), tensor.shape
+            parts = tensor._indices(), tensor._values(), tensor.shape
             return _rebuild._rebuild_sparse_tensor, (tensor.layout, (*parts, tensor.is_coalesced()))
         if tensor.device.type == "meta":
             description = dtype, size, tensor.stride(), tensor.requires_grad
@@ -120,20 +125,5 @@ class Pickled:
 _STORAGES = {Record, TypedStorage, UntypedStorage}
 
 
-def _whole_storage(storage: Any) -> tuple[UntypedStorage, jtorch.dtype | None]:
-    if isinstance(storage, UntypedStorage):
-        return storage, None
-    if storage.count * storage.dtype.itemsize != storage.untyped().nbytes():
-        raise NotImplementedError("save: cannot save a part of a storage; save a tensor on it.")
-    return storage.untyped(), storage.dtype
-
-
-def _has_own_reduction(cls: type) -> bool:
-    return cls.__reduce_ex__ not in (Tensor.__reduce_ex__, Parameter.__reduce_ex__)
-
-
-def _attributes(tensor: Tensor) -> Any:
-    if type(tensor).__getstate__ is not Tensor.__getstate__:
-        return tensor.__getstate__()
-    attributes = vars(tensor)
-    return attributes and {k: v for k, v in attributes.items() if k != "_paused_edge"}
+def _has_own_reduction(tensor: Tensor) -> bool:
+    return type(tensor).__reduce_ex__ is not Tensor.__reduce_ex__ and not tensor.is_sparse

@@ -12,7 +12,8 @@ from jtorch._tensor import Tensor, UntypedStorage
 from jtorch.nn.parameter import Parameter
 from jtorch.serialization._errors import DamagedFileError, brief
 from jtorch.serialization._locations import Locator
-from jtorch.serialization._storages import TypedStorage
+from jtorch.serialization._storages import StorageWindow
+from jtorch.storage import TypedStorage
 
 _MAX_DIMENSIONS = 64
 _MAX_INDEX = 2**63 - 1
@@ -25,6 +26,12 @@ def _damaged(problem: str) -> DamagedFileError:
 def _require(value: Any, kind: type) -> None:
     if not isinstance(value, kind):
         raise _damaged(f"it has a {type(value).__name__} where a {kind.__name__} belongs")
+
+
+def _require_backed(tensor: Tensor) -> None:
+    """A tensor that is about to be copied must not be a huge expansion of a small storage."""
+    if tensor.is_sparse or tensor.numel() > tensor.untyped_storage().nbytes():
+        raise _damaged(f"a tensor of size {tuple(tensor.shape)} has too few values")
 
 
 def _check_extents(values: Any) -> None:
@@ -108,6 +115,9 @@ def _rebuild_tensor_v2(
     hooks: Any,
     metadata: Any = None,
 ) -> Tensor:
+    if type(storage) is StorageWindow:
+        _check_extents((offset,))
+        storage, offset = storage.whole, storage.start + offset
     dtype = storage.dtype if type(storage) is TypedStorage else jtorch.uint8
     return _rebuild_tensor_v3(storage, offset, size, stride, requires_grad, hooks, dtype, metadata)
 
@@ -125,7 +135,6 @@ def _rebuild_tensor_v3(
     _require(dtype, jtorch.dtype)
     _check_extents((offset,))
     if type(storage) is TypedStorage:
-        offset += storage.start
         storage = storage.untyped()
     _require(storage, UntypedStorage)
     span, available = _span(size, stride), storage.nbytes() // dtype.itemsize
@@ -168,24 +177,13 @@ def _rebuild_sparse_tensor(layout: Any, data: Any) -> Tensor:
     _require(indices, Tensor)
     _require(values, Tensor)
     checked_numel(size)
-    if (
-        layout is not jtorch.sparse_coo
-        or indices.is_sparse
-        or values.is_sparse
-        or indices.dtype is not jtorch.int64
-        or indices.dim() != 2
-        or indices.shape[0] > len(size)
-        or indices.numel() * indices.dtype.itemsize > indices.untyped_storage().nbytes()
-        or tuple(values.shape) != (indices.shape[1], *size[indices.shape[0] :])
-    ):
-        raise _damaged(f"the parts of a sparse tensor of size {tuple(size)} do not fit together")
-    if indices.numel() and indices.device.type != "meta":
-        positions = indices._host()
-        if positions.min() < 0 or (positions.max(axis=1) >= size[: len(positions)]).any():
-            raise _damaged(f"a sparse tensor has an index outside its size {tuple(size)}")
-    return jtorch.sparse_coo_tensor(
-        indices, values, tuple(size), device=values.device, is_coalesced=coalesced is True
-    )
+    if layout is not jtorch.sparse_coo or indices.dtype is not jtorch.int64:
+        raise _damaged("a sparse tensor has the wrong layout or type of indices")
+    _require_backed(indices)
+    try:
+        return jtorch.sparse_coo_tensor(indices, values, size, is_coalesced=coalesced is True)
+    except (IndexError, RuntimeError) as error:
+        raise _damaged(str(error)) from None
 
 
 def _rebuild_parameter(data: Any, requires_grad: Any = True, hooks: Any = None) -> Tensor:
@@ -208,10 +206,10 @@ def _rebuild_from_type_v2(function: Any, cls: Any, args: Any, state: Any) -> Ten
     tensor = function(*args)
     if cls is not Tensor:
         tensor = Tensor._make_subclass(cls, tensor, tensor.requires_grad)
-    if getattr(cls, "__setstate__", None) is getattr(Tensor, "__setstate__", None):
+    if getattr(cls, "__setstate__", None) in (None, Parameter.__setstate__):
         set_attributes(tensor, state)
     else:
-        tensor.__setstate__(state)
+        cls.__setstate__(tensor, state)
     return tensor
 
 
@@ -226,8 +224,7 @@ class DeviceTensorBuilder:
         _require(device, str)
         if not isinstance(data, np.ndarray):
             _require(data, Tensor)
-            if data.is_sparse or data.numel() > data.untyped_storage().nbytes():
-                raise _damaged("the CPU copy of a tensor is not dense")
+            _require_backed(data)
             if data.device.type == "meta":
                 return _finish(data.to(dtype), requires_grad)
             data = data._host()

@@ -213,7 +213,7 @@ class SafeUnpickler(BoundedUnpickler):
         elif cls in _WITH_ATTRIBUTES:
             set_attributes(target, state)
         elif cls is Parameter and type(state) is tuple and len(state) == 3:  # Before PyTorch 0.4.
-            target.requires_grad = state[0] is True and target.is_floating_point()
+            Parameter.__setstate__(target, (state[0] is True and target.dtype.is_inexact,))
         elif self._is_of_added_class(target) and not isinstance(target, (np.ndarray, np.dtype)):
             _set_instance_state(target, state)
         else:

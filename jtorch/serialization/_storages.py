@@ -1,10 +1,11 @@
 """How a pickle refers to a storage: by a class that gives the dtype, a key, a device and a size."""
 
+import dataclasses
 from typing import Any, NamedTuple
 
 import jtorch
-from jtorch._tensor import Tensor, UntypedStorage
 from jtorch.serialization._errors import DamagedFileError, brief
+from jtorch.storage import TypedStorage, UntypedStorage
 
 _CLASSIC_DTYPES = (
     *(jtorch.bool, jtorch.uint8, jtorch.int8, jtorch.int16, jtorch.int32, jtorch.int64),
@@ -20,41 +21,22 @@ _DTYPES = {cls: dtype for dtype, cls in STORAGE_CLASSES.items()}
 globals().update({cls.__name__: cls for cls in _DTYPES})  # Picklers look classes up by name.
 
 
-class PlainStorage:
-    """Stands for `torch.storage.UntypedStorage` in a pickle, as the classes above do for theirs."""
+@dataclasses.dataclass(frozen=True)
+class StorageWindow:
+    """A storage from element `start` on. Before 0.4, PyTorch had such views of storages."""
 
-
-class TypedStorage:
-    """`count` elements of `dtype`, from element `start` of an untyped storage."""
-
-    __slots__ = ("_storage", "count", "dtype", "start")
-
-    def __init__(
-        self, storage: UntypedStorage, dtype: jtorch.dtype, count: int, start: int = 0
-    ) -> None:
-        self._storage, self.dtype, self.count, self.start = storage, dtype, count, start
-
-    def __len__(self) -> int:
-        return self.count
-
-    def untyped(self) -> UntypedStorage:
-        """Return the storage that holds the bytes."""
-        return self._storage
-
-    def tolist(self) -> list[Any]:
-        """Return the elements as Python numbers."""
-        flat = Tensor._from_storage(self._storage, self.dtype, (self.count,), (1,), self.start)
-        return flat.tolist()
+    whole: TypedStorage
+    start: int
 
 
 class StorageId(NamedTuple):
-    """A parsed reference. `dtype` is None for plain bytes; `window` is (start, length)."""
+    """A parsed reference. `dtype` is None for plain bytes; `start` is that of a window."""
 
     key: str
     dtype: jtorch.dtype | None
     location: str
     count: int  # type: ignore[assignment]
-    window: tuple[int, int]
+    start: int
 
     @property
     def nbytes(self) -> int:
@@ -81,7 +63,7 @@ def parse_storage_id(pid: Any) -> StorageId:
         ):
             match view:
                 case [] | [None]:
-                    return StorageId(key, _DTYPES.get(cls), location, count, (0, count))
+                    return StorageId(key, _DTYPES.get(cls), location, count, 0)
                 case [(_, int(start), int(length))] if 0 <= start <= start + length <= count:
-                    return StorageId(key, _DTYPES.get(cls), location, count, (start, length))
+                    return StorageId(key, _DTYPES.get(cls), location, count, start)
     raise DamagedFileError(f"load: the file is damaged: {brief(pid)} is not a storage.")

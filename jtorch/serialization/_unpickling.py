@@ -8,13 +8,13 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from jtorch._tensor import UntypedStorage
 from jtorch.serialization._errors import DamagedFileError
 from jtorch.serialization._locations import Locator
 from jtorch.serialization._names import import_torch_global, is_inside
 from jtorch.serialization._rebuild import DEVICE_BUILDERS, DeviceTensorBuilder
 from jtorch.serialization._safe import SafeUnpickler, default_globals
-from jtorch.serialization._storages import StorageId, TypedStorage, parse_storage_id
+from jtorch.serialization._storages import StorageId, StorageWindow, parse_storage_id
+from jtorch.storage import TypedStorage, UntypedStorage
 
 
 class Archive(Protocol):
@@ -100,8 +100,8 @@ class _Storages:
             raise DamagedFileError(f"load: the file gives storage {stored.key!r} two sizes.")
         if stored.dtype is None:
             return storage
-        start, length = stored.window
-        return TypedStorage(storage, stored.dtype, length, start)
+        typed = TypedStorage(dtype=stored.dtype, wrap_storage=storage)
+        return StorageWindow(typed, stored.start) if stored.start else typed
 
     def _read(self, stored: StorageId) -> np.ndarray:
         data = self._archive.read(stored.key, stored.nbytes)

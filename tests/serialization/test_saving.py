@@ -71,6 +71,13 @@ def test_one_storage_may_be_saved_under_two_dtypes():
     assert first.tolist() == [0, 0]
 
 
+def test_a_storage_saved_beside_its_tensor_stays_shared():
+    tensor = torch.arange(3)
+    tensor, typed, untyped = round_trip([tensor, tensor.storage(), torch.UntypedStorage([7])])
+    tensor.add_(1)
+    assert (typed.dtype, typed.tolist(), untyped.tolist()) == (torch.int64, [1, 2, 3], [7])
+
+
 def test_attributes_of_tensors_and_parameters_survive():
     tensor, parameter = torch.ones(2), torch.nn.Parameter(torch.ones(2))
     tensor.note, parameter.group = "kept", 3

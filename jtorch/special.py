@@ -11,6 +11,7 @@ import numpy as np
 from jax import Array, lax
 
 from jtorch._core.state import get_default_dtype
+from jtorch._ops.arguments import refuse_two_numbers
 from jtorch._ops.numerics import derivative
 from jtorch._ops.powers import exp2, expm1, log1p, logit, xlogy
 from jtorch._ops.powers import sigmoid as expit
@@ -23,6 +24,7 @@ from jtorch._ops.transcendental import (
     erf,
     erfc,
     erfinv,
+    hurwitz_zeta,
     i0,
     polygamma,
 )
@@ -53,7 +55,11 @@ _SQRT_PI = math.sqrt(math.pi)
 _SQRT_TAU = math.sqrt(math.tau)
 
 _real = op(dtypes=REAL_FLOATING)
+_binary = op(dtypes=REAL_FLOATING, check=refuse_two_numbers)
 _without_gradient = op(dtypes=REAL_FLOATING, differentiable=False)
+_orthogonal = op(
+    dtypes=REAL_FLOATING, differentiable=False, check=lambda x, n: refuse_two_numbers(x, n)
+)
 
 
 def softmax(input: Tensor, dim: int, dtype: Any = None) -> Tensor:
@@ -77,7 +83,7 @@ def _entr(x: Array) -> Array:
     return jnp.where(x < 0, -math.inf, jnp.where(x == 0, 0, -x * lax.log(x)))
 
 
-@_real
+@_binary
 def xlog1py(input: Operand, other: Operand) -> Array:
     """Return `input * log1p(other)`, or 0 where `input` is 0."""
     return _xlog1py(input, other)
@@ -136,19 +142,10 @@ def _ndtri(p: Array) -> Array:
     return jnp.where((p >= 0) & (p <= 1), jax.scipy.special.ndtri(p), math.nan)
 
 
-@_real
+@_binary
 def zeta(input: Operand, other: Operand) -> Array:
     """Return the Hurwitz zeta function: the sum over `k >= 0` of `(k + other) ** -input`."""
-    return _zeta(input, other)
-
-
-def _zeta_by_exponent(*_: Array) -> Array:
-    raise NotImplementedError("the derivative of zeta for its first argument is not implemented")
-
-
-@derivative(_zeta_by_exponent, lambda t, _, s, q: t * (-s * _zeta(s + 1, q)))
-def _zeta(s: Array, q: Array) -> Array:
-    return lax.zeta(*jnp.broadcast_arrays(s, q))
+    return hurwitz_zeta(input, other)
 
 
 @_real
@@ -238,67 +235,67 @@ def _chebyshev(x: Array, n: Array, linear: Array) -> Array:
     return _polynomial(n, linear, lambda _, latest, before: 2 * x * latest - before)
 
 
-@_without_gradient
+@_orthogonal
 def chebyshev_polynomial_t(x: Operand, n: Operand) -> Array:
     """Return the Chebyshev polynomial of the first kind."""
     return _chebyshev(x, n, x)
 
 
-@_without_gradient
+@_orthogonal
 def chebyshev_polynomial_u(x: Operand, n: Operand) -> Array:
     """Return the Chebyshev polynomial of the second kind."""
     return _chebyshev(x, n, 2 * x)
 
 
-@_without_gradient
+@_orthogonal
 def chebyshev_polynomial_v(x: Operand, n: Operand) -> Array:
     """Return the Chebyshev polynomial of the third kind."""
     return _chebyshev(x, n, 2 * x - 1)
 
 
-@_without_gradient
+@_orthogonal
 def chebyshev_polynomial_w(x: Operand, n: Operand) -> Array:
     """Return the Chebyshev polynomial of the fourth kind."""
     return _chebyshev(x, n, 2 * x + 1)
 
 
-@_without_gradient
+@_orthogonal
 def shifted_chebyshev_polynomial_t(x: Operand, n: Operand) -> Array:
     """Return `chebyshev_polynomial_t(2 * x - 1, n)`."""
     return _chebyshev(2 * x - 1, n, 2 * x - 1)
 
 
-@_without_gradient
+@_orthogonal
 def shifted_chebyshev_polynomial_u(x: Operand, n: Operand) -> Array:
     """Return `chebyshev_polynomial_u(2 * x - 1, n)`."""
     return _chebyshev(2 * x - 1, n, 4 * x - 2)
 
 
-@_without_gradient
+@_orthogonal
 def shifted_chebyshev_polynomial_v(x: Operand, n: Operand) -> Array:
     """Return `chebyshev_polynomial_v(2 * x - 1, n)`."""
     return _chebyshev(2 * x - 1, n, 4 * x - 3)
 
 
-@_without_gradient
+@_orthogonal
 def shifted_chebyshev_polynomial_w(x: Operand, n: Operand) -> Array:
     """Return `chebyshev_polynomial_w(2 * x - 1, n)`."""
     return _chebyshev(2 * x - 1, n, 4 * x - 1)
 
 
-@_without_gradient
+@_orthogonal
 def hermite_polynomial_h(x: Operand, n: Operand) -> Array:
     """Return the physicists' Hermite polynomial."""
     return _polynomial(n, 2 * x, lambda k, latest, before: 2 * (x * latest - k * before))
 
 
-@_without_gradient
+@_orthogonal
 def hermite_polynomial_he(x: Operand, n: Operand) -> Array:
     """Return the probabilists' Hermite polynomial."""
     return _polynomial(n, x, lambda k, latest, before: x * latest - k * before)
 
 
-@_without_gradient
+@_orthogonal
 def laguerre_polynomial_l(x: Operand, n: Operand) -> Array:
     """Return the Laguerre polynomial."""
     return _polynomial(
@@ -306,7 +303,7 @@ def laguerre_polynomial_l(x: Operand, n: Operand) -> Array:
     )
 
 
-@_without_gradient
+@_orthogonal
 def legendre_polynomial_p(x: Operand, n: Operand) -> Array:
     """Return the Legendre polynomial."""
     return _polynomial(

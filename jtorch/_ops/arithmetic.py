@@ -10,6 +10,7 @@ from jax import Array, lax
 
 from jtorch._core import dtypes
 from jtorch._core.promotion import can_cast
+from jtorch._ops.arguments import refuse_two_numbers
 from jtorch._ops.numerics import derivative, direction, is_inexact, magnitude, quotient
 from jtorch._tensor import (
     FLOATING,
@@ -66,6 +67,7 @@ def sub(input: Operand, other: Operand, *, alpha: Scalar | None = None) -> Array
 @composite(out=True)
 def rsub(input: Tensor, other: Any, alpha: Any = None) -> Tensor:
     """Return `other - alpha * input`."""
+    refuse_two_numbers(input, other)
     return sub(other, input, alpha=alpha)
 
 

@@ -5,6 +5,7 @@ import math
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jtorch._ops.arguments import refuse_out_of_another_dtype
 from jtorch._ops.numerics import derivative, squared_magnitude
 from jtorch._tensor import FLOATING, SAME_REAL_FLOATING, Tensor, attribute, composite, op
 
@@ -20,7 +21,7 @@ def _from_parts(name: str, real: Array, imag: Array) -> Array:
     return lax.complex(*jnp.broadcast_arrays(real, imag))
 
 
-@op(dtypes=SAME_REAL_FLOATING, widen=False)
+@op(dtypes=SAME_REAL_FLOATING, widen=False, check=refuse_out_of_another_dtype)
 def complex(real: Array, imag: Array) -> Array:
     """Return `real + 1j * imag`."""
     return _from_parts("complex", real, imag)

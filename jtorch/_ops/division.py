@@ -5,6 +5,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jtorch._ops.arguments import refuse_two_numbers
 from jtorch._ops.comparison import ne
 from jtorch._ops.numerics import derivative, is_inexact, quotient
 from jtorch._tensor import FLOATING, Dtypes, Operand, Tensor, alias, composite, op
@@ -26,7 +27,12 @@ def _check_divisor(result: Tensor, other: Any) -> None:
         raise _division_by_zero()
 
 
-_with_remainder = op(dtypes=Dtypes("if"), method=True, inplace=True, check=_check_divisor)
+def _check_remainder(result: Tensor, input: Any, other: Any) -> None:
+    refuse_two_numbers(input, other)
+    _check_divisor(result, other)
+
+
+_whole_division = op(dtypes=Dtypes("if"), method=True, inplace=True, check=_check_divisor)
 _on_integers = op(dtypes=Dtypes("i"), method=True, inplace=True)
 
 
@@ -55,7 +61,7 @@ def _trunc_divide(input: Operand, other: Operand) -> Array:
     return lax.div(*jnp.broadcast_arrays(input, other))
 
 
-@_with_remainder
+@_whole_division
 def floor_divide(input: Operand, other: Operand) -> Array:
     """Return `input / other` rounded down, as Python's `//` does."""
     return _floor_divide(input, other)
@@ -76,7 +82,7 @@ def _overshoots(rest: Array, divisor: Array) -> Array:
     return (rest != 0) & ((rest < 0) != (divisor < 0))
 
 
-@_with_remainder
+@op(dtypes=Dtypes("if"), method=True, inplace=True, check=_check_remainder)
 def remainder(input: Operand, other: Operand) -> Array:
     """Return the remainder with the sign of `other`, as Python's `%` does."""
     return _remainder(input, other)
@@ -88,7 +94,7 @@ def _remainder(x: Array, y: Array) -> Array:
     return jnp.where(_overshoots(rest, y), rest + y, rest)
 
 
-@_with_remainder
+@_whole_division
 def fmod(input: Array, other: Operand) -> Array:
     """Return the remainder with the sign of `input`."""
     return jnp.fmod(input, other)

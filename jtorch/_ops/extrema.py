@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch import return_types
+from jtorch._ops.arguments import refuse_out_of_another_dtype
 from jtorch._ops.numerics import Dims, axes_of, nonempty_axes
 from jtorch._ops.selection import maximum, minimum
 from jtorch._tensor import REAL, Dtypes, Tensor, composite, op
@@ -116,7 +117,7 @@ def amin(input: Array, dim: Dims = (), keepdim: bool = False) -> Array:
     return jnp.min(input, nonempty_axes("amin", input, dim), keepdims=keepdim)
 
 
-@_public
+@op(dtypes=REAL, method=True, widen=False, check=refuse_out_of_another_dtype)
 def aminmax(input: Array, *, dim: int | None = None, keepdim: bool = False) -> Any:
     """Return the least and the greatest values along `dim`, or of all elements."""
     axes = nonempty_axes("aminmax", input, dim)

@@ -2,6 +2,7 @@
 
 from jax import Array
 
+from jtorch._ops.arguments import refuse_two_numbers
 from jtorch._tensor import INTEGRAL, Dtypes, Exact, Operand, op
 
 __all__ = [
@@ -10,8 +11,8 @@ __all__ = [
 ]  # fmt: skip
 
 _logical = op(method=True, inplace=True)
-_bitwise = op(dtypes=INTEGRAL, method=True, inplace=True)
-_shift = op(dtypes=Dtypes("i"), method=True, inplace=True)
+_bitwise = op(dtypes=INTEGRAL, method=True, inplace=True, check=refuse_two_numbers)
+_shift = op(dtypes=Dtypes("i"), method=True, inplace=True, check=refuse_two_numbers)
 
 
 @_logical
@@ -38,7 +39,7 @@ def logical_xor(input: Exact, other: Exact) -> Array:
     return input.astype(bool) ^ other.astype(bool)
 
 
-@_bitwise
+@op(dtypes=INTEGRAL, method=True, inplace=True)
 def bitwise_not(input: Array) -> Array:
     """Return `~input`."""
     return ~input

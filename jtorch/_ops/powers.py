@@ -8,6 +8,7 @@ from jax import Array, lax
 
 from jtorch import return_types
 from jtorch._core import dtypes
+from jtorch._ops.arguments import refuse_two_numbers
 from jtorch._ops.numerics import derivative, is_inexact, quotient
 from jtorch._tensor import FLOATING, REAL_FLOATING, Dtypes, Exact, Operand, Tensor, composite, op
 
@@ -34,6 +35,7 @@ def pow(input: Any, exponent: Any) -> Tensor:
             raise RuntimeError("Integers to negative integer powers are not allowed.")
         if exponent in _STATIC_EXPONENTS if dtype.is_inexact else kind is int:
             return _pow(input, exponent)
+    refuse_two_numbers(input, exponent)
     return _pow_(input, exponent)
 
 
@@ -230,7 +232,7 @@ def _logit(x: Array) -> Array:
     return lax.log(x / (1 - x))
 
 
-@op(dtypes=REAL_FLOATING, method=True, inplace=True)
+@op(dtypes=REAL_FLOATING, method=True, inplace=True, check=refuse_two_numbers)
 def xlogy(input: Operand, other: Operand) -> Array:
     """Return `input * log(other)`, or 0 where `input` is 0."""
     return _xlogy(input, other)

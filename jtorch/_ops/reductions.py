@@ -52,6 +52,8 @@ def sum_to_size(self: Tensor, *sizes: Any) -> Tensor:
     if lead < 0 or [dim for dim, (size, own) in pairs if size not in (1, own)]:
         raise RuntimeError(f"size {list(shape)} is not expandable to size {list(self.shape)}.")
     dims = [*range(lead), *(dim for dim, (size, own) in pairs if size != own)]
+    if not shape:
+        return sum(self)
     return sum(self, dims, True).view(shape) if dims else self
 
 

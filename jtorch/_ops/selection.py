@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core import dtypes
+from jtorch._core.promotion import can_cast
 from jtorch._ops.numerics import derivative, is_inexact
 from jtorch._tensor import REAL, Dtypes, Exact, Operand, Scalar, Tensor, alias, composite, op
 from jtorch._tensor.planning import convert
@@ -57,6 +58,8 @@ def _check_fill(input: Tensor, value: Any) -> None:
             "masked_fill only supports a 0-dimensional value tensor, but got tensor with "
             f"{value.ndim} dimension(s)."
         )
+    elif not can_cast(value.dtype, input.dtype):
+        checked_number(value.item(), input.dtype)
 
 
 @op(method=True, inplace=True, widen=False, check=_check_fill)

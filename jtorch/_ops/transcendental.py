@@ -1,6 +1,7 @@
 """The special functions that are also top-level functions and methods."""
 
 import math
+from collections.abc import Callable
 
 import jax.numpy as jnp
 from jax import Array, lax
@@ -52,7 +53,7 @@ def digamma(input: Array) -> Array:
     return _digamma(input)
 
 
-@derivative(lambda t, _, x: t * lax.polygamma(jnp.ones_like(x), x))
+@derivative(lambda t, _, x: t * hurwitz_zeta(jnp.full((), 2, x.dtype), x))
 def _digamma(x: Array) -> Array:
     return jnp.where(x == 0, -1 / x, jnp.where(x == math.inf, x, lax.digamma(x)))
 
@@ -68,7 +69,29 @@ def _polygamma(input: Array, n: int) -> Array:
     """Return the `n`th derivative of `digamma`."""
     if n < 0:
         raise RuntimeError(f"polygamma(n, x) does not support negative n, but n is {n}")
-    return lax.polygamma(jnp.full_like(input, n), input) if n else _digamma(input)
+    if n == 0:
+        return _digamma(input)
+    scale = (-1) ** (n + 1) * (math.gamma(n + 1) if n <= 170 else math.inf)
+    return scale * hurwitz_zeta(jnp.full((), n + 1, input.dtype), input)
+
+
+def _zeta_by_exponent(*_: Array) -> Array:
+    raise NotImplementedError("the derivative of zeta for its first argument is not implemented")
+
+
+@derivative(_zeta_by_exponent, lambda t, _, s, q: t * (-s * hurwitz_zeta(s + 1, q)))
+def hurwitz_zeta(s: Array, q: Array) -> Array:
+    """Return the sum over `k >= 0` of `(k + q) ** -s`."""
+    s, q = jnp.broadcast_arrays(s, q)
+    # XLA's series is wrong for negative `q`. The terms below zero mirror a run of positive ones.
+    fraction = q - jnp.floor(q)
+    mirrored = lax.zeta(s, 1 - fraction) - lax.zeta(s, 1 - jnp.minimum(q, 0))
+    mirrored = jnp.where(s == jnp.floor(s), jnp.where(s % 2 == 0, mirrored, -mirrored), math.nan)
+    result = lax.zeta(s, jnp.where(q < 0, fraction, q)) + jnp.where(q < 0, mirrored, 0)
+    is_pole = (s == 1) | ((q <= 0) & (q == jnp.floor(q)))
+    return jnp.where(
+        s < 1, math.nan, jnp.where(is_pole, math.inf, jnp.where(q == math.inf, 0, result))
+    )
 
 
 @op(dtypes=Dtypes("if", to_float=True), method=True, inplace=True)
@@ -83,13 +106,19 @@ def mvlgamma(input: Array, p: int) -> Array:
 @_incomplete
 def igamma(input: Array, other: Array) -> Array:
     """Return the regularised lower incomplete gamma function."""
-    return lax.igamma(*jnp.broadcast_arrays(input, other))
+    return _with_limits(lax.igamma, input, other, 1)
 
 
 @_incomplete
 def igammac(input: Array, other: Array) -> Array:
     """Return the regularised upper incomplete gamma function."""
-    return lax.igammac(*jnp.broadcast_arrays(input, other))
+    return _with_limits(lax.igammac, input, other, 0)
+
+
+def _with_limits(function: Callable[..., Array], a: Array, x: Array, complete: int) -> Array:
+    """Apply an incomplete gamma function that is `complete` once `x` covers all the mass."""
+    result = jnp.where((a == 0) & (x > 0), complete, function(*jnp.broadcast_arrays(a, x)))
+    return jnp.where((a == math.inf) & (x >= 0) & (x < a), 1 - complete, result)
 
 
 @_real

@@ -60,6 +60,7 @@ _SCIPY = {
     "lgamma": "gammaln",
     "igamma": "gammainc",
     "igammac": "gammaincc",
+    "zeta": "zeta",
     "bessel_i0e": "i0e",
     "bessel_i1e": "i1e",
     "regularized_incomplete_beta": "betainc",

@@ -74,6 +74,8 @@ def _fft(input: Array, kind: str, sizes: Integers, dims: Integers, norm: str | N
         raise RuntimeError(f'Invalid normalization mode: "{norm}"')
     lengths = _lengths(kind, input, sizes, dims)
     axes = list(lengths)
+    if kind in _FROM_REAL + _TO_REAL:
+        lengths[axes[-1]] = int(lengths[axes[-1]])  # JAX's gradient asks whether it is even.
     if kind in ("hfft", "ihfft"):
         norm = _OPPOSITE_NORM[norm]
     if kind in _FROM_REAL:

@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array
 
 from jtorch import return_types
+from jtorch._ops.numerics import quotient
 from jtorch._ops.searching import insertion_points
 from jtorch._tensor import (
     SAME_REAL_FLOATING,
@@ -68,16 +69,14 @@ def _check_bins(name: str, bins: int) -> None:
         raise RuntimeError(f"torch.{name}(): bins must be > 0, but got {bins}")
 
 
-@op(dtypes=Dtypes("if"), differentiable=False)
+@op(dtypes=Dtypes("if"), widen=False, differentiable=False)
 def _histc(input: Array, bins: int, low: Scalar, high: Scalar) -> Array:
     values = input.reshape(input.size).astype(
         "float64" if input.dtype.kind in "iu" else input.dtype
     )
     low, high = low.astype(values.dtype), high.astype(values.dtype)
     inside = (values >= low) & (values <= high)
-    # In double precision no reciprocal moves a value that is on an edge into the bin below.
-    scaled = ((values - low) * bins).astype("float64") / (high - low).astype("float64")
-    places = jnp.where(inside, scaled.astype(values.dtype), 0).astype("int64")
+    places = jnp.where(inside, quotient((values - low) * bins, high - low), 0).astype("int64")
     return _tally(jnp.minimum(places, bins - 1), inside.astype("int64"), bins).astype(input.dtype)
 
 

@@ -20,7 +20,12 @@ __all__ = [
 ]  # fmt: skip
 
 
-@op(widen=False)
+def _check_listed(tensors: Any) -> None:
+    if isinstance(tensors, Tensor):
+        raise TypeError("argument 'tensors' must be tuple of Tensors, not Tensor")
+
+
+@op(widen=False, check=_check_listed)
 def cat(tensors: Sequence[Array], dim: int = 0) -> Array:
     """Join tensors along an existing dimension. Those of shape `(0,)` are skipped."""
     if not tensors:
@@ -49,7 +54,7 @@ def cat(tensors: Sequence[Array], dim: int = 0) -> Array:
     return lax.concatenate(list(parts.values()), dim)
 
 
-@op(widen=False)
+@op(widen=False, check=_check_listed)
 def stack(tensors: Sequence[Array], dim: int = 0) -> Array:
     """Join tensors of one shape along a new dimension."""
     if not tensors:

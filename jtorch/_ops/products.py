@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jtorch._core.size import broadcast_shape, wrap_dim
-from jtorch._tensor import Dtypes, Scalar, Tensor, alias, composite, op
+from jtorch._tensor import Dtypes, Scalar, Tensor, alias, composite, method, op
 
 __all__ = [
     "addbmm", "addmm", "addmv", "addr", "baddbmm", "bmm", "cross", "dot", "ger", "kron", "matmul",
@@ -194,7 +194,7 @@ def baddbmm(
     return _accumulate("baddbmm", input, _multiply(batch1, batch2), beta, alpha)
 
 
-@_accumulation
+@_product
 def addbmm(
     input: Array,
     batch1: Array,
@@ -209,10 +209,21 @@ def addbmm(
     return _accumulate("addbmm", input, product, beta, alpha)
 
 
+@method
+def addbmm_(self: Tensor, batch1: Tensor, batch2: Tensor, **factors: Any) -> Tensor:
+    """Apply `addbmm` in place. Unlike other in-place ops, it grows the tensor to fit."""
+    result = addbmm(self, batch1, batch2, **factors)
+    return (self if self.shape == result.shape else self.resize_(result.shape))._update(result)
+
+
 @op(method=True, widen=False)
 def kron(input: Array, other: Array) -> Array:
     """Return the Kronecker product: a copy of `other` scaled by each element of `input`."""
-    return jnp.kron(input, other)
+    rank = max(input.ndim, other.ndim)
+    outer, inner = ((1,) * (rank - each.ndim) + each.shape for each in (input, other))
+    left = input.reshape([size for each in outer for size in (each, 1)])
+    right = other.reshape([size for each in inner for size in (1, each)])
+    return (left * right).reshape([blocks * size for blocks, size in zip(outer, inner)])
 
 
 @op(dtypes=SAME_NUMERIC, symbolic=False)

@@ -15,7 +15,8 @@ __all__ = [
     "as_strided", "broadcast_tensors", "broadcast_to", "chunk", "detach", "diagonal", "flatten",
     "imag", "moveaxis", "movedim", "narrow", "permute", "ravel", "real", "reshape", "select",
     "split", "split_with_sizes", "squeeze", "swapaxes", "swapdims", "t", "transpose", "unbind",
-    "unflatten", "unsqueeze", "view_as_complex", "view_as_real",
+    "unflatten", "unsafe_chunk", "unsafe_split", "unsafe_split_with_sizes", "unsqueeze",
+    "view_as_complex", "view_as_real",
 ]  # fmt: skip
 
 _ALL = (None, None, None)
@@ -201,6 +202,8 @@ def select(input: Tensor, dim: int, index: int) -> Tensor:
 @composite(method=True)
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     """Return the view of `length` positions of a dimension, from `start`."""
+    if isinstance(start, Tensor) and (start.ndim or start.dtype.kind != "i"):
+        raise RuntimeError("narrow(): start must be an 0-dim integral Tensor.")
     dim, start, length = _existing_dim("narrow", input, dim), index(start), index(length)
     size = input._spec.shape[dim]
     if length < 0:
@@ -338,6 +341,9 @@ for _part in (real, imag):
 for _view in (as_strided, squeeze, t, transpose, unsqueeze):
     _attach_in_place(_view)
 
+unsafe_chunk = alias(chunk, "unsafe_chunk")
+unsafe_split = alias(split, "unsafe_split")
+unsafe_split_with_sizes = alias(split_with_sizes, "unsafe_split_with_sizes")
 moveaxis = alias(movedim, "moveaxis")
 swapaxes = alias(transpose, "swapaxes")
 swapdims = alias(transpose, "swapdims")

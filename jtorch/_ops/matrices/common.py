@@ -91,7 +91,11 @@ def diagonal_of(matrices: Array) -> Array:
 @jax.custom_jvp
 def hermitian_from_lower(matrices: Array) -> Array:
     """Return the Hermitian matrices that have these lower triangles."""
-    return jnp.where(diagonal_numbers(matrices.shape) <= 0, matrices, adjoint(matrices))
+    above = diagonal_numbers(matrices.shape)
+    mirrored = jnp.where(above <= 0, matrices, adjoint(matrices))
+    return (
+        jnp.where(above == 0, matrices.real, mirrored) if matrices.dtype.kind == "c" else mirrored
+    )
 
 
 @hermitian_from_lower.defjvp

@@ -1,5 +1,6 @@
 """Ranks, pseudoinverses and least squares: ops that ignore the smallest singular values."""
 
+import functools
 from typing import Any
 
 import jax
@@ -65,17 +66,17 @@ def matrix_rank(
     return _linalg_matrix_rank(A, _tolerance(atol), _tolerance(rtol), hermitian)
 
 
-@jax.custom_jvp
-def _pseudoinverse(A: Array, atol: Array, rtol: Array) -> Array:
-    U, S, Vh = lax.linalg.svd(A, full_matrices=False)
+@functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
+def _pseudoinverse(hermitian: bool, A: Array, atol: Array, rtol: Array) -> Array:
+    U, S, Vh = lax.linalg.svd(_checked("linalg.pinv", A, hermitian), full_matrices=False)
     scales = jnp.where(_significant(S, atol, rtol), 1 / S, 0)
     return (adjoint(Vh) * scales[..., None, :]) @ adjoint(U)
 
 
 @_pseudoinverse.defjvp
-def _pseudoinverse_jvp(primals: Any, tangents: Any) -> tuple[Array, Array]:
+def _pseudoinverse_jvp(hermitian: bool, primals: Any, tangents: Any) -> tuple[Array, Array]:
     """Golub and Pereyra's formula, which holds even where singular values repeat or vanish."""
-    A, A_dot, P = primals[0], tangents[0], _pseudoinverse(*primals)
+    A, A_dot, P = primals[0], tangents[0], _pseudoinverse(hermitian, *primals)
     # The products are grouped so that none is as large as the longer side squared.
     if A.shape[-2] < A.shape[-1]:
         return P, _tall_tangent(A.mT, A_dot.mT, P.mT).mT
@@ -89,7 +90,8 @@ def _tall_tangent(A: Array, A_dot: Array, P: Array) -> Array:
 
 @matrix_op
 def _linalg_pinv(A: Array, atol: Index | None, rtol: Index | None, hermitian: bool) -> Array:
-    return _pseudoinverse(_checked("linalg.pinv", A, hermitian), *_cutoffs(A, atol, rtol))
+    check_matrix("linalg.pinv", A)
+    return _pseudoinverse(hermitian, A, *_cutoffs(A, atol, rtol))
 
 
 @composite(out=True)

@@ -1,5 +1,6 @@
 """Factorisations into triangular matrices: Cholesky, LU and LDL."""
 
+import functools
 from typing import Any
 
 import jax
@@ -21,6 +22,7 @@ from jtorch._ops.matrices.common import (
     identity_like,
     lower_triangle,
     matrix_op,
+    substitute,
     upper_triangle,
 )
 from jtorch._tensor import Exact, Tensor, composite, from_host
@@ -33,11 +35,24 @@ def _routine(name: str, matrices: np.ndarray) -> Any:
     return get_lapack_funcs(name, (matrices,))
 
 
+@functools.partial(jax.custom_jvp, nondiff_argnums=(0,))
+def _lower_root(upper: bool, A: Array) -> Array:
+    hermitian = hermitian_from_lower(adjoint(A) if upper else A)
+    return lax.linalg.cholesky(hermitian, symmetrize_input=False)
+
+
+@_lower_root.defjvp
+def _lower_root_jvp(upper: bool, primals: Any, tangents: Any) -> tuple[Array, Array]:
+    # Both triangles of the tangent count equally, which makes the gradient symmetric.
+    L = _lower_root(upper, *primals)
+    change = substitute(L, adjoint(substitute(L, adjoint(tangents[0]), lower=True)), lower=True)
+    return L, L @ (lower_triangle(change) + lower_triangle(adjoint(change), -1)) / 2
+
+
 @matrix_op
 def _linalg_cholesky(A: Array, upper: bool) -> tuple[Array, Array]:
     check_square("linalg.cholesky", A)
-    hermitian = hermitian_from_lower(adjoint(A) if upper else A)
-    factor = lax.linalg.cholesky(hermitian, symmetrize_input=False)
+    factor = _lower_root(upper, A)
     failed = jnp.isnan(factor).any((-2, -1))
     return adjoint(factor) if upper else factor, failed.astype("int32")
 

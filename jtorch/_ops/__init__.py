@@ -36,3 +36,4 @@ from jtorch._ops.view_copies import *
 from jtorch._ops.ingestion import *
 from jtorch._ops.legacy import *
 from jtorch._ops.targets import *
+from jtorch._ops.nn.top_level import *

@@ -1,1 +1,20 @@
-"""The layers and losses as functions."""
+"""Layers, activations and losses as functions."""
+
+from jtorch._ops.distances import pdist as pdist
+from jtorch._ops.nn.activation import *
+from jtorch._ops.nn.attention import *
+from jtorch._ops.nn.classification import *
+from jtorch._ops.nn.convolution import *
+from jtorch._ops.nn.distance import *
+from jtorch._ops.nn.dropout import *
+from jtorch._ops.nn.embedding import *
+from jtorch._ops.nn.linear import *
+from jtorch._ops.nn.multihead import *
+from jtorch._ops.nn.normalization import *
+from jtorch._ops.nn.padding import *
+from jtorch._ops.nn.patches import *
+from jtorch._ops.nn.pooling import *
+from jtorch._ops.nn.regression import *
+from jtorch._ops.nn.softmax import *
+from jtorch._ops.powers import sigmoid as sigmoid
+from jtorch._ops.trigonometry import tanh as tanh

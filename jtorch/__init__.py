@@ -9,6 +9,7 @@ from typing import Any
 from jtorch._core import dtypes as _dtypes
 from jtorch._core.devices import device as device
 from jtorch._core.dtypes import *
+from jtorch._core.errors import OutOfMemoryError as OutOfMemoryError
 from jtorch._core.layouts import *
 from jtorch._core.lazy import submodule as _submodule
 from jtorch._core.limits import finfo as finfo
@@ -36,6 +37,7 @@ from jtorch.autograd.grad_mode import is_grad_enabled as is_grad_enabled
 from jtorch.autograd.grad_mode import is_inference_mode_enabled as is_inference_mode_enabled
 from jtorch.autograd.grad_mode import no_grad as no_grad
 from jtorch.autograd.grad_mode import set_grad_enabled as set_grad_enabled
+from jtorch.backends._flags import *
 from jtorch.random import default_generator as default_generator
 from jtorch.random import get_rng_state as get_rng_state
 from jtorch.random import initial_seed as initial_seed
@@ -51,7 +53,17 @@ half, float, double = _dtypes.float16, _dtypes.float32, _dtypes.float64
 cfloat, cdouble = _dtypes.complex64, _dtypes.complex128
 
 # Top-level names whose submodule is imported on first use.
-_HOMES = {"compile": "compiler", "load": "serialization", "save": "serialization"}
+_HOMES = {
+    "Event": "cuda",
+    "Stream": "cuda",
+    "from_dlpack": "interop",
+    "from_jax": "interop",
+    "to_dlpack": "interop",
+    "to_jax": "interop",
+    "compile": "compiler",
+    "load": "serialization",
+    "save": "serialization",
+}
 
 _attach_operators()
 

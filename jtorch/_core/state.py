@@ -13,6 +13,7 @@ class Settings(NamedTuple):
     default_dtype: dtype = dtypes.float32
     matmul_tf32: bool = False
     convolution_tf32: bool = True
+    deterministic: bool = False
 
 
 class Process:

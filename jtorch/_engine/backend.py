@@ -11,6 +11,8 @@ from jtorch._core.devices import CPU, META, device
 from jtorch._core.state import local
 
 VIRTUAL_GPUS = int(os.environ.get("JTORCH_VIRTUAL_GPUS") or 0)
+# The size asked for XLA's pool of CPU threads, which is read when the backends start.
+threads: int | None = None
 
 _MEMORY_VARIABLES = (
     "XLA_PYTHON_CLIENT_PREALLOCATE",
@@ -30,12 +32,21 @@ def _start() -> None:
     """Start JAX's backends so that GPU memory is taken as needed, unless the user has chosen."""
     chosen = any(name in os.environ for name in _MEMORY_VARIABLES)
     ours = {} if chosen else {_MEMORY_VARIABLES[0]: "false", _MEMORY_VARIABLES[3]: "0.95"}
+    if threads:
+        ours["PJRT_NPROC"] = str(threads)
+    theirs = {name: os.environ[name] for name in ours if name in os.environ}
     os.environ.update(ours)
     try:
         jax.local_devices()
     finally:
         for name in ours:
             del os.environ[name]
+        os.environ.update(theirs)
+
+
+def has_started() -> bool:
+    """Return whether jtorch has used a JAX backend."""
+    return bool(_start.cache_info().currsize)
 
 
 @functools.cache

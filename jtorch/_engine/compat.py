@@ -5,6 +5,8 @@ from typing import Any
 import jax
 from jax.experimental.xla_metadata import set_xla_metadata
 
+from jtorch._core.state import process
+
 _VERSION = jax.__version_info__[:2]
 
 
@@ -19,6 +21,8 @@ def compiler_options(platform: str) -> dict[str, Any]:
     """Return the XLA options under which results are right."""
     # Without this a bfloat16 result that is widened afterwards skips its rounding.
     options: dict[str, Any] = {"xla_allow_excess_precision": False}
+    if platform != "cpu" and process.settings.deterministic:
+        options["xla_gpu_deterministic_ops"] = True
     if platform == "cpu" and _VERSION < (0, 12):
         # Fused library reductions lose NaNs, give wrong sums or crash (JAX 39103 and 39257).
         options["xla_cpu_experimental_ynn_fusion_type"] = (

@@ -5,11 +5,12 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+import jax
 import numpy as np
 
 from jtorch._core.devices import CPU, META, device
 from jtorch._core.state import local
-from jtorch._engine import single
+from jtorch._engine import backend, single
 from jtorch._engine.activity import observed
 from jtorch._engine.kernels import Kernel
 from jtorch._engine.modes import mode
@@ -266,6 +267,20 @@ def mark(request: Request) -> None:
     for queue in list(queues.values()):
         if queue.batch.steps:
             queue.batch.request = request
+
+
+def arrays_on(where: device) -> list[Any]:
+    """Run what is recorded for a device, and return the JAX arrays that then exist on it."""
+    queues[where].flush()
+    target = backend.jax_device(where)
+    return [array for array in jax.live_arrays(target.platform) if target in array.devices()]
+
+
+def synchronize(where: device) -> None:
+    """Wait until a device has finished all the work so far, and raise any error that it met."""
+    with lock:  # Another thread might donate one of the arrays meanwhile.
+        jax.block_until_ready(arrays_on(where))
+        queues[where].verify()
 
 
 def flush() -> None:

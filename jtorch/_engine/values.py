@@ -8,6 +8,7 @@ import numpy as np
 
 from jtorch._core.devices import device
 from jtorch._core.dtypes import dtype
+from jtorch._core.errors import check_memory
 from jtorch._core.size import Shape, Size
 
 
@@ -86,7 +87,11 @@ class Value:
         if self.host is None:
             if self.error is not None:
                 raise self.error
-            self.host = np.asarray(self.array)
+            try:
+                self.host = np.asarray(self.array)
+            except Exception as error:
+                check_memory(error)
+                raise
         return self.host
 
 

@@ -12,6 +12,7 @@ from jax import lax
 
 from jtorch._core.devices import CPU, device
 from jtorch._core.dtypes import BY_PYTHON
+from jtorch._core.errors import check_memory
 from jtorch._core.state import settings
 from jtorch._engine import backend, compat
 from jtorch._engine.activity import observed
@@ -158,8 +159,12 @@ class Program:
             arguments.append(array)
         for select, dtype in self.packs:
             arguments.append(np.array(select(numbers), dtype))
-        with jax.enable_x64(True):
-            results = observed(self.path, self.executable, *arguments)
+        try:
+            with jax.enable_x64(True):
+                results = observed(self.path, self.executable, *arguments)
+        except Exception as error:
+            check_memory(error)
+            raise
         for slot, result in zip(self.outputs, results):
             values[slot].array = result
 

@@ -37,3 +37,5 @@ from jtorch._ops.ingestion import *
 from jtorch._ops.legacy import *
 from jtorch._ops.targets import *
 from jtorch._ops.nn.top_level import *
+from jtorch._ops.sampling import *
+from jtorch._ops.tapers import *

@@ -80,6 +80,12 @@ def output_nr(self: Tensor) -> int:
     return edge[1] if edge else 0
 
 
+@attribute
+def _version(self: Tensor) -> int:
+    """How many times this tensor, or another on its storage, has been written to."""
+    return self._storage._version
+
+
 @method
 def _is_view(self: Tensor) -> bool:
     return self._base is not None

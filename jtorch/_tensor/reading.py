@@ -207,3 +207,21 @@ def __format__(self: Tensor, format_spec: str) -> str:
     if self.ndim == 0 and not self.is_meta:
         return format(self.item(), format_spec)
     return object.__format__(self, format_spec)
+
+
+@method
+def __dlpack_device__(self: Tensor) -> tuple[int, int]:
+    return _exported(self.detach()).__dlpack_device__()
+
+
+@method
+def __dlpack__(self: Tensor, **requests: Any) -> Any:
+    if self.requires_grad:
+        raise BufferError("Can't export tensors that require gradient, use tensor.detach()")
+    return _exported(self).__dlpack__(**requests)
+
+
+def _exported(tensor: Tensor) -> Any:
+    """Return the memory itself where NumPy can hold it, or else the present values."""
+    is_exotic = tensor.dtype.is_floating_point and tensor.dtype not in _NUMPY_FLOATS
+    return tensor.numpy() if tensor.is_cpu and not is_exotic else queue.to_array(tensor._read())

@@ -29,6 +29,7 @@ class UntypedStorage:
     _shared: Any = None
     _addressed = False  # Whether `data_ptr` has been called since the last write.
     _pinned = False
+    _version = 0
     _file: int | None = None  # The descriptor through which other processes map `_shared`.
 
     def __init__(self, size: Any = 0, *, device: Any = None) -> None:

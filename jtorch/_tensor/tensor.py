@@ -194,6 +194,7 @@ class Tensor(Attached):
                     "operation."
                 )
             self._write_part(value)
+        storage._version += 1
         if mode.at_once:
             queue.flush()
 

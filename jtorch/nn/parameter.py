@@ -51,6 +51,11 @@ class Parameter(Tensor, metaclass=_ByFlag):
         else:
             vars(self).update(state)
 
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        twin = super().__deepcopy__(memo)  # type: ignore[misc]
+        twin.grad = None
+        return twin
+
     def __repr__(self) -> str:
         plain = Tensor._make_subclass(Tensor, self, self.requires_grad)
         return f"Parameter containing:\n{plain!r}"

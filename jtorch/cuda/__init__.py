@@ -1,0 +1,22 @@
+"""GPUs. `cuda:N` is JAX's Nth accelerator, whoever made it."""
+
+from typing import Any
+
+from jtorch._core.errors import OutOfMemoryError as OutOfMemoryError
+from jtorch._core.lazy import submodule as _submodule
+from jtorch._ops.legacy import legacy_types as _legacy_types
+from jtorch.cuda._devices import *
+from jtorch.cuda.memory import *
+from jtorch.cuda.random import *
+from jtorch.cuda.streams import *
+
+(
+    BFloat16Tensor, BoolTensor, ByteTensor, CharTensor, DoubleTensor,
+    FloatTensor, HalfTensor, IntTensor, LongTensor, ShortTensor,
+) = _legacy_types(__name__, "cuda")  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name == "default_generators":
+        return tuple(map(_submodule(__name__, "random").generator_of, range(device_count())))
+    return _submodule(__name__, name)

@@ -1,0 +1,100 @@
+"""Arrays to and from JAX and DLPack, with no copy."""
+
+from typing import Any
+
+import jax
+import numpy as np
+
+from jtorch._core import dtypes
+from jtorch._core.devices import CPU, device
+from jtorch._engine import backend, queue
+from jtorch._engine.values import Value, spec_of
+from jtorch._ops.ingestion import asarray, from_numpy
+from jtorch._tensor import Tensor
+from jtorch._tensor.tensor import wrap
+
+__all__ = ["from_dlpack", "from_jax", "to_dlpack", "to_jax"]
+
+_DLPACK_CPU = 1
+
+
+def to_jax(tensor: Tensor) -> jax.Array:
+    """Return a tensor's present values as a JAX array, which later writes do not affect.
+
+    Unless JAX has 64-bit types on, integers are narrowed if they all fit, and floats are refused.
+    """
+    if not isinstance(tensor, Tensor):
+        raise TypeError(f"to_jax takes a Tensor, not {type(tensor).__name__}")
+    narrow = dtypes.from_numpy_dtype(jax.dtypes.canonicalize_dtype(tensor.dtype.numpy))
+    if narrow is not tensor.dtype:
+        tensor = _narrowed(tensor.detach(), narrow)
+    return queue.to_array(tensor._read())
+
+
+def _narrowed(tensor: Tensor, narrow: dtypes.dtype) -> Tensor:
+    remedy = f"Turn on jax_enable_x64, or convert it yourself with .to({narrow})."
+    if narrow.is_inexact:
+        raise TypeError(f"to_jax: JAX would round a tensor of {tensor.dtype}. {remedy}")
+    narrowed = tensor.to(narrow)
+    if not (narrowed.to(tensor.dtype) == tensor).all():
+        raise OverflowError(f"to_jax: the values of the tensor do not fit in {narrow}. {remedy}")
+    return narrowed
+
+
+def from_jax(array: jax.Array) -> Tensor:
+    """Return a tensor that holds a JAX array. Writing to the tensor leaves the array as it is."""
+    if isinstance(array, jax.core.Tracer) or not isinstance(array, jax.Array):
+        raise TypeError(f"from_jax takes a concrete jax.Array, not {type(array).__name__}")
+    if len(array.devices()) > 1:
+        raise ValueError(
+            f"from_jax: the array is spread over {len(array.devices())} devices, but a tensor "
+            "lives on one. Gather it with jax.device_put(array, device)."
+        )
+    (home,), gpus = array.devices(), backend.gpus()
+    where = device("cuda", gpus.index(home)) if home in gpus else CPU
+    spec = spec_of(array.shape, dtypes.from_numpy_dtype(array.dtype), where)
+    with jax.enable_x64(True):
+        if array.weak_type:
+            array = jax.lax.convert_element_type(array, array.dtype)
+        value = Value(spec, array=jax.device_put(array, backend.jax_device(where)))
+    value.lent = True
+    return wrap(value)
+
+
+def to_dlpack(tensor: Tensor) -> Any:
+    """Return a DLPack capsule of a tensor, which can be consumed once."""
+    return tensor.detach().__dlpack__()
+
+
+class _Capsule:
+    """Offers a bare capsule, which is taken to be on the CPU, as NumPy wants it."""
+
+    def __init__(self, capsule: Any) -> None:
+        self.capsule = capsule
+
+    def __dlpack__(self, **requests: Any) -> Any:
+        return self.capsule
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_CPU, 0
+
+
+def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None) -> Tensor:
+    """Return a tensor on the memory of another library's array.
+
+    Writes are shared both ways if it is on the CPU, writable and of a dtype that NumPy has.
+    """
+    if isinstance(ext_tensor, Tensor):
+        found = ext_tensor.detach()
+    elif isinstance(ext_tensor, jax.Array):
+        found = from_jax(ext_tensor)
+    else:
+        source = ext_tensor if hasattr(ext_tensor, "__dlpack__") else _Capsule(ext_tensor)
+        is_bfloat16 = str(getattr(source, "dtype", "")).endswith("bfloat16")
+        if source.__dlpack_device__()[0] == _DLPACK_CPU and not is_bfloat16:
+            found = from_numpy(np.from_dlpack(source))
+        else:
+            with jax.enable_x64(True):
+                # The owner may write to its memory, and a JAX array must never change.
+                found = from_jax(jax.dlpack.from_dlpack(source).copy().block_until_ready())
+    return asarray(found, device=found.device if device is None else device, copy=copy)

@@ -1,0 +1,3 @@
+"""Signal processing."""
+
+from jtorch.signal import windows as windows

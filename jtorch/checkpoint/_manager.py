@@ -10,6 +10,7 @@ from jtorch.checkpoint import _background, _layout
 from jtorch.checkpoint._background import PendingSave
 from jtorch.checkpoint._functions import load, local_directory
 from jtorch.checkpoint._writing import Snapshot
+from jtorch.serialization._errors import DamagedFileError
 from jtorch.serialization._locations import MapLocation
 
 
@@ -105,7 +106,10 @@ class Manager:
     def _best_first(self) -> list[int]:
         sign, scores = 1 if self.mode == "min" else -1, {}
         for step, path in _layout.finished_steps(self.directory).items():
-            metric = _layout.read_manifest(path).metric
+            try:
+                metric = _layout.read_manifest(path).metric
+            except DamagedFileError:  # An old step that cannot be loaded must not stop training.
+                continue
             if metric is not None and not math.isnan(metric):
                 scores[step] = sign * metric
         return sorted(scores, key=scores.__getitem__)

@@ -63,8 +63,6 @@ def _write_from_another_process(directory: Path, arrays: dict[str, np.ndarray]) 
 
 def read_tree(directory: Path, values: bool = True) -> Any:
     """Return a saved tree with NumPy arrays, or with a `ShapeDtypeStruct` for each of them."""
-    from etils.epath import Path as OrbaxPath
-
     ocp, handler, _ = _handler()
 
     def is_array(leaf: Any) -> bool:
@@ -78,11 +76,11 @@ def read_tree(directory: Path, values: bool = True) -> Any:
         return ocp.RestoreArgs(restore_type=np.ndarray if is_array(leaf) else None)
 
     try:
-        tree = handler.metadata(OrbaxPath(directory)).tree
+        tree = handler.metadata(directory).tree
         if not values:
             return jax.tree.map(outline, tree)
         args = ocp.args.PyTreeRestore(restore_args=jax.tree.map(how, tree))
-        return handler.restore(OrbaxPath(directory), args=args)
+        return handler.restore(directory, args=args)
     except (MemoryError, PermissionError):
         raise
     except Exception as error:  # Orbax reports some failures as a bare Exception.

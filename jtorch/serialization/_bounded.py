@@ -7,7 +7,7 @@ field asks for. This takes the standard library's Python one and replaces those 
 import pickle
 import struct
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, ClassVar
 
 from jtorch.serialization._errors import DamagedFileError
 
@@ -36,7 +36,7 @@ class BoundedUnpickler(pickle._Unpickler):
     proto: int
     read: Any
     pop_mark: Any
-    dispatch: Any = dict(pickle._Unpickler.dispatch)
+    dispatch: ClassVar[dict[int, Any]] = dict(pickle._Unpickler.dispatch)
 
     def __init__(self, file: Any, size: int, **options: Any) -> None:
         super().__init__(file, **options)

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import jtorch
 from jtorch.serialization._allow_list import added_globals
 from jtorch.serialization._errors import brief
 from jtorch.serialization._formats import detect_format
@@ -22,6 +23,7 @@ from jtorch.serialization._zip import ZipArchive
 
 _MAX_DEPTH = 32
 _MAX_TEXT = 200
+_MAX_KEY_COLUMN = 48
 _MODULE_PARTS = "_parameters", "_buffers", "_modules"
 _SEQUENCES = list, tuple, set, frozenset
 
@@ -106,7 +108,8 @@ def _table(leaves: list[tuple[tuple[Any, ...], Any]]) -> Iterator[str]:
         if isinstance(leaf, TensorSummary):
             cells = [str(list(leaf.shape)), leaf.dtype, leaf.device, _bytes(leaf.nbytes)]
         rows.append([_text(cell) for cell in (".".join(path) or "(root)", *cells)])
-    widths = [max(len(row[i]) for row in rows if len(row) == 5 or i == 0) for i in range(5)]
+    widths = [max(len(row[i]) for row in rows if len(row) == 5) for i in range(5)]
+    widths[0] = max(widths[0], *(min(len(row[0]), _MAX_KEY_COLUMN) for row in rows))
     return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
@@ -200,6 +203,6 @@ def _tensor(node: Any, depth: int = 0) -> TensorSummary | None:
 
 
 def _dense(stored: StorageId, size: Any, dtype: str) -> TensorSummary:
-    itemsize = getattr(default_globals().get(f"torch.{dtype}"), "itemsize", 1)
-    nbytes = checked_numel(size) * itemsize
+    known = default_globals().get(f"torch.{dtype}")
+    nbytes = checked_numel(size) * (known.itemsize if isinstance(known, jtorch.dtype) else 1)
     return TensorSummary(tuple(size), dtype, stored.location, nbytes)

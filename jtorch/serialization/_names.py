@@ -80,7 +80,7 @@ def import_torch_global(module: str, name: str) -> Any:
     if module in _COMPILED_MODULES:
         name = name.removeprefix(module.rpartition("._")[2] + "_")
         module = _COMPILED_MODULES[module]
-    homes = []
+    homes: list[Any] = []
     for home in _lineage("j" + module):
         parent = homes[-1] if homes else jtorch
         if not hasattr(parent, "__path__") or not importlib.util.find_spec(home):

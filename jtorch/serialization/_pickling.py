@@ -97,7 +97,7 @@ class Pickled:
         if tensor.is_sparse:  # In PyTorch, sparse tensors have no class of their own.
             cls = Parameter if isinstance(tensor, Parameter) else Tensor
         if cls is Parameter:
-            args = tensor.detach(), tensor.requires_grad, OrderedDict()
+            args: tuple[Any, ...] = tensor.detach(), tensor.requires_grad, OrderedDict()
             if state:
                 return _rebuild._rebuild_parameter_with_state, (*args, state)
             return _rebuild._rebuild_parameter, args
@@ -116,7 +116,7 @@ class Pickled:
             return _rebuild._rebuild_meta_tensor_no_storage, description
         record = self._record_for(tensor.untyped_storage(), dtype)
         view = tensor.storage_offset(), size, tensor.stride()
-        args = record, *view, tensor.requires_grad, OrderedDict()
+        args: tuple[Any, ...] = record, *view, tensor.requires_grad, OrderedDict()
         if record.dtype is dtype:
             return _rebuild._rebuild_tensor_v2, args
         return _rebuild._rebuild_tensor_v3, (*args, dtype)

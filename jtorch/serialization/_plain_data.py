@@ -97,7 +97,8 @@ def _empty_array(cls: type, shape: tuple[int, ...], code: Any) -> np.ndarray:
 def set_array_state(array: np.ndarray, state: Any) -> None:
     """Fill an array that `_empty_array` made."""
     _, shape, dtype, is_fortran, data = state
-    array.__setstate__((1, shape, dtype, is_fortran is True, _contents(data, dtype, shape)))
+    checked: Any = 1, shape, dtype, is_fortran is True, _contents(data, dtype, shape)
+    array.__setstate__(checked)
 
 
 def _array(data: Any, dtype: np.dtype, shape: Any, order: Any, axes: Any = None) -> np.ndarray:

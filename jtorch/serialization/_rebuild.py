@@ -173,15 +173,16 @@ def _get_layout(name: Any) -> Any:
 
 def _rebuild_sparse_tensor(layout: Any, data: Any) -> Tensor:
     _require(data, tuple)
-    indices, values, size, coalesced = data if len(data) == 4 else (*data, None)
+    indices, values, size, *flags = data
     _require(indices, Tensor)
     _require(values, Tensor)
     checked_numel(size)
     if layout is not jtorch.sparse_coo or indices.dtype is not jtorch.int64:
         raise _damaged("a sparse tensor has the wrong layout or type of indices")
     _require_backed(indices)
+    coalesced = any(flag is True for flag in flags)  # Older files do not say.
     try:
-        return jtorch.sparse_coo_tensor(indices, values, size, is_coalesced=coalesced is True)
+        return jtorch.sparse_coo_tensor(indices, values, size, is_coalesced=coalesced)
     except (IndexError, RuntimeError) as error:
         raise _damaged(str(error)) from None
 

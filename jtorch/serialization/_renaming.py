@@ -78,7 +78,8 @@ def _stack_edits(data: bytes) -> Iterator[tuple[int, int, bytes]]:
 
 def with_torch_names(data: bytes, protocol: int) -> bytes:
     """Return the pickle `data` with each global of jtorch replaced by PyTorch's name for it."""
-    pieces, copied = [], 0
+    pieces: list[bytes] = []
+    copied = 0
     for start, end, replacement in (_stack_edits if protocol >= 4 else _textual_edits)(data):
         pieces += data[copied:start], replacement
         copied = end

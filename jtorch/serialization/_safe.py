@@ -43,6 +43,10 @@ _UNSUPPORTED = {
     "torch.QUInt8Storage": "quantized tensors",
     "torch._utils._rebuild_nested_tensor": "nested tensors",
     "torch._utils._rebuild_wrapper_subclass": "wrapper subclasses of Tensor, such as DTensor",
+    **{
+        f"torch.{name}": f"the dtype {name}"
+        for name in ("complex32", "float4_e2m1fn_x2", "bits8", "bits16")
+    },
 }
 
 

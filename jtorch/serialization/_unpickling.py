@@ -51,11 +51,13 @@ def unpickle(
     archive: Archive,
     locator: Locator,
     pickle_module: Any,
-    builders: Mapping[str, Any] | None = None,
+    more_builders: Mapping[str, Any] | None = None,
+    /,
     **options: Any,
 ) -> Any:
     """Return the archive's object: by `pickle_module` if there is one, otherwise safely."""
-    builders = dict.fromkeys(DEVICE_BUILDERS, DeviceTensorBuilder(locator)) | dict(builders or {})
+    builders = dict.fromkeys(DEVICE_BUILDERS, DeviceTensorBuilder(locator))
+    builders.update(more_builders or {})
     options.setdefault("encoding", "utf-8")
     storages = _Storages(archive, locator)
     if pickle_module is None:

@@ -40,7 +40,7 @@ class ZipArchive:
     def __init__(self, source: Source) -> None:
         self._source = source
         try:
-            with zipfile.ZipFile(source) as directory:  # type: ignore[call-overload]
+            with zipfile.ZipFile(source) as directory:
                 entries = directory.infolist()
         except (zipfile.BadZipFile, NotImplementedError, ValueError, struct.error) as error:
             raise DamagedFileError(

@@ -1,0 +1,39 @@
+"""Functions of sparse tensors, in which unspecified entries take no part."""
+
+from typing import Any
+
+from jtorch._ops import products
+from jtorch._ops.sparse.forms import matrix_product, normalized
+from jtorch._tensor import Tensor
+
+
+def mm(mat1: Tensor, mat2: Tensor) -> Tensor:
+    """Return a matrix product, which is sparse if both factors are."""
+    return matrix_product(mat1, mat2)
+
+
+def addmm(mat: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
+    """Return `beta * mat + alpha * (mat1 @ mat2)`, for a sparse `mat1`."""
+    return products.addmm(mat, mat1, mat2, beta=beta, alpha=alpha)
+
+
+def sum(input: Tensor, dim: Any = None, dtype: Any = None) -> Tensor:
+    """Return the sum over `dim`, which is dense if no sparse dimension is left."""
+    total = _sparse("sum", input).sum(dim, dtype=dtype)
+    return total if total.sparse_dim() else total.to_dense()
+
+
+def softmax(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
+    """Return the softmax along `dim`, in which unspecified entries count as minus infinity."""
+    return normalized(_sparse("softmax", input), dim, dtype, logarithm=False)
+
+
+def log_softmax(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
+    """Return the logarithm of `softmax`."""
+    return normalized(_sparse("log_softmax", input), dim, dtype, logarithm=True)
+
+
+def _sparse(name: str, input: Tensor) -> Tensor:
+    if not input.is_sparse:
+        raise NotImplementedError(f"sparse.{name} needs a sparse tensor. Use torch.{name}.")
+    return input

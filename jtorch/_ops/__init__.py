@@ -39,3 +39,4 @@ from jtorch._ops.targets import *
 from jtorch._ops.nn.top_level import *
 from jtorch._ops.sampling import *
 from jtorch._ops.tapers import *
+from jtorch._ops.sparse import *

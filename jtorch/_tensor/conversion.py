@@ -55,6 +55,8 @@ def contiguous(self: Tensor, memory_format: memory_format = layouts.contiguous_f
 @composite(method=True)
 def clone(input: Tensor, *, memory_format: memory_format = layouts.preserve_format) -> Tensor:
     """Return a copy."""
+    if input.is_sparse:
+        return input.clone(memory_format=memory_format)
     return views.copy_of(input, dimension_order(input, memory_format))
 
 

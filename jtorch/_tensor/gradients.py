@@ -91,6 +91,8 @@ def _set_data(self: Tensor, data: Tensor) -> None:
 @composite(method=True)
 def detach(input: Tensor) -> Tensor:
     """Return a tensor on the same memory that has no history."""
+    if input.is_sparse:
+        return input.detach()
     return window(input._storage, input._spec, input._strides, input._offset)
 
 

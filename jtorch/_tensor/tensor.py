@@ -78,6 +78,8 @@ class Tensor(Attached):
     @staticmethod
     def _make_subclass(cls: type[Any], data: "Tensor", require_grad: bool = False) -> Any:
         """Return a leaf of class `cls` that shares the memory of `data`."""
+        if data.is_sparse:
+            return data.detach().requires_grad_(require_grad)
         made = window(data._storage, data._spec, data._strides, data._offset, cls)
         return made.requires_grad_() if require_grad else made
 

@@ -16,6 +16,7 @@ from jtorch._core.state import local
 from jtorch._engine import queue, windows
 from jtorch._engine.values import Spec, Value, spec_of
 from jtorch._tensor.declare import method, op
+from jtorch._tensor.dispatch import Redirect
 from jtorch._tensor.graph import Edge, Node, next_order
 from jtorch._tensor.tensor import Tensor, from_host, window, wrap
 
@@ -41,7 +42,10 @@ def view_of(tensor: Tensor, rule: Rule, *arguments: Any) -> Any:
 
     The arguments must be plain, hashable Python.
     """
-    place = _place(rule, tensor._spec, tensor._strides, arguments)
+    try:
+        place = _place(rule, tensor._spec, tensor._strides, arguments)
+    except Redirect:
+        return tensor._view(rule, arguments)
     if place is None:
         return None
     view = window(tensor._storage, place[0], place[1], tensor._offset + place[2])

@@ -73,6 +73,9 @@ class SGD(RuleOptimizer):
         return (group["lr"], decay_of(group), group["momentum"], share), (group["nesterov"],)
 
     def _advance_sparse(self, group: Group, param: Tensor, grad: Tensor, names: Names) -> None:
+        if param.is_sparse and not (names or group["weight_decay"]):
+            param.add_(grad, alpha=group["lr"] if group["maximize"] else -group["lr"])
+            return
         if not names:
             return super()._advance_sparse(group, param, grad, names)
         # Momentum moves rows that the gradient does not name.

@@ -2,9 +2,17 @@
 
 from typing import Any
 
+from jtorch._core.layouts import sparse_coo
 from jtorch._ops import products
+from jtorch._ops.legacy import legacy_types
+from jtorch._ops.sparse.conversion import legacy_sparse
 from jtorch._ops.sparse.forms import matrix_product, normalized
 from jtorch._tensor import Tensor
+
+(
+    BFloat16Tensor, BoolTensor, ByteTensor, CharTensor, DoubleTensor,
+    FloatTensor, HalfTensor, IntTensor, LongTensor, ShortTensor,
+) = legacy_types(__name__, "cpu", sparse_coo, legacy_sparse)  # fmt: skip
 
 
 def mm(mat1: Tensor, mat2: Tensor) -> Tensor:

@@ -7,12 +7,11 @@ import numpy as np
 
 from jtorch._core import dtypes, layouts
 from jtorch._core.size import as_shape
-from jtorch._ops.creation import as_tensor, zeros
+from jtorch._ops.creation import zeros
+from jtorch._ops.ingestion import as_tensor
 from jtorch._ops.sparse.tensor import assemble, keys_of, sampled
 from jtorch._tensor import Tensor, from_host, method
 from jtorch._tensor.checks import check_indices
-
-__all__ = ["sparse_coo_tensor"]
 
 
 def sparse_coo_tensor(
@@ -55,6 +54,19 @@ def sparse_coo_tensor(
         raise RuntimeError("cannot set is_coalesced to true if indices are unsorted or repeat")
     made = assemble(indices, values, size, bool(is_coalesced))
     return made.requires_grad_() if requires_grad else made
+
+
+def legacy_sparse(dtype: Any, device: Any, *arguments: Any, size: Any = None) -> Tensor:
+    """Build what calling a class such as `sparse.FloatTensor` gives: from parts, or from sizes."""
+    if not (arguments and isinstance(arguments[0], Tensor)):
+        shape = as_shape(size or arguments or (0,))
+        return sparse_coo_tensor(size=shape, dtype=dtype, device=device)
+    indices, values, size = (*arguments, size)[:3]
+    if values.dtype is not dtype or values.device.type != device.type:
+        raise RuntimeError(
+            f"expected values of {dtype} on {device.type}, not {values.dtype} on {values.device}"
+        )
+    return sparse_coo_tensor(indices, values, size)
 
 
 def _check_fit(indices: Tensor, values: Tensor, size: tuple[int, ...]) -> None:

@@ -227,14 +227,12 @@ def normalized(input: Any, dim: int, dtype: Any, logarithm: bool) -> Tensor:
     return assemble(coordinates, entries if logarithm else entries.exp(), input.shape, True)
 
 
-@_form("vector_norm", "norm")
-def _norm(dense: Form, **arguments: Any) -> Tensor:
-    name, input = next(iter(arguments.items()))
-    order = arguments.get("ord", arguments.get("p"))
-    if arguments["dim"] is not None or arguments["keepdim"] or order < 0:
-        input._refuse(what="A norm along dimensions, or of negative order,")
-    entries = input._parts(merged=True)[1].flatten()
-    return dense(**{**arguments, name: joining.cat([entries, entries.new_zeros(1)])})
+@_form("linalg_vector_norm")
+def _norm(dense: Form, x: Any, ord: float, dim: Any, keepdim: bool, dtype: Any) -> Tensor:
+    if dim is not None or keepdim or ord < 0:
+        x._refuse(what="A norm along dimensions, or of negative order,")
+    entries = x._parts(merged=True)[1].flatten()
+    return dense(joining.cat([entries, entries.new_zeros(1)]), ord, None, False, dtype)
 
 
 @_form("cat")

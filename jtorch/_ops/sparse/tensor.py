@@ -6,7 +6,6 @@ Everything else is dense ops in between, so a gradient is confined to the specif
 
 import copy
 import math
-import re
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from typing import Any, NoReturn
@@ -219,21 +218,6 @@ class SparseTensor(Tensor):
         vars(twin).update(copy.deepcopy(vars(self), memo))
         twin._grad = copy.deepcopy(self._grad, memo)
         return twin
-
-    def __repr__(self) -> str:
-        lines = []
-        for name, part in {"indices": self._coordinates, "values": self._entries}.items():
-            text = re.sub(r",\s+(dtype|device)=[^,)]+", "", repr(part))
-            lines.append(f"{name}={text}".replace("\n", "\n" + " " * (len(name) + 8)))
-        notes = [f"device='{self.device}'"] * (not self.is_cpu)
-        notes += [f"size={tuple(self.shape)}", f"nnz={self._nnz()}"]
-        notes += [f"dtype={self.dtype}"] * ("dtype=" in repr(self._entries))
-        notes += [f"layout={self.layout}"]
-        if self.requires_grad:
-            node = self.grad_fn
-            notes += [f"grad_fn=<{node.name()}>" if node else "requires_grad=True"]
-        lines.append(", ".join(notes))
-        return "tensor(" + ",\n       ".join(lines) + ")"
 
 
 def _restored(*parts: Any) -> Tensor:

@@ -22,7 +22,7 @@ VIEWS = [
 ]
 WRITES = [
     lambda x, y, n, turn: x.mul_(0.5),
-    lambda x, y, n, turn: x.add_(y.sum(), alpha=0.01 * turn),
+    lambda x, y, n, turn: x.add_(y.mean().sin(), alpha=0.01 * turn),
     lambda x, y, n, turn: x.__setitem__((n + turn) % len(x), y.mean()),
     lambda x, y, n, turn: x.__setitem__([n % len(x)], float(turn)),
     lambda x, y, n, turn: x.copy_(x.flip(0) + 1),

@@ -1,0 +1,1 @@
+"""Ordinary PyTorch programs. Each builder takes a device and a `compile`, and returns one step."""

@@ -116,6 +116,7 @@ def _recurrent_results(
     mode: str,
     reverse: bool,
 ) -> tuple[Array, ...]:
+    int(weights[0].shape[0])  # The gradient splits the gates, so their width cannot be symbolic.
     sources = input, state, weights, projection
     history = _recorded(mode, reverse, record, is_filled, sources)[: len(state)]
     return history[0], *(part[0 if reverse else -1] for part in history)
@@ -138,6 +139,9 @@ def _recorded_jvp(mode: str, reverse: bool, primals: Any, tangents: Any) -> Any:
     d_from_input = _affine(d_input, weights[0]) + _affine(input, *d_weights[::2])
     d_by_weights = _affine(before[0], *d_weights[1::2])
 
+    # A gradient is differentiated only by the inputs that it reads, so read them all, for free.
+    nothing = sum(source[:0].sum() for source in jax.tree.leaves(primals[2]))
+
     # Activations are cheaper to recompute than to store.
     @functools.partial(jax.checkpoint, prevent_cse=False)
     def d_step(is_filled: Any, point: Any, direction: Any) -> State:
@@ -146,7 +150,8 @@ def _recorded_jvp(mode: str, reverse: bool, primals: Any, tangents: Any) -> Any:
     def advance(d_state: State, known: Any) -> tuple[State, list[Array]]:
         is_filled, gates, state, d_outside = known
         d_gates = [*d_outside[:-1], d_outside[-1] + _affine(d_state[0], weights[1])]
-        d_state = d_step(is_filled, (gates, state, projection), (d_gates, d_state, d_projection))
+        point = [gate + nothing for gate in gates], state, projection
+        d_state = d_step(is_filled, point, (d_gates, d_state, d_projection))
         return d_state, d_state + d_gates
 
     known = is_filled, gates, before, _gates(mode, d_from_input, d_by_weights)

@@ -23,11 +23,12 @@ def layer_and_loop_agree(name):
     return all(abs((a - b).detach().numpy()).max() < 1e-5 for a, b in [(scanned, looped), *grads])
 
 
-def test_an_lstm_equals_a_loop_over_its_cell_on_every_path(engine):
-    assert layer_and_loop_agree("LSTM")
+def test_a_compiled_lstm_equals_a_loop_over_its_cell():
+    with torch.engine.mode("fused"):
+        assert layer_and_loop_agree("LSTM")
 
 
-@pytest.mark.parametrize("name", ["RNN", "GRU"])
+@pytest.mark.parametrize("name", ["RNN", "GRU", "LSTM"])
 def test_a_layer_equals_a_loop_over_its_cell(name):
     assert layer_and_loop_agree(name)
 

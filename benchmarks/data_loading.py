@@ -32,10 +32,27 @@ def tensor_dataset(torch, split=False):
     return epoch_seconds(data.DataLoader(dataset, 64, shuffle=True))
 
 
+class Rows:
+    """A hand-written dataset that indexes two tensors: 20,000 rows of 64 numbers with labels."""
+
+    def __init__(self, torch):
+        self.inputs, self.labels = torch.randn(20_000, 64), torch.arange(20_000)
+
+    def __len__(self):
+        return len(self.labels)
+
+    def __getitem__(self, index):
+        return self.inputs[index], self.labels[index]
+
+
+def rows(torch):
+    return epoch_seconds(data_of(torch).DataLoader(Rows(torch), 64, shuffle=True))
+
+
 def namedtuples(torch, convert):
     """20,000 shuffled samples of nested namedtuples, in batches of 64."""
-    rows = np.random.default_rng(0).random((20_000, 16), np.float32)
-    samples = [Sample(Box(convert(row), i / 2), {"id": i}) for i, row in enumerate(rows)]
+    table = np.random.default_rng(0).random((20_000, 16), np.float32)
+    samples = [Sample(Box(convert(row), i / 2), {"id": i}) for i, row in enumerate(table)]
     return epoch_seconds(data_of(torch).DataLoader(samples, 64, shuffle=True))
 
 
@@ -76,6 +93,7 @@ if __name__ == "__main__":
         {
             "TensorDataset": tensor_dataset,
             "TensorDataset under random_split": lambda torch: tensor_dataset(torch, split=True),
+            "Dataset that indexes tensors": rows,
             "Nested namedtuples of arrays": lambda torch: namedtuples(torch, np.array),
             "Nested namedtuples of tensors": lambda torch: namedtuples(torch, torch.tensor),
             "Images, 2 workers": lambda torch: images(torch, persistent=False),

@@ -112,6 +112,23 @@ def test_batch_does_not_share_memory_with_its_only_sample():
     assert sample.tolist() == [0, 0, 0]
 
 
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.int64, torch.bool])
+@pytest.mark.parametrize(
+    "cut",
+    [
+        lambda t, i: t[i],
+        lambda t, i: t[:, i],
+        lambda t, i: t[i, 1],
+        lambda t, i: t.view(-1)[i : i + 3],
+    ],
+)
+def test_views_of_one_tensor_are_stacked(cut, dtype):
+    table = (torch.arange(20).view(4, 5) % 7).to(dtype)
+    samples = [cut(table, i) for i in (3, 0, 3, 1)]
+    batch = default_collate(samples)
+    assert (batch.dtype, batch.tolist()) == (dtype, [sample.tolist() for sample in samples])
+
+
 def test_gradient_flows_through_a_batch():
     leaf = torch.ones(2, requires_grad=True)
     default_collate([leaf, leaf * 3]).sum().backward()
@@ -138,7 +155,7 @@ def nestings(inner):
     )
 
 
-@settings(derandomize=True, max_examples=40, deadline=None, database=None)
+@settings(max_examples=40)
 @given(st.recursive(st.integers(-9, 9), nestings, max_leaves=8))
 def test_row_of_a_batch_is_its_sample(template):
     samples = [jax.tree.map(lambda leaf, i=i: leaf + i, template) for i in range(3)]

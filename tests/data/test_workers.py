@@ -36,17 +36,23 @@ def loader(dataset, **options):
     return data.DataLoader(dataset, **{"num_workers": 2, "timeout": 60, **options})
 
 
-def is_running(pid):
+def state(pid):
     with contextlib.suppress(FileNotFoundError, ProcessLookupError):
-        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0]
+    return "Z"
+
+
+def all_reach(wanted, pids):
+    deadline = time.monotonic() + 20
+    while time.monotonic() < deadline:
+        if all(state(pid) == wanted for pid in pids):
+            return True
+        time.sleep(0.02)
     return False
 
 
 def all_stop(pids):
-    deadline = time.monotonic() + 20
-    while any(map(is_running, pids)) and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return not any(map(is_running, pids))
+    return all_reach("Z", pids)
 
 
 def test_workers_do_not_change_the_order():
@@ -247,7 +253,9 @@ class Slow(data.Dataset):
         return os.getpid(), os.getppid()
 
 print("started", flush=True)
-batches = data.DataLoader(Slow(), None, sampler=range(9), num_workers=2, persistent_workers=True)
+batches = data.DataLoader(
+    Slow(), None, sampler=range(9), num_workers=2, timeout=60, persistent_workers=True
+)
 for _ in range(2):
     try:
         for pids in batches:
@@ -275,6 +283,7 @@ def test_unguarded_script_survives_ctrl_c_and_leaves_nothing_when_killed(tmp_pat
         try:
             assert script.stdout.readline() == "started\n"
             pids = read_pids()
+            assert all_reach("S", [script.pid])  # Waiting for a batch.
             os.killpg(script.pid, signal.SIGINT)
             assert script.stdout.readline() == "interrupted\n"
             pids += read_pids()

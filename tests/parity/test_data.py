@@ -3,10 +3,9 @@ import random
 
 import numpy as np
 import pytest
+import torch
 
 import jtorch
-
-torch = pytest.importorskip("torch")
 
 LOADERS = {
     "shuffle": lambda data, g: data.DataLoader(range(23), 4, shuffle=True, generator=g),

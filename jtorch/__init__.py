@@ -67,6 +67,11 @@ _HOMES = {
 
 _attach_operators()
 
+# The star import also binds `_ops`'s own submodules, which would hide `nn` and `sparse`.
+for _name, _value in list(globals().items()):
+    if getattr(_value, "__name__", None) == f"{__name__}._ops.{_name}":
+        del globals()[_name]
+
 
 def __getattr__(name: str) -> Any:
     if name in _HOMES:

@@ -1,11 +1,13 @@
 """PyTorch's API on JAX: `import jtorch as torch`."""
 
+import types as _types
 from math import e as e
 from math import inf as inf
 from math import nan as nan
 from math import pi as pi
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from jtorch import _ops
 from jtorch._core import dtypes as _dtypes
 from jtorch._core.devices import device as device
 from jtorch._core.dtypes import *
@@ -20,7 +22,6 @@ from jtorch._core.promotion import promote_types as promote_types
 from jtorch._core.size import Size as Size
 from jtorch._core.state import get_default_dtype as get_default_dtype
 from jtorch._core.state import set_default_dtype as set_default_dtype
-from jtorch._ops import *
 from jtorch._ops.operators import attach_operators as _attach_operators
 from jtorch._tensor import Tensor as Tensor
 from jtorch._tensor import UntypedStorage as UntypedStorage
@@ -44,6 +45,16 @@ from jtorch.random import initial_seed as initial_seed
 from jtorch.random import manual_seed as manual_seed
 from jtorch.random import seed as seed
 from jtorch.random import set_rng_state as set_rng_state
+
+if TYPE_CHECKING:
+    from jtorch._ops import *
+else:
+    # A star import would also bring the files of `_ops`, which would hide `jtorch.nn` and others.
+    globals().update(
+        (name, value)
+        for name, value in vars(_ops).items()
+        if not name.startswith("__") and not isinstance(value, _types.ModuleType)
+    )
 
 __version__ = "0.1.0"
 

@@ -1,5 +1,6 @@
 """The range and precision of each dtype."""
 
+import math
 from typing import Any
 
 import ml_dtypes
@@ -41,7 +42,7 @@ class finfo(_Limits):
         self.dtype, self.bits = element.name, 8 * element.itemsize
         self.min, self.max, self.eps = float(limits.min), float(limits.max), float(limits.eps)
         self.tiny = self.smallest_normal = float(limits.smallest_normal)
-        self.resolution = 10.0 ** -int(limits.precision)
+        self.resolution = 10.0 ** -int(limits.nmant * math.log10(2))
 
 
 class iinfo(_Limits):

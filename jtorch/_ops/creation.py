@@ -199,6 +199,8 @@ def arange(start: Any = 0, end: Any = None, step: Any = 1, **options: Any) -> Te
     wanted = target(dtypes.int64 if whole else get_default_dtype(), **options)
     if wanted.dtype.kind in "bc" or isinstance(start + end + step, complex):
         raise NotImplementedError(f"\"arange\" not implemented for '{wanted.dtype.title}'")
+    if wanted.dtype is dtypes.int64 and not whole and math.isfinite(start + end + step):
+        start, end, step = int(start), int(end), int(step)
     if not step or math.isnan(step):
         raise RuntimeError("step must be nonzero")
     if not (math.isfinite(start) and math.isfinite(end)):

@@ -139,7 +139,6 @@ class Twister:
         words = self.wide_words(count) if wide else self.words(count)
         if span < 2**64:
             words -= words // span * span  # NumPy vectorises this division, but not a remainder.
-        if low:
             words += low % 2**64
         return words.view(np.int64)
 

@@ -23,6 +23,8 @@ from jtorch._core.size import Size as Size
 from jtorch._core.state import get_default_dtype as get_default_dtype
 from jtorch._core.state import set_default_dtype as set_default_dtype
 from jtorch._ops.operators import attach_operators as _attach_operators
+from jtorch._ops.sampling import _sample_dirichlet as _sample_dirichlet
+from jtorch._ops.sampling import _standard_gamma as _standard_gamma
 from jtorch._tensor import Tensor as Tensor
 from jtorch._tensor import UntypedStorage as UntypedStorage
 from jtorch._tensor.members import *

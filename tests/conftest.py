@@ -9,13 +9,29 @@ import hypothesis
 import pytest
 
 import jtorch
+from jtorch._engine import costs
+from jtorch._engine.sequences import sequences
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture(params=["auto", "host", "op", "fused"])
-def engine(request):
+def engine(request, fresh_credit):
     """Run a test on every execution path. `op` and `fused` compile, so use it sparingly."""
     with jtorch.engine.mode(request.param):
         yield request.param
+
+
+@pytest.fixture
+def fresh_credit(monkeypatch):
+    """Let loops be compiled as soon as they would be in a new process."""
+    monkeypatch.setattr(sequences, "credit", costs.CREDIT)
+    with jtorch.engine.mode("auto"):
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _no_credit(monkeypatch):
+    """Most tests' loops are too short to repay a compile, so do not gamble on them."""
+    monkeypatch.setattr(sequences, "credit", 0)

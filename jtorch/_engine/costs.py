@@ -10,6 +10,12 @@ BUFFER = 1.0  # Each array that enters or leaves one.
 COMPILE = 25_000.0  # Compiling the smallest one.
 COPIED_BYTE = 2e-4
 
+# Compiling ahead of need is paid from a credit, which compiled programs earn back as they run.
+CREDIT = 8e6
+_PROVEN_RUNS = 24
+_MAX_FORESIGHT = 100
+_PATIENCE = 20e6
+
 _HOST_CALL = 1.0
 _HOST_ELEMENT = 3e-4
 _HOST_FLOP = 1e-5
@@ -25,8 +31,9 @@ def estimate(work: Work, on_cpu: bool) -> tuple[float, float]:
     return saving, calls * _COMPILED_CALL * 3
 
 
-# Compiling ahead of need is paid from a credit, which compiled programs earn back as they run.
-CREDIT = 1_500_000.0
-# A sequence may draw on it once it has run this often, and has lost this share of its compile time.
-PROVEN_RUNS = 16
-PROVEN_SHARE = 0.005
+def foresight(runs: int, compile_time: float) -> float:
+    """Return how many times as long as it has run so far a loop is trusted to go on.
+
+    The trust grows with its runs, and shrinks with what a wrong guess would cost.
+    """
+    return min(runs, _MAX_FORESIGHT, _PATIENCE / compile_time) if runs >= _PROVEN_RUNS else 1

@@ -126,8 +126,8 @@ class Sequences:
         lost = sequence.runs * sequence.saving
         shortfall = sequence.compile_time - lost
         if shortfall > 0:
-            proven = lost >= costs.PROVEN_SHARE * sequence.compile_time
-            if not proven or sequence.runs < costs.PROVEN_RUNS or shortfall > self.credit:
+            expected = lost * costs.foresight(sequence.runs, sequence.compile_time)
+            if expected < sequence.compile_time or shortfall > self.credit:
                 return False
             self.credit -= shortfall
         return True

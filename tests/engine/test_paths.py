@@ -6,6 +6,8 @@ import pytest
 import jtorch as torch
 from jtorch.nn import functional as F
 
+pytestmark = pytest.mark.usefixtures("fresh_credit")
+
 
 def make_step(width, device="cpu", wrap=lambda model: model):
     layers = torch.nn.Linear(width, 16), torch.nn.Tanh(), torch.nn.Linear(16, 3)
@@ -27,12 +29,6 @@ def counts(action):
     with torch.engine.report() as report:
         action()
     return report.total.counts
-
-
-@pytest.fixture(autouse=True)
-def auto():
-    with torch.engine.mode("auto"):
-        yield
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])

@@ -37,7 +37,7 @@ def make_step():
 
 
 @linux_only
-def test_memory_is_flat_over_ten_thousand_steps():
+def test_memory_is_flat_over_ten_thousand_steps(fresh_credit):
     _, step = make_step()
     for _ in range(2000):
         step()

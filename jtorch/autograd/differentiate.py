@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from jtorch._ops.joining import stack
 from jtorch._tensor import Tensor, backward, views
 from jtorch._tensor.gradients import as_tensors, edges_of
+from jtorch.autograd.graph import GradientEdge
 
 
 def grad(
@@ -18,12 +20,22 @@ def grad(
     materialize_grads: bool = False,
 ) -> tuple[Any, ...]:
     """Return the gradient of `outputs` with respect to each of `inputs`."""
-    if is_grads_batched or not only_inputs:
-        raise NotImplementedError("grad: is_grads_batched and only_inputs=False are unsupported")
-    outputs, inputs = as_tensors(outputs), as_tensors(inputs)
+    if not only_inputs:
+        raise NotImplementedError("grad: only_inputs=False is not supported. Use backward().")
+    if materialize_grads and allow_unused is False:
+        raise ValueError(
+            "Expected allow_unused to be True or not passed when materialize_grads=True"
+        )
+    outputs = as_tensors(outputs)
+    inputs = (inputs,) if isinstance(inputs, GradientEdge) else as_tensors(inputs)
     grads = [None] * len(outputs) if grad_outputs is None else as_tensors(grad_outputs)
-    roots, edges = backward.seeds(outputs, grads), edges_of(inputs)
     keep = create_graph if retain_graph is None else retain_graph
+    if is_grads_batched:
+        batch = _unbatched(grads)
+        options = create_graph, True, allow_unused, False, materialize_grads
+        rows = [grad(outputs, inputs, row, keep or row is not batch[-1], *options) for row in batch]
+        return tuple(None if found[0] is None else stack(found) for found in zip(*rows))
+    roots, edges = backward.seeds(outputs, grads), edges_of(inputs)
     found = backward.run(roots, keep, create_graph, edges, accumulate=False)
     results: list[Tensor | None] = []
     for position, (input, edge) in enumerate(zip(inputs, edges)):
@@ -37,3 +49,13 @@ def grad(
             )
         results.append(result)
     return tuple(results)
+
+
+def _unbatched(grads: Any) -> list[tuple[Tensor, ...]]:
+    sizes = {len(each) if each is not None and each.ndim else 0 for each in grads}
+    if len(sizes) != 1 or 0 in sizes:
+        raise RuntimeError(
+            "With is_grads_batched=True, each of grad_outputs needs a first dimension of the same "
+            f"positive size, but the sizes are {sorted(sizes)}"
+        )
+    return list(zip(*grads))

@@ -1,0 +1,202 @@
+"""Trading time for memory: activations are dropped, and recomputed during the backward pass.
+
+The region is recorded as usual, and its nodes then give up their values. When the first of them is
+needed, the function runs again, and the nodes of that run hand over theirs.
+"""
+
+import contextlib
+import dataclasses
+import itertools
+import weakref
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from jtorch._core.state import local
+from jtorch._engine import queue
+from jtorch._engine.values import Spec
+from jtorch._ops.generators import Generator, defaults
+from jtorch._tensor import Tensor
+from jtorch._tensor.dispatch import OpNode
+from jtorch._tensor.graph import Node, next_order
+from jtorch._tensor.views import CopyNode
+from jtorch.autograd.function import FunctionNode
+
+__all__ = ["CheckpointError", "checkpoint", "checkpoint_sequential", "noop_context_fn"]
+
+
+class CheckpointError(RuntimeError):
+    """A checkpointed function did something else when it was run again."""
+
+
+def noop_context_fn() -> tuple[Any, Any]:
+    """Return a context for the first run and one for the second, neither of which does anything."""
+    return contextlib.nullcontext(), contextlib.nullcontext()
+
+
+def checkpoint(
+    function: Callable[..., Any],
+    *args: Any,
+    use_reentrant: bool | None = None,
+    preserve_rng_state: bool = True,
+    context_fn: Callable[[], tuple[Any, Any]] = noop_context_fn,
+    determinism_check: str = "default",
+    debug: bool = False,
+    early_stop: bool = True,
+    **kwargs: Any,
+) -> Any:
+    """Return `function(*args, **kwargs)`, keeping only the arguments for the backward pass.
+
+    One implementation serves both values of `use_reentrant`. It always runs the whole function
+    again, and always checks that the two runs agree.
+    """
+    if debug:
+        raise NotImplementedError("checkpoint: debug=True is not supported")
+    if determinism_check not in ("default", "none"):
+        raise ValueError(f"determinism_check should be 'default' or 'none': {determinism_check!r}")
+    if not local.grad_enabled:
+        return function(*args, **kwargs)
+    first, second = context_fn()
+    region = _Region(function, (args, kwargs), preserve_rng_state, second)
+    start = next_order()
+    with first:
+        output = function(*args, **kwargs)
+    region.take_values_of(_nodes_since(start, output))
+    return output
+
+
+def checkpoint_sequential(
+    functions: Any, segments: int, input: Any, use_reentrant: bool | None = None, **options: Any
+) -> Any:
+    """Run layers in turn, in `segments` stretches of which all but the last are checkpointed."""
+    layers = list(functions)
+    length = len(layers) // segments
+
+    def run(start: int, stop: int | None, value: Any) -> Any:
+        for layer in layers[start:stop]:
+            value = layer(value)
+        return value
+
+    for index in range(segments - 1):
+        input = checkpoint(run, index * length, (index + 1) * length, input, **options)
+    return run((segments - 1) * length, None, input)
+
+
+class _Region:
+    """All that is needed to repeat one call."""
+
+    def __init__(
+        self, function: Callable[..., Any], arguments: Any, random: bool, context: Any
+    ) -> None:
+        self.function, self.context, self.autocast = function, context, local.autocast
+        self.arguments = _copied(arguments, {})
+        self.states = {}
+        if random:
+            for where in {*defaults, *(t.device for t in _tensors_in(arguments) if t.is_cuda)}:
+                self.states[defaults[where]] = defaults[where].get_state()
+
+    def take_values_of(self, nodes: list[Any]) -> None:
+        """Replace each node's values with a promise of them."""
+        self.steps = [*map(_describe, nodes)]
+        self.promises = []
+        for node in nodes:
+            promise = _Promise(self, len(node.values))
+            self.promises.append(weakref.ref(promise))
+            node.values = promise
+
+    def recompute(self) -> None:
+        """Run the function again, and keep every promise that is still held."""
+        # Within one program XLA would merge the two runs, and keep the activations after all.
+        queue.flush()
+        outer = local.grad_enabled, local.autocast
+        try:
+            local.grad_enabled, local.autocast = True, self.autocast
+            args, kwargs = _copied(self.arguments, {})
+            start = next_order()
+            with _replaying(self.states), self.context:
+                nodes = _nodes_since(start, self.function(*args, **kwargs))
+        finally:
+            local.grad_enabled, local.autocast = outer
+        for before, after in itertools.zip_longest(self.steps, map(_describe, nodes)):
+            if before != after:
+                raise CheckpointError(
+                    f"checkpoint: the function ran {before} the first time, but {after} when it "
+                    "was recomputed. It must not depend on state that changes in between."
+                )
+        for reference, node in zip(self.promises, nodes):
+            if (promise := reference()) is not None:
+                promise.values, promise.region = node.values, None
+
+
+class _Promise:
+    """Stands for the list of values that a node has saved."""
+
+    values: Any
+
+    def __init__(self, region: _Region, length: int) -> None:
+        self.region: _Region | None = region
+        self.length = length
+
+    def __len__(self) -> int:
+        return self.length
+
+    def __getitem__(self, position: int) -> Any:
+        if self.region is not None:
+            self.region.recompute()
+        return self.values[position]
+
+
+@contextlib.contextmanager
+def _replaying(states: dict[Generator, Tensor]) -> Iterator[None]:
+    present = {generator: generator.get_state() for generator in states}
+    try:
+        for generator, state in states.items():
+            generator.set_state(state)
+        yield
+    finally:
+        for generator, state in present.items():
+            generator.set_state(state)
+
+
+def _describe(node: Any) -> tuple[Any, ...]:
+    specs = node.kernel.inputs if isinstance(node, OpNode) else node.inputs
+    return node.name(), [(each.dtype, each.shape) for each in specs if isinstance(each, Spec)]
+
+
+def _nodes_since(start: int, output: Any) -> list[Node]:
+    """Return, in order, the nodes that save values and that `output` has gained since `start`."""
+    edges = [tensor._history() for tensor in _tensors_in(output)]
+    found: set[Node] = set()
+    while edges:
+        edge = edges.pop()
+        if edge is not None and edge[0].order < start and edge[0] not in found:
+            found.add(edge[0])
+            edges += edge[0].edges
+    saving = [node for node in found if isinstance(node, OpNode | FunctionNode)]
+    return sorted(saving, key=lambda node: -node.order)
+
+
+def _tensors_in(tree: Any) -> Iterator[Tensor]:
+    if isinstance(tree, Tensor):
+        yield tree
+    elif isinstance(tree, Mapping):
+        yield from _tensors_in(list(tree.values()))
+    elif isinstance(tree, list | tuple):
+        for item in tree:
+            yield from _tensors_in(item)
+    elif dataclasses.is_dataclass(tree):
+        yield from _tensors_in([getattr(tree, f.name, None) for f in dataclasses.fields(tree)])
+
+
+def _copied(tree: Any, seen: dict[int, Tensor]) -> Any:
+    """Return arguments that later writes, and hooks put on them, do not share with the original."""
+    if type(tree) in (list, tuple):
+        return type(tree)(_copied(item, seen) for item in tree)
+    if type(tree) is dict:
+        return {key: _copied(item, seen) for key, item in tree.items()}
+    if not isinstance(tree, Tensor):
+        return tree
+    if id(tree) not in seen:
+        copy = seen[id(tree)] = tree.detach().clone()
+        if edge := tree._history():
+            copy._edge = (CopyNode([edge], [copy._spec]), 0)
+    return seen[id(tree)]

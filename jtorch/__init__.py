@@ -34,6 +34,10 @@ from jtorch._tensor.reading import is_complex as is_complex
 from jtorch._tensor.reading import is_floating_point as is_floating_point
 from jtorch._tensor.reading import numel as numel
 from jtorch._tensor.typed_storage import TypedStorage as TypedStorage
+from jtorch.amp.autocast_mode import *
+from jtorch.amp.grad_scaler import GradScaler as GradScaler
+from jtorch.autograd.anomaly_mode import is_anomaly_enabled as is_anomaly_enabled
+from jtorch.autograd.anomaly_mode import set_anomaly_enabled as set_anomaly_enabled
 from jtorch.autograd.grad_mode import enable_grad as enable_grad
 from jtorch.autograd.grad_mode import inference_mode as inference_mode
 from jtorch.autograd.grad_mode import is_grad_enabled as is_grad_enabled

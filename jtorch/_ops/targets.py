@@ -38,7 +38,7 @@ class Target(NamedTuple):
     def finish(self, made: Tensor, like: Tensor | None = None) -> Tensor:
         """Return a new tensor as it was asked for. It keeps the memory format of `like`."""
         if like is not None or self.memory_format:
-            model = made if like is None else like
+            model = made if like is None or like.is_sparse else like
             if order := dimension_order(model, self.memory_format or layouts.preserve_format):
                 made = views.copy_of(made, order)
         if self.layout is layouts.sparse_coo:

@@ -27,7 +27,7 @@ PROGRAMS = {
     "scale": lambda torch, a, b, dense: -(3 * a / 2),
     "scale in place": lambda torch, a, b, dense: a.clone().mul_(3),
     "mul": lambda torch, a, b, dense: a * b,
-    "mul by dense": lambda torch, a, b, dense: a * dense,
+    "mul by dense": lambda torch, a, b, dense: a * dense.detach(),
     "mul by a row": lambda torch, a, b, dense: a * dense[0].detach(),
     "sparse.mm": lambda torch, a, b, dense: torch.sparse.mm(a, dense.t()),
     "matmul": lambda torch, a, b, dense: dense.t() @ a,

@@ -8,9 +8,12 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core import dtypes
+from jtorch._ops.creation import arange
+from jtorch._ops.joining import cat
 from jtorch._ops.nn.common import FLOATS
 from jtorch._ops.norms import p_norm
 from jtorch._ops.numerics import derivative
+from jtorch._ops.sparse.tensor import rows_with_sparse_gradient
 from jtorch._tensor import Exact, Scalar, Tensor, op
 from jtorch._tensor.checks import check_indices, require
 
@@ -83,6 +86,22 @@ def _padding_row(padding_idx: int, weight: Tensor) -> int:
     return padding_idx % rows
 
 
+def _excerpt(
+    input: Tensor, weight: Tensor, padding_idx: int | None, by_frequency: bool
+) -> tuple[Tensor, Tensor, int | None]:
+    """Restate a look-up on a table of just the rows it uses, so that the gradient is sparse."""
+    if by_frequency:
+        raise RuntimeError("embedding: scale_grad_by_freq is not supported with sparse gradients")
+    _check_rows(input, weight)
+    rows = input.reshape(-1)
+    places = arange(len(rows), device=rows.device).view(input.shape)
+    if padding_idx is None:
+        return places, rows_with_sparse_gradient(weight, rows, None), None
+    rows = cat([rows.new_full((1,), padding_idx), rows])
+    places = (places + 1) * (input != padding_idx)
+    return places, rows_with_sparse_gradient(weight, rows, padding_idx), 0
+
+
 def embedding(
     input: Tensor,
     weight: Tensor,
@@ -93,12 +112,12 @@ def embedding(
     sparse: bool = False,
 ) -> Tensor:
     """Return the rows of `weight` that `input` names. `max_norm` first shortens them in place."""
-    if sparse:
-        raise NotImplementedError("embedding: sparse=True is not supported")
     if padding_idx is not None:
         padding_idx = _padding_row(padding_idx, weight)
     if max_norm is not None:
         _limit_norms(weight, input, max_norm, norm_type)
+    if sparse:
+        input, weight, padding_idx = _excerpt(input, weight, padding_idx, scale_grad_by_freq)
     rows = _embedding(input, weight, padding_idx, scale_grad_by_freq)
     _check_rows(input, weight)
     return rows
@@ -180,8 +199,6 @@ def embedding_bag(
         raise ValueError(f"mode has to be one of sum, mean or max, not {mode!r}")
     if mode == "max" and (scale_grad_by_freq or sparse):
         raise ValueError("max mode does not support sparse gradients or scaling by the frequency")
-    if sparse:
-        raise NotImplementedError("embedding_bag: sparse=True is not supported")
     if weight.ndim != 2:
         raise ValueError(f"weight has to be a 2D Tensor, but got {weight.ndim} dimensions")
     if per_sample_weights is not None and per_sample_weights.shape != input.shape:
@@ -195,6 +212,8 @@ def embedding_bag(
         padding_idx = _padding_row(padding_idx, weight)
     if max_norm is not None:
         _limit_norms(weight, input, max_norm, norm_type)
+    if sparse:
+        input, weight, padding_idx = _excerpt(input, weight, padding_idx, scale_grad_by_freq)
     options = mode, include_last_offset, padding_idx, scale_grad_by_freq
     result = _embedding_bag(input, weight, offsets, per_sample_weights, *options)
     _check_rows(input, weight, RuntimeError)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jtorch._core.promotion import promote_types
-from jtorch._core.size import as_shape, broadcast_shape, wrap_dim, wrap_dims
+from jtorch._core.size import broadcast_shape, wrap_dim, wrap_dims
 from jtorch._ops import joining
 from jtorch._ops.sparse.tensor import (
     SPARSE_FORMS,
@@ -194,9 +194,7 @@ def _sum(dense: Form, input: Any, dim: Any, keepdim: bool, dtype: Any) -> Tensor
     if dim is None and not keepdim:
         return entries.sum(dtype=dtype)
     rank = len(coordinates)
-    dims = sorted(wrap_dims(as_shape(dim) if dim is not None else (), input.ndim)) or range(
-        input.ndim
-    )
+    dims = sorted(wrap_dims(() if dim is None else dim, input.ndim)) or range(input.ndim)
     # The extra dimension gives the sum its dtype even if no dense dimension is reduced.
     inner = [at - rank + 1 for at in dims if at >= rank]
     entries = entries[..., None].sum([*inner, -1], dtype=dtype)

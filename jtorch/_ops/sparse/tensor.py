@@ -45,7 +45,7 @@ class SparseTensor(Tensor):
         message = f"{what} is not implemented for sparse tensors. Call to_dense() first."
         raise Unsupported(message, self)
 
-    _fetch = _write = untyped_storage = data_ptr = __setitem__ = _refuse
+    _fetch = _write = untyped_storage = data_ptr = numpy = __setitem__ = _refuse
     _strides = _offset = property(_refuse)  # type: ignore[assignment]
 
     def _redirect(self, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:

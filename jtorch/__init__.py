@@ -8,6 +8,7 @@ from math import pi as pi
 from typing import TYPE_CHECKING, Any
 
 from jtorch import _ops
+from jtorch import storage as storage
 from jtorch._core import dtypes as _dtypes
 from jtorch._core.devices import device as device
 from jtorch._core.dtypes import *
@@ -65,6 +66,7 @@ else:
 __version__ = "0.1.0"
 
 newaxis = None
+legacy_contiguous_format = contiguous_format
 bool, short, int, long = _dtypes.bool_, _dtypes.int16, _dtypes.int32, _dtypes.int64
 half, float, double = _dtypes.float16, _dtypes.float32, _dtypes.float64
 cfloat, cdouble = _dtypes.complex64, _dtypes.complex128
@@ -83,11 +85,7 @@ _HOMES = {
 }
 
 _attach_operators()
-
-# The star import also binds `_ops`'s own submodules, which would hide `nn` and `sparse`.
-for _name, _value in list(globals().items()):
-    if getattr(_value, "__name__", None) == f"{__name__}._ops.{_name}":
-        del globals()[_name]
+globals().update(storage.LEGACY_TYPES)
 
 
 def __getattr__(name: str) -> Any:

@@ -22,7 +22,7 @@ from jtorch._tensor.tensor import wrap
 from jtorch._tensor.writes import checked_number
 
 __all__ = [
-    "arange", "clone", "empty", "empty_like", "empty_permuted", "empty_strided", "eye", "full",
+    "arange", "clone", "empty", "empty_like", "empty_permuted", "empty_strided", "eye", "fill", "full",
     "full_like", "linspace", "logspace", "ones", "ones_like", "scalar_tensor", "tril_indices",
     "triu_indices", "zeros", "zeros_like",
 ]  # fmt: skip
@@ -142,6 +142,11 @@ def empty_like(input: Tensor, **options: Any) -> Tensor:
     return wanted.finish(_blank(wanted.spec(input._spec.shape)), input)
 
 
+def fill(input: Tensor, value: Any) -> Tensor:
+    """Return a copy of `input` with every element set to `value`."""
+    return input.clone().fill_(value)
+
+
 @method
 def new_tensor(self: Tensor, data: Any, **options: Any) -> Tensor:
     """Return a copy of `data`, by default with this tensor's dtype and device."""
@@ -200,6 +205,8 @@ def arange(start: Any = 0, end: Any = None, step: Any = 1, **options: Any) -> Te
     if wanted.dtype.kind in "bc" or isinstance(start + end + step, complex):
         raise NotImplementedError(f"\"arange\" not implemented for '{wanted.dtype.title}'")
     if wanted.dtype is dtypes.int64 and not whole and math.isfinite(start + end + step):
+        if step and not int(step):
+            raise ValueError(f"step must be nonzero, but {step} is 0 as an int64")
         start, end, step = int(start), int(end), int(step)
     if not step or math.isnan(step):
         raise RuntimeError("step must be nonzero")

@@ -150,11 +150,18 @@ def bernoulli(input: Tensor, p: float | None = None, *, generator: Any = None) -
     return _draw_bernoulli(input, generator, input.dtype)
 
 
-@composite(method=True, out=True)
+@composite(method=True)
 def multinomial(
-    input: Tensor, num_samples: int, replacement: bool = False, *, generator: Any = None
+    input: Tensor,
+    num_samples: int,
+    replacement: bool = False,
+    *,
+    generator: Any = None,
+    out: Tensor | None = None,
 ) -> Tensor:
     """Return, for each row of weights, the indices of `num_samples` draws."""
+    if out is not None and out.dtype is not dtypes.int64:
+        raise RuntimeError(f"multinomial expects Long tensor out, got: {out.dtype.title}")
     if input.ndim not in (1, 2):
         raise RuntimeError(f"prob_dist must be 1 or 2 dim, but has shape {list(input.shape)}")
     if not input.dtype.is_floating_point:
@@ -176,7 +183,7 @@ def multinomial(
     unit = draw_uniform(_noise_spec(spec_of(shape, input.dtype, input.device)), generator)
     drawn, valid = _search(input, unit) if searches else _race(input, unit, num_samples)
     require(valid, _invalid_weights)
-    return drawn
+    return drawn if out is None else Tensor._deliver(drawn, out)
 
 
 def _invalid_weights() -> Exception:

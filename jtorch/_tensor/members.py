@@ -14,11 +14,16 @@ from jtorch._engine import backend
 from jtorch._tensor import views
 from jtorch._tensor.conversion import dimension_order
 from jtorch._tensor.declare import attribute, composite, method
+from jtorch._tensor.gradients import detach_
 from jtorch._tensor.storage import UntypedStorage
 from jtorch._tensor.tensor import Tensor, from_host
 from jtorch._tensor.typed_storage import TypedStorage
+from jtorch._tensor.writes import fill_, zero_
 
-__all__ = ["is_same_size", "is_signed", "is_storage", "is_tensor", "resize_as_"]
+__all__ = [
+    "detach_", "fill_", "is_nonzero", "is_same_size", "is_signed", "is_storage", "is_tensor",
+    "resize_as_", "zero_",
+]  # fmt: skip
 
 
 def is_tensor(obj: Any, /) -> bool:
@@ -29,6 +34,12 @@ def is_tensor(obj: Any, /) -> bool:
 def is_storage(obj: Any, /) -> bool:
     """Return whether `obj` is a storage."""
     return isinstance(obj, UntypedStorage | TypedStorage)
+
+
+@composite(method=True)
+def is_nonzero(input: Tensor) -> bool:
+    """Return whether a tensor's only element is not zero."""
+    return bool(input)
 
 
 @composite(method=True)

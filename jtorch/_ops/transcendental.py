@@ -1,7 +1,6 @@
 """The special functions that are also top-level functions and methods."""
 
 import math
-from collections.abc import Callable
 
 import jax.numpy as jnp
 from jax import Array, lax
@@ -106,19 +105,32 @@ def mvlgamma(input: Array, p: int) -> Array:
 @_incomplete
 def igamma(input: Array, other: Array) -> Array:
     """Return the regularised lower incomplete gamma function."""
-    return _with_limits(lax.igamma, input, other, 1)
+    return _incomplete_gamma(input, other, is_upper=False)
 
 
 @_incomplete
 def igammac(input: Array, other: Array) -> Array:
     """Return the regularised upper incomplete gamma function."""
-    return _with_limits(lax.igammac, input, other, 0)
+    return _incomplete_gamma(input, other, is_upper=True)
 
 
-def _with_limits(function: Callable[..., Array], a: Array, x: Array, complete: int) -> Array:
-    """Apply an incomplete gamma function that is `complete` once `x` covers all the mass."""
-    result = jnp.where((a == 0) & (x > 0), complete, function(*jnp.broadcast_arrays(a, x)))
-    return jnp.where((a == math.inf) & (x >= 0) & (x < a), 1 - complete, result)
+def _incomplete_gamma(a: Array, x: Array, is_upper: bool) -> Array:
+    dtype = a.dtype
+    # XLA's series cancels badly in float32, and takes about `sqrt(a)` terms.
+    a, x = jnp.broadcast_arrays(a.astype("float64"), x.astype("float64"))
+    is_large = (a > 1e6) & (x >= 0)
+    series = (lax.igammac if is_upper else lax.igamma)(jnp.where(is_large, 1, a), x)
+    result = jnp.where(is_large, _temme(jnp.where(is_large, a, 1), x, is_upper), series)
+    return jnp.where((a == 0) & (x > 0), 1 - is_upper, result).astype(dtype)
+
+
+def _temme(a: Array, x: Array, is_upper: bool) -> Array:
+    """Return the first terms of Temme's expansion of an incomplete gamma function for large `a`."""
+    excess = jnp.clip(x / a - 1, -0.05, 0.05)  # Any further out, the result is 0 or 1.
+    eta = excess * jnp.sqrt(sum(2 * (-excess) ** k / (k + 2) for k in range(10)))
+    z, sign = eta * jnp.sqrt(a / 2), 1 if is_upper else -1
+    correction = jnp.exp(-z * z) / jnp.sqrt(math.tau * a) * (eta / 12 - 1 / 3 - 2 * eta**2 / 135)
+    return 0.5 * lax.erfc(sign * z) + sign * correction
 
 
 @_real

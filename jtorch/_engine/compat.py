@@ -54,3 +54,18 @@ def materialized(update: Any) -> Any:
 @jax.jit
 def _identity(array: Any) -> Any:
     return jax.lax.optimization_barrier(array)
+
+
+def exact_divisor(divisor: Any, shape: tuple[int, ...]) -> Any:
+    """Return a divisor that XLA will not replace with a reciprocal, for a quotient of `shape`.
+
+    From 0.12 only constants are replaced, and a barrier on a whole array would split its fusion.
+    """
+    if _VERSION < (0, 12):
+        return jax.lax.optimization_barrier(jax.numpy.broadcast_to(divisor, shape))
+    return divisor if divisor.ndim else jax.lax.optimization_barrier(divisor)
+
+
+def uncancelled(array: Any) -> Any:
+    """Return a result that XLA will not cancel against its inverse, as it did before 0.12."""
+    return jax.lax.optimization_barrier(array) if _VERSION < (0, 12) else array

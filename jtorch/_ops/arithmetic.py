@@ -10,7 +10,6 @@ from jax import Array, lax
 
 from jtorch._core import dtypes
 from jtorch._core.promotion import can_cast
-from jtorch._ops.arguments import refuse_two_numbers
 from jtorch._ops.numerics import derivative, direction, is_inexact, magnitude, quotient
 from jtorch._tensor import (
     FLOATING,
@@ -67,7 +66,8 @@ def sub(input: Operand, other: Operand, *, alpha: Scalar | None = None) -> Array
 @composite(out=True)
 def rsub(input: Tensor, other: Any, alpha: Any = None) -> Tensor:
     """Return `other - alpha * input`."""
-    refuse_two_numbers(input, other)
+    if not isinstance(input, Tensor):
+        raise TypeError(f"rsub(): argument 'input' must be Tensor, not {type(input).__name__}")
     return sub(other, input, alpha=alpha)
 
 

@@ -8,6 +8,7 @@ from jax import Array, lax
 
 from jtorch import return_types
 from jtorch._core.size import wrap_dim
+from jtorch._ops.powers import log_sum
 from jtorch._ops.reductions import accumulator
 from jtorch._tensor import REAL, Dtypes, Tensor, op
 
@@ -56,7 +57,14 @@ _attach_in_place(cumprod)
 @op(dtypes=Dtypes("fc"), method=True)
 def logcumsumexp(input: Array, dim: int) -> Array:
     """Return `log(cumsum(exp(input)))` along `dim`, with no overflow on the way."""
-    return _running(lax.cumlogsumexp, input, dim)
+    return _running(_complex_log_sums if jnp.iscomplexobj(input) else lax.cumlogsumexp, input, dim)
+
+
+def _complex_log_sums(input: Array, axis: int) -> Array:
+    # The branch of each logarithm depends on the order, so the terms are added one by one.
+    line = jnp.moveaxis(input, axis, 0)
+    _, rest = lax.scan(lambda total, term: (log_sum(total, term),) * 2, line[0], line[1:])
+    return jnp.moveaxis(jnp.concatenate([line[:1], rest]), 0, axis)
 
 
 @_extreme

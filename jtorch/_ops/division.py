@@ -54,7 +54,7 @@ def _div(input: Operand, other: Operand) -> Array:
     return quotient(input, other)
 
 
-@op(dtypes=Dtypes("if"), check=_check_divisor)
+@op(dtypes=Dtypes("if"), widen=False, check=_check_divisor)
 def _trunc_divide(input: Operand, other: Operand) -> Array:
     if is_inexact(input):
         return jnp.trunc(lax.stop_gradient(quotient(input, other)))

@@ -130,6 +130,10 @@ def _squared_deviations_jvp(axes: Axes, keepdim: bool, arguments: Any, tangents:
 
 
 def _check_weights(fweights: Tensor | None, aweights: Tensor | None) -> None:
+    if fweights is not None and fweights.dtype.kind != "i":
+        raise RuntimeError(f"cov(): expected fweights to have integral dtype, not {fweights.dtype}")
+    if aweights is not None and not aweights.is_floating_point():
+        raise RuntimeError(f"cov(): expected aweights to be floating point, not {aweights.dtype}")
     given = [weights for weights in (fweights, aweights) if weights is not None and len(weights)]
     for weights in given:
         require(weights >= 0, lambda: RuntimeError("cov(): weights cannot be negative"))
@@ -146,7 +150,7 @@ def cov(
     *,
     correction: int = 1,
     fweights: Exact | None = None,
-    aweights: Exact | None = None,
+    aweights: Array | None = None,
 ) -> Array:
     """Return the covariances of the rows, with optional frequency and importance weights."""
     return _covariance("cov", input, correction, fweights, aweights)
@@ -157,18 +161,17 @@ def _covariance(name: str, input: Array, correction: int, counts: Any, importanc
         raise RuntimeError(f"{name}(): expected two or fewer dimensions, but got {input.ndim}")
     rows = jnp.atleast_2d(input)
     weights = jnp.ones(rows.shape[1], jnp.finfo(input.dtype).dtype)
-    kinds = (("fweights", counts, jnp.integer), ("aweights", importance, jnp.floating))
-    for label, given, kind in kinds:
+    for label, given in (("fweights", counts), ("aweights", importance)):
         if given is None:
             continue
-        if given.ndim > 1 or given.size != weights.size or not jnp.issubdtype(given.dtype, kind):
+        if given.ndim > 1 or given.size != weights.size:
             raise RuntimeError(
-                f"cov(): expected {label} to hold one {kind.__name__} number for each of the "
-                f"{weights.size} observations, but got {given.dtype}{list(given.shape)}"
+                f"cov(): expected {label} to hold one number for each of the "
+                f"{weights.size} observations, but got the shape {list(given.shape)}"
             )
-        weights *= given.astype(weights.dtype)
+        weights *= given.real.astype(weights.dtype)
     total = weights.sum()
-    lost = 1 if importance is None else (weights * importance.astype(weights.dtype)).sum() / total
+    lost = 1 if importance is None else (weights * importance.real).sum() / total
     centred = rows - quotient((rows * weights).sum(1, keepdims=True), total)
     products = centred @ (centred * weights).T.conj()
     return quotient(products, jnp.maximum(total - correction * lost, 0)).squeeze()

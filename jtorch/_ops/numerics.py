@@ -8,10 +8,11 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 from jax.custom_derivatives import SymbolicZero
 
 from jtorch._core.size import wrap_dims
+from jtorch._engine.compat import exact_divisor
 
 Dims = int | Sequence[int] | None
 Axes = tuple[int, ...]
@@ -50,8 +51,7 @@ def is_inexact(array: Array) -> bool:
 @derivative(lambda t, _, x, y: t / y, lambda t, result, x, y: -t * (result / y))
 def quotient(x: Array, y: Array) -> Array:
     """Return `x / y` correctly rounded, where XLA would multiply by a reciprocal."""
-    shape = jnp.broadcast_shapes(x.shape, y.shape)
-    return x / lax.optimization_barrier(jnp.broadcast_to(y, shape))
+    return x / exact_divisor(y, jnp.broadcast_shapes(x.shape, y.shape))
 
 
 def direction(x: Array) -> Array:

@@ -8,6 +8,7 @@ from jax import Array, lax
 
 from jtorch import return_types
 from jtorch._core import dtypes
+from jtorch._engine.compat import uncancelled
 from jtorch._ops.arguments import refuse_two_numbers
 from jtorch._ops.numerics import derivative, is_inexact, quotient
 from jtorch._tensor import FLOATING, REAL_FLOATING, Dtypes, Exact, Operand, Tensor, composite, op
@@ -136,8 +137,8 @@ def exp(input: Array) -> Array:
 
 @derivative(lambda t, result, x: t * result)
 def _exp(x: Array) -> Array:
-    # XLA would cancel this against a later logarithm, and hide an overflow.
-    return lax.optimization_barrier(lax.exp(x))
+    # An overflow must survive a later logarithm.
+    return uncancelled(lax.exp(x))
 
 
 @_floating
@@ -190,14 +191,19 @@ def _logarithm(x: Array, base: Array) -> Array:
 @op(dtypes=Dtypes("fc"), method=True)
 def logaddexp(input: Array, other: Array) -> Array:
     """Return `log(exp(input) + exp(other))`, with no overflow on the way."""
-    return _logaddexp(input, other)
+    return log_sum(input, other)
 
 
 @derivative(
     lambda t, _, x, y: t / (1 + jnp.exp(y - x)), lambda t, _, x, y: t / (1 + jnp.exp(x - y))
 )
-def _logaddexp(x: Array, y: Array) -> Array:
-    return jnp.logaddexp(x, y)
+def log_sum(x: Array, y: Array) -> Array:
+    """Return `logaddexp` of two arrays."""
+    if not jnp.iscomplexobj(x):
+        return jnp.logaddexp(x, y)
+    # PyTorch keeps the branch of the greater operand, where JAX takes the principal one.
+    high, low = jnp.where(x.real > y.real, x, y), jnp.where(x.real > y.real, y, x)
+    return high + jnp.where(low.real == -math.inf, 0, lax.log1p(lax.exp(low - high)))
 
 
 @op(dtypes=Dtypes("f"), method=True)

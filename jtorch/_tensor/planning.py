@@ -149,6 +149,9 @@ def convert(array: Any, target: dtype) -> Any:
         # XLA saturates where PyTorch wraps, and gives 0 for NaN where x86 gives the least integer.
         array = array.astype("float32") if array.dtype.itemsize < 4 else array
         array = jnp.where(abs(array) < 2.0**63, array, -(2.0**63)).astype("int64")
+    if before is dtypes.bool_ and target.is_inexact:
+        # XLA turns a product with a mask that it can see into a choice, and so NaN * False into 0.
+        array = array.astype("uint8")
     return lax.convert_element_type(array, target.numpy)
 
 

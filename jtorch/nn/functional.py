@@ -21,5 +21,6 @@ from jtorch._ops.nn.resizing import *
 from jtorch._ops.nn.sampling import *
 from jtorch._ops.nn.softmax import *
 from jtorch._ops.nn.unpooling import *
+from jtorch._ops.nn.vocabulary import *
 from jtorch._ops.powers import sigmoid as sigmoid
 from jtorch._ops.trigonometry import tanh as tanh

@@ -236,6 +236,19 @@ def test_adaptive_softmax():
     agree(program)
 
 
+@pytest.mark.parametrize("reduction", ["mean", "none"])
+def test_cross_entropy_in_uneven_chunks(reduction):
+    def program(lib):
+        options = lib.nn.LinearCrossEntropyOptions(batch_chunk_size=2)
+        settings = {"weight": lib.rand(7), "ignore_index": 1, "reduction": reduction}
+        layer = lib.nn.LinearCrossEntropyLoss(3, 7, bias=True, options=options, **settings)
+        x = lib.randn(5, 3, requires_grad=True)
+        backward(lib, loss := layer(x, lib.tensor([6, 1, 0, 3, 3])))
+        return loss, x.grad, grads(layer)
+
+    agree(program)
+
+
 @pytest.mark.parametrize("order", [1, 2, 3.5, float("inf")])
 def test_gradient_clipping(order):
     def program(lib):

@@ -11,7 +11,6 @@ from jtorch._core.dtypes import from_numpy_dtype
 from jtorch._core.state import local
 from jtorch._ops.nn.activation import log_one_plus_exp
 from jtorch._ops.nn.common import FLOATS, along, positions
-from jtorch._ops.nn.linear import linear
 from jtorch._ops.nn.reduction import choose, reduced
 from jtorch._ops.nn.softmax import below_peak, log_probabilities
 from jtorch._ops.numerics import derivative
@@ -20,7 +19,7 @@ from jtorch._tensor.checks import check_indices, require
 
 __all__ = [
     "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "kl_div",
-    "linear_cross_entropy", "multilabel_soft_margin_loss", "nll_loss", "soft_margin_loss",
+    "multilabel_soft_margin_loss", "nll_loss", "soft_margin_loss",
 ]  # fmt: skip
 
 _LOG_FLOOR = -100.0
@@ -205,33 +204,6 @@ def have_one_shape(input: Tensor, target: Tensor) -> bool:
     except AttributeError:
         kinds = f"{type(input).__name__} and {type(target).__name__}"
         raise TypeError(f"a loss's input and target must be Tensor, not {kinds}") from None
-
-
-def linear_cross_entropy(
-    input: Tensor,
-    linear_weight: Tensor,
-    target: Tensor,
-    *,
-    linear_bias: Tensor | None = None,
-    weight: Tensor | None = None,
-    reduction: str = "mean",
-    ignore_index: int | None = None,
-    label_smoothing: float = 0.0,
-    options: Any = None,
-) -> Tensor:
-    """Return the cross entropy of the logits that a linear layer makes of `input`."""
-    if options is not None:
-        raise NotImplementedError("linear_cross_entropy: options is not supported")
-    if input.ndim not in (1, 2) or linear_weight.ndim < 2:
-        raise RuntimeError(
-            "linear_cross_entropy: expected a 1D or 2D input and a weight of at least 2 "
-            f"dimensions, but got {list(input.shape)} and {list(linear_weight.shape)}"
-        )
-    bias = None if linear_bias is None else linear_bias.flatten()
-    logits = linear(input, linear_weight.flatten(0, -2), bias)
-    logits = logits.reshape(*input.shape[:-1], *linear_weight.shape[:-1])
-    ignored = -100 if ignore_index is None else ignore_index
-    return cross_entropy(logits, target, weight, None, ignored, None, reduction, label_smoothing)
 
 
 def _check_same_size(input: Array, target: Array) -> None:

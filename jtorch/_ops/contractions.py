@@ -35,7 +35,12 @@ def _einsum(operands: Sequence[Array], terms: tuple[Labels, ...], output: Labels
                     f"einsum(): operand {position} has a dimension of size {size} which does not "
                     f"broadcast with previously seen size {sizes[label]}"
                 )
-    number = {label: at for at, label in enumerate(dict.fromkeys(sum(terms, ())))}
+    used = sum(terms, ())
+    if operands[0].dtype.kind in "biu" and any(
+        used.count(n) == 1 for n in set(sizes) - set(output)
+    ):
+        operands = [each.astype("int64") for each in operands]  # A plain sum widens, as `sum` does.
+    number = {label: at for at, label in enumerate(dict.fromkeys(used))}
     arguments: list[Any] = []
     for operand, term in zip(operands, terms):
         spread = [at for at, label in enumerate(term) if operand.shape[at] != sizes.get(label, 1)]

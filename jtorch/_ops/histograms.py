@@ -9,12 +9,12 @@ import numpy as np
 from jax import Array
 
 from jtorch import return_types
+from jtorch._core import dtypes
 from jtorch._ops.numerics import quotient
 from jtorch._ops.searching import insertion_points
 from jtorch._tensor import (
     SAME_REAL_FLOATING,
     Dtypes,
-    Exact,
     Scalar,
     Tensor,
     composite,
@@ -29,15 +29,6 @@ def _tally(places: Array, weights: Array, size: Any) -> Array:
     return jnp.zeros(size, weights.dtype).at[places].add(weights)
 
 
-@op(differentiable=False)
-def _bincount(input: Exact, weights: Exact | None, size: int) -> Array:
-    if weights is None:
-        weights = jnp.ones((), "int64")
-    elif weights.dtype != "float32":
-        weights = weights.astype("float64")
-    return _tally(input.astype("int64"), weights, size) if size else jnp.zeros(0, weights.dtype)
-
-
 @composite(method=True)
 def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
     """Return how often each integer from 0 up occurs, or the sum of its weights."""
@@ -47,9 +38,12 @@ def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -
         raise RuntimeError("bincount only supports 1-d non-negative integral inputs.")
     if weights is not None and weights.shape != input.shape:
         raise RuntimeError("bincount: weights should be 1-d and have the same length as input")
-    if not len(input):
-        return _bincount(input, None, minlength)
-    return _bincount(input, weights, max(int(input._host().max()) + 1, minlength))
+    # The length depends on the values, so they must reach the host in any case.
+    values = input._host()
+    if weights is None or not len(values):
+        return from_host(np.bincount(values, minlength=minlength), input.device)
+    totals = np.bincount(values, weights._host().astype(np.float64), minlength)
+    return from_host(totals.astype("f4" if weights.dtype is dtypes.float32 else "f8"), input.device)
 
 
 def _span(name: str, values: Tensor, given: Any, margin: float) -> tuple[float, float]:

@@ -14,7 +14,7 @@ from jtorch import return_types
 from jtorch._core.size import wrap_dim
 from jtorch._ops.gathering import take_along
 from jtorch._tensor import REAL, Dtypes, Exact, Index, Tensor, composite, from_host, op
-from jtorch._tensor.checks import is_cheap_to_read
+from jtorch._tensor.checks import is_cheap_to_read, require
 
 __all__ = [
     "argsort", "kthvalue", "median", "mode", "msort", "nanmedian", "nanquantile", "quantile",
@@ -36,7 +36,8 @@ def _integer_keys(input: Array) -> Array:
     if input.dtype.kind == "u":
         return lax.bitcast_convert_type(input, f"int{wide}") ^ least
     bits = lax.bitcast_convert_type(input.astype(f"float{wide}"), f"int{wide}")
-    return jnp.where(jnp.isnan(input), ~least, jnp.where(bits < 0, least - bits, bits))
+    sign = bits >> (int(wide) - 1)
+    return jnp.where(jnp.isnan(input), ~least, ((bits & ~least) ^ sign) - sign)
 
 
 def sorting_order(input: Array, dim: int, descending: bool = False) -> Array:
@@ -276,10 +277,11 @@ def _checked_q(name: str, input: Tensor, q: Any, interpolation: str) -> Tensor:
             f"{name}() q must be a scalar or 1D tensor of the same dtype as the input tensor, but "
             f"got {q.dtype}{list(q.shape)}"
         )
-    if q.is_cpu or is_cheap_to_read(q):
-        values = q._host()
-        if not ((values >= 0) & (values <= 1)).all():
-            raise RuntimeError(f"{name}() q values must be in the range [0, 1] but got {values}")
+    outside = RuntimeError(f"{name}() q values must be in the range [0, 1]")
+    if not is_cheap_to_read(q):
+        require((q >= 0) & (q <= 1), lambda: outside)
+    elif not ((q._host() >= 0) & (q._host() <= 1)).all():
+        raise outside
     return q
 
 

@@ -47,14 +47,15 @@ def _combine(input: Array, dim: int, index: Array, source: Array, how: str) -> A
     """Return `input` with `source` written or reduced into the positions `index` of `dim`."""
     if not input.size:
         return input
+    places = _at(input, dim, index)
     if how == "set":
         # Claiming that the indices are unique gives every value its gradient, as PyTorch does.
-        return _at(input, dim, index).set(source, unique_indices=True)
+        return places.set(source, unique_indices=True, wrap_negative_indices=False)
     if input.dtype == bool:
         how = {"sum": "max", "prod": "min"}.get(how, how)
     if how == "prod":
         return _multiply_at(input, dim, index, source)
-    return getattr(_at(input, dim, index), "add" if how == "sum" else how)(source)
+    return getattr(places, "add" if how == "sum" else how)(source, wrap_negative_indices=False)
 
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(1,))
@@ -224,7 +225,9 @@ def index_fill(input: Array, dim: int, index: Index, value: Scalar) -> Array:
     if index.ndim > 1:
         raise RuntimeError(f"index_fill(): Index has to be a vector/scalar, not {index.ndim}D")
     check_index_dtype("index_fill", index, IndexError)
-    listed = _combine(jnp.zeros(rows.shape[dim], bool), 0, index, jnp.array(True), "set")
+    if not input.size:
+        return input
+    listed = jnp.zeros(rows.shape[dim], bool).at[index].set(True)
     listed = listed.reshape(listed.shape + (1,) * (rows.ndim - dim - 1))
     return jnp.where(listed, _filler(value, input), rows).reshape(input.shape)
 
@@ -252,6 +255,7 @@ def put(input: Array, index: Index, source: Array, accumulate: bool = False) -> 
             f"{source.size} and {index.size}"
         )
     row, index, source = (each.reshape(each.size) for each in (input, index, source))
+    index = jnp.where(index < 0, index + row.size, index)
     return _combine(row, 0, index, source, "sum" if accumulate else "set").reshape(input.shape)
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
@@ -13,6 +14,8 @@ __all__ = ["istft", "stft"]
 
 _PAD_MODES = {"reflect": "reflect", "constant": "constant", "replicate": "edge", "circular": "wrap"}
 _LEAST_OVERLAP = 1e-11
+# Slices are quicker than a gather, but each one lengthens the program.
+_MOST_SLICES = 16
 
 
 def _frame_sizes(
@@ -39,8 +42,18 @@ def _centred(window: Array | None, width: int, n_fft: int, dtype: Any) -> Array:
     return jnp.pad(weights, (before, n_fft - width - before))
 
 
-def _frame_places(count: Any, n_fft: int, hop: int) -> Array:
-    return lax.iota("int32", count)[:, None] * hop + lax.iota("int32", n_fft)
+def _frames(signal: Array, n_fft: int, hop: int) -> Array:
+    """Return the signal's windows of `n_fft` samples that start `hop` apart."""
+    *batch, length = signal.shape
+    count, spanned = (length - n_fft) // hop + 1, -(-n_fft // hop)
+    if spanned > _MOST_SLICES:
+        places = lax.iota("int32", count)[:, None] * hop + lax.iota("int32", n_fft)
+        return jnp.take(signal, places, -1, mode="clip")
+    hops = count + spanned - 1
+    padding = [(0, 0, 0)] * len(batch) + [(0, hops * hop - length, 0)]
+    rows = lax.pad(signal, jnp.zeros((), signal.dtype), padding).reshape(*batch, hops, hop)
+    shifted = [rows[..., start : start + count, :] for start in range(spanned)]
+    return jnp.concatenate(shifted, -1)[..., :n_fft]
 
 
 @op(dtypes=Dtypes("fc"), autocast="cpu_float32")
@@ -62,10 +75,9 @@ def _stft(
     input = jnp.pad(input, [(0, 0)] * (input.ndim - 1) + [(margin, margin)], pad_mode or "constant")
     if input.shape[-1] < n_fft:
         raise RuntimeError(f"stft: expected 0 < n_fft <= {input.shape[-1]}, but got n_fft={n_fft}")
-    places = _frame_places((input.shape[-1] - n_fft) // hop + 1, n_fft, hop)
-    frames = jnp.take(input, places, -1, mode="clip") * _centred(window, width, n_fft, input.dtype)
+    frames = _frames(input, n_fft, hop) * _centred(window, width, n_fft, input.dtype)
     transform = jnp.fft.rfft if onesided else jnp.fft.fft
-    return transform(frames, norm="ortho" if normalized else None).mT
+    return transform(frames, norm="ortho" if normalized else None)
 
 
 @composite(method=True)
@@ -97,7 +109,7 @@ def stft(
     sizes = (n_fft, *_frame_sizes("stft", n_fft, hop_length, win_length, window))
     padding = _PAD_MODES[pad_mode] if center else None
     halved = not is_complex if onesided is None else onesided
-    spectra = _stft(input, window, sizes, padding, normalized, halved, bool(align_to_window))
+    spectra = _stft(input, window, sizes, padding, normalized, halved, bool(align_to_window)).mT
     return view_as_real(spectra) if return_complex is False else spectra
 
 
@@ -122,10 +134,9 @@ def _istft(
     length = total - 2 * start if length is None else length
 
     def overlap_add(parts: Array) -> Array:
-        line = jnp.zeros((*parts.shape[:-2], total), parts.dtype)
-        return line.at[..., _frame_places(count, n_fft, hop)].add(parts)[
-            ..., start : start + length
-        ]
+        line = jax.ShapeDtypeStruct((*parts.shape[:-2], total), parts.dtype)
+        (added,) = jax.linear_transpose(lambda x: _frames(x, n_fft, hop), line)(parts)
+        return added[..., start : start + length]
 
     envelope = overlap_add(jnp.broadcast_to(weights * weights, (count, n_fft)))
     signal = overlap_add(frames * weights) / envelope

@@ -21,6 +21,12 @@ def _total_order(x: Any) -> Any:
 
 def _least(keys: Any, count: int) -> Any:
     """Return the positions of the `count` least integers of each row, earlier ones first."""
+    if keys.size >= _SMALL and 0 < count < keys.shape[-1] // 8:
+        chosen = np.flatnonzero(keys <= np.partition(keys, count - 1)[..., count - 1, None])
+        if len(chosen) * keys.shape[-1] == count * keys.size:  # No tie crosses the cut.
+            chosen = chosen.reshape(*keys.shape[:-1], count)
+            order = keys.take(chosen).argsort(kind="stable")
+            return np.take_along_axis(chosen, order, -1) % keys.shape[-1]
     if keys.itemsize > 4 or keys.dtype == np.uint32 or keys.size < _SMALL:
         return keys.argsort(kind="stable")[..., :count]
     # With its position in its low bits, every key is distinct, so a fast unstable sort will do.
@@ -45,6 +51,8 @@ def _sort(equation: Equation, *arrays: str) -> str | None:
 
 @helper
 def sort(arrays: list[Any], axis: int, key_count: int) -> list[Any]:
+    if len(arrays) == 1 and arrays[0].dtype.kind in "iu":
+        return [np.sort(arrays[0], axis)]
     arrays = [array.swapaxes(axis, -1) for array in arrays]
     keys = []
     for key in arrays[:key_count]:

@@ -105,7 +105,7 @@ def _distinct(input: Tensor, dim: int | None, sort: bool, wanted: tuple[bool, bo
     order = np.arange(len(rows))
     if sort and dim is None and not wanted[0]:  # Values sort far more quickly than positions.
         rows = np.sort(rows, 0)
-        items = rows[:, 0].astype(data.dtype, copy=False)
+        items = rows.reshape(-1).astype(data.dtype, copy=False)
     elif sort and rows.size:
         order = np.argsort(rows[:, 0]) if rows.shape[1] == 1 else np.lexsort(rows.T[::-1])
     rows, is_new = rows[order], np.ones(len(rows), bool)

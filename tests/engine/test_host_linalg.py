@@ -48,7 +48,7 @@ def test_the_host_agrees_with_xla(name, dtype):
     values = (real + 1j * imaginary if dtype == "complex128" else real).astype(dtype)
     with jtorch.engine.report() as report:
         on_host = results("host", PROGRAMS[name], values)
-    assert "no NumPy form" not in str(report)
+    assert report.total.counts["compile"] == 0
     for ours, theirs in zip(on_host, results("op", PROGRAMS[name], values), strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5, strict=True)
 

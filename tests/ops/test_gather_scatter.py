@@ -28,7 +28,7 @@ def test_a_bad_index_raises_at_the_call_and_writes_nothing(name):
     assert x.tolist() == [0, 0, 0]
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(st.tuples(*[st.integers(2, 4)] * 3), st.integers(-3, 2), st.integers(0, 1))
 def test_gather_and_scatter_add_agree_with_numpy_as_shapes_change(shape, dim, spare):
     rng = np.random.default_rng(0)

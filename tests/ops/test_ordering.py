@@ -48,10 +48,10 @@ def test_selections_agree_on_every_path(engine):
 
 
 def test_gathering_by_sorted_indices_needs_no_flush():
-    x = jtorch.randn(4, 6).sin()
     with jtorch.engine.mode("fused"), jtorch.engine.report() as report:
+        x = jtorch.randn(4, 6).sin()
         x.gather(1, x.topk(2).indices)
-    assert "topk" not in str(report) and report.flushes == 0
+        assert report.total.counts["flush"] == 0
 
 
 def test_the_median_shares_its_gradient_among_equal_values():

@@ -14,6 +14,8 @@ _CALLS = {
     "custom_jvp_call": "call_jaxpr",
     "custom_vjp_call": "call_jaxpr",
 }
+# Calls whose derivative may read an input that their value does not.
+_CUSTOM = {"custom_jvp_call", "custom_vjp_call"}
 _IDENTITIES = {"copy", "name", "optimization_barrier", "stop_gradient"}
 
 
@@ -42,16 +44,12 @@ class Graph:
         self.equations: list[Equation] = []
         self.inputs = [Variable(each.aval) for each in closed.jaxpr.invars]
         self.outputs = self._inline(closed, self.inputs)
-        self.needed = set(self.outputs)
-        kept = []
-        for equation in reversed(self.equations):
-            if not self.needed.isdisjoint(equation.outputs):
-                self.needed.update(equation.inputs)
-                kept.append(equation)
-        self.equations = kept[::-1]
+        self.needed, _ = _upstream(self.outputs, self.equations)
+        computed = [each for each in self.equations if each.name not in _CUSTOM]
+        _, self.equations = _upstream(self.outputs, computed)
 
     def reads(self, position: int) -> bool:
-        """Return whether any result depends on the input at `position`."""
+        """Return whether any result, or its derivative, depends on the input at `position`."""
         return self.inputs[position] in self.needed
 
     def _inline(self, closed: Any, arguments: Sequence[Variable]) -> list[Variable]:
@@ -67,6 +65,8 @@ class Graph:
             name, inputs = equation.primitive.name, [read(atom) for atom in equation.invars]
             if name in _CALLS:
                 outputs = self._inline(equation.params[_CALLS[name]], inputs)
+                if name in _CUSTOM:
+                    self.equations.append(Equation(name, inputs, outputs, {}))
             elif name == "custom_linear_solve":
                 # Of its four jaxprs, only the solve runs. The others serve its derivatives.
                 counts = equation.params["const_lengths"]
@@ -81,6 +81,18 @@ class Graph:
                 self.equations.append(Equation(name, inputs, outputs, equation.params))
             known.update(zip(equation.outvars, outputs))
         return [read(atom) for atom in jaxpr.outvars]
+
+
+def _upstream(
+    outputs: Sequence[Variable], equations: Sequence[Equation]
+) -> tuple[set[Variable], list[Equation]]:
+    """Return the variables and the equations that lead to `outputs`."""
+    needed, kept = set(outputs), []
+    for equation in reversed(equations):
+        if not needed.isdisjoint(equation.outputs):
+            needed.update(equation.inputs)
+            kept.append(equation)
+    return needed, kept[::-1]
 
 
 def _keeps_dtype(equation: Any) -> bool:

@@ -57,21 +57,20 @@ class FunctionCtx:
         return self.to_save if node is None else node.unpack()
 
 
-class _Saved:
-    """A tensor's value and history, safe from later writes."""
+class _History:
+    """Where a saved tensor stands on the tape."""
 
     def __init__(self, tensor: Tensor, output: int | None) -> None:
-        self.frozen = tensor.detach().clone()
         # An output's edge leads back to the node that holds this, and would make a cycle.
         self.output, self.edge = output, tensor._history() if output is None else None
-        is_parameter = self.edge is not None and isinstance(self.edge[0], AccumulateGrad)
-        self.parameter = tensor if is_parameter and not tensor.is_sparse else None
 
-    def unpack(self, node: Node) -> Tensor:
-        parameter = self.parameter
-        if parameter is not None and parameter._storage._value is self.frozen._storage._value:
-            return parameter  # With its class, its attributes and its `.grad`.
-        tensor = self.frozen.clone()
+    def attached(self, frozen: Tensor, node: Node) -> Tensor:
+        """Return the saved value with this history."""
+        source = self.edge and self.edge[0]
+        leaf = source.leaf() if isinstance(source, AccumulateGrad) else None
+        if leaf is not None and leaf._storage._value is frozen._storage._value:
+            return leaf  # With its class, its attributes and its `.grad`.
+        tensor = frozen.clone()
         tensor._edge = self.edge if self.output is None else (node, self.output)
         return tensor
 
@@ -102,18 +101,19 @@ class FunctionNode(Node):
         """Freeze what the ctx was asked to keep, once the results have their history."""
         ctx = self.ctx
         own = {id(each): at for at, each in enumerate(results) if _edge_of(each) == (self, at)}
-        self.values = [None if t is None else _Saved(t, own.get(id(t))) for t in ctx.to_save]
-        self.saves = bool(self.values)
+        self.values = [None if t is None else t.detach().clone() for t in ctx.to_save]
+        self.histories = [None if t is None else _History(t, own.get(id(t))) for t in ctx.to_save]
         ctx.to_save = ctx.dirty_tensors = ctx.non_differentiable = ()
 
     def unpack(self) -> tuple[Any, ...]:
         """Return the saved tensors."""
-        if self.saves and not self.values:
+        if self.histories and not self.values:
             raise RuntimeError(
                 "Trying to backward through the graph a second time. Its saved tensors were freed "
                 "by the first pass: give that one retain_graph=True."
             )
-        return tuple([saved and saved.unpack(self) for saved in self.values])
+        pairs = zip(self.histories, self.values)
+        return tuple([history and history.attached(frozen, self) for history, frozen in pairs])
 
     def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
         fills = self.ctx.materialize_grads

@@ -56,6 +56,11 @@ def op(
     return declare
 
 
+def declaration_of(function: Public) -> Op:
+    """Return the Op behind a function that `op` has made."""
+    return function.__globals__["op"]
+
+
 def composite(
     *, method: bool = False, inplace: bool = False, out: bool = False
 ) -> Callable[[Public], Public]:

@@ -2,18 +2,23 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from operator import attrgetter, itemgetter
+from types import NoneType
 from typing import Any, ClassVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
 from jtorch._core import dtypes
 from jtorch._core.state import get_default_dtype, local
 from jtorch._engine import queue
+from jtorch._engine.kernels import Kernel
 from jtorch._engine.values import Value
 from jtorch._ops.creation import full_like, tensor
 from jtorch._tensor import Exact, Scalar, Tensor, op
+from jtorch._tensor.declare import declaration_of
 from jtorch.optim.optimizer import Group, Optimizer, ParamsT
 
 State = dict[str, Array]
@@ -22,6 +27,9 @@ Names = tuple[str, ...]
 Rule = Callable[..., tuple[Array, State]]
 # Numbers may change on every step without a compile. None turns a term off, and flags are static.
 Arguments = tuple[tuple[Any, ...], tuple[Any, ...]]
+
+_GRAD, _SPEC, _WHOLE = map(attrgetter, ("_grad", "spec", "_whole"))
+_VALUE, _STEP = attrgetter("_storage._value"), itemgetter("step")
 
 _NOT_NEGATIVE = {
     "lr": "learning rate",
@@ -88,44 +96,63 @@ class RuleOptimizer(Optimizer):
 
     def _advance(self, group: Group, params: list[Tensor], names: Names) -> None:
         """Update parameters with one op for each cohort: those on one device and at one step."""
-        cohorts: dict[Any, tuple[list[Tensor], list[Tensor], list[Tensor]]] = {}
-        states, counts = self.state, self._counts_steps
-        last_clock = last_device = clock = None
-        for param in params:
-            grad = param._grad
-            if grad is None:
-                continue
-            if grad.is_sparse:
-                self._advance_sparse(group, param, grad, names)
-                continue
-            # Counters that advanced together hold the very same value.
-            if counts or names:
-                state = states[param]
-                try:
-                    slots = [state[name] for name in names]
-                    clock = state["step"]._read() if counts else slots[0]._spec and 1
-                except (KeyError, AttributeError):
-                    slots = self._fill_state(group, param, names)
-                    clock = state["step"]._read() if counts else 0
-            if clock is not last_clock or param._spec.device is not last_device:
-                last_clock, last_device = clock, param._spec.device
-                key = (_time_of(clock), last_device)
-                targets, grads, counters = cohorts.setdefault(key, ([], [], []))
-            targets.append(param)
-            grads.append(grad)
-            if names:
-                targets += slots
-            if counts:
-                counters.append(state["step"])
-        for (time, _), (targets, grads, counters) in cohorts.items():
-            results = self._updated(group, targets, grads, names, time + 1)
-            if local.grad_enabled:
-                for target, result in zip(targets, results):
-                    target._assign(result)
+        params = [param for param in params if param._grad is not None]
+        if not params or (not local.grad_enabled and self._advance_plain(group, params, names)):
+            return
+        cohorts: dict[tuple[float, Any], list[Tensor]] = {}
+        for param in dict.fromkeys(params):
+            if param.grad.is_sparse:
+                self._advance_sparse(group, param, param.grad, names)
             else:
-                for target, result in zip(targets, results):
-                    target._write(result._storage._value)
-            _set_counters(counters, time + 1)
+                step = self._prepare(group, param, names) + 1
+                cohorts.setdefault((step, param.device), []).append(param)
+        for (step, _), cohort in cohorts.items():
+            held, counters = self._held(cohort, names)
+            grads = [param.grad for param in cohort]
+            for target, result in zip(held, self._updated(group, held, grads, names, step)):
+                target._assign(result)
+            _set_counters(counters, step)
+
+    def _advance_plain(self, group: Group, params: list[Tensor], names: Names) -> bool:
+        """Take the usual step without making tensors, or return False if this is not one.
+
+        It has one cohort, with all its state, in which every tensor is just its storage's value.
+        """
+        try:
+            held, counters = self._held(params, names)
+            tensors = [*held, *map(_GRAD, params)]
+            values, clocks = [*map(_VALUE, tensors)], {*map(_VALUE, counters)}
+        except (KeyError, AttributeError):
+            return False
+        specs, step = tuple(map(_SPEC, values)), 2
+        if len(clocks) > 1 or specs != tuple(map(_WHOLE, tensors)):
+            return False
+        if counters:
+            (clock,) = clocks  # Counters that have advanced together hold the very same value.
+            if clock.spec is not counters[0]._whole or clock.spec.shape:
+                return False
+            step = queue.to_host(clock).item() + 1
+        numbers, flags = self._arguments(group, step)
+        statics = type(self)._rule, names, flags, group.get("maximize")
+        kernel = _plain_kernel(specs, tuple(map(type, numbers)), len(params), statics)
+        if kernel is None:
+            return False
+        values += [number for number in numbers if number is not None]
+        for target, value in zip(held, queue.record(kernel, values)):
+            target._storage._value = value
+        if counters:
+            clock = Value(clock.spec, clock.spec.dtype.numpy.type(step))
+            for counter in counters:
+                counter._storage._value = clock
+        return True
+
+    def _held(self, params: list[Tensor], names: Names) -> tuple[list[Tensor], list[Tensor]]:
+        """Return the parameters followed by each of their slots in turn, and their counters."""
+        if not (names or self._counts_steps):
+            return params, []
+        states = [*map(self.state.__getitem__, params)]
+        counters = [*map(_STEP, states)] if self._counts_steps else []
+        return params + [state[name] for name in names for state in states], counters
 
     def _advance_sparse(self, group: Group, param: Tensor, grad: Tensor, names: Names) -> None:
         kind = type(self).__name__
@@ -135,9 +162,8 @@ class RuleOptimizer(Optimizer):
             )
         if group.get("weight_decay"):
             raise RuntimeError(f"{kind}: weight_decay is not compatible with sparse gradients")
-        targets = [param, *self._fill_state(group, param, names)]
-        counters = [self.state[param]["step"]] if self._counts_steps else []
-        step = 1 + (counters[0].item() if counters else 0)
+        step = self._prepare(group, param, names) + 1
+        targets, counters = self._held([param], names)
         grad = grad.coalesce()
         index = tuple(grad._indices())
         rows = [target[index] for target in targets]
@@ -152,28 +178,37 @@ class RuleOptimizer(Optimizer):
         rule = type(self)._rule
         return _optimizer_step(held, grads, numbers, rule, names, flags, group.get("maximize"))
 
-    def _fill_state(self, group: Group, param: Tensor, names: Names) -> list[Tensor]:
-        """Create whatever state a parameter lacks, and return its slots."""
-        if self._counts_steps and not isinstance(self.state[param].get("step"), Tensor):
-            self.state[param]["step"] = host_number(self.state[param].get("step", 0))
-        for name in names:
-            if self.state[param].get(name) is None:
-                self.state[param][name] = self._initial(name, param, group)
-        return [self.state[param][name] for name in names]
+    def _prepare(self, group: Group, param: Tensor, names: Names) -> float:
+        """Create whatever state a parameter lacks, and return how many steps it has taken.
 
-
-def _time_of(clock: Any) -> float:
-    return queue.to_host(clock).item() if clock.__class__ is Value else clock or 0
+        Without a counter, any number of steps counts as one.
+        """
+        if not (names or self._counts_steps):
+            return 1
+        state = self.state[param]
+        if self._counts_steps and not isinstance(state.get("step"), Tensor):
+            state["step"] = host_number(state.get("step", 0))
+        missing = [name for name in names if state.get(name) is None]
+        state.update({name: self._initial(name, param, group) for name in missing})
+        return state["step"].item() if self._counts_steps else int(not missing)
 
 
 def _set_counters(counters: list[Tensor], step: float) -> None:
-    value = None
+    specs = {counter._spec for counter in counters}
+    clocks = {spec: Value(spec, np.full(spec.shape, step, spec.dtype.numpy)) for spec in specs}
     for counter in counters:
-        spec = counter._spec
-        if value is None or value.spec is not spec:
-            count = spec.dtype.numpy.type(step)
-            value = Value(spec, count.reshape(spec.shape) if spec.shape else count)
-        counter._write(value)
+        counter._write(clocks[counter._spec])
+
+
+@functools.lru_cache(256)
+def _plain_kernel(specs: Any, kinds: tuple[type, ...], count: int, statics: Any) -> Kernel | None:
+    """Return the kernel of `_optimizer_step`, if it needs one device and only Python numbers."""
+    if len({spec.device for spec in specs}) > 1 or not {*kinds} <= {int, float, NoneType}:
+        return None
+    passed = [*specs, *(None if kind is NoneType else kind for kind in kinds)]
+    lengths = len(specs) - count, count, len(kinds)
+    variant = declaration_of(_optimizer_step).variant(passed, (*lengths, *statics))
+    return variant.checked_kernel([each for each in passed if each is not None])
 
 
 @op(symbolic=False)
@@ -186,12 +221,11 @@ def _optimizer_step(
     flags: tuple[Any, ...],
     maximize: bool,
 ) -> list[Array]:
-    """Return the new value of each held tensor: a parameter, then its slots, then the next."""
-    width = 1 + len(names)
-    results = []
+    """Return the new value of each held tensor: the parameters, then each of their slots."""
+    results = list(held)
     for position, grad in enumerate(grads):
-        own = held[position * width : (position + 1) * width]
-        results += _apply_rule(rule, names, flags, maximize, own, grad, numbers)
+        own = slice(position, None, len(grads))
+        results[own] = _apply_rule(rule, names, flags, maximize, held[own], grad, numbers)
     return results
 
 

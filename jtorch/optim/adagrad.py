@@ -63,7 +63,7 @@ class Adagrad(RuleOptimizer):
         """Add a group of parameters, whose state is made at once."""
         super().add_param_group(param_group)
         for param in param_group["params"]:
-            self._fill_state(param_group, param, self._slots(param_group))
+            self._prepare(param_group, param, self._slots(param_group))
 
     def _slots(self, group: Group) -> Names:
         return ("sum",)

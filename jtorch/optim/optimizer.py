@@ -101,7 +101,7 @@ class Optimizer:
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        if "step" in vars(cls):
+        if "step" in vars(cls) or not hasattr(cls.step, "__wrapped__"):  # It may be a mixin's.
             cls.step = _as_step(cls.step)  # type: ignore[method-assign]
 
     def __init__(self, params: ParamsT, defaults: Group) -> None:

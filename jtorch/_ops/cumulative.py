@@ -1,13 +1,16 @@
 """Running sums, products and extremes."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch import return_types
 from jtorch._core.size import wrap_dim
+from jtorch._ops.numerics import is_known_to_exceed, product_tangent
 from jtorch._ops.powers import log_sum
 from jtorch._ops.reductions import accumulator
 from jtorch._tensor import REAL, Dtypes, Tensor, op
@@ -36,7 +39,19 @@ def cumsum(input: Array, dim: int, *, dtype: Any = None) -> Array:
 @_accumulating
 def cumprod(input: Array, dim: int, *, dtype: Any = None) -> Array:
     """Return the running products along `dim`."""
-    return _running(lax.cumprod, input.astype(accumulator(input, dtype)), dim)
+    return _running(_cumprod, input.astype(accumulator(input, dtype)), dim)
+
+
+@functools.partial(jax.custom_jvp, nondiff_argnums=(1,))
+def _cumprod(x: Array, axis: int) -> Array:
+    return lax.cumprod(x, axis)
+
+
+@_cumprod.defjvp
+def _cumprod_jvp(axis: int, arguments: Any, tangents: Any) -> tuple[Array, Array]:
+    result = _cumprod(arguments[0], axis)
+    add, multiply = (functools.partial(scan, axis=axis) for scan in (lax.cumsum, lax.cumprod))
+    return result, product_tangent(arguments[0], tangents[0], result, add, multiply)
 
 
 def _attach_in_place(function: Callable[..., Tensor]) -> None:
@@ -57,10 +72,15 @@ _attach_in_place(cumprod)
 @op(dtypes=Dtypes("fc"), method=True)
 def logcumsumexp(input: Array, dim: int) -> Array:
     """Return `log(cumsum(exp(input)))` along `dim`, with no overflow on the way."""
-    return _running(_complex_log_sums if jnp.iscomplexobj(input) else lax.cumlogsumexp, input, dim)
+    return _running(_log_sums, input, dim)
 
 
-def _complex_log_sums(input: Array, axis: int) -> Array:
+def _log_sums(input: Array, axis: int) -> Array:
+    if not jnp.iscomplexobj(input):
+        # XLA runs a tree several times faster than its own primitive, but a tree needs real sizes.
+        if is_known_to_exceed(input.size, 2**16):
+            return lax.associative_scan(jnp.logaddexp, input, axis=axis)
+        return lax.cumlogsumexp(input, axis)
     # The branch of each logarithm depends on the order, so the terms are added one by one.
     line = jnp.moveaxis(input, axis, 0)
     _, rest = lax.scan(lambda total, term: (log_sum(total, term),) * 2, line[0], line[1:])

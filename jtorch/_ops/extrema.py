@@ -10,7 +10,7 @@ from jax import Array, lax
 
 from jtorch import return_types
 from jtorch._ops.arguments import refuse_out_of_another_dtype
-from jtorch._ops.numerics import Dims, axes_of, nonempty_axes
+from jtorch._ops.numerics import Dims, axes_of, is_known_to_exceed, nonempty_axes
 from jtorch._ops.selection import maximum, minimum
 from jtorch._tensor import REAL, Dtypes, Tensor, composite, op
 
@@ -55,7 +55,7 @@ def _extreme(kind: str, input: Array, dim: int | None, keepdim: bool) -> Any:
         if keepdim:
             raise TypeError(f"{kind}(): keepdim needs a dim. Use a{kind}() to keep them all.")
         nonempty_axes(kind, input, None)
-        is_chosen = (input == _REDUCE[kind](input)) | (input != input)
+        is_chosen = _is_extreme(kind, input, None)
         return _credited(kind, tuple(range(input.ndim)), False, input, is_chosen)
     indices, axes = _position(kind, input, dim, True), axes_of(input, dim)
     if axes:
@@ -79,6 +79,10 @@ def _credited_jvp(kind: str, axes: Any, keepdim: bool, arguments: Any, tangents:
     return _credited(kind, axes, keepdim, *arguments), total
 
 
+def _is_extreme(kind: str, input: Array, axis: int | None) -> Array:
+    return (input == _REDUCE[kind](input, axis, keepdims=True)) | (input != input)
+
+
 def _position(kind: str, input: Array, dim: int | None, keepdim: bool) -> Array:
     """Return the index of the first extreme element, or of the first NaN."""
     if isinstance(dim, tuple):
@@ -87,9 +91,14 @@ def _position(kind: str, input: Array, dim: int | None, keepdim: bool) -> Array:
         raise IndexError(f"arg{kind}(): Expected reduction dim to be specified for no elements.")
     axes = nonempty_axes(kind, input, dim)
     line, axis = (input, axes[0]) if len(axes) == 1 else (input.reshape(-1), 0)
-    # A user's own jax.jit cannot lower the 64-bit form.
-    is_long = isinstance(line.shape[axis], int) and line.shape[axis] >= 2**31
-    found = _LOCATE[kind](line, axis, "int64" if is_long else "int32").astype("int64")
+    length = line.shape[axis]
+    if is_known_to_exceed(length, 128):
+        # XLA vectorises two plain reductions, but not the paired one of its own argmax.
+        positions = lax.broadcasted_iota("int32" if length < 2**31 else "int64", line.shape, axis)
+        found = jnp.min(jnp.where(_is_extreme(kind, line, axis), positions, length), axis)
+    else:
+        found = _LOCATE[kind](line, axis, "int32")  # A user's jax.jit cannot lower the 64-bit form.
+    found = found.astype("int64")
     return lax.expand_dims(found, axes) if keepdim else found
 
 

@@ -12,7 +12,7 @@ from jtorch._core.size import wrap_dim
 from jtorch._ops.numerics import Axes, Dims, axes_of, magnitude, root, squared_magnitude
 from jtorch._tensor import Dtypes, Scalar, Tensor, composite, op
 
-__all__ = ["dist", "norm", "renorm"]
+__all__ = ["dist", "frobenius_norm", "norm", "nuclear_norm", "renorm"]
 
 _INEXACT = Dtypes("fc")
 
@@ -80,8 +80,7 @@ def norm(
 ) -> Tensor:
     """Return the `p`-norm over `dim`, or of all elements. "nuc" is the nuclear norm of matrices."""
     if p == "nuc":
-        result = _nuclear_norm(input, dim, keepdim, dtype)
-        return result if out is None else Tensor._deliver(result, out)
+        return nuclear_norm(input, dim, keepdim, dtype=dtype, out=out)
     if isinstance(p, str) and p != "fro":
         raise RuntimeError(f"norm: p must be a number, 'fro' or 'nuc', not {p!r}")
     order = 2 if p is None or isinstance(p, str) else p
@@ -89,12 +88,21 @@ def norm(
 
 
 @op(dtypes=_INEXACT)
-def _nuclear_norm(input: Array, dim: Dims, keepdim: bool, dtype: Any) -> Array:
+def nuclear_norm(
+    input: Array, dim: Dims = None, keepdim: bool = False, *, dtype: Any = None
+) -> Array:
+    """Return the sum of the singular values of the matrices in two dimensions."""
     axes = axes_of(input, dim)
     if len(axes) != 2:
         raise RuntimeError(f"norm: the nuclear norm needs exactly 2 dimensions, not {len(axes)}")
     result = jnp.linalg.svdvals(jnp.moveaxis(input, axes, (-2, -1))).sum(-1)
     return jnp.expand_dims(result, axes) if keepdim else result
+
+
+@composite(out=True)
+def frobenius_norm(input: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
+    """Return the 2-norm over `dim`."""
+    return vector_norm(input, 2, dim, keepdim)
 
 
 @op(dtypes=_INEXACT, method=True, autocast="cuda_float32")

@@ -11,7 +11,7 @@ from jax import Array, lax
 
 from jtorch._core import dtypes
 from jtorch._core.size import as_shape
-from jtorch._ops.numerics import Axes, Dims, average, axes_of, is_inexact, quotient
+from jtorch._ops.numerics import Axes, Dims, average, axes_of, is_inexact, product_tangent, quotient
 from jtorch._tensor import FLOATING, Tensor, method, op
 
 __all__ = ["all", "any", "count_nonzero", "logsumexp", "mean", "nanmean", "nansum", "prod", "sum"]
@@ -76,7 +76,19 @@ def nanmean(input: Array, dim: Dims = None, keepdim: bool = False, *, dtype: Any
 @op(method=True, autocast="float32")
 def prod(input: Array, dim: Dims = None, keepdim: bool = False, *, dtype: Any = None) -> Array:
     """Return the product over `dim`, or of all elements."""
-    return jnp.prod(input, axes_of(input, dim), accumulator(input, dtype), keepdims=keepdim)
+    return _prod(input.astype(accumulator(input, dtype)), axes_of(input, dim), keepdim)
+
+
+@functools.partial(jax.custom_jvp, nondiff_argnums=(1, 2))
+def _prod(x: Array, axes: Axes, keepdim: bool) -> Array:
+    return jnp.prod(x, axes, x.dtype, keepdims=keepdim)
+
+
+@_prod.defjvp
+def _prod_jvp(axes: Axes, keepdim: bool, arguments: Any, tangents: Any) -> tuple[Array, Array]:
+    result = _prod(arguments[0], axes, keepdim)
+    add, multiply = (functools.partial(f, axis=axes, keepdims=keepdim) for f in (jnp.sum, jnp.prod))
+    return result, product_tangent(arguments[0], tangents[0], result, add, multiply)
 
 
 @op(dtypes=FLOATING, method=True, autocast="cuda_float32")

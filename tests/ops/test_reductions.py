@@ -72,3 +72,16 @@ def test_empty_reductions_give_the_identity_or_raise():
 def test_named_results_print_and_pickle():
     assert repr(jtorch.return_types.max(1, 2)) == "torch.return_types.max(\nvalues=1,\nindices=2)"
     assert pickle.loads(pickle.dumps(jtorch.return_types.aminmax(1, 2))).max == 2
+
+
+def test_a_long_row_gives_the_first_of_tied_positions(engine):
+    x = jtorch.arange(600).remainder(100).view(2, 300)
+    assert jtorch.stack([x.argmax(1), x.argmin(1)]).tolist() == [[99, 99], [0, 0]]
+
+
+@pytest.mark.parametrize("first", [0.0, 5.0])
+def test_a_product_has_a_second_derivative_with_or_without_zeros(first):
+    x = jtorch.tensor([first, 2, 3], requires_grad=True)
+    (slopes,) = jtorch.autograd.grad(x.prod() + x.cumprod(0)[-1], x, create_graph=True)
+    (second,) = jtorch.autograd.grad(slopes[1], x)
+    np.testing.assert_allclose(second.tolist(), [6, 0, 2 * first], atol=1e-5)

@@ -139,9 +139,6 @@ def _recorded_jvp(mode: str, reverse: bool, primals: Any, tangents: Any) -> Any:
     d_from_input = _affine(d_input, weights[0]) + _affine(input, *d_weights[::2])
     d_by_weights = _affine(before[0], *d_weights[1::2])
 
-    # A gradient is differentiated only by the inputs that it reads, so read them all, for free.
-    nothing = sum(source[:0].sum() for source in jax.tree.leaves(primals[2]))
-
     # Activations are cheaper to recompute than to store.
     @functools.partial(jax.checkpoint, prevent_cse=False)
     def d_step(is_filled: Any, point: Any, direction: Any) -> State:
@@ -150,7 +147,7 @@ def _recorded_jvp(mode: str, reverse: bool, primals: Any, tangents: Any) -> Any:
     def advance(d_state: State, known: Any) -> tuple[State, list[Array]]:
         is_filled, gates, state, d_outside = known
         d_gates = [*d_outside[:-1], d_outside[-1] + _affine(d_state[0], weights[1])]
-        point = [gate + nothing for gate in gates], state, projection
+        point = gates, state, projection
         d_state = d_step(is_filled, point, (d_gates, d_state, d_projection))
         return d_state, d_state + d_gates
 

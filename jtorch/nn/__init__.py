@@ -1,5 +1,8 @@
 """Layers, losses and the tools to build models from them."""
 
+from typing import Any
+
+from jtorch._core.lazy import submodule as _submodule
 from jtorch.nn import functional as functional
 from jtorch.nn import init as init
 from jtorch.nn import modules as modules
@@ -10,3 +13,7 @@ from jtorch.nn.parameter import Buffer as Buffer
 from jtorch.nn.parameter import Parameter as Parameter
 from jtorch.nn.parameter import UninitializedBuffer as UninitializedBuffer
 from jtorch.nn.parameter import UninitializedParameter as UninitializedParameter
+
+
+def __getattr__(name: str) -> Any:
+    return _submodule(__name__, name)

@@ -42,7 +42,7 @@ def linear_cross_entropy(
     if options is not None and input.ndim == 2 and len(input) and not target.is_floating_point():
         if options.acc_dtype is not None and options.acc_dtype.itemsize > max(4, input.itemsize):
             raise NotImplementedError(f"linear_cross_entropy: acc_dtype={options.acc_dtype}")
-        rows = _chunk_rows(options, *input.shape, len(linear_weight))
+        rows = _chunk_rows(options, len(input), input.shape[1], len(linear_weight))
         settings = ignored, choose(None, None, reduction), label_smoothing, rows
         return _chunked_cross_entropy(input, linear_weight, linear_bias, target, weight, *settings)
     bias = None if linear_bias is None else linear_bias.flatten()

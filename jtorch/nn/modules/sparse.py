@@ -70,8 +70,8 @@ class _Table(Module):
                 f"Embeddings parameter is expected to be 2-dimensional, got {embeddings.shape}"
             )
         settings["num_embeddings"], settings["embedding_dim"] = embeddings.shape
-        table = cls(**settings | {"_weight": embeddings})
-        return table.requires_grad_(not freeze)
+        settings["_weight"] = embeddings
+        return cls(**settings).requires_grad_(not freeze)
 
 
 class Embedding(_Table):

@@ -96,7 +96,7 @@ def _areas(y: Array, x: Array | None, dx: Array | None, dim: int) -> tuple[Array
                 )
             x = x.reshape(-1, *[1] * (-1 - axis))
         widths = jnp.diff(lax.expand_dims(x, range(y.ndim - x.ndim)), axis=axis)
-    left, right = (lax.slice_in_dim(y, *ends, axis=y.ndim + axis) for ends in ((0, -1), (1, None)))
+    left, right = lax.slice_in_dim(y, 0, -1, 1, axis), lax.slice_in_dim(y, 1, None, 1, axis)
     areas = (left + right) * widths / 2
     return areas, areas.ndim + axis
 

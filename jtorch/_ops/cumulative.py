@@ -1,16 +1,14 @@
 """Running sums, products and extremes."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch import return_types
 from jtorch._core.size import wrap_dim
-from jtorch._ops.numerics import is_known_to_exceed, product_tangent
+from jtorch._ops.numerics import is_known_to_exceed
 from jtorch._ops.powers import log_sum
 from jtorch._ops.reductions import accumulator
 from jtorch._tensor import REAL, Dtypes, Tensor, op
@@ -39,19 +37,7 @@ def cumsum(input: Array, dim: int, *, dtype: Any = None) -> Array:
 @_accumulating
 def cumprod(input: Array, dim: int, *, dtype: Any = None) -> Array:
     """Return the running products along `dim`."""
-    return _running(_cumprod, input.astype(accumulator(input, dtype)), dim)
-
-
-@functools.partial(jax.custom_jvp, nondiff_argnums=(1,))
-def _cumprod(x: Array, axis: int) -> Array:
-    return lax.cumprod(x, axis)
-
-
-@_cumprod.defjvp
-def _cumprod_jvp(axis: int, arguments: Any, tangents: Any) -> tuple[Array, Array]:
-    result = _cumprod(arguments[0], axis)
-    add, multiply = (functools.partial(scan, axis=axis) for scan in (lax.cumsum, lax.cumprod))
-    return result, product_tangent(arguments[0], tangents[0], result, add, multiply)
+    return _running(lax.cumprod, input.astype(accumulator(input, dtype)), dim)
 
 
 def _attach_in_place(function: Callable[..., Tensor]) -> None:

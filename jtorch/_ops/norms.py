@@ -112,7 +112,12 @@ def dist(input: Array, other: Array, p: float = 2) -> Array:
     return p_norm(difference, p, axes_of(difference, None))
 
 
-@op(dtypes=_INEXACT, method=True, inplace=True, autocast="cuda_float32")
+def _check_limit(maxnorm: float) -> None:
+    if maxnorm < 0:
+        raise RuntimeError(f"renorm: expected maxnorm to be >= 0 but got {maxnorm}")
+
+
+@op(dtypes=_INEXACT, method=True, inplace=True, autocast="cuda_float32", check=_check_limit)
 def renorm(input: Array, p: float, dim: int, maxnorm: Scalar) -> Array:
     """Scale down each slice along `dim` whose `p`-norm exceeds `maxnorm`."""
     if p <= 0:

@@ -8,7 +8,7 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 from jax.custom_derivatives import SymbolicZero
 
 from jtorch._core.size import wrap_dims
@@ -79,26 +79,6 @@ def squared_magnitude(x: Array) -> Array:
 def root(x: Array) -> Array:
     """Return `sqrt(x)`, whose gradient at 0 is 0, as that of a norm is."""
     return jnp.sqrt(x)
-
-
-def product_tangent(
-    x: Array,
-    tangent: Array,
-    result: Array,
-    add: Callable[..., Array],
-    multiply: Callable[..., Array],
-) -> Array:
-    """Return the tangent of `result = multiply(x)`. `add` sums what `multiply` multiplies.
-
-    Dividing each factor out is much faster than JAX's own rule, which is kept for zeros.
-    """
-    is_zero = x == 0
-    return lax.cond(
-        jnp.any(is_zero),
-        lambda t: jax.jvp(multiply, (x,), (t,))[1],
-        lambda t: result * add(t / jnp.where(is_zero, 1, x)),
-        tangent,
-    )
 
 
 def is_known_to_exceed(size: Any, limit: int) -> bool:

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
 from jtorch import return_types
@@ -11,7 +12,17 @@ from jtorch._core import dtypes
 from jtorch._engine.compat import uncancelled
 from jtorch._ops.arguments import refuse_two_numbers
 from jtorch._ops.numerics import derivative, is_inexact, quotient
-from jtorch._tensor import FLOATING, REAL_FLOATING, Dtypes, Exact, Operand, Tensor, composite, op
+from jtorch._tensor import (
+    FLOATING,
+    REAL_FLOATING,
+    Dtypes,
+    Exact,
+    Operand,
+    Tensor,
+    composite,
+    method,
+    op,
+)
 
 __all__ = [
     "exp", "exp2", "expm1", "float_power", "frexp", "ldexp", "log", "log1p", "log2", "log10",
@@ -29,6 +40,8 @@ _precise = op(dtypes=FLOATING, method=True, inplace=True, autocast="cuda_float32
 @composite(method=True, inplace=True, out=True)
 def pow(input: Any, exponent: Any) -> Tensor:
     """Return `input` raised to `exponent`. Either may be a number."""
+    if isinstance(exponent, np.generic):
+        exponent = exponent.item()
     kind = exponent.__class__
     if (kind is int or kind is float) and isinstance(input, Tensor):
         dtype = input._spec.dtype
@@ -92,7 +105,8 @@ def float_power(input: Any, exponent: Any) -> Tensor:
     return pow(widened(input), widened(exponent))
 
 
-def _float_power_in_place(self: Tensor, exponent: Any) -> Tensor:
+@method
+def float_power_(self: Tensor, exponent: Any) -> Tensor:
     """Apply `float_power` in place, and return this tensor."""
     result = float_power(self, exponent)
     if result.dtype is not self.dtype:
@@ -101,9 +115,6 @@ def _float_power_in_place(self: Tensor, exponent: Any) -> Tensor:
             f"result requires dtype {result.dtype.title}"
         )
     return self._update(result)
-
-
-Tensor.float_power_ = _float_power_in_place
 
 
 @composite(method=True, inplace=True, out=True)

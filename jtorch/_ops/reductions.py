@@ -11,7 +11,7 @@ from jax import Array, lax
 
 from jtorch._core import dtypes
 from jtorch._core.size import as_shape
-from jtorch._ops.numerics import Axes, Dims, average, axes_of, is_inexact, product_tangent, quotient
+from jtorch._ops.numerics import Axes, Dims, average, axes_of, is_inexact, quotient
 from jtorch._tensor import FLOATING, Tensor, method, op
 
 __all__ = ["all", "any", "count_nonzero", "logsumexp", "mean", "nanmean", "nansum", "prod", "sum"]
@@ -44,9 +44,9 @@ def nansum(input: Array, dim: Dims = None, keepdim: bool = False, *, dtype: Any 
 
 
 @method
-def sum_to_size(self: Tensor, *sizes: Any) -> Tensor:
+def sum_to_size(self: Tensor, *sizes: Any, size: Any = None) -> Tensor:
     """Undo a broadcast from the given shape, by summing."""
-    shape = as_shape(sizes)
+    shape = as_shape(sizes if size is None else size)
     lead = self.ndim - len(shape)
     pairs = list(enumerate(zip(shape, self.shape[lead:]), lead))
     if lead < 0 or [dim for dim, (size, own) in pairs if size not in (1, own)]:
@@ -86,9 +86,15 @@ def _prod(x: Array, axes: Axes, keepdim: bool) -> Array:
 
 @_prod.defjvp
 def _prod_jvp(axes: Axes, keepdim: bool, arguments: Any, tangents: Any) -> tuple[Array, Array]:
-    result = _prod(arguments[0], axes, keepdim)
-    add, multiply = (functools.partial(f, axis=axes, keepdims=keepdim) for f in (jnp.sum, jnp.prod))
-    return result, product_tangent(arguments[0], tangents[0], result, add, multiply)
+    (x,) = arguments
+    result, is_zero = _prod(x, axes, keepdim), x == 0
+    # Dividing each factor out is much faster than JAX's own rule, which is kept for zeros.
+    return result, lax.cond(
+        jnp.any(is_zero),
+        lambda t: jax.jvp(lambda x: jnp.prod(x, axes, keepdims=keepdim), (x,), (t,))[1],
+        lambda t: result * jnp.sum(t / jnp.where(is_zero, 1, x), axes, keepdims=keepdim),
+        tangents[0],
+    )
 
 
 @op(dtypes=FLOATING, method=True, autocast="cuda_float32")

@@ -1,5 +1,6 @@
 """Ops that choose, element by element, between their operands."""
 
+import functools
 import math
 from typing import Any
 
@@ -19,7 +20,22 @@ __all__ = [
 ]  # fmt: skip
 
 _pairwise = op(dtypes=REAL, method=True, widen=False)
-_bounding = op(dtypes=REAL, method=True, inplace=True, widen=False)
+_bounding = functools.partial(op, dtypes=REAL, method=True, inplace=True, widen=False)
+
+
+def _refuse_overflow(result: Tensor, *operands: Any) -> None:
+    """Raise if a number does not fit a narrow dtype, where it would silently wrap round."""
+    dtype = result._spec.dtype
+    if dtype.itemsize < 4 or dtype is dtypes.int32:
+        for each in operands:
+            if isinstance(each, int | float):
+                checked_number(each, dtype)
+
+
+def _check_choices(result: Tensor, input: Any, other: Any) -> None:
+    # A float that is too large becomes infinite instead, which attention masks rely on.
+    if not result._spec.dtype.is_inexact:
+        _refuse_overflow(result, input, other)
 
 
 @composite(out=True)
@@ -30,7 +46,7 @@ def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
     return _where(condition, input, other)
 
 
-@op(widen=False)
+@op(widen=False, check=_check_choices)
 def _where(condition: Exact, input: Operand, other: Operand) -> Array:
     if condition.dtype not in ("bool", "uint8"):
         raise RuntimeError(
@@ -45,7 +61,7 @@ def _where_method(self: Tensor, condition: Tensor, other: Any) -> Tensor:
     return _where(condition, self, other)
 
 
-Tensor.where = _where_method
+Tensor.where = _where_method  # type: ignore[attr-defined]
 
 
 def _check_fill(input: Tensor, value: Any) -> None:
@@ -72,7 +88,7 @@ def masked_fill(input: Array, mask: Exact, value: Scalar) -> Array:
     return jnp.where(mask, convert(value, dtypes.from_numpy_dtype(input.dtype)), input)
 
 
-@_bounding
+@_bounding(check=lambda result, min, max: _refuse_overflow(result, min, max))
 def clamp(input: Array, min: Operand | None = None, max: Operand | None = None) -> Array:
     """Return `input` raised to at least `min`, then lowered to at most `max`."""
     if min is not None and max is not None:
@@ -82,13 +98,13 @@ def clamp(input: Array, min: Operand | None = None, max: Operand | None = None) 
     return _at_most(input, max) if min is None else _at_least(input, min)
 
 
-@_bounding
+@_bounding(check=lambda result, min: _refuse_overflow(result, min))
 def clamp_min(input: Array, min: Operand) -> Array:
     """Return `input` raised to at least `min`."""
     return _at_least(input, min)
 
 
-@_bounding
+@_bounding(check=lambda result, max: _refuse_overflow(result, max))
 def clamp_max(input: Array, max: Operand) -> Array:
     """Return `input` lowered to at most `max`."""
     return _at_most(input, max)

@@ -41,7 +41,11 @@ def lgamma(input: Array) -> Array:
     return _lgamma(input)
 
 
-@derivative(lambda t, _, x: t * _digamma(x))
+def _lgamma_tangent(t: Array, _: Array, x: Array) -> Array:
+    return t * _digamma(x)
+
+
+@derivative(_lgamma_tangent)
 def _lgamma(x: Array) -> Array:
     return jnp.where(x == -math.inf, math.inf, lax.lgamma(x))
 
@@ -52,7 +56,11 @@ def digamma(input: Array) -> Array:
     return _digamma(input)
 
 
-@derivative(lambda t, _, x: t * hurwitz_zeta(jnp.full((), 2, x.dtype), x))
+def _digamma_tangent(t: Array, _: Array, x: Array) -> Array:
+    return t * hurwitz_zeta(jnp.full((), 2, x.dtype), x)
+
+
+@derivative(_digamma_tangent)
 def _digamma(x: Array) -> Array:
     return jnp.where(x == 0, -1 / x, jnp.where(x == math.inf, x, lax.digamma(x)))
 
@@ -78,7 +86,11 @@ def _zeta_by_exponent(*_: Array) -> Array:
     raise NotImplementedError("the derivative of zeta for its first argument is not implemented")
 
 
-@derivative(_zeta_by_exponent, lambda t, _, s, q: t * (-s * hurwitz_zeta(s + 1, q)))
+def _zeta_by_offset(t: Array, _: Array, s: Array, q: Array) -> Array:
+    return t * (-s * hurwitz_zeta(s + 1, q))
+
+
+@derivative(_zeta_by_exponent, _zeta_by_offset)
 def hurwitz_zeta(s: Array, q: Array) -> Array:
     """Return the sum over `k >= 0` of `(k + q) ** -s`."""
     s, q = jnp.broadcast_arrays(s, q)
@@ -139,7 +151,11 @@ def i0(input: Array) -> Array:
     return bessel_i0(input)
 
 
-@derivative(lambda t, _, x: t * bessel_i1(x))
+def _bessel_i0_tangent(t: Array, _: Array, x: Array) -> Array:
+    return t * bessel_i1(x)
+
+
+@derivative(_bessel_i0_tangent)
 def bessel_i0(x: Array) -> Array:
     """Return `i0` of an array."""
     return lax.bessel_i0e(x) * jnp.exp(jnp.abs(x))

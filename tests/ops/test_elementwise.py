@@ -130,6 +130,7 @@ def test_operators_defer_to_other_types():
         (lambda x: x**-1, "negative integer powers"),
         (lambda x: x.div_(2), "can't be cast"),
         (lambda x: x.half().masked_fill(x > 0, -1e9), "without overflow"),
+        (lambda x: x.byte().clamp(0, 256), "without overflow"),
         (lambda x: x.clamp(), "At least one"),
     ],
 )

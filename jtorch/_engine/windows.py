@@ -73,6 +73,8 @@ class _Window:
         return sum((i * step for i, step in zip(iotas, self.steps)), jnp.asarray(offset, index))
 
     def read(self, base: jax.Array, offset: Any) -> jax.Array:
+        if 0 in self.shape:  # It may start past the end.
+            return jnp.zeros(self.shape, base.dtype)
         if (place := self.place(offset)) is None:
             block = base.reshape(-1).at[self.positions(offset)].get(mode="promise_in_bounds")
         elif isinstance(offset, int):
@@ -95,6 +97,8 @@ class _Window:
         return written.reshape(base.shape)
 
     def spread(self, source: jax.Array, offset: Any) -> jax.Array:
+        if 0 in self.shape:
+            return jnp.zeros(self.numel, source.dtype)
         if self.repeated:
             source = source.sum(self.repeated).astype(source.dtype)
         block, zero = self._in_memory_order(source), jnp.zeros((), source.dtype)

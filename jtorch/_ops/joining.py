@@ -206,7 +206,7 @@ def _cuts(
 ) -> Any:
     """Return a count or a tuple of indices, under whichever name it was passed."""
     options = (given, sections, indices, tensor_indices_or_sections)
-    cuts = next((each for each in options if each is not None), None)
+    cuts: Any = next((each for each in options if each is not None), None)
     if isinstance(cuts, Tensor):
         if cuts.dtype is not dtypes.int64 or cuts.ndim > 1:
             raise RuntimeError(

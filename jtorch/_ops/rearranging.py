@@ -153,18 +153,23 @@ def diagonal_numbers(shape: Sequence[Any]) -> Array:
     return jnp.arange(shape[-1], dtype="int32") - jnp.arange(shape[-2], dtype="int32")[:, None]
 
 
+def _above(input: Array, diagonal: Array) -> Array:
+    """Return how far above a diagonal, which may lie far outside, each element is."""
+    return diagonal_numbers(input.shape) - jnp.clip(diagonal, -(2**30), 2**30).astype("int32")
+
+
 @op(method=True, inplace=True, widen=False)
 def tril(input: Array, diagonal: Scalar = 0) -> Array:
     """Return the matrices with zeros above a diagonal."""
     _check_at_least("tril", input, 2)
-    return jnp.where(diagonal_numbers(input.shape) <= diagonal, input, jnp.zeros((), input.dtype))
+    return jnp.where(_above(input, diagonal) <= 0, input, jnp.zeros((), input.dtype))
 
 
 @op(method=True, inplace=True, widen=False)
 def triu(input: Array, diagonal: Scalar = 0) -> Array:
     """Return the matrices with zeros below a diagonal."""
     _check_at_least("triu", input, 2)
-    return jnp.where(diagonal_numbers(input.shape) >= diagonal, input, jnp.zeros((), input.dtype))
+    return jnp.where(_above(input, diagonal) >= 0, input, jnp.zeros((), input.dtype))
 
 
 @op(method=True, widen=False)

@@ -72,3 +72,15 @@ def test_a_zero_distance_has_a_zero_gradient(mode):
     x = jtorch.tensor([[0.0, 0.0], [3.0, 4.0]], requires_grad=True)
     (jtorch.cdist(x, x, compute_mode=mode).sum() + jtorch.pdist(x).sum()).backward()
     np.testing.assert_allclose(x.grad.numpy(), [[-1.8, -2.4], [1.8, 2.4]], rtol=1e-6)
+
+
+def test_a_diagonal_far_outside_keeps_or_clears_everything():
+    x = jtorch.ones(2, 2)
+    assert (x.tril(2**40).sum(), x.triu(2**40).sum()) == (4, 0)
+
+
+def test_an_empty_piece_at_the_end_can_be_read_and_differentiated(engine):
+    x = jtorch.ones(2, 3, requires_grad=True)
+    empty = (x * 2)[2:] * 2
+    empty.sum().backward()
+    assert (empty.tolist(), x.grad.tolist()) == ([], [[0] * 3] * 2)

@@ -110,7 +110,7 @@ def same_batch(*matrices: Array) -> list[Array]:
     return [jnp.broadcast_to(each, batch + each.shape[-2:]) for each in matrices]
 
 
-def check_system(name: str, A: Array, B: Array, left: bool = True) -> None:
+def check_system(name: str, A: Any, B: Any, left: bool = True) -> None:
     """Raise unless `A @ X = B`, or `X @ A = B`, is a square system."""
     check_square(name, A)
     check_matrix(name, B, "B")

@@ -12,6 +12,7 @@ from jtorch._ops.norms import *
 from jtorch._ops.powers import *
 from jtorch._ops.random import *
 from jtorch._ops.contractions import *
+from jtorch._ops.foreach import *
 from jtorch._ops.gathering import *
 from jtorch._ops.joining import *
 from jtorch._ops.ordering import *

@@ -128,8 +128,8 @@ class RuleOptimizer(Optimizer):
         if len(clocks) > 1 or specs != tuple(map(_WHOLE, tensors)):
             return False
         if counters:
-            (clock,) = clocks  # Counters that have advanced together hold the very same value.
-            if clock.spec is not counters[0]._whole or clock.spec.shape:
+            clock: Any = clocks.pop()  # Counters that advance together hold the very same value.
+            if clock.spec.shape or clock.spec is not counters[0]._whole:
                 return False
             step = queue.to_host(clock).item() + 1
         numbers, flags = self._arguments(group, step)

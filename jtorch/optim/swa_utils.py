@@ -97,7 +97,7 @@ class AveragedModel(Module):
     @no_grad()
     def update_parameters(self, model: Module) -> None:
         """Fold a model's weights into the average. Buffers are copied, unless `use_buffers`."""
-        pairs = [*zip(self.module.parameters(), model.parameters())]
+        pairs: list[Any] = [*zip(self.module.parameters(), model.parameters())]
         buffers = [*zip(self.module.buffers(), model.buffers(), strict=True)]
         averaged, copied = (pairs + buffers, []) if self.use_buffers else (pairs, buffers)
         count: Any = self.n_averaged

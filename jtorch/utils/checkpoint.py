@@ -162,7 +162,7 @@ def _describe(node: Any) -> tuple[Any, ...]:
     return node.name(), [(each.dtype, each.shape) for each in specs if isinstance(each, Spec)]
 
 
-def _nodes_since(start: int, output: Any) -> list[Node]:
+def _nodes_since(start: int, output: Any) -> list[Any]:
     """Return, in order, the nodes that save values and that `output` has gained since `start`."""
     edges = [tensor._history() for tensor in _tensors_in(output)]
     found: set[Node] = set()

@@ -197,3 +197,34 @@ def test_weight_averaging(exponential):
         return dict(average.state_dict()), scheduler.get_last_lr()
 
     assert_close(*both(program), tol=1e-4)
+
+
+def test_an_optimizer_written_with_foreach_functions():
+    def program(torch):
+        params, grads = ([torch.arange(1.0, n) / k for n in (3, 4)] for k in (1, 4))
+        roots = torch._foreach_sqrt(torch._foreach_maximum(grads, 0.3))
+        torch._foreach_lerp_(grads, params, 0.25)
+        torch._foreach_mul_(params, [0.5, 2])
+        torch._foreach_addcdiv_(params, grads, roots, torch.tensor([-0.1, 0.2]))
+        torch._foreach_add_(params, grads, alpha=3)
+        torch._foreach_zero_(grads)
+        return params, grads, torch._foreach_norm(params, 1), torch._foreach_pow(2, roots)
+
+    assert_close(*both(program))
+
+
+def test_line_search_follows_a_curved_valley():
+    def program(torch):
+        x = torch.tensor([-1.2, 2.0, 0.5], dtype=torch.float64, requires_grad=True)
+        optimizer = torch.optim.LBFGS([x], history_size=3, line_search_fn="strong_wolfe")
+
+        def closure():
+            optimizer.zero_grad()
+            loss = (100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2).sum()
+            loss.backward()
+            return loss
+
+        optimizer.step(closure)
+        return x, optimizer.state[x]["func_evals"]
+
+    assert_close(*both(program))

@@ -63,6 +63,8 @@ def test_indices_follow_the_values_to_their_device():
 def test_writes_through_data_are_shared_and_those_to_a_clone_are_not():
     original = matrix()
     clone = torch.clone(original)
+    original.t().mul_(10)
+    original.clone()._indices().zero_()
     original.data.mul_(2)
     original.data.add_(clone)
     assert original.to_dense().tolist() == [[6, 0, 0], [0, 0, 15]]
@@ -84,3 +86,10 @@ def test_a_huge_matrix_is_never_made_dense():
     size = 10**7
     huge = torch.sparse_coo_tensor([[5, size - 1], [7, 0]], [2.0, 3.0], (size, size))
     assert torch.sparse.sum((huge + huge.t()) * huge * torch.ones(1, 1)).item() == 13
+
+
+def test_legacy_classes_know_their_device():
+    on_gpu = matrix().type(torch.cuda.sparse.FloatTensor)
+    assert isinstance(on_gpu, torch.cuda.sparse.FloatTensor)
+    assert not isinstance(on_gpu, torch.sparse.FloatTensor | torch.cuda.FloatTensor)
+    assert torch.cuda.sparse.DoubleTensor(2, 1).to_dense().tolist() == [[0], [0]]

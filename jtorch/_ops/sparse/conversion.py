@@ -40,7 +40,7 @@ def sparse_coo_tensor(
         indices, values = zeros(len(size), 0), zeros(0, dtype=dtype, device=device)
     values = as_tensor(values, dtype, device)
     values = values if values.ndim else values[None]
-    indices = as_tensor(indices, dtypes.int64, values.device).clone()
+    indices = as_tensor(indices, dtypes.int64, values.device)
     if indices.ndim != 2 or indices.shape[1] != len(values):
         raise RuntimeError(
             "sparse_coo_tensor: indices must be sparse_dim x nnz, and values must have nnz rows, "

@@ -291,7 +291,7 @@ def _permute(rule: Any, input: Any, *arguments: Any) -> Tensor:
     rank = len(coordinates)
     if sorted(order[:rank]) != list(range(rank)):
         raise RuntimeError("A sparse and a dense dimension cannot be transposed.")
-    entries = entries.permute(0, *(at - rank + 1 for at in order[rank:]))
+    entries = entries.permute(0, *(at - rank + 1 for at in order[rank:])).clone()
     return assemble(picked(coordinates, 0, np.array(order[:rank], np.int64)), entries, size, False)
 
 
@@ -308,4 +308,6 @@ def _inserted(input: Any, dim: int, sparse: bool) -> SparseTensor:
         coordinates = joining.cat([coordinates[:dim], zeros, coordinates[dim:]])
     else:
         entries = entries.unsqueeze(dim - len(coordinates) + 1)
-    return assemble(coordinates, entries, (*input.shape[:dim], 1, *input.shape[dim:]), coalesced)
+    return assemble(
+        coordinates, entries.clone(), (*input.shape[:dim], 1, *input.shape[dim:]), coalesced
+    )

@@ -46,7 +46,7 @@ class SparseTensor(Tensor):
         raise Unsupported(message, self)
 
     _fetch = _write = untyped_storage = data_ptr = numpy = __setitem__ = _refuse
-    _strides = _offset = property(_refuse)  # type: ignore[assignment]
+    _strides = _offset = property(_refuse)
 
     def _redirect(self, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         name = function.__name__.strip("_")
@@ -74,7 +74,7 @@ class SparseTensor(Tensor):
             raise RuntimeError(
                 "a leaf Variable that requires grad is being used in an in-place operation."
             )
-        if source._coordinates is self._coordinates and source._spec is self._spec:
+        if source._coordinates._read() is self._coordinates._read() and source._spec is self._spec:
             self._entries._write(source._entries._read())  # The tensor from `values()` sees this.
         else:
             self._spec = source._spec
@@ -193,11 +193,8 @@ class SparseTensor(Tensor):
 
     def zero_(self) -> Tensor:
         """Drop every entry."""
-        return self._assign(self._emptied())
-
-    def _emptied(self) -> Tensor:
-        coordinates, entries = self._coordinates[:, :0], self._entries[:0]
-        return assemble(coordinates.clone(), entries.clone(), self.shape, True)
+        coordinates, entries = self._coordinates[:, :0], self._entries[:0].clone()
+        return self._assign(assemble(coordinates, entries, self.shape, True))
 
     def is_contiguous(self, memory_format: Any = None) -> bool:
         """Return False."""
@@ -231,10 +228,14 @@ def assemble(coordinates: Tensor, entries: Tensor, size: Any, coalesced: bool) -
     made._storage = storage_of(Value(Spec((0,), entries.dtype, entries.device)))
     made._whole = made._edge = made._grad = made._base = None
     coalesced = coalesced or entries.shape[0] < 2
-    parts = {"coordinates": coordinates, "entries": entries.detach(), "coalesced": coalesced}
+    parts = {
+        "coordinates": coordinates.clone(),
+        "entries": entries.detach(),
+        "coalesced": coalesced,
+    }
     vars(made._storage).update(parts)
     if local.grad_enabled and (edge := entries._history()):
-        made._edge = (AssembleNode(edge, coordinates, made._spec), 0)
+        made._edge = (AssembleNode(edge, coordinates.clone(), made._spec), 0)
     return made
 
 

@@ -17,6 +17,7 @@ from jtorch.distributions.transforms import (
     ExpTransform,
     PowerTransform,
     StickBreakingTransform,
+    Transform,
 )
 from jtorch.distributions.utils import _defined_where, _log_beta, euler_constant
 
@@ -154,7 +155,12 @@ class Gumbel(TransformedDistribution):
         limits, like = jtorch.finfo(self.loc.dtype), self.loc
         low, high = jtorch.full_like(like, limits.tiny), jtorch.full_like(like, 1 - limits.eps)
         log = ExpTransform().inv
-        steps = [log, AffineTransform(0, -1), log, AffineTransform(self.loc, -self.scale)]
+        steps: list[Transform] = [
+            log,
+            AffineTransform(0, -1),
+            log,
+            AffineTransform(self.loc, -self.scale),
+        ]
         super().__init__(Uniform(low, high, validate_args=False), steps, validate_args)
 
     mean = property(lambda self: self.loc + euler_constant * self.scale)
@@ -184,7 +190,7 @@ class Pareto(TransformedDistribution):
         self, scale: Parameter, alpha: Parameter, validate_args: bool | None = None
     ) -> None:
         self._store(scale=scale, alpha=alpha)
-        steps = [ExpTransform(), AffineTransform(0, self.scale)]
+        steps: list[Transform] = [ExpTransform(), AffineTransform(0, self.scale)]
         super().__init__(Exponential(self.alpha, validate_args=False), steps, validate_args)
 
     @constraints.dependent_property(is_discrete=False, event_dim=0)
@@ -220,7 +226,10 @@ class Weibull(TransformedDistribution):
         self, scale: Parameter, concentration: Parameter, validate_args: bool | None = None
     ) -> None:
         self._store(scale=scale, concentration=concentration)
-        steps = [PowerTransform(1 / self.concentration), AffineTransform(0, self.scale)]
+        steps: list[Transform] = [
+            PowerTransform(1 / self.concentration),
+            AffineTransform(0, self.scale),
+        ]
         base = Exponential(jtorch.ones_like(self.scale), validate_args=False)
         super().__init__(base, steps, validate_args)
 
@@ -258,7 +267,7 @@ class Kumaraswamy(TransformedDistribution):
         validate_args: bool | None = None,
     ) -> None:
         self._store(concentration1=concentration1, concentration0=concentration0)
-        steps = [
+        steps: list[Transform] = [
             PowerTransform(1 / self.concentration0),
             AffineTransform(1.0, -1.0),
             PowerTransform(1 / self.concentration1),

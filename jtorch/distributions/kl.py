@@ -89,7 +89,7 @@ def _no_rule(p: Distribution, q: Distribution) -> NotImplementedError:
 
 def kl_divergence(p: Distribution, q: Distribution) -> Tensor:
     """Return the mean under `p` of `log p - log q`, for each pair in the broadcast batch."""
-    rule = _find_rule(type(p), type(q))
+    rule = _find_rule(type(p), type(q))  # type: ignore[arg-type]
     if rule is None:
         raise _no_rule(p, q)
     return rule(p, q)

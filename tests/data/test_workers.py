@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 import time
+import types
 from pathlib import Path
 
 import jax
@@ -68,6 +69,13 @@ def test_local_class_comes_back_as_itself():
     pair = collections.namedtuple("Pair", "left right")
     (batch,) = loader(computed(2, lambda i: pair(i, pair(i, "x"))), batch_size=2)
     assert (type(batch), type(batch.right), batch.left.tolist()) == (pair, pair, [0, 1])
+
+
+def test_module_that_cannot_be_imported_goes_by_value(monkeypatch):
+    module = types.ModuleType("made_at_run_time")
+    exec("def total(samples):\n    return sum(samples)", vars(module))
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    assert list(loader(range(4), batch_size=2, collate_fn=module.total)) == [1, 5]
 
 
 def test_pytree_registered_only_in_this_process_is_collated():

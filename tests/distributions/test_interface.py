@@ -147,16 +147,16 @@ def test_subclass_with_its_own_state_must_define_expand():
         Tempered(1.0).expand((2,))
 
 
-def test_computed_values_are_validated_without_a_flush():
-    loc, value = torch.tensor([0.5, 1.0]), torch.tensor([1.0, 2.0])
-    with torch.engine.mode("auto"):
-        pending = (loc * 2).exp()
-        with torch.engine.report() as report:
-            d.Normal(loc, 2.0).log_prob(value)
-        assert report.total.flushes == 0
-        with torch.engine.report() as report:
-            d.Normal(pending, pending + 1).log_prob(value)
-        assert report.total.flushes == 1
+def test_validation_flushes_once_and_only_for_pending_values():
+    def flushes(parameters, validate_args):
+        loc = torch.tensor([0.5, 1.0])
+        with torch.engine.mode("fused"), torch.engine.report() as report:
+            d.Normal(*parameters(loc, loc.exp()), validate_args).log_prob(loc)
+        return report.total.counts["flush"]
+
+    unchecked = flushes(lambda loc, pending: (pending, pending + 1), False)
+    assert flushes(lambda loc, pending: (loc, 2.0), True) == unchecked
+    assert flushes(lambda loc, pending: (pending, pending + 1), True) == unchecked + 1
 
 
 def test_invalid_parameter_on_a_gpu_is_reported_by_the_next_read():

@@ -144,7 +144,7 @@ class WeightedRandomSampler(Sampler[int]):
 class BatchSampler(Sampler[list[int]]):
     """The keys of `sampler` in lists of `batch_size`; `drop_last` drops a short final list."""
 
-    def __init__(self, sampler: Iterable[int], batch_size: int, drop_last: bool) -> None:
+    def __init__(self, sampler: Iterable[Any], batch_size: int, drop_last: bool) -> None:
         _require_positive("batch_size", batch_size)
         _require_bool("drop_last", drop_last)
         self.sampler = sampler

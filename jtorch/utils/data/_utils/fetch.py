@@ -91,7 +91,7 @@ def _gather(dataset: Any, keys: Any) -> Any:
     """Make a batch of a TensorDataset, or a Subset of one, with one lookup per tensor."""
     source, rows = dataset, keys
     while isinstance(source, Subset):
-        indices = source.indices
+        indices: Any = source.indices
         if isinstance(indices, Tensor):
             indices = indices._host()
         source, rows = source.dataset, [indices[row] for row in rows]

@@ -47,7 +47,7 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, obj: Any) -> Any:
         if type(obj) is Tensor and not (obj.is_meta or obj.is_sparse):
             values = obj._host()
-            data = pickle.PickleBuffer(np.ascontiguousarray(values).reshape(-1).view(np.uint8))
+            data = pickle.PickleBuffer(np.ascontiguousarray(values).reshape(-1).view(np.uint8).data)
             state = (data, values.dtype, values.shape, obj.requires_grad)
             return _rebuild_tensor, state
         if isinstance(obj, type) and obj in _tokens_by_class:

@@ -17,6 +17,7 @@ import subprocess
 import sys
 import threading
 import traceback
+from collections.abc import Sequence
 from multiprocessing.connection import wait
 from typing import NamedTuple, NoReturn
 
@@ -146,7 +147,7 @@ def serve(fd: int) -> NoReturn:
         lifelines[pid] = lifeline
 
 
-def _reap(lifelines: dict[int, Channel], abandoned: list[object]) -> None:
+def _reap(lifelines: dict[int, Channel], abandoned: Sequence[object]) -> None:
     for pid, lifeline in list(lifelines.items()):
         if lifeline in abandoned:
             os.kill(pid, signal.SIGKILL)

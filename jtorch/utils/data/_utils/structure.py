@@ -145,7 +145,7 @@ def _split_pytrees(nodes: Sequence[Any], path: Path) -> Any:
     def is_child(parent: Any, value: Any) -> bool:
         return value is not parent
 
-    flattened = [
+    flattened: list[Any] = [
         jax.tree_util.tree_flatten_with_path(node, functools.partial(is_child, node))
         for node in nodes
     ]

@@ -127,7 +127,7 @@ def _safe_to_preload(modules: list[str]) -> list[str]:
     """
     if sys.platform != "linux" or len(os.listdir("/proc/self/task")) > 1:
         return []
-    installed = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"))
+    installed = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"), *jtorch.__path__)
     files = {name: getattr(sys.modules[name], "__file__", None) or "" for name in modules}
     return [name for name in modules if files[name].startswith(installed)]
 

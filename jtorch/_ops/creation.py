@@ -22,9 +22,9 @@ from jtorch._tensor.tensor import wrap
 from jtorch._tensor.writes import checked_number
 
 __all__ = [
-    "arange", "clone", "empty", "empty_like", "empty_permuted", "empty_strided", "eye", "fill", "full",
-    "full_like", "linspace", "logspace", "ones", "ones_like", "scalar_tensor", "tril_indices",
-    "triu_indices", "zeros", "zeros_like",
+    "arange", "clone", "empty", "empty_like", "empty_permuted", "empty_strided", "eye", "fill",
+    "full", "full_like", "linspace", "logspace", "ones", "ones_like", "scalar_tensor",
+    "tril_indices", "triu_indices", "zeros", "zeros_like",
 ]  # fmt: skip
 
 

@@ -11,6 +11,7 @@ from jax import Array, lax
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU
 from jtorch._engine.values import Spec, spec_of
+from jtorch._ops import keys
 from jtorch._ops.generators import Generator, stream_for
 from jtorch._ops.keys import next_key
 from jtorch._ops.random import draw_normal, draw_uniform, fill_with, require_floating
@@ -216,7 +217,7 @@ def _search(weights: Array, unit: Exact) -> tuple[Array, Array]:
 
 
 def _by_rejection(name: str, generator: Generator | None, *parameters: Tensor) -> Tensor:
-    """Return float64 samples by NumPy's sampler of that name on the CPU, or JAX's on a GPU."""
+    """Return float64 samples by NumPy's sampler of that name on the CPU, or from a key on a GPU."""
     for each in parameters:
         require_floating(name, each.dtype)
     where = parameters[0].device
@@ -232,8 +233,29 @@ def _by_rejection(name: str, generator: Generator | None, *parameters: Tensor) -
 @op(symbolic=False, differentiable=False)
 def _rejection_sample(parameters: list[Exact], key: Scalar, name: str) -> Array:
     arrays = [each.astype("float64") for each in parameters]
+    if name == "gamma":
+        return _marsaglia_tsang(key, *arrays)
     dtype = "int64" if name == "poisson" else "float64"
     return getattr(jax.random, name)(jax.random.key(key), *arrays, dtype=dtype).astype("float64")
+
+
+def _marsaglia_tsang(key: Array, concentration: Array) -> Array:
+    """Draw gamma numbers in rounds over the whole array, which compiles far faster than JAX's."""
+    shape, dtype = concentration.shape, concentration.dtype
+    # The method needs a concentration of at least one. A power of a uniform number lowers it again.
+    scale = concentration + (concentration < 1) - 1 / 3
+    lowering = (1 - keys.uniform(key, shape, dtype)) ** (1 / concentration)
+
+    def attempt(state: tuple[Array, Array]) -> tuple[Array, Array]:
+        key = state[0] + 0x2545F4914F6CDD1D
+        normal, unit = keys.normal(key, shape, dtype), keys.uniform(key, shape, dtype, stream=2)
+        cube = (1 + normal * lax.rsqrt(9 * scale)) ** 3
+        rejected = jnp.log(unit) >= normal**2 / 2 + scale * (1 - cube + jnp.log(cube))
+        return key, jnp.where((state[1] > 0) | rejected, state[1], jnp.maximum(cube, 0))
+
+    start = key.astype("int64"), jnp.zeros_like(concentration)
+    _, cubes = lax.while_loop(lambda state: jnp.any(state[1] == 0), attempt, start)
+    return scale * cubes * jnp.where(concentration < 1, lowering, 1)
 
 
 @op()

@@ -1,6 +1,9 @@
-"""The precision of matrix products on a GPU."""
+"""The precision of matrix products, and the choice of attention kernels, on a GPU."""
+
+from typing import Any
 
 from jtorch._engine import backend
+from jtorch._ops.nn.attention import SDPBackend, enabled_backends
 from jtorch.backends._flags import tf32_flags
 
 
@@ -25,3 +28,21 @@ matmul = _Matmul()
 def is_built() -> bool:
     """Return whether JAX has a GPU to use."""
     return bool(backend.gpus())
+
+
+def _switch(kernel: SDPBackend) -> tuple[Any, Any]:
+    def enable(enabled: bool) -> None:
+        """Allow or forbid one of the backends that `nn.attention.sdpa_kernel` names."""
+        (enabled_backends.add if enabled else enabled_backends.discard)(kernel)
+
+    def is_enabled() -> bool:
+        """Return whether that backend is allowed."""
+        return kernel in enabled_backends
+
+    return enable, is_enabled
+
+
+enable_cudnn_sdp, cudnn_sdp_enabled = _switch(SDPBackend.CUDNN_ATTENTION)
+enable_flash_sdp, flash_sdp_enabled = _switch(SDPBackend.FLASH_ATTENTION)
+enable_math_sdp, math_sdp_enabled = _switch(SDPBackend.MATH)
+enable_mem_efficient_sdp, mem_efficient_sdp_enabled = _switch(SDPBackend.EFFICIENT_ATTENTION)

@@ -78,23 +78,29 @@ class _Capsule:
     def __dlpack_device__(self) -> tuple[int, int]:
         return _DLPACK_CPU, 0
 
+    @property
+    def __array_interface__(self) -> dict[str, Any]:
+        # A bare capsule cannot say that it is writable, so NumPy assumes that it is not.
+        self.array = np.from_dlpack(self)
+        return {**self.array.__array_interface__, "data": (self.array.ctypes.data, False)}
+
 
 def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None) -> Tensor:
     """Return a tensor on the memory of another library's array.
 
     Writes are shared both ways if it is on the CPU, writable and of a dtype that NumPy has.
     """
+    is_bfloat16 = str(getattr(ext_tensor, "dtype", "")).endswith("bfloat16")
     if isinstance(ext_tensor, Tensor):
         found = ext_tensor.detach()
     elif isinstance(ext_tensor, jax.Array):
         found = from_jax(ext_tensor)
+    elif not hasattr(ext_tensor, "__dlpack__"):
+        found = from_numpy(np.asarray(_Capsule(ext_tensor)))
+    elif ext_tensor.__dlpack_device__()[0] == _DLPACK_CPU and not is_bfloat16:
+        found = from_numpy(np.from_dlpack(ext_tensor))
     else:
-        source = ext_tensor if hasattr(ext_tensor, "__dlpack__") else _Capsule(ext_tensor)
-        is_bfloat16 = str(getattr(source, "dtype", "")).endswith("bfloat16")
-        if source.__dlpack_device__()[0] == _DLPACK_CPU and not is_bfloat16:
-            found = from_numpy(np.from_dlpack(source))
-        else:
-            with jax.enable_x64(True):
-                # The owner may write to its memory, and a JAX array must never change.
-                found = from_jax(jax.dlpack.from_dlpack(source).copy().block_until_ready())
+        with jax.enable_x64(True):
+            # The owner may write to its memory, and a JAX array must never change.
+            found = from_jax(jax.dlpack.from_dlpack(ext_tensor).copy().block_until_ready())
     return asarray(found, device=found.device if device is None else device, copy=copy)

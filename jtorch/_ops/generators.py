@@ -100,10 +100,12 @@ class Generator:
         return self._stream
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Generator, (self.device,), self._stream.dump().tobytes()
+        # PyTorch's layout, so that either library loads the other's saved generators.
+        offset = None if self.device.type == "cpu" else self.get_offset()
+        return Generator, (self.device,), (self.initial_seed(), offset, self.get_state())
 
-    def __setstate__(self, state: bytes) -> None:
-        self._stream.restore(np.frombuffer(state, np.uint8))
+    def __setstate__(self, state: tuple[int, int | None, Tensor]) -> None:
+        self.set_state(state[2].cpu())
 
 
 def checked_seed(seed: Any) -> int:

@@ -67,6 +67,8 @@ class Pickled:
                     return jtorch.Size, (tuple(obj),)
                 if type(obj) is jtorch.layout:
                     return _rebuild._get_layout, (str(obj),)
+                if type(obj).__module__ == "jtorch.return_types":
+                    return type(obj), (tuple(obj), {})
                 if reduce and (reduction := reduce(obj)) is not NotImplemented:
                     return reduction
                 return inherited(self, obj) if inherited else NotImplemented

@@ -1,11 +1,13 @@
 """The functions that PyTorch's pickles call to make tensors. Their arguments are untrusted."""
 
 import dataclasses
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 import jtorch
+from jtorch import return_types
 from jtorch._core import geometry
 from jtorch._core.dtypes import BY_NUMPY
 from jtorch._tensor import Tensor, UntypedStorage
@@ -214,6 +216,11 @@ def _rebuild_from_type_v2(function: Any, cls: Any, args: Any, state: Any) -> Ten
     return tensor
 
 
+def _rebuild_return_type(name: str, values: Any, hidden_fields: Any = None) -> Any:
+    _require(values, tuple)
+    return getattr(return_types, name)._make(values)
+
+
 @dataclasses.dataclass(frozen=True)
 class DeviceTensorBuilder:
     """Rebuilds a tensor of a device without storages, such as XLA, saved as a CPU copy."""
@@ -247,6 +254,10 @@ BUILDERS: dict[str, Any] = {
     "torch._utils._rebuild_parameter_with_state": _rebuild_parameter_with_state,
     "torch._tensor._rebuild_from_type_v2": _rebuild_from_type_v2,
     "torch.serialization._get_layout": _get_layout,
+    **{
+        f"torch.return_types.{name}": partial(_rebuild_return_type, name)
+        for name in dir(return_types)
+    },
 }
 DEVICE_BUILDERS = (
     "torch._utils._rebuild_device_tensor_from_cpu_tensor",

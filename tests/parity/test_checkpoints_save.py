@@ -21,6 +21,11 @@ from tests.parity.checkpoint_cases import (
     train,
 )
 
+LAYERS = {
+    "lstm": lambda nn: nn.LSTM(4, 3),
+    "transformer": lambda nn: nn.TransformerEncoderLayer(4, 2, 8, activation="gelu"),
+}
+
 
 class TestSave(CheckpointFiles):
     @pytest.mark.parametrize("name", OBJECTS)
@@ -82,3 +87,26 @@ class TestBothDirections(CheckpointFiles):
         assert type(whole) is reader.nn.Sequential
         for got in (whole(grid(reader)), rebuilt.eval()(grid(reader))):
             np.testing.assert_allclose(got.tolist(), net(grid(writer)).tolist(), atol=1e-3)
+
+    @pytest.mark.parametrize("layer", LAYERS)
+    def test_whole_layers_run(self, path, writer, reader, layer):
+        def output(lib, module):
+            result = module(grid(lib)[0] / 48)
+            return (result[0] if isinstance(result, tuple) else result).tolist()
+
+        module = LAYERS[layer](writer.nn).eval()
+        writer.save(module, path)
+        got = output(reader, reader.load(path, weights_only=False))
+        np.testing.assert_allclose(got, output(writer, module), atol=1e-4)
+
+    def test_a_generator_carries_on(self, path, writer, reader):
+        generator = writer.Generator().manual_seed(3)
+        writer.rand(5, generator=generator)
+        writer.save(generator, path)
+        got = reader.rand(5, generator=reader.load(path, weights_only=False))
+        assert got.tolist() == writer.rand(5, generator=generator).tolist()
+
+    def test_a_named_result_keeps_its_fields(self, path, writer, reader):
+        writer.save(writer.tensor([1, 5]).max(0), path)
+        got = reader.load(path, weights_only=reader is jtorch)
+        assert (type(got), got.values.item(), got.indices.item()) == (reader.return_types.max, 5, 1)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from jtorch import _ops
 from jtorch import storage as storage
+from jtorch._alias import install_as_torch as install_as_torch
+from jtorch._alias import serve_table as _serve_table
 from jtorch._core import dtypes as _dtypes
 from jtorch._core.devices import device as device
 from jtorch._core.dtypes import *
@@ -85,6 +87,7 @@ _HOMES = {
 }
 
 _attach_operators()
+_serve_table()
 globals().update(storage.LEGACY_TYPES)
 
 

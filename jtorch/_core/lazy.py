@@ -2,15 +2,18 @@
 
 import importlib
 import importlib.util
-from types import ModuleType
+import sys
+from collections.abc import Callable
+from typing import Any
+
+# Gives a module's attribute that is no submodule, or raises AttributeError. `jtorch` sets it.
+fallback: Callable[[str, str], Any]
 
 
-def submodule(package: str, name: str) -> ModuleType:
-    """Import a public submodule on behalf of its package's `__getattr__`."""
-    if (
-        not name.isidentifier()
-        or name[0] == "_"
-        or not importlib.util.find_spec(f"{package}.{name}")
-    ):
+def submodule(package: str, name: str) -> Any:
+    """Import a submodule on behalf of its package's `__getattr__`."""
+    if not name.isidentifier() or name.startswith("__"):
         raise AttributeError(f"module '{package}' has no attribute '{name}'")
-    return importlib.import_module(f"{package}.{name}")
+    if "__path__" in vars(sys.modules[package]) and importlib.util.find_spec(f"{package}.{name}"):
+        return importlib.import_module(f"{package}.{name}")
+    return fallback(package, name)

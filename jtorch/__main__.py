@@ -1,0 +1,62 @@
+"""Run a PyTorch script or module on jtorch, or examine one without running it."""
+
+import argparse
+import os
+import runpy
+import sys
+from pathlib import Path
+
+import jtorch
+
+_USAGE = """python -m jtorch SCRIPT [ARG ...]
+       python -m jtorch -m MODULE [ARG ...]
+       python -m jtorch --check PATH [PATH ...]
+       python -m jtorch --inspect FILE"""
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("python -m jtorch", _USAGE, __doc__, allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"jtorch {jtorch.__version__}")
+    task = parser.add_mutually_exclusive_group(required=True)
+    task.add_argument("script", nargs="?", metavar="SCRIPT", help="run a script")
+    task.add_argument("-m", dest="module", help="run a module")
+    task.add_argument(
+        "--check",
+        nargs="+",
+        type=Path,
+        metavar="PATH",
+        help="list the torch names in scripts, notebooks or folders that jtorch lacks",
+    )
+    task.add_argument("--inspect", type=Path, metavar="FILE", help="describe a checkpoint")
+    return parser
+
+
+def _own_arguments(arguments: list[str]) -> int:
+    """Return how many arguments are ours. The rest belong to the script."""
+    if arguments[:1] == ["-m"]:
+        return 2
+    return 1 if arguments and not arguments[0].startswith("-") else len(arguments)
+
+
+def main(arguments: list[str]) -> None:
+    """Carry out a command line."""
+    parser, count = _parser(), _own_arguments(arguments)
+    options = parser.parse_args(arguments[:count])
+    for path in filter(None, [options.script, options.inspect, *(options.check or ())]):
+        if not os.path.exists(path):
+            parser.error(f"no such file or folder: {path}")
+    if options.inspect:
+        print(jtorch.serialization.describe(options.inspect))
+        return
+    jtorch.install_as_torch()
+    sys.argv[:] = [options.script or options.module, *arguments[count:]]
+    if options.module:
+        runpy.run_module(options.module, run_name="__main__", alter_sys=True)
+    else:
+        if not sys.flags.safe_path:
+            sys.path[0] = os.path.dirname(os.path.realpath(options.script))
+        runpy.run_path(options.script, run_name="__main__")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

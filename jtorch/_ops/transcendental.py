@@ -96,9 +96,10 @@ def hurwitz_zeta(s: Array, q: Array) -> Array:
     s, q = jnp.broadcast_arrays(s, q)
     # XLA's series is wrong for negative `q`. The terms below zero mirror a run of positive ones.
     fraction = q - jnp.floor(q)
-    mirrored = lax.zeta(s, 1 - fraction) - lax.zeta(s, 1 - jnp.minimum(q, 0))
-    mirrored = jnp.where(s == jnp.floor(s), jnp.where(s % 2 == 0, mirrored, -mirrored), math.nan)
-    result = lax.zeta(s, jnp.where(q < 0, fraction, q)) + jnp.where(q < 0, mirrored, 0)
+    sign = jnp.where(s == jnp.floor(s), 1 - 2 * (s % 2), math.nan)
+    direct = lax.zeta(s, jnp.where(q < 0, fraction, q))
+    whole_line = direct + sign * lax.zeta(s, 1 - fraction)
+    result = jnp.where(q < 0, whole_line - sign * lax.zeta(s, 1 - jnp.minimum(q, 0)), direct)
     is_pole = (s == 1) | ((q <= 0) & (q == jnp.floor(q)))
     return jnp.where(
         s < 1, math.nan, jnp.where(is_pole, math.inf, jnp.where(q == math.inf, 0, result))

@@ -9,6 +9,7 @@ import jax
 
 from jtorch._core.devices import CPU, META, device
 from jtorch._core.state import local
+from jtorch._engine import allocator
 
 VIRTUAL_GPUS = int(os.environ.get("JTORCH_VIRTUAL_GPUS") or 0)
 # The size asked for XLA's pool of CPU threads, which is read when the backends start.
@@ -30,6 +31,7 @@ if VIRTUAL_GPUS and jax.config.jax_num_cpu_devices <= VIRTUAL_GPUS:  # type: ign
 @functools.cache
 def _start() -> None:
     """Start JAX's backends so that GPU memory is taken as needed, unless the user has chosen."""
+    allocator.keep(0)
     chosen = any(name in os.environ for name in _MEMORY_VARIABLES)
     ours = {} if chosen else {_MEMORY_VARIABLES[0]: "false", _MEMORY_VARIABLES[3]: "0.95"}
     if threads:

@@ -10,7 +10,7 @@ import numpy as np
 
 from jtorch._core.devices import CPU, META, device
 from jtorch._core.state import local
-from jtorch._engine import backend, single
+from jtorch._engine import allocator, backend, single
 from jtorch._engine.activity import observed
 from jtorch._engine.kernels import Kernel
 from jtorch._engine.modes import mode
@@ -142,6 +142,7 @@ def _calls(batch: Batch) -> collections.deque[Any]:
 
 class _Queues(dict[device, Queue]):
     def __missing__(self, where: device) -> Queue:
+        allocator.keep(0)
         return self.setdefault(where, Queue(where))
 
 

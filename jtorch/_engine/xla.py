@@ -14,7 +14,7 @@ from jtorch._core.devices import CPU, device
 from jtorch._core.dtypes import BY_PYTHON
 from jtorch._core.errors import check_memory
 from jtorch._core.state import settings
-from jtorch._engine import backend, compat
+from jtorch._engine import allocator, backend, compat
 from jtorch._engine.activity import observed
 from jtorch._engine.disk_cache import compile_cached
 from jtorch._engine.kernels import Kernel, linearize
@@ -142,6 +142,8 @@ class Program:
             self.executable = compile_cached(
                 lowered, compat.compiler_options(target.platform), target
             )
+        if target.platform == "cpu":
+            allocator.keep(self.executable.memory_analysis().temp_size_in_bytes)
 
     def launch(self, values: list[Value], numbers: list[Any]) -> None:
         """Start the program, and give the pending values among `values` their arrays."""

@@ -282,7 +282,7 @@ def _checked_q(name: str, input: Tensor, q: Any, interpolation: str) -> Tensor:
         require((q >= 0) & (q <= 1), lambda: outside)
     elif not ((q._host() >= 0) & (q._host() <= 1)).all():
         raise outside
-    return q
+    return q if interpolation == "linear" else q.detach()
 
 
 @composite(method=True, out=True)

@@ -24,10 +24,9 @@ def compiler_options(platform: str) -> dict[str, Any]:
     if platform != "cpu" and process.settings.deterministic:
         options["xla_gpu_deterministic_ops"] = True
     if platform == "cpu" and _VERSION < (0, 12):
-        # Fused library reductions lose NaNs, give wrong sums or crash (JAX 39103 and 39257).
-        options["xla_cpu_experimental_ynn_fusion_type"] = (
-            "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT,LIBRARY_FUSION_TYPE_INDIVIDUAL_CONVOLUTION"
-        )
+        # Fused library reductions lose NaNs, give wrong sums or crash (JAX 39103 and 39257). Its
+        # convolutions are right, but up to three times slower than the ones they replace.
+        options["xla_cpu_experimental_ynn_fusion_type"] = "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"
     return options
 
 

@@ -1,6 +1,7 @@
 """Compiles recorded steps into one XLA program, and launches it."""
 
 import _signal  # type: ignore[import-not-found]
+import bisect
 import operator
 import threading
 from collections.abc import Callable, Sequence
@@ -67,8 +68,27 @@ class Flow:
         self.steps.reverse()
         self.inputs = sorted(slot for slot in self.types if slot >= 0 and slot not in produced)
         self.outputs = sorted(slot for slot in produced if live[slot])
-        self.dead = [slot for slot in self.inputs if not live[slot]]
+        self.heirs = self._heirs([slot for slot in self.inputs if not live[slot]])
+        # JAX hands donated inputs to outputs of the same type in order.
+        inheriting = [self.heirs[slot] for slot in sorted(self.heirs)]
+        self.outputs = list(dict.fromkeys([*inheriting, *self.outputs]))
         self.offsets = [step[-1] for step in self.steps if step[0].takes_offset]
+
+    def _heirs(self, dead: list[int]) -> dict[int, int]:
+        """Give each dead input's memory to the first like output that is made after its last use.
+
+        An output that came earlier would make XLA copy the input out of its way.
+        """
+        last_use = {slot: (step[1], at) for step in self.steps for at, slot in enumerate(step[2:])}
+        waiting: dict[Spec, list[int]] = {}
+        for slot in self.outputs:
+            waiting.setdefault(self.types[slot], []).append(slot)
+        heirs = {}
+        for slot in sorted(dead, key=last_use.__getitem__):
+            candidates = waiting.get(self.types[slot], [])
+            if (found := bisect.bisect_left(candidates, last_use[slot][0])) < len(candidates):
+                heirs[slot] = candidates.pop(found)
+        return heirs
 
     def evaluate(self, known: dict[int, Any]) -> list[Any]:
         """Return the outputs from the inputs and numbers, by slot, with JAX operations."""
@@ -120,8 +140,7 @@ class Program:
             (operator.itemgetter(*(~slot for slot in slots)), BY_PYTHON[kind].numpy)
             for kind, slots in by_type.items()
         ]
-        donated = _donations(flow)
-        self.donated = [slot in donated for slot in flow.inputs]
+        self.donated = [slot in flow.heirs for slot in flow.inputs]
 
         def program(*arrays: Any) -> list[Any]:
             known = {**constants, **dict(zip(flow.inputs, arrays))}
@@ -188,14 +207,3 @@ def _unpack(pack: jax.Array) -> list[jax.Array]:
     return [lax.index_in_dim(pack, index, keepdims=False) for index in range(len(pack))]
 
 
-def _donations(flow: Flow) -> set[int]:
-    """Return the dead inputs whose memory an output of the same type can take."""
-    room: dict[Spec, int] = {}
-    for slot in flow.outputs:
-        room[flow.types[slot]] = room.get(flow.types[slot], 0) + 1
-    donated = set()
-    for slot in flow.dead:
-        if room.get(flow.types[slot]):
-            room[flow.types[slot]] -= 1
-            donated.add(slot)
-    return donated

@@ -10,6 +10,11 @@ _PIECE = 1 << 15
 # Normal numbers are made in blocks of 16: eight radii, then eight angles.
 _BLOCK = 16
 _WIDE_RANGE = 1 << 28
+# Rows of eight are too short for NumPy's loops, so each is moved as one opaque element.
+_ROWS = {size: np.dtype((np.void, 8 * size)) for size in (4, 8)}
+# Python makes this many swaps in the time that importing SciPy's LAPACK takes.
+_SWAPS_WORTH_AN_IMPORT = 1 << 19
+_swaps_made = 0
 
 # The layout of `torch.get_rng_state()`, so that a checkpoint resumes in either library.
 _STATE = np.dtype(
@@ -110,8 +115,7 @@ class Twister:
         return result.astype(dtype, copy=False)
 
     def _fill_blocks(self, out: np.ndarray, mean: float, std: float) -> None:
-        # Rows of eight are too short for NumPy's loops, so each is moved as one opaque element.
-        row = np.dtype((np.void, 8 * out.itemsize))
+        row = _ROWS[out.itemsize]
         drawn, rows = self.unit(out.size, out.itemsize == 8).view(row), out.view(row)
         radius = np.sqrt(-2 * np.log(1 - drawn[::2].copy().view(out.dtype)))
         angle = drawn[1::2].copy().view(out.dtype) * (2 * math.pi)
@@ -136,6 +140,11 @@ class Twister:
     def integers(self, count: int, low: int, span: int, wide: bool | None = None) -> np.ndarray:
         """Return int64 numbers in [low, low + span), from 64-bit words if `wide`."""
         wide = span >= _WIDE_RANGE if wide is None else wide
+        if count > _PIECE:
+            result = np.empty(count, np.int64)
+            for piece in _pieces(result):
+                piece[:] = self.integers(piece.size, low, span, wide)
+            return result
         words = self.wide_words(count) if wide else self.words(count)
         if span < 2**64:
             words -= words // span * span  # NumPy vectorises this division, but not a remainder.
@@ -155,27 +164,21 @@ class Twister:
 
 def _after_swaps(partners: np.ndarray) -> np.ndarray:
     """Return `arange` after swapping place 0 with `partners[0]`, then place 1, and so on."""
+    global _swaps_made
     size = partners.size
-    if size < 400:
-        order = list(range(size))
-        for place, partner in enumerate(partners.tolist()):
-            order[place], order[partner] = order[partner], order[place]
-        return np.array(order)
-    shift = size.bit_length()
-    pairs = np.sort(partners << shift | np.arange(size))
-    partner, step = pairs >> shift, pairs & (1 << shift) - 1
-    repeats = partner[1:] == partner[:-1]
-    # A step gives away what the last step to choose its place gave, and so on back to the first.
-    given, last = np.arange(size), np.flatnonzero(np.append(~repeats, True))
-    given[partner[last]] = step[last]
-    while not np.array_equal(further := given[given], given):
-        given = further
-    # It takes what the previous step with the same partner gave, or else the partner's own number.
-    np.copyto(partner[1:], given[step[:-1]], where=repeats)
-    result = np.empty(size, np.int64)
-    result[step] = partner
-    return result
+    _swaps_made += size
+    if _swaps_made > _SWAPS_WORTH_AN_IMPORT and size < 2**31:
+        from scipy.linalg.lapack import dlaswp  # Applies the row swaps of an LU factorisation.
+
+        column = np.arange(size, dtype=np.float64).reshape(size, 1)
+        return dlaswp(column, partners, overwrite_a=True).reshape(size).astype(np.int64)
+    order = list(range(size))
+    for place, partner in enumerate(partners.tolist()):
+        order[place], order[partner] = order[partner], order[place]
+    return np.array(order)
 
 
 def _pieces(array: np.ndarray) -> list[np.ndarray]:
+    if array.size <= _PIECE:
+        return [array]
     return [array[start : start + _PIECE] for start in range(0, array.size, _PIECE)]

@@ -71,9 +71,13 @@ def test_each_sampler_gives_pytorchs_numbers(name):
     assert_close(ours[1:], theirs[1:])
 
 
-@pytest.mark.parametrize("name", ["rand", "uniform_", "randperm", "randn", "randn float64"])
+@pytest.mark.parametrize("name", ["rand", "uniform_", "randint", "randn", "randn float64"])
 def test_large_draws_give_pytorchs_numbers(name):
     assert_close(*seeded(1, [({**EXACT, **CLOSE}[name], 70_003)]))
+
+
+def test_shuffles_stay_pytorchs_once_lapack_makes_the_swaps():
+    assert_close(*seeded(1, [(EXACT["randperm"], size) for size in (530_000, *range(40), 1001)]))
 
 
 def test_half_precision_normal_numbers_are_pytorchs():

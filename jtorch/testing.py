@@ -46,10 +46,10 @@ def assert_close(
         raise ValueError("Both 'rtol' and 'atol' must be either specified or omitted")
     checked = {"layout": check_layout, "device": check_device, "dtype": check_dtype}
     attributes = ["shape", *(name for name, wanted in checked.items() if wanted)]
-    for path, *pair in _leaves(actual, expected, ""):
-        if pair[0] is None and pair[1] is None:
+    for path, have, want in _leaves(actual, expected, ""):
+        if have is None and want is None:
             continue
-        first, second = _as_tensors(*pair, allow_subclasses)
+        first, second = _as_tensors(have, want, allow_subclasses)
         problem = _unequal_attribute(first, second, attributes + ["stride"] * check_stride)
         problem = problem or _unequal_values(first, second, rtol, atol, equal_nan)
         if problem:

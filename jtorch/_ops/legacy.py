@@ -22,6 +22,8 @@ __all__ = [
 ]  # fmt: skip
 
 _BY_TITLE = {each.title: each for each in dtypes.BY_NUMPY.values()}
+# Where calling `Tensor` puts its result. As in PyTorch, only the default tensor type moves it.
+_home = devices.CPU
 
 
 def _construct(
@@ -63,11 +65,11 @@ def _new_tensor(cls: type, *arguments: Any, device: Any = None, size: Any = None
     """Return an unspecified tensor of the given sizes, a copy of data, or an alias of a tensor."""
     if len(arguments) == 1 and isinstance(arguments[0], Tensor):
         return as_subclass(arguments[0], cls)
-    made = _construct(get_default_dtype(), _within(devices.CPU, device), *arguments, size=size)
+    made = _construct(get_default_dtype(), _within(_home, device), *arguments, size=size)
     return made if cls is Tensor else Tensor._make_subclass(cls, made)
 
 
-Tensor.__new__ = staticmethod(_new_tensor)  # type: ignore[assignment, method-assign]
+Tensor.__new__ = staticmethod(_new_tensor)  # type: ignore[method-assign]
 
 
 @method
@@ -172,8 +174,10 @@ method(_type)
 
 def set_default_tensor_type(t: Any, /) -> None:
     """Set the default dtype, and this thread's default device, from a legacy class or its name."""
+    global _home
     kind, sparse, dtype = _parse_type(t)
     if sparse:
         raise TypeError(f"only dense types are supported as the default type, not {t}")
     set_default_dtype(dtype)
-    local.default_device = None if kind == "cpu" else devices.device(kind)
+    _home = devices.device(kind)
+    local.default_device = None if kind == "cpu" else _home

@@ -184,7 +184,7 @@ def multinomial(
     unit = draw_uniform(_noise_spec(spec_of(shape, input.dtype, input.device)), generator)
     drawn, valid = _search(input, unit) if searches else _race(input, unit, num_samples)
     require(valid, _invalid_weights)
-    return drawn if out is None else Tensor._deliver(drawn, out)
+    return drawn if out is None else drawn._deliver(out)
 
 
 def _invalid_weights() -> Exception:

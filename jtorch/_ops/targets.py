@@ -46,7 +46,7 @@ class Target(NamedTuple):
         if self.pin_memory:
             made = made.pin_memory()
         if self.out is not None:
-            made = Tensor._deliver(made, self.out)
+            made = made._deliver(self.out)
         return made.requires_grad_() if self.requires_grad else made
 
     def holding(self, values: np.ndarray) -> Tensor:

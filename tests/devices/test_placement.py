@@ -98,3 +98,12 @@ def test_default_device_applies_to_factories_but_not_to_likes():
     finally:
         jtorch.set_default_device(None)
     assert [each.is_cuda for each in made] == [True, True, True, False]
+
+
+def test_default_tensor_type_sets_the_dtype_and_the_device():
+    jtorch.set_default_tensor_type("torch.cuda.DoubleTensor")
+    try:
+        made = [jtorch.Tensor(2), jtorch.ones(2)]
+    finally:
+        jtorch.set_default_tensor_type(jtorch.FloatTensor)
+    assert [each.type() for each in made] == ["torch.cuda.DoubleTensor"] * 2

@@ -129,3 +129,12 @@ def test_a_file_of_another_kind_is_named(cause):
 def test_an_empty_file_is_named():
     with pytest.raises(EOFError, match="empty"):
         torch.load(io.BytesIO())
+
+
+def test_a_sparse_index_outside_its_size_is_refused():
+    buffer = io.BytesIO()
+    sparse = torch.sparse_coo_tensor([[77]], [1.0], (100,))
+    torch.save(sparse, buffer, _use_new_zipfile_serialization=False)
+    inside, outside = (index.to_bytes(8, "little") for index in (77, 100))
+    with pytest.raises(DamagedFileError, match="100"):
+        torch.load(io.BytesIO(buffer.getvalue().replace(inside, outside)))

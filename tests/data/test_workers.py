@@ -128,6 +128,20 @@ def test_writes_to_the_dataset_stay_in_the_worker():
     assert table[0] == 0
 
 
+def test_shared_tensor_stays_shared_both_ways():
+    state = torch.zeros(2, dtype=torch.int64).share_memory_()
+    epoch, reads = state[0], state[1]
+
+    def read(_):
+        reads.add_(1)
+        return epoch.item()
+
+    batches = loader(computed(1, read), batch_size=None, num_workers=1, persistent_workers=True)
+    assert list(batches) == [0]
+    epoch.fill_(5)
+    assert (list(batches), state.tolist()) == ([5], [5, 2])
+
+
 def test_mapped_files_open_files_and_locks_reach_workers(tmp_path):
     np.save(tmp_path / "table.npy", np.arange(12).reshape(4, 3))
     table, lock = np.load(tmp_path / "table.npy", mmap_mode="r")[::-1, 1], threading.Lock()

@@ -262,26 +262,33 @@ class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
     def _start_epoch(self) -> None:
         self._sampler_iter = iter(self._index_sampler)
         self._turns: collections.deque[Worker] = collections.deque()
-        self._pool.start_epoch()
-        for worker in self._pool.workers * self._prefetch_factor:
-            self._assign(worker)
+        with self._pool.all_or_nothing():
+            self._pool.start_epoch()
+            for worker in self._pool.workers * self._prefetch_factor:
+                self._assign(worker)
 
     def _assign(self, worker: Worker) -> None:
         for keys in itertools.islice(self._sampler_iter, 1):
             self._pool.send(worker, keys)
             self._turns.append(worker)
 
-    def _next_data(self) -> Any:
+    def _next_reply(self) -> Any:
         while self._turns:
             awaited = [self._turns[0]] if self._in_order else list(dict.fromkeys(self._turns))
             worker, reply = self._pool.receive(awaited)
             self._turns.remove(worker)
-            if reply is Signal.EXHAUSTED:
-                self._turns = collections.deque(w for w in self._turns if w is not worker)
-                continue
-            self._assign(worker)
-            if isinstance(reply, Failure):
-                raise reply.error()
+            if reply is not Signal.EXHAUSTED:
+                self._assign(worker)
+                return reply
+            self._turns = collections.deque(w for w in self._turns if w is not worker)
+        return Signal.EXHAUSTED
+
+    def _next_data(self) -> Any:
+        with self._pool.all_or_nothing():
+            reply = self._next_reply()
+        if isinstance(reply, Failure):
+            raise reply.error()
+        if reply is not Signal.EXHAUSTED:
             return self._recipe.collate_fn(reply) if self._pool.collate_here else reply
         if not self._persistent_workers:
             self._shutdown_workers()

@@ -12,12 +12,12 @@ import threading
 import types
 import weakref
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 import numpy as np
 
-from jtorch._tensor import Tensor, from_host
+from jtorch._tensor import Tensor, UntypedStorage, from_host
 from jtorch.utils.data._utils.shared_memory import SHARED_BYTES
 
 _LOCK, _REENTRANT_LOCK = type(threading.Lock()), type(threading.RLock())
@@ -26,6 +26,8 @@ _LOCK, _REENTRANT_LOCK = type(threading.Lock()), type(threading.RLock())
 # would overwrite the methods of the originals.
 _classes_by_token: weakref.WeakValueDictionary[int, type] = weakref.WeakValueDictionary()
 _tokens_by_class: dict[type, int] = {}
+# The descriptors of the job's shared storages, while a worker unpickles it.
+_storage_files: list[int] = []
 
 
 class _Pickler(cloudpickle.Pickler):
@@ -76,6 +78,7 @@ class _JobPickler(_Pickler):
     def __init__(self) -> None:
         super().__init__()
         self.classes: dict[int, type] = {}
+        self.storage_files: list[int] = []
         self.seen_modules = {"__main__"}
         self.copied_modules: list[types.ModuleType] = []
 
@@ -84,6 +87,11 @@ class _JobPickler(_Pickler):
             self._copy_if_unimportable(obj.__module__)
         elif isinstance(obj, types.ModuleType):
             self._copy_if_unimportable(obj.__name__)
+        elif type(obj) is Tensor and not obj.is_sparse and obj._storage._file is not None:
+            return NotImplemented  # By way of its storage, so that it stays shared.
+        elif type(obj) is UntypedStorage and obj._file is not None:
+            self.storage_files.append(obj._file)
+            return _map_storage, (len(self.storage_files) - 1, obj.nbytes())
         elif isinstance(obj, types.CodeType):
             return marshal.loads, (marshal.dumps(obj),)  # Keeps the file name, for tracebacks.
         elif isinstance(obj, np.ndarray) and (reduced := _reduce_mapped_array(obj)):
@@ -135,6 +143,10 @@ def _remap(mapping: Any, shape: Any, dtype: np.dtype, offset: int, strides: Any)
     return np.ndarray(shape, dtype, np.memmap(*mapping), offset, strides)
 
 
+def _map_storage(position: int, nbytes: int) -> UntypedStorage:
+    return UntypedStorage()._map(_storage_files[position], nbytes)
+
+
 def _reopen(name: str, position: int) -> io.BufferedReader:
     file = open(name, "rb")  # noqa: SIM115 (the dataset owns it)
     file.seek(position)
@@ -159,8 +171,17 @@ def dump_batch(batch: Any) -> tuple[bytes, list[memoryview]]:
     return pickler.finish()
 
 
-def dump_job(job: Any) -> tuple[bytes, list[memoryview], list[type]]:
-    """Pickle what workers start from. Also return the classes that went by value."""
+class PickledJob(NamedTuple):
+    """A pickle, its large buffers, its shared storages' descriptors and its by-value classes."""
+
+    data: bytes
+    buffers: list[memoryview]
+    storage_files: list[int]
+    classes: list[type]
+
+
+def dump_job(job: Any) -> PickledJob:
+    """Pickle what workers start from."""
     pickler = _JobPickler()
     try:
         pickler.dump(job)
@@ -175,7 +196,7 @@ def dump_job(job: Any) -> tuple[bytes, list[memoryview], list[type]]:
         for module in pickler.copied_modules:
             cloudpickle.unregister_pickle_by_value(module)
     _classes_by_token.update(pickler.classes)
-    return *pickler.finish(), list(pickler.classes.values())
+    return PickledJob(*pickler.finish(), pickler.storage_files, list(pickler.classes.values()))
 
 
 def _unpickler(data: bytes, buffers: Sequence[Any]) -> pickle.Unpickler:
@@ -187,8 +208,9 @@ def load(data: bytes, buffers: Sequence[Any] = ()) -> Any:
     return _unpickler(data, buffers).load()
 
 
-def load_job(data: bytes, buffers: Sequence[Any]) -> Any:
+def load_job(data: bytes, buffers: Sequence[Any], storage_files: list[int]) -> Any:
     """Undo `dump_job`, in a worker."""
+    _storage_files[:] = storage_files
     unpickler = _unpickler(data, buffers)
     job = unpickler.load()
     for token, kind in unpickler.load().items():

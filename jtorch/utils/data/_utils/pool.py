@@ -82,28 +82,33 @@ class Pool:
         self.workers: list[Worker] = []
         self._timeout = timeout
         self.close = weakref.finalize(self, _stop, self.workers, os.getpid(), _GRACE_SECONDS)
-        with self._all_or_nothing():
+        with self.all_or_nothing():
             # Before pickling, so that a server that has to start does so meanwhile.
             for worker_id in range(count):
                 self.workers.append(Worker(worker_id, *server.fork_worker()))
-            job = (recipe, init_fn, jtorch.get_default_dtype())
-            data, buffers, self._classes = pickling.dump_job(job)
+            job = pickling.dump_job((recipe, init_fn, jtorch.get_default_dtype()))
+            self._classes = job.classes  # Batches name them, so they must outlive the workers.
             # A class that goes by value arrives without its registration as a pytree.
             is_default = recipe.collate_fn in (default_collate, default_convert)
-            self.collate_here = is_default and any(map(is_custom_pytree, self._classes))
-            parcel, fds = Outbox().pack(buffers)
-            try:
-                for worker in self.workers:
-                    start = (worker.id, count, base_seed, not self.collate_here, data, parcel)
-                    self._post(worker, start, fds)
-            finally:
-                for fd in fds:
-                    os.close(fd)
+            self.collate_here = is_default and any(map(is_custom_pytree, job.classes))
+            self._hand_over(job, base_seed)
             for worker in self.workers:
                 _, greeting, _ = self._next_message([worker], timeout and timeout + _START_SECONDS)
                 if isinstance(greeting, Failure):
                     raise greeting.error()
                 server.preload = greeting
+
+    def _hand_over(self, job: pickling.PickledJob, base_seed: int) -> None:
+        parcel, fds = Outbox().pack(job.buffers)
+        contents = (not self.collate_here, job.data, parcel, len(job.storage_files))
+        try:
+            for worker in self.workers:
+                self._post(worker, (worker.id, len(self.workers), base_seed, *contents), fds)
+                for file in job.storage_files:
+                    self._post(worker, None, [file])
+        finally:
+            for fd in fds:
+                os.close(fd)
 
     @property
     def is_open(self) -> bool:
@@ -111,8 +116,8 @@ class Pool:
         return self.close.alive
 
     @contextlib.contextmanager
-    def _all_or_nothing(self) -> Iterator[None]:
-        """Kill the workers on any error or Ctrl-C, which may have cut a message in two."""
+    def all_or_nothing(self) -> Iterator[None]:
+        """Enclose each exchange: an error or Ctrl-C may leave it half done, so it kills them."""
         try:
             yield
         except BaseException:
@@ -122,7 +127,7 @@ class Pool:
 
     def _post(self, worker: Worker, message: Any, fds: Sequence[int] = ()) -> None:
         # A dead worker is reported when its reply is due, after the batches that it did finish.
-        with self._all_or_nothing(), contextlib.suppress(ConnectionError):
+        with contextlib.suppress(ConnectionError):
             worker.channel.send(message, fds)
 
     def _next_message(self, awaited: list[Worker], timeout: float) -> tuple[Worker, Any, list[int]]:
@@ -155,11 +160,10 @@ class Pool:
         """Return the next reply from any of `awaited`: a batch, a Failure or EXHAUSTED."""
         if not self.is_open:
             raise RuntimeError("This DataLoader's workers have stopped. Start a new epoch.")
-        with self._all_or_nothing():
-            while True:
-                worker, (data, parcel), fds = self._next_message(awaited, self._timeout)
-                buffers = worker.inbox.unpack(parcel, fds)
-                worker.owed -= 1
-                if not worker.stale:
-                    return worker, pickling.load(data, buffers)
-                worker.stale -= 1
+        while True:
+            worker, (data, parcel), fds = self._next_message(awaited, self._timeout)
+            buffers = worker.inbox.unpack(parcel, fds)
+            worker.owed -= 1
+            if not worker.stale:
+                return worker, pickling.load(data, buffers)
+            worker.stale -= 1

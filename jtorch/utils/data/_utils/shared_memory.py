@@ -7,7 +7,6 @@ they are gone the segment is handed back, which spares both sides the page fault
 
 from __future__ import annotations
 
-import collections
 import dataclasses
 import math
 import mmap
@@ -26,7 +25,8 @@ _ALIGNMENT = 64  # XLA reads a buffer in place only at this alignment.
 _MAX_SEGMENTS = 64  # Each holds a file descriptor. Past this many, batches are copied.
 
 _this_thread = threading.local()
-_received: weakref.WeakValueDictionary[int, np.ndarray] = weakref.WeakValueDictionary()
+# Weak references are polled, because Python swallows a Ctrl-C that lands in their callbacks.
+_received: list[weakref.ref[np.ndarray]] = []
 
 
 class Parcel(NamedTuple):
@@ -151,7 +151,7 @@ class Inbox:
     def __init__(self, private: bool = False) -> None:
         self._access = mmap.ACCESS_COPY if private else mmap.ACCESS_WRITE
         self._memory: dict[int, mmap.mmap] = {}
-        self._finished: collections.deque[int] = collections.deque()
+        self._borrowed: dict[int, weakref.ref[np.ndarray]] = {}
 
     def unpack(self, parcel: Parcel | None, fds: Sequence[int]) -> list[np.ndarray]:
         """Return the parcel's buffers as writable arrays of bytes, and close `fds`."""
@@ -163,16 +163,20 @@ class Inbox:
             finally:
                 os.close(fd)
         space = np.frombuffer(self._memory[parcel.slot], np.uint8)
-        weakref.finalize(space, self._finished.append, parcel.slot).atexit = False
+        self._borrowed[parcel.slot] = weakref.ref(space)
+        _received[:] = [other for other in _received if other() is not None]
         buffers = [space[start : start + size] for start, size in parcel.spans]
         if len(_received) >= _MAX_SEGMENTS:
             return [buffer.copy() for buffer in buffers]
-        _received[id(space)] = space
+        _received.append(weakref.ref(space))
         return buffers
 
     def finished(self) -> list[int]:
-        """Return the slots that nothing has pointed into since the last call."""
-        return [self._finished.popleft() for _ in range(len(self._finished))]
+        """Return the slots that nothing points into any more, each once."""
+        slots = [slot for slot, space in self._borrowed.items() if space() is None]
+        for slot in slots:
+            del self._borrowed[slot]
+        return slots
 
     def clear(self) -> None:
         """Let go of the segments. Those that tensors point into last as long as the tensors."""

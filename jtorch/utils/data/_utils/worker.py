@@ -98,11 +98,12 @@ def _new_error(kind: type[Exception], arguments: tuple[Any, ...]) -> Exception:
 def run(channel: Channel) -> None:
     """Load the job, then answer each task with one reply until the channel closes."""
     global _worker_info
-    (worker_id, count, base_seed, collate, data, parcel), fds = channel.receive()
+    (worker_id, count, base_seed, collate, data, parcel, storages), fds = channel.receive()
+    storage_files = [channel.receive()[1][0] for _ in range(storages)]
     known_modules = set(sys.modules)
     try:
         buffers = Inbox(private=True).unpack(parcel, fds)
-        recipe, init_fn, default_dtype = pickling.load_job(data, buffers)
+        recipe, init_fn, default_dtype = pickling.load_job(data, buffers, storage_files)
     except Exception as error:
         channel.send(Failure(error, worker_id))
         channel.receive()  # Stay until told to go, or the exit would be taken for a crash.

@@ -267,10 +267,14 @@ def test_timeout_kills_a_stuck_worker():
 
 SCRIPT = """
 import os, time
-import jtorch.utils.data as data
+import jtorch
+
+jtorch.install_as_torch()
+import torch.utils.data as data
 
 class Slow(data.Dataset):
     def __getitem__(self, index):
+        assert __import__("torch") is jtorch
         time.sleep(600 * (index > 1))
         return os.getpid(), os.getppid()
 

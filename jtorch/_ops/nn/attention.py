@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import itertools
 from typing import Any
 
 import jax
@@ -18,6 +19,8 @@ from jtorch._tensor import SAME_REAL_FLOATING, Exact, Scalar, Tensor, op
 
 __all__ = ["scaled_dot_product_attention"]
 
+_BANDS = 4
+_LEAST_BANDED_LENGTH = 256
 _CUDNN_HEAD_SIZES = range(8, 129, 8)
 _CUDNN_LEAST_CAPABILITY = 8.0
 
@@ -79,17 +82,20 @@ def attention_weights(
     query: Array,
     key: Array,
     mask: Array | None,
-    is_causal: bool = False,
+    diagonal: int | None = None,
     scale: float | None = None,
     zeroes_masked_rows: bool = True,
 ) -> Array:
-    """Return how much each query attends to each key. A mask is added, or is True to allow."""
+    """Return how much each query attends to each key.
+
+    A mask is added, or is True to allow. Keys above the `diagonal`, if one is given, are hidden.
+    """
     wide = accumulator(query)
     scores = _product(query, key, -1, wide)
     scores *= lax.rsqrt(jnp.asarray(query.shape[-1] or 1, wide)) if scale is None else scale
-    if is_causal:
+    if diagonal is not None:
         rows, columns = (lax.broadcasted_iota("int32", scores.shape[-2:], axis) for axis in (0, 1))
-        scores += jnp.where(rows >= columns, jnp.zeros((), wide), -jnp.inf)
+        scores += jnp.where(rows + diagonal >= columns, jnp.zeros((), wide), -jnp.inf)
     if mask is not None:
         if mask.dtype == bool:
             mask = jnp.where(mask, jnp.zeros((), wide), -jnp.inf)
@@ -100,6 +106,16 @@ def attention_weights(
 def mix(weights: Array, value: Array) -> Array:
     """Return the weighted sums of the values."""
     return _product(weights.astype(value.dtype), value, -2, value.dtype)
+
+
+def _causal_in_bands(query: Array, key: Array, value: Array, scale: float | None) -> Array:
+    """Take the queries a band at a time, which skips most of the scores that are hidden."""
+    edges = [query.shape[-2] * band // _BANDS for band in range(_BANDS + 1)]
+    bands = []
+    for start, end in itertools.pairwise(edges):
+        weights = attention_weights(query[..., start:end, :], key[..., :end, :], None, start, scale)
+        bands.append(mix(weights, value[..., :end, :]))
+    return jnp.concatenate(bands, -2)
 
 
 def attend(
@@ -119,7 +135,11 @@ def attend(
         return jax.nn.dot_product_attention(
             query, key, value, scale=scale, is_causal=is_causal, implementation="cudnn"
         ).swapaxes(1, 2)
-    weights = attention_weights(query, key, mask, is_causal, scale)
+    length = query.shape[-2]
+    is_long = isinstance(length, int) and length >= _LEAST_BANDED_LENGTH
+    if is_causal and mask is None and seed is None and is_long and key.shape[-2] == length:
+        return _causal_in_bands(query, key, value, scale)
+    weights = attention_weights(query, key, mask, 0 if is_causal else None, scale)
     return mix(weights if seed is None else drop(weights, seed, p), value)
 
 

@@ -13,6 +13,7 @@ from jtorch._tensor import Dtypes, Tensor
 FLOATS = Dtypes("f")
 INEXACT = Dtypes("fc")
 NUMBERS = Dtypes("if")
+SAME_NUMBERS = Dtypes("ifc", mixes=False)
 
 # One integer for all spatial dimensions, or one for each.
 Sizes = int | Sequence[int]

@@ -1,37 +1,22 @@
 """Convolutions of one, two and three dimensions, and their transposes."""
 
-import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 
-from jtorch._core.state import local, settings
-from jtorch._ops.nn.common import Sizes, per_axis
-from jtorch._tensor import Dtypes, Tensor, op
+from jtorch._core.devices import CPU
+from jtorch._core.state import local
+from jtorch._ops.nn import correlation
+from jtorch._ops.nn.common import SAME_NUMBERS, Sizes, per_axis
+from jtorch._ops.nn.correlation import Geometry, spans_of
+from jtorch._tensor import Tensor, op
 
 __all__ = [
     "conv1d", "conv2d", "conv3d", "conv_tbc", "conv_transpose1d", "conv_transpose2d",
     "conv_transpose3d",
 ]  # fmt: skip
-
-_SAME_NUMBERS = Dtypes("ifc", mixes=False)
-
-
-def _layer(source: Callable[..., Array]) -> Callable[..., Tensor]:
-    """Declare a convolution, whose errors say which of its tensors is of the wrong type."""
-    declared = op(dtypes=_SAME_NUMBERS, widen=False, autocast="lower")(source)
-
-    @functools.wraps(source)
-    def public(input: Tensor, weight: Tensor, bias: Any = None, *args: Any, **kwargs: Any) -> Any:
-        try:
-            return declared(input, weight, bias, *args, **kwargs)
-        except RuntimeError as error:
-            mismatch = _type_mismatch(input, weight=weight, bias=bias)
-            raise (mismatch or error) from None
-
-    return public
 
 
 def _type_mismatch(input: Tensor, **others: Tensor | None) -> Exception | None:
@@ -45,24 +30,6 @@ def _type_mismatch(input: Tensor, **others: Tensor | None) -> Exception | None:
                 "convert one of them with .to()."
             )
     return None
-
-
-def _correlate(x: Array, kernel: Array, bias: Array | None, **options: Any) -> Array:
-    """Slide a kernel of shape `(*window, in, out)` over a channels-first input."""
-    rank = kernel.ndim - 2
-    is_batched = x.ndim == kernel.ndim
-    # XLA's fast kernels are channels-last. It cancels the transposes between layers.
-    x = jnp.moveaxis(x if is_batched else x[None], 1, -1)
-    window = "XYZ"[:rank]
-    result = lax.conv_general_dilated(
-        x,
-        kernel,
-        dimension_numbers=(f"N{window}C", f"{window}IO", f"N{window}C"),
-        precision=lax.Precision.DEFAULT if settings().convolution_tf32 else lax.Precision.HIGHEST,
-        **options,
-    )
-    result = jnp.moveaxis(result if bias is None else result + bias, -1, 1)
-    return result if is_batched else result[0]
 
 
 def _check_tensors(
@@ -94,131 +61,121 @@ def _check_tensors(
         )
 
 
-def _spans(weight: Array, dilation: Sequence[int]) -> list[int]:
-    return [(int(size) - 1) * gap + 1 for size, gap in zip(weight.shape[2:], dilation)]
-
-
-def _convolve(
-    rank: int, x: Array, weight: Array, bias: Any, stride: Any, padding: Any, gaps: Any, groups: int
-) -> Array:
-    name = f"conv{rank}d"
-    _check_tensors(name, rank, x, weight, bias, groups)
-    stride = per_axis(name, "stride", stride, rank, 1)
-    gaps = per_axis(name, "dilation", gaps, rank, 1)
-    spans = _spans(weight, gaps)
-    if padding == "same":
-        if max(stride) > 1:
-            raise RuntimeError("padding='same' is not supported for strided convolutions")
-        widths = [((span - 1) // 2, span // 2) for span in spans]
-    elif isinstance(padding, str) and padding != "valid":
-        raise RuntimeError(f"Invalid padding string: {padding!r}. Use 'same' or 'valid'.")
-    else:
-        padding = per_axis(name, "padding", 0 if padding == "valid" else padding, rank)
-        widths = [(width, width) for width in padding]
-    padded = [size + sum(width) for size, width in zip(x.shape[-rank:], widths)]
+def _forward(name: str, x: Array, weight: Array, geometry: Geometry, on_cpu: bool) -> Array:
+    spans = spans_of(weight.shape[2:], geometry.dilation)
+    padded = [size + sum(width) for size, width in zip(x.shape[1:], geometry.padding)]
     if any(size < span for size, span in zip(padded, spans)):
         raise RuntimeError(
             f"{name}: Calculated padded input size per channel: {padded}. Kernel size: {spans}. "
             "Kernel size can't be greater than actual input size"
         )
-    kernel = weight.transpose(*range(2, rank + 2), 1, 0)
-    return _correlate(
-        x,
-        kernel,
-        bias,
-        window_strides=stride,
-        padding=widths,
-        rhs_dilation=gaps,
-        feature_group_count=groups,
-    )
+    kernel = weight.transpose(*range(2, weight.ndim), 1, 0)
+    return (correlation.on_cpu if on_cpu else correlation.native)(x, kernel, geometry)
 
 
-def _spread(rank: int, x: Array, weight: Array, bias: Any, groups: int, **options: Any) -> Array:
-    name = f"conv_transpose{rank}d"
-    _check_tensors(name, rank, x, weight, bias, groups)
-    stride, padding, extra, gaps = (
-        per_axis(name, key, value, rank, "padding" not in key) for key, value in options.items()
-    )
-    if any(more >= max(step, gap) for more, step, gap in zip(extra, stride, gaps)):
+def _transposed(name: str, x: Array, weight: Array, geometry: Geometry, on_cpu: bool) -> Array:
+    stride, padding, dilation, groups = geometry
+    taken, made, *window = weight.shape
+    extra = [before - after for before, after in padding]
+    if any(more >= max(step, gap) for more, step, gap in zip(extra, stride, dilation)):
         raise RuntimeError(
             f"{name}: output padding must be smaller than either stride or dilation, but got "
-            f"output_padding={list(extra)}, stride={list(stride)} and dilation={list(gaps)}"
+            f"output_padding={extra}, stride={list(stride)} and dilation={list(dilation)}"
         )
-    spans = _spans(weight, gaps)
-    widths = [(n - 1 - cut, n - 1 - cut + more) for n, cut, more in zip(spans, padding, extra)]
-    sizes = [
-        (size - 1) * step + 2 + sum(width) - span
-        for size, step, width, span in zip(x.shape[-rank:], stride, widths, spans)
-    ]
+    axes = zip(x.shape[1:], stride, spans_of(window, dilation), padding)
+    sizes = [(size - 1) * step + span - sum(width) for size, step, span, width in axes]
     if any(size < 1 for size in sizes):
         raise RuntimeError(
             f"{name}: Calculated output size per channel: {sizes}. Output size is too small"
         )
-    taken, made, *window = weight.shape
-    kernel = jnp.flip(weight, range(2, rank + 2)).reshape(groups, taken // groups, made, *window)
-    kernel = kernel.transpose(*range(3, rank + 3), 1, 0, 2)
-    return _correlate(
-        x,
-        kernel.reshape(*window, taken // groups, groups * made),
-        bias,
-        window_strides=(1,) * rank,
-        padding=widths,
-        lhs_dilation=stride,
-        rhs_dilation=gaps,
-        feature_group_count=groups,
-    )
+    kernel = weight.reshape(groups, taken // groups, made, *window)
+    kernel = kernel.transpose(*range(3, kernel.ndim), 1, 0, 2)
+    spread = correlation.transposed_on_cpu if on_cpu else correlation.transposed_native
+    return spread(x, kernel.reshape(*window, taken // groups, groups * made), geometry)
 
 
-def _convolution(rank: int) -> Callable[..., Tensor]:
-    def source(
-        input: Array,
-        weight: Array,
-        bias: Array | None = None,
+def _named_padding(padding: str, spans: list[int], stride: tuple[int, ...]) -> Any:
+    if padding == "valid":
+        return [(0, 0)] * len(spans)
+    if padding != "same":
+        raise RuntimeError(f"Invalid padding string: {padding!r}. Use 'same' or 'valid'.")
+    if max(stride) > 1:
+        raise RuntimeError("padding='same' is not supported for strided convolutions")
+    return [((span - 1) // 2, span // 2) for span in spans]
+
+
+@op(dtypes=SAME_NUMBERS, widen=False, autocast="lower")
+def _convolution(
+    input: Array, weight: Array, bias: Array | None, options: tuple[Any, ...], on_cpu: bool
+) -> Array:
+    rank, stride, padding, dilation, groups, output_padding = options
+    is_forward = output_padding is None
+    name = f"conv{rank}d" if is_forward else f"conv_transpose{rank}d"
+    _check_tensors(name, rank, input, weight, bias, groups)
+    stride = per_axis(name, "stride", stride, rank, 1)
+    dilation = per_axis(name, "dilation", dilation, rank, 1)
+    if is_forward and isinstance(padding, str):
+        widths = _named_padding(padding, spans_of(weight.shape[2:], dilation), stride)
+    else:
+        extra = per_axis(name, "output_padding", output_padding or 0, rank)
+        widths = [(n, n - more) for n, more in zip(per_axis(name, "padding", padding, rank), extra)]
+    is_batched = input.ndim == weight.ndim
+    # XLA's fast kernels are channels-last. It cancels the transposes between layers.
+    x = jnp.moveaxis(input if is_batched else input[None], 1, -1)
+    geometry = Geometry(stride, widths, dilation, groups)
+    result = (_forward if is_forward else _transposed)(name, x, weight, geometry, on_cpu)
+    result = jnp.moveaxis(result if bias is None else result + bias, -1, 1)
+    return result if is_batched else result[0]
+
+
+def _convolve(input: Tensor, weight: Tensor, bias: Tensor | None, *options: Any) -> Tensor:
+    try:
+        return _convolution(input, weight, bias, options, getattr(input, "device", None) is CPU)
+    except RuntimeError as error:
+        raise (_type_mismatch(input, weight=weight, bias=bias) or error) from None
+
+
+def _conv(rank: int) -> Callable[..., Tensor]:
+    def conv(
+        input: Tensor,
+        weight: Tensor,
+        bias: Tensor | None = None,
         stride: Sizes = 1,
         padding: Sizes | str = 0,
         dilation: Sizes = 1,
         groups: int = 1,
-    ) -> Array:
+    ) -> Tensor:
         """Slide filters of shape `(out, in / groups, *window)` over `([batch,] in, *space)`."""
-        return _convolve(rank, input, weight, bias, stride, padding, dilation, groups)
+        return _convolve(input, weight, bias, rank, stride, padding, dilation, groups, None)
 
-    source.__name__ = source.__qualname__ = f"conv{rank}d"
-    return _layer(source)
+    conv.__name__ = conv.__qualname__ = f"conv{rank}d"
+    return conv
 
 
-def _transposed_convolution(rank: int) -> Callable[..., Tensor]:
-    def source(
-        input: Array,
-        weight: Array,
-        bias: Array | None = None,
+def _conv_transpose(rank: int) -> Callable[..., Tensor]:
+    def conv(
+        input: Tensor,
+        weight: Tensor,
+        bias: Tensor | None = None,
         stride: Sizes = 1,
         padding: Sizes = 0,
         output_padding: Sizes = 0,
         groups: int = 1,
         dilation: Sizes = 1,
-    ) -> Array:
+    ) -> Tensor:
         """Apply the adjoint of a convolution, by filters of shape `(in, out / groups, *window)`."""
-        return _spread(
-            rank,
-            input,
-            weight,
-            bias,
-            groups,
-            stride=stride,
-            padding=padding,
-            output_padding=output_padding,
-            dilation=dilation,
-        )
+        options = stride, padding, dilation, groups, output_padding or 0
+        return _convolve(input, weight, bias, rank, *options)
 
-    source.__name__ = source.__qualname__ = f"conv_transpose{rank}d"
-    return _layer(source)
+    conv.__name__ = conv.__qualname__ = f"conv_transpose{rank}d"
+    return conv
 
 
-conv1d, conv2d, conv3d = map(_convolution, (1, 2, 3))
-conv_transpose1d, conv_transpose2d, conv_transpose3d = map(_transposed_convolution, (1, 2, 3))
+conv1d, conv2d, conv3d = map(_conv, (1, 2, 3))
+conv_transpose1d, conv_transpose2d, conv_transpose3d = map(_conv_transpose, (1, 2, 3))
 
 
-@_layer
-def conv_tbc(input: Array, weight: Array, bias: Array, pad: int = 0) -> Array:
+def conv_tbc(input: Tensor, weight: Tensor, bias: Tensor, pad: int = 0) -> Tensor:
     """Convolve `(time, batch, in)` with filters of shape `(window, in, out)`."""
-    return _convolve(1, input.transpose(1, 2, 0), weight.T, bias, 1, pad, 1, 1).transpose(2, 0, 1)
+    result = conv1d(input.permute(1, 2, 0), weight.permute(2, 1, 0), bias, 1, pad)
+    return result.permute(2, 0, 1).contiguous()

@@ -5,12 +5,10 @@ import math
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jtorch._ops.nn.common import accumulator
-from jtorch._tensor import Dtypes, op
+from jtorch._ops.nn.common import SAME_NUMBERS, accumulator
+from jtorch._tensor import op
 
 __all__ = ["bilinear", "linear"]
-
-_SAME_NUMBERS = Dtypes("ifc", mixes=False)
 
 
 def affine(input: Array, weight: Array, bias: Array | None) -> Array:
@@ -37,13 +35,13 @@ def affine(input: Array, weight: Array, bias: Array | None) -> Array:
     return result.reshape(shape) + jnp.broadcast_to(bias, shape)
 
 
-@op(dtypes=_SAME_NUMBERS, widen=False, autocast="lower")
+@op(dtypes=SAME_NUMBERS, widen=False, autocast="lower")
 def linear(input: Array, weight: Array, bias: Array | None = None) -> Array:
     """Return `input @ weight.T + bias`."""
     return affine(input, weight, bias)
 
 
-@op(dtypes=_SAME_NUMBERS, widen=False, autocast="cuda_lower")
+@op(dtypes=SAME_NUMBERS, widen=False, autocast="cuda_lower")
 def bilinear(input1: Array, input2: Array, weight: Array, bias: Array | None = None) -> Array:
     """Return `input1 @ weight[k] @ input2 + bias[k]` for each output feature `k`."""
     features = (*input1.shape[-1:], *input2.shape[-1:])

@@ -9,7 +9,7 @@ from jax import Array
 from jtorch._ops.nn.classification import pick
 from jtorch._ops.nn.common import FLOATS, NUMBERS, at_least, positions
 from jtorch._ops.nn.distance import distance, pairwise_distance
-from jtorch._ops.nn.reduction import choose, reduced
+from jtorch._ops.nn.reduction import check_reduction, choose, reduced
 from jtorch._tensor import FLOATING, REAL_FLOATING, SAME_REAL_FLOATING, Exact, Tensor, op
 from jtorch._tensor.checks import check_indices
 
@@ -162,7 +162,8 @@ def triplet_margin_with_distance_loss(
     return _triplet_of_distances(near, far, swapped, margin, reduction)
 
 
-def _score_rows(name: str, input: Array, target: Array) -> Array:
+def _score_rows(name: str, input: Array, target: Array, reduction: str) -> Array:
+    check_reduction(reduction)
     if input.ndim > 2 or input.shape[-1:] == (0,):
         raise RuntimeError(
             f"{name}: Expected non-empty vector or matrix with optional 0-dim batch size, but "
@@ -193,7 +194,7 @@ def _multi_margin_loss(
 ) -> Array:
     if p not in (1, 2) or (weight is not None and weight.ndim != 1):
         raise ValueError("multi_margin_loss: p must be 1 or 2, and weight one-dimensional")
-    scores = _score_rows("multi_margin_loss", input, target)
+    scores = _score_rows("multi_margin_loss", input, target, reduction)
     if target.ndim > 1 or target.size != scores.shape[0]:
         raise _inconsistent_target("multi_margin_loss", input, target)
     if weight is not None and weight.shape != scores.shape[1:]:
@@ -228,7 +229,8 @@ def multi_margin_loss(
 
 @op(dtypes=FLOATS, autocast="float32")
 def _multilabel_margin_loss(input: Array, target: Exact, reduction: str) -> Array:
-    scores, labels = _score_rows("multilabel_margin_loss", input, target), jnp.atleast_2d(target)
+    scores = _score_rows("multilabel_margin_loss", input, target, reduction)
+    labels = jnp.atleast_2d(target)
     if labels.shape != scores.shape or (input.ndim == 2) != (target.ndim == 2):
         raise _inconsistent_target("multilabel_margin_loss", input, target)
     listed = (jnp.cumsum(labels < 0, 1) == 0)[..., None]

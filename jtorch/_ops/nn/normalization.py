@@ -10,7 +10,9 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core.dtypes import from_numpy_dtype
-from jtorch._ops.nn.common import FLOATS, INEXACT, accumulator
+from jtorch._core.state import get_default_dtype
+from jtorch._ops.nn.common import FLOATS, INEXACT, NUMBERS, accumulator
+from jtorch._ops.numerics import is_inexact
 from jtorch._tensor import Exact, Scalar, Tensor, op
 
 __all__ = [
@@ -20,38 +22,47 @@ __all__ = [
 Axes = tuple[int, ...]
 
 
-def _moments(x: Array, axes: Axes) -> tuple[Array, Array]:
+def _mean(x: Array, axes: Axes, groups: int | None) -> Array:
+    """Average over some axes and then, if there are groups, within each along the last axis."""
     mean = x.mean(axes, keepdims=True)
-    return mean, jnp.square(x - mean).mean(axes, keepdims=True)
+    if groups is None:
+        return mean
+    grouped = mean.reshape(*mean.shape[:-1], groups, mean.shape[-1] // groups)
+    return jnp.broadcast_to(grouped.mean(-1, keepdims=True), grouped.shape).reshape(mean.shape)
 
 
-def _standardized(x: Array, axes: Axes, eps: float) -> tuple[Array, Array]:
-    mean, variance = _moments(x, axes)
+def _moments(x: Array, axes: Axes, groups: int | None = None) -> tuple[Array, Array]:
+    mean = _mean(x, axes, groups)
+    return mean, _mean(jnp.square(x - mean), axes, groups)
+
+
+def _standardized(x: Array, axes: Axes, eps: float, groups: int | None) -> tuple[Array, Array]:
+    mean, variance = _moments(x, axes, groups)
     inverse_deviation = lax.rsqrt(variance + eps)
     return (x - mean) * inverse_deviation, inverse_deviation
 
 
-@functools.partial(jax.custom_jvp, nondiff_argnums=(3, 4))
-def _standardize(x: Array, gain: Any, shift: Any, axes: Axes, eps: float) -> Array:
+@functools.partial(jax.custom_jvp, nondiff_argnums=(3, 4, 5))
+def _standardize(
+    x: Array, gain: Array, shift: Array, axes: Axes, eps: float, groups: int | None = None
+) -> Array:
     """Give `x` the deviation `gain` and the mean `shift`, which are constant along `axes`."""
-    return _standardized(x, axes, eps)[0] * gain + shift
+    return _standardized(x, axes, eps, groups)[0] * gain + shift
 
 
 @_standardize.defjvp
-def _standardize_jvp(axes: Axes, eps: float, primals: Any, tangents: Any) -> Any:
-    # Grouped so that the transpose takes two sums, which serve all three gradients.
+def _standardize_jvp(axes: Axes, eps: float, groups: Any, primals: Any, tangents: Any) -> Any:
+    # Arranged so that the transpose takes two sums, which serve all three gradients.
     (x, gain, shift), (dx, dgain, dshift) = primals, tangents
-    unit, inverse_deviation = _standardized(x, axes, eps)
+    unit, inverse_deviation = _standardized(x, axes, eps, groups)
     scale = gain * inverse_deviation
-    stretch = dgain - scale * (dx * unit).mean(axes, keepdims=True)
-    offset = dshift - scale * dx.mean(axes, keepdims=True)
+    stretch = dgain - scale * _mean(dx * unit, axes, groups)
+    offset = dshift - scale * _mean(dx, axes, groups)
     return unit * gain + shift, dx * scale + unit * stretch + offset
 
 
-def _parameter(name: str, role: str, given: Array | None, shape: Any, x: Array) -> Array | None:
+def _parameter(name: str, role: str, given: Array, shape: Any, x: Array) -> Array:
     """Check a weight, bias or statistic. Float32 ones may go with a narrower input."""
-    if given is None:
-        return None
     if given.shape != tuple(shape):
         raise RuntimeError(
             f"{name}: Expected {role} to be of shape {list(shape)}, to match the input, but got "
@@ -133,36 +144,57 @@ def group_norm(
         raise RuntimeError(
             f"Expected at least 2 dimensions for input tensor but received {input.ndim}"
         )
-    batch, channels, *spatial = input.shape
-    if num_groups <= 0 or channels % num_groups != 0:
+    if num_groups <= 0 or input.shape[1] % num_groups != 0:
         raise RuntimeError(
             "Expected number of channels in input to be divisible by num_groups, but got input "
             f"of shape {list(input.shape)} and num_groups={num_groups}"
         )
     x = jnp.moveaxis(input, 1, -1)
-    grouped = x.reshape(batch, math.prod(spatial), num_groups, channels // num_groups)
-    unit = _standardize(grouped, *_identity(x), (1, 3), eps).reshape(x.shape)
-    return jnp.moveaxis(_rescale("group_norm", unit, weight, bias, (channels,)), -1, 1)
+    gain, shift = _gain_and_shift("group_norm", weight, bias, x)
+    result = _standardize(x, gain, shift, tuple(range(1, x.ndim - 1)), eps, num_groups)
+    return jnp.moveaxis(result, -1, 1)
 
 
-def _normalize_channels(
-    name: str, input: Array, parameters: Sequence[Any], momentum: Any, eps: float
-) -> Any:
-    """Return the result by running statistics or, given a momentum, with their new values."""
+def _gain_and_shift(name: str, weight: Any, bias: Any, x: Array) -> list[Any]:
+    return [
+        default if given is None else _parameter(name, role, given, x.shape[-1:], x)
+        for role, given, default in zip(("weight", "bias"), (weight, bias), _identity(x))
+    ]
+
+
+def _blend(old: Array, seen: Array, momentum: Array) -> Array:
+    """Move a running statistic towards the mean of those seen in a batch."""
+    wide = old.astype(seen.dtype)
+    return (wide + momentum * (seen.reshape(-1, old.size).mean(0) - wide)).astype(old.dtype)
+
+
+@op(dtypes=FLOATS, widen=False)
+def _batch_norm(
+    input: Array,
+    running: Sequence[Exact],
+    weight: Exact | None,
+    bias: Exact | None,
+    momentum: Scalar | None,
+    eps: float,
+    name: str,
+) -> list[Array]:
+    """Normalise by the running statistics or, given a momentum, by the input's and update them."""
+    if eps < 0 or (eps == 0 and momentum is not None and name == "batch_norm"):
+        raise ValueError(f"{name} eps must be positive, but got {eps}")
+    if input.size == 0:
+        return [input]
     if input.ndim < 2:
         raise RuntimeError(f"{name}: expected at least 2 dimensions, but got {input.ndim}")
     # Channels go last, as in a convolution, so that the transposes between layers cancel.
     x = jnp.moveaxis(input, 1, -1).astype(accumulator(input))
-    roles = ("running_mean", "running_var", "weight", "bias")
-    mean, variance, gain, shift = (
-        _parameter(name, role, given, x.shape[-1:], x) for role, given in zip(roles, parameters)
-    )
-    gain, shift = (b if a is None else a for a, b in zip((gain, shift), _identity(x)))
+    gain, shift = _gain_and_shift(name, weight, bias, x)
+    roles = zip(("running_mean", "running_var"), running)
+    known = [_parameter(name, role, given, x.shape[-1:], x) for role, given in roles]
     if momentum is None:
-        if mean is None or variance is None:
+        if not known:
             raise RuntimeError(f"{name}: running_mean and running_var must be defined in eval mode")
-        result = (x - mean) * (gain * lax.rsqrt(variance + eps)) + shift
-        return jnp.moveaxis(result.astype(input.dtype), -1, 1)
+        result = (x - known[0]) * (gain * lax.rsqrt(known[1] + eps)) + shift
+        return [jnp.moveaxis(result.astype(input.dtype), -1, 1)]
     axes = tuple(range(name == "instance_norm", x.ndim - 1))
     count = math.prod(x.shape[axis] for axis in axes)
     if count == 1:
@@ -171,43 +203,20 @@ def _normalize_channels(
             f"Expected more than 1 {rule} when training, got input size {list(input.shape)}"
         )
     result = jnp.moveaxis(_standardize(x, gain, shift, axes, eps).astype(input.dtype), -1, 1)
-    if (mean is None) != (variance is None):
-        raise ValueError(f"{name}: running_mean and running_var must both be None, or neither")
-    if mean is None or variance is None or x.size == 0:
-        return (result,)
-    means, variances = _moments(lax.stop_gradient(x), axes)
+    mean, variance = _moments(lax.stop_gradient(x), axes)
     total = jnp.asarray(count, x.dtype)
-    seen = [each.reshape(-1, x.shape[-1]).mean(0) for each in (means, variances)]
-    return (
-        result,
-        (mean + momentum * (seen[0] - mean)).astype(parameters[0].dtype),
-        (variance + momentum * (seen[1] * (total / (total - 1)) - variance)).astype(
-            parameters[1].dtype
-        ),
-    )
+    seen = mean, variance * (total / (total - 1))
+    return [result, *(_blend(old, new, momentum) for old, new in zip(running, seen))]
 
 
-@op(dtypes=FLOATS, widen=False)
-def _batch_norm(
-    input: Array,
-    mean: Exact | None,
-    variance: Exact | None,
-    weight: Exact | None,
-    bias: Exact | None,
-    momentum: Scalar | None,
-    eps: float,
-    name: str,
-) -> Any:
-    if eps < 0 or (eps == 0 and momentum is not None and name == "batch_norm"):
-        raise ValueError(f"{name} eps must be positive, but got {eps}")
-    return _normalize_channels(name, input, (mean, variance, weight, bias), momentum, eps)
-
-
-def _keep_statistics(results: Sequence[Tensor], mean: Any, variance: Any) -> Tensor:
-    if len(results) > 1:
-        mean._write(results[1]._read())
-        variance._write(results[2]._read())
-    return results[0]
+def _normalize_channels(input: Tensor, mean: Any, variance: Any, *arguments: Any) -> Tensor:
+    if (mean is None) != (variance is None):
+        raise ValueError("running_mean and running_var must either both be None or neither be None")
+    result, *updated = _batch_norm(input, () if mean is None else (mean, variance), *arguments)
+    if updated:
+        mean._write(updated[0]._read())
+        variance._write(updated[1]._read())
+    return result
 
 
 def batch_norm(
@@ -221,9 +230,8 @@ def batch_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     """Standardise each channel over the batch. Training also updates the running statistics."""
-    rate = float(momentum) if training else None
-    result = _batch_norm(input, running_mean, running_var, weight, bias, rate, eps, "batch_norm")
-    return _keep_statistics(result, running_mean, running_var) if training else result
+    arguments = weight, bias, float(momentum) if training else None, eps, "batch_norm"
+    return _normalize_channels(input, running_mean, running_var, *arguments)
 
 
 def instance_norm(
@@ -237,21 +245,22 @@ def instance_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     """Standardise each channel of each sample, and update any running statistics."""
-    rate = float(momentum) if use_input_stats else None
-    result = _batch_norm(input, running_mean, running_var, weight, bias, rate, eps, "instance_norm")
-    return _keep_statistics(result, running_mean, running_var) if use_input_stats else result
+    arguments = weight, bias, float(momentum) if use_input_stats else None, eps, "instance_norm"
+    return _normalize_channels(input, running_mean, running_var, *arguments)
 
 
-@op(dtypes=FLOATS._replace(kinds="if", to_float=True))
+@op(dtypes=NUMBERS)
 def local_response_norm(
     input: Array, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
 ) -> Array:
     """Divide by `(k + alpha * mean square of the nearest size channels) ** beta`."""
     if input.ndim < 3:
-        raise ValueError(
-            f"Expected 3D or higher dimensionality input (got {input.ndim} dimensions)"
-        )
+        raise ValueError(f"Expected 3D or higher dimensionality input, but got {input.ndim}D")
+    if input.size == 0:
+        return input
     widths = [(0, 0), (size // 2, (size - 1) // 2), *[(0, 0)] * (input.ndim - 2)]
     squares = jnp.pad(jnp.square(input), widths)
-    energy = sum(squares[:, start : start + input.shape[1]] for start in range(size))
-    return input * (k + energy * (alpha / size)) ** -beta
+    taps = (squares[:, start : start + input.shape[1]] for start in range(size))
+    energy = lax.div(functools.reduce(jnp.add, taps), jnp.asarray(size, input.dtype))
+    energy = energy if is_inexact(input) else energy.astype(get_default_dtype().numpy)
+    return input * (k + alpha * energy) ** -beta

@@ -13,7 +13,8 @@ from jtorch._ops.nn.windows import Sliding
 from jtorch._tensor import Dtypes, op
 
 __all__ = [
-    "channel_shuffle", "fold", "native_channel_shuffle", "pixel_shuffle", "pixel_unshuffle", "unfold",
+    "channel_shuffle", "fold", "native_channel_shuffle", "pixel_shuffle", "pixel_unshuffle",
+    "unfold",
 ]  # fmt: skip
 
 _NOT_INTEGERS = Dtypes("bfc")

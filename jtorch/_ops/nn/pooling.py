@@ -158,9 +158,8 @@ def _adaptive_max_pool(rank: int, always_indices: bool = False) -> Public:
 
     def source(input: Array, output_size: Any, return_indices: bool = False) -> Any:
         """Shrink to `output_size` by maxima and, if asked, give their flat positions."""
-        if isinstance(output_size, tuple):
-            check_input(name, input, rank)
         windows = _adaptive(name, input, rank, output_size)
+        check_input(name, input, rank)
         return _maximum(input, windows, return_indices or always_indices)
 
     return _declare(source, name + "_with_indices" * always_indices, FLOATS, widen=False)

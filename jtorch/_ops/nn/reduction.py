@@ -20,12 +20,15 @@ def choose(size_average: bool | None, reduce: bool | None, reduction: str) -> st
     return reduction
 
 
+def check_reduction(reduction: str) -> None:
+    """Raise unless the name is that of a reduction."""
+    if reduction not in ("none", "mean", "sum"):
+        raise ValueError(f"{reduction} is not a valid value for reduction. Use none, mean or sum.")
+
+
 def reduced(losses: Array, reduction: str, total_weight: Array | None = None) -> Array:
     """Return the losses, their sum, or their mean, which may be a weighted one."""
-    if reduction == "none":
-        return losses
-    if reduction == "sum":
-        return losses.sum(dtype=losses.dtype)
+    check_reduction(reduction)
     if reduction == "mean":
         return losses.mean() if total_weight is None else losses.sum() / total_weight
-    raise ValueError(f"{reduction} is not a valid value for reduction. Use none, mean or sum.")
+    return losses.sum(dtype=losses.dtype) if reduction == "sum" else losses

@@ -128,10 +128,8 @@ def smooth_l1_loss(
 def _poisson_nll_loss(
     input: Array, target: Array, log_input: bool, full: bool, eps: float, reduction: str
 ) -> Array:
-    if log_input:
-        losses = jnp.exp(input) - target * input
-    else:
-        losses = input - target * jnp.log(input + eps)
+    rate, log_rate = (jnp.exp(input), input) if log_input else (input, jnp.log(input + eps))
+    losses = rate - target * log_rate
     if full:
         count = jnp.where(target > 1, target, 1)
         stirling = count * jnp.log(count) - count + 0.5 * jnp.log(2 * math.pi * count)

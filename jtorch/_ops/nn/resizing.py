@@ -133,7 +133,7 @@ def _check_mode(mode: str, rank: int, align_corners: bool | None, antialias: boo
     if rank not in (1, 2, 3) or (mode not in _OTHER_MODES and _BLENDED_RANKS.get(mode) != rank):
         raise NotImplementedError(
             f"interpolate: Got {rank + 2}D input, which mode {mode!r} does not support. Use "
-            f"linear for 3D, bilinear or bicubic for 4D, trilinear for 5D, or one of {_OTHER_MODES}."
+            f"linear for 3D, bilinear or bicubic for 4D, trilinear for 5D, or {_OTHER_MODES}."
         )
     if mode == "lanczos" and (align_corners or not antialias):
         raise ValueError("Lanczos mode requires antialias=True, and does not align corners")

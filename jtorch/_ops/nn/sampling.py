@@ -103,6 +103,14 @@ def grid_sample(
     return _grid_sample(input, grid, mode, padding_mode, _aligns(align_corners))
 
 
+def grid_sampler(
+    input: Tensor, grid: Tensor, interpolation_mode: int, padding_mode: int, align_corners: bool
+) -> Tensor:
+    """Apply `nn.functional.grid_sample`, with the modes given by number."""
+    modes = _MODES[interpolation_mode], _PADDING_MODES[padding_mode]
+    return _grid_sample(input, grid, *modes, align_corners)
+
+
 @op(dtypes=FLOATS)
 def _affine_grid(theta: Array, size: Sequence[int], aligns: bool) -> Array:
     rank = len(size) - 2

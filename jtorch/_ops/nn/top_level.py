@@ -46,6 +46,7 @@ from jtorch._ops.nn.pooling import (
     max_pool3d,
 )
 from jtorch._ops.nn.pooling import adaptive_max_pool1d_with_indices as adaptive_max_pool1d
+from jtorch._ops.nn.sampling import grid_sampler
 from jtorch._ops.nn.softmax import _log_softmax as log_softmax
 from jtorch._ops.nn.softmax import _softmax as softmax
 from jtorch._tensor import Tensor
@@ -55,7 +56,8 @@ __all__ = [
     "batch_norm", "bilinear", "celu", "celu_", "channel_shuffle", "constant_pad_nd", "conv1d",
     "conv2d", "conv3d", "conv_tbc", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d",
     "convolution", "cosine_similarity", "dropout", "dropout_", "embedding", "feature_alpha_dropout",
-    "feature_alpha_dropout_", "feature_dropout", "feature_dropout_", "group_norm", "hardshrink",
+    "feature_alpha_dropout_", "feature_dropout", "feature_dropout_", "grid_sampler",
+    "grid_sampler_2d", "grid_sampler_3d", "group_norm", "hardshrink",
     "instance_norm", "layer_norm", "log_softmax", "max_pool1d", "max_pool1d_with_indices",
     "max_pool2d", "max_pool3d", "native_channel_shuffle", "pairwise_distance", "pixel_shuffle",
     "pixel_unshuffle", "prelu", "relu", "relu_", "rms_norm", "rrelu", "rrelu_", "selu", "selu_",
@@ -174,6 +176,7 @@ def feature_alpha_dropout(input: Tensor, p: float, train: bool) -> Tensor:
     return noise.feature_alpha_dropout(input, p, train)
 
 
+grid_sampler_2d = grid_sampler_3d = grid_sampler
 alpha_dropout_ = in_place(alpha_dropout)
 dropout_ = in_place(dropout)
 feature_alpha_dropout_ = in_place(feature_alpha_dropout)

@@ -47,6 +47,11 @@ def linear_cross_entropy(
         return _chunked_cross_entropy(input, linear_weight, linear_bias, target, weight, *settings)
     bias = None if linear_bias is None else linear_bias.flatten()
     logits = linear(input, linear_weight.flatten(0, -2), bias)
+    if input.ndim == 1 and linear_weight.ndim > 2:
+        raise RuntimeError(
+            f"linear_cross_entropy: a weight of size {list(linear_weight.shape)} requires batched "
+            f"input, but got size {list(input.shape)}"
+        )
     logits = logits.reshape(*input.shape[:-1], *linear_weight.shape[:-1])
     return cross_entropy(logits, target, weight, None, ignored, None, reduction, label_smoothing)
 

@@ -1,0 +1,159 @@
+"""Sliding a kernel over channels-last arrays, in the forms that XLA runs quickly.
+
+On the CPU, XLA has fast kernels only for dense convolutions of rank 1 or 2 that neither spread nor
+enlarge their input. Gradients of the others take up to 300 times longer, so they are rewritten.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+from jtorch._core.state import settings
+from jtorch._ops.nn.common import accumulator
+from jtorch._ops.nn.linear import affine
+
+# The largest window that is written out element by element.
+_UNROLLED_TAPS = 64
+# An input no longer than this along any axis is cut into patches.
+_TINY_LENGTH = 4
+
+
+class Geometry(NamedTuple):
+    """How a kernel of shape `(*window, in / groups, out)` moves over `(batch, *space, in)`."""
+
+    stride: Sequence[int]
+    padding: Sequence[tuple[int, int]]
+    dilation: Sequence[int]
+    groups: int
+
+
+def spans_of(window: Sequence[int], dilation: Sequence[int]) -> list[int]:
+    """Return how far a dilated window reaches along each axis."""
+    return [(int(size) - 1) * gap + 1 for size, gap in zip(window, dilation)]
+
+
+def native(x: Array, kernel: Array, geometry: Geometry, spacing: Any = None) -> Array:
+    """Correlate by XLA's own convolution. `spacing` first spreads the input out."""
+    space = "XYZ"[: kernel.ndim - 2]
+    return lax.conv_general_dilated(
+        x,
+        kernel,
+        geometry.stride,
+        geometry.padding,
+        spacing,
+        geometry.dilation,
+        (f"N{space}C", f"{space}IO", f"N{space}C"),
+        geometry.groups,
+        precision=lax.Precision.DEFAULT if settings().convolution_tf32 else lax.Precision.HIGHEST,
+    )
+
+
+def _pad(x: Array, widths: Sequence[tuple[int, int]]) -> Array:
+    edges = [(0, 0, 0), *((*width, 0) for width in widths), (0, 0, 0)]
+    return lax.pad(x, jnp.zeros((), x.dtype), edges)
+
+
+def on_cpu(x: Array, kernel: Array, geometry: Geometry) -> Array:
+    """Correlate by shifted products, a matrix product, or dense convolutions of rank 1 or 2."""
+    window, groups = [*map(int, kernel.shape[:-2])], geometry.groups
+    spans, can_unroll = spans_of(window, geometry.dilation), math.prod(window) <= _UNROLLED_TAPS
+    if groups > 1 and kernel.shape[-2] == 1 and can_unroll:
+        return _depthwise(x, kernel, geometry)
+    if groups > 1:
+        pairs = zip(jnp.split(x, groups, -1), jnp.split(kernel, groups, -1))
+        return jnp.concatenate([on_cpu(*pair, geometry._replace(groups=1)) for pair in pairs], -1)
+    if can_unroll and all(size <= _TINY_LENGTH for size in x.shape[1:-1]):
+        # The weight outweighs the patches, so they take its layout and spare it a transpose.
+        patches = jnp.stack([*_taps(x, window, geometry)], -1)
+        weight = jnp.moveaxis(kernel, (-1, -2), (0, 1))
+        rows = patches.reshape(*patches.shape[:-2], math.prod(weight.shape[1:]))
+        return affine(rows, weight.reshape(weight.shape[0], rows.shape[-1]), None)
+    if len(window) == 3 and window[0] <= _UNROLLED_TAPS:
+        return _by_planes(x, kernel, geometry)
+    if any(sum(width) >= span for width, span in zip(geometry.padding, spans)):
+        # The barrier keeps XLA from folding the padding back in.
+        x = lax.optimization_barrier(_pad(x, geometry.padding))
+        geometry = geometry._replace(padding=[(0, 0)] * len(window))
+    return native(x, kernel, geometry)
+
+
+def _taps(x: Array, window: Sequence[int], geometry: Geometry) -> Iterator[Array]:
+    """Yield, for each element of the window, the inputs that it meets."""
+    x = lax.optimization_barrier(_pad(x, geometry.padding))
+    room = [size - span + 1 for size, span in zip(x.shape[1:], spans_of(window, geometry.dilation))]
+    for tap in itertools.product(*map(range, window)):
+        starts = [index * gap for index, gap in zip(tap, geometry.dilation)]
+        ends = [start + length for start, length in zip(starts, room)]
+        yield lax.slice(
+            x, (0, *starts, 0), (x.shape[0], *ends, x.shape[-1]), (1, *geometry.stride, 1)
+        )
+
+
+def _depthwise(x: Array, kernel: Array, geometry: Geometry) -> Array:
+    copies, wide = int(kernel.shape[-1]) // geometry.groups, accumulator(x)
+    source = (x if copies == 1 else jnp.repeat(x, copies, -1)).astype(wide)
+    window = [*map(int, kernel.shape[:-2])]
+    weights = kernel.reshape(math.prod(window), kernel.shape[-1]).astype(wide)
+    terms = map(jnp.multiply, _taps(source, window, geometry), jnp.unstack(weights))
+    return functools.reduce(jnp.add, terms).astype(x.dtype)
+
+
+def _by_planes(x: Array, kernel: Array, geometry: Geometry) -> Array:
+    """Correlate a volume as a batch of images, whose channels hold the neighbouring planes."""
+    stride, padding, dilation, _ = geometry
+    depthways = Geometry((stride[0], 1, 1), (padding[0], (0, 0), (0, 0)), (dilation[0], 1, 1), 1)
+    depth, height, width, taken, made = kernel.shape
+    planes = jnp.concatenate([*_taps(x, (int(depth), 1, 1), depthways)], -1)
+    images = on_cpu(
+        planes.reshape(math.prod(planes.shape[:2]), *planes.shape[2:]),
+        jnp.moveaxis(kernel, 0, 2).reshape(height, width, depth * taken, made),
+        Geometry(stride[1:], padding[1:], dilation[1:], 1),
+    )
+    return images.reshape(*planes.shape[:2], *images.shape[1:])
+
+
+def transposed_on_cpu(x: Array, kernel: Array, geometry: Geometry) -> Array:
+    """Add a copy of the kernel at every stride. The geometry's padding is cut off the result.
+
+    Each output position modulo the stride gets its own channels, and its own share of the taps.
+    That makes one convolution of stride 1, which multiplies no inserted zeros.
+    """
+    rank, groups = kernel.ndim - 2, geometry.groups
+    spans, gaps = spans_of(kernel.shape[:-2], geometry.dilation), geometry.dilation
+    lengths, (taken, made) = x.shape[1:-1], kernel.shape[-2:]
+    sizes = [(n - 1) * step + span for n, step, span in zip(lengths, geometry.stride, spans)]
+    steps = [span if n == 1 else step for n, step, span in zip(lengths, geometry.stride, spans)]
+    if max(steps) > 1:
+        fill = [(0, -span % step, gap - 1) for span, step, gap in zip(spans, steps, gaps)]
+        kernel = lax.pad(kernel, jnp.zeros((), x.dtype), [*fill, (0, 0, 0), (0, 0, 0)])
+        gaps = [1] * rank
+    window = [size // step for size, step in zip(kernel.shape, steps)]
+    even, odd = range(0, 2 * rank, 2), range(1, 2 * rank, 2)
+    kernel = kernel.reshape(*itertools.chain(*zip(window, steps)), taken, groups, made // groups)
+    kernel = kernel.transpose(*even, 2 * rank, 2 * rank + 1, *odd, 2 * rank + 2)
+    kernel = jnp.flip(kernel.reshape(*window, taken, made * math.prod(steps)), range(rank))
+    full = [(span - 1, span - 1) for span in spans_of(window, gaps)]
+    phases = on_cpu(x, kernel, Geometry([1] * rank, full, gaps, groups))
+    batch, *counts, _ = phases.shape
+    phases = phases.reshape(batch, *counts, groups, *steps, made // groups)
+    interleaved = [axis for index in range(1, rank + 1) for axis in (index, index + rank + 1)]
+    whole = phases.transpose(0, *interleaved, rank + 1, 2 * rank + 2).reshape(
+        batch, *(count * step for count, step in zip(counts, steps)), made
+    )
+    cuts = zip(geometry.padding, sizes, whole.shape[1:])
+    return _pad(whole, [(-before, size - after - held) for (before, after), size, held in cuts])
+
+
+def transposed_native(x: Array, kernel: Array, geometry: Geometry) -> Array:
+    """Do the same as `transposed_on_cpu`, by XLA's own convolution."""
+    rank, spans = kernel.ndim - 2, spans_of(kernel.shape[:-2], geometry.dilation)
+    widths = [
+        (n - 1 - before, n - 1 - after) for n, (before, after) in zip(spans, geometry.padding)
+    ]
+    adjoint = geometry._replace(stride=[1] * rank, padding=widths)
+    return native(x, jnp.flip(kernel, range(rank)), adjoint, geometry.stride)

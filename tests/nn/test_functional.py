@@ -39,7 +39,7 @@ def test_max_pooling_sends_a_tied_gradient_to_the_first_maximum():
 
 
 def test_max_pooling_keeps_a_nan():
-    values, indices = F.max_pool1d(torch.tensor([[1, math.nan, 3, 2]]), 2, return_indices=True)
+    values, indices = F.max_pool1d(torch.tensor([[math.nan, math.nan, 3, 2]]), 2, return_indices=True)
     assert math.isnan(values[0, 0]) and indices.tolist() == [[1, 2]]
 
 

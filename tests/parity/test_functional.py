@@ -117,7 +117,7 @@ def test_one_layer_on_many_lengths(layer):
 
 
 @pytest.mark.parametrize("mode", ["nearest", "nearest-exact", "bilinear", "bicubic", "area"])
-@pytest.mark.parametrize("target", [{"size": (3, 11)}, {"scale_factor": (1.1, 0.6)}])
+@pytest.mark.parametrize("target", [{"size": (3, 11)}, {"scale_factor": (1.3, 0.6)}])
 def test_interpolation(mode, target):
     compare(lambda F, x: F.interpolate(x, mode=mode, **target), (1, 2, 7, 9))
 

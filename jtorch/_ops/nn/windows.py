@@ -125,10 +125,10 @@ def first_maximum(x: Array, axis: int) -> Array:
 
 
 def label_of_maximum(x: Array, peak: Array, labels: Array, axis: int) -> Array:
-    """Return the least label among the elements that attain `peak` along an axis."""
-    attains = (x == jnp.expand_dims(peak, axis)) | (x != x)
-    candidates = jnp.where(attains, labels, jnp.iinfo(labels.dtype).max)
-    return combine(candidates, axis, jnp.minimum, jnp.min)
+    """Return the least label among the elements that attain `peak`, or the greatest of a NaN."""
+    ranks = jnp.where(x == jnp.expand_dims(peak, axis), labels, jnp.iinfo(labels.dtype).max)
+    best = combine(jnp.where(x != x, ~labels, ranks), axis, jnp.minimum, jnp.min)
+    return jnp.maximum(best, ~best)
 
 
 @first_maximum.defjvp

@@ -98,9 +98,13 @@ def _gather(dataset: Any, keys: Any) -> Any:
     rows = np.array(rows)
     if rows.ndim != 1 or rows.dtype.kind != "i":
         return default_collate(get_samples(dataset, keys))
-    return [
-        from_host(np.ascontiguousarray(tensor._host()[rows]))
-        if is_plain_host_tensor(tensor)
-        else tensor[from_host(rows.astype(np.int64))]
-        for tensor in source.tensors
-    ]
+    return [_take(tensor, rows) for tensor in source.tensors]
+
+
+def _take(tensor: Tensor, rows: np.ndarray) -> Tensor:
+    if not is_plain_host_tensor(tensor):
+        return tensor[from_host(rows.astype(np.int64))]
+    table = tensor._host()
+    # `take` is the faster, but would first copy the whole of a strided table.
+    is_contiguous = table.flags.c_contiguous
+    return from_host(table.take(rows, 0) if is_contiguous else np.ascontiguousarray(table[rows]))

@@ -1,6 +1,7 @@
 """Reads a directory that `jtorch.checkpoint`, its manager or plain Orbax wrote."""
 
 import functools
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ class _DirectoryArchive:
         if not structure.is_file():
             raise DamagedFileError(f"checkpoint: {structure} is missing.")
         self.pickled = structure.read_bytes()
-        verify_crc(self.pickled, self._manifest.structure_crc32, str(structure))
+        verify_crc(zlib.crc32(self.pickled), self._manifest.structure_crc32, str(structure))
 
     @functools.cached_property
     def _arrays(self) -> dict[str, np.ndarray]:
@@ -43,7 +44,7 @@ class _DirectoryArchive:
         if not isinstance(array, np.ndarray) or array.nbytes != nbytes:
             raise DamagedFileError(f"checkpoint: {self._folder} lacks the array {name!r}.")
         data = bytes_of(array)
-        verify_crc(data, crc, f"array {name!r} of {self._folder}")
+        verify_crc(zlib.crc32(data.data), crc, f"array {name!r} of {self._folder}")
         return data
 
 

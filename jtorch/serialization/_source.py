@@ -3,7 +3,10 @@
 import contextlib
 import mmap
 import os
+import threading
+import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import IO, Any, TypeAlias
 
 import numpy as np
@@ -109,11 +112,32 @@ class Source:
             return np.frombuffer(self._mapping, np.uint8, count, self._start + start)
         data = aligned_bytes(count)
         self.seek(start)
-        fill(data, self._file, what)
+        _fill(data, self._file, what)
         return data
 
+    def array_and_crc(self, start: int, count: int, what: str) -> tuple[np.ndarray, int]:
+        """Read like `array`, while another thread takes the CRC-32 of the pieces already read."""
+        is_exiting = not threading.main_thread().is_alive()  # Thread pools are closed by then.
+        if count < 2 * CHUNK or self._mapping is not None or is_exiting:
+            data = self.array(start, count, what)
+            return data, zlib.crc32(data.data)
+        self.require(start, count, what)
+        data, crc = aligned_bytes(count), 0
 
-def fill(data: np.ndarray, file: Any, what: str) -> None:
+        def extend_crc(piece: np.ndarray) -> None:
+            nonlocal crc
+            crc = zlib.crc32(piece.data, crc)
+
+        self.seek(start)
+        with ThreadPoolExecutor(max_workers=1) as checker:
+            for position in range(0, count, CHUNK):
+                piece = data[position : position + CHUNK]
+                _fill(piece, self._file, what)
+                checker.submit(extend_crc, piece)
+        return data, crc
+
+
+def _fill(data: np.ndarray, file: Any, what: str) -> None:
     """Read from `file` until `data` is full."""
     rest = data.data
     while rest:

@@ -68,7 +68,7 @@ class ZipArchive:
                 f"but it {found}."
             )
         # Checking a mapped record would read all of it, which is what mapping avoids.
-        return self._record(name, verify=not self._source.is_mapped)
+        return self._record(name, verify=self._has_checksums and not self._source.is_mapped)
 
     def _record(self, name: str, verify: bool = True) -> np.ndarray:
         entry, what = self._entries[name], f"record {name!r}"
@@ -79,13 +79,16 @@ class ZipArchive:
         if entry.flag_bits & 1:
             raise DamagedFileError(f"load: {what} is encrypted. Unzip it and zip it again.")
         if entry.compress_type == zipfile.ZIP_STORED and entry.file_size == entry.compress_size:
-            data = self._source.array(start, entry.file_size, what)
+            if not verify:
+                return self._source.array(start, entry.file_size, what)
+            data, crc = self._source.array_and_crc(start, entry.file_size, what)
         elif entry.compress_type == zipfile.ZIP_DEFLATED:
             data = self._inflate(entry, start, what)
+            crc = zlib.crc32(data.data)
         else:
             raise DamagedFileError(f"load: {what} is damaged, or compressed but not by deflate.")
-        if verify and self._has_checksums:
-            verify_crc(data, entry.CRC, what)
+        if self._has_checksums:
+            verify_crc(crc, entry.CRC, what)
         return data
 
     def _inflate(self, entry: zipfile.ZipInfo, start: int, what: str) -> np.ndarray:
@@ -108,9 +111,9 @@ class ZipArchive:
         return data
 
 
-def verify_crc(data: Any, expected: int, what: str) -> None:
-    """Raise unless the CRC-32 of the bytes in `data` is `expected`."""
-    if zlib.crc32(data) != expected:
+def verify_crc(found: int, expected: int, what: str) -> None:
+    """Raise unless the CRC-32 that was found for `what` is the expected one."""
+    if found != expected:
         raise DamagedFileError(
             f"load: the file is damaged: {what} does not match its CRC checksum. "
             "Copy or download it again."

@@ -138,3 +138,13 @@ def test_a_sparse_index_outside_its_size_is_refused():
     inside, outside = (index.to_bytes(8, "little") for index in (77, 100))
     with pytest.raises(DamagedFileError, match="100"):
         torch.load(io.BytesIO(buffer.getvalue().replace(inside, outside)))
+
+
+def test_one_flipped_bit_in_a_large_tensor_is_noticed():
+    buffer, values = io.BytesIO(), np.arange(700_001, dtype=np.int32)
+    torch.save(torch.from_numpy(values), buffer)
+    data = bytearray(buffer.getvalue())
+    assert np.array_equal(torch.load(io.BytesIO(data)).numpy(), values)
+    data[-5000] ^= 1
+    with pytest.raises(DamagedFileError, match="CRC"):
+        torch.load(io.BytesIO(data))

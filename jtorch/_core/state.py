@@ -33,6 +33,10 @@ class Local(threading.local):
     cuda_index = 0
     # The request of the `compile`d function that is running.
     compiling: Any = None
+    # Inside `vmap` or a pure function: what gives random ops their keys, in place of a generator.
+    key_source: Any = None
+    # How many `backward` methods of Functions are being captured, one inside another.
+    captured_order = 0
     # An op may be traced long after its call, and must see the settings of the call.
     traced_settings: Settings | None = None
 

@@ -141,10 +141,11 @@ def linearize(
     varying = [primal for primal, want in zip(primals, wanted) if want]
     _, transpose, outputs = jax.vjp(of_wanted, *varying, has_aux=True)
     # PyTorch's complex gradient is the conjugate of JAX's.
-    return outputs, lambda *grads: [*map(_conjugate, transpose([*map(_conjugate, grads)]))]
+    return outputs, lambda *grads: [*map(conjugate, transpose([*map(conjugate, grads)]))]
 
 
-def _conjugate(array: Any) -> Any:
+def conjugate(array: Any) -> Any:
+    """Convert a gradient between PyTorch's convention and JAX's."""
     return jnp.conj(array) if jnp.iscomplexobj(array) else array
 
 

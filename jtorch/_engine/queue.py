@@ -12,6 +12,7 @@ from jtorch._core.devices import CPU, META, device
 from jtorch._core.state import local
 from jtorch._engine import allocator, backend, single
 from jtorch._engine.activity import observed
+from jtorch._engine.capture import captures, innermost
 from jtorch._engine.kernels import Kernel
 from jtorch._engine.modes import mode
 from jtorch._engine.sequences import Request, sequences
@@ -149,8 +150,10 @@ class _Queues(dict[device, Queue]):
 queues = _Queues()
 
 
-def record(kernel: Kernel, inputs: list[Any]) -> list[Value]:
+def record(kernel: Kernel, inputs: list[Any], edges: Any = None) -> list[Value]:
     """Queue a kernel on values of its device and Python numbers. Return its pending results."""
+    if captures and (capture := innermost(inputs)):
+        return capture.record(kernel, inputs, edges)
     outputs = [*map(Value, kernel.outputs)]
     if kernel.device is META:
         return outputs
@@ -247,6 +250,8 @@ def to_array(value: Value) -> Any:
 
 def transfer(value: Value, target: Any) -> Value:
     """Return a value with the spec `target`, which differs only in its device."""
+    if value.capture is not None:
+        return value.capture.alias(value.captured_slot, target)
     if target.device is META:
         return Value(target)
     if value.spec.device is CPU or target.device is CPU or value.host is not None:

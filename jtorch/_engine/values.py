@@ -75,6 +75,9 @@ class Value:
     bounds: tuple[int, int] | None = None
     # Why the value could not be computed.
     error: Exception | None = None
+    # For a placeholder: the capture that it belongs to, and its slot there.
+    capture: Any = None
+    captured_slot = -1
 
     def __init__(self, spec: Spec, host: Any = None, array: Any = None) -> None:
         self.spec = spec

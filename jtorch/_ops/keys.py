@@ -4,8 +4,9 @@ The op takes `next_key(...)` as a `Scalar`. Each element's bits are a hash of th
 position, so every execution path, and the backward pass, sees the same ones.
 """
 
+import contextlib
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import jax.numpy as jnp
@@ -13,12 +14,41 @@ import numpy as np
 from jax import Array, lax
 
 from jtorch._core import devices
+from jtorch._core.state import local
 from jtorch._ops.generators import Generator, stream_for
+from jtorch._tensor import Exact, Scalar, op
 
 
-def next_key(device: devices.device, generator: Generator | None = None) -> int:
+def next_key(device: devices.device, generator: Generator | None = None) -> Any:
     """Advance the generator of a tensor's device, and return a fresh 63-bit key."""
+    if local.key_source is not None:
+        return local.key_source(device, generator)
     return 0 if device is devices.META else stream_for(device, generator).next_key()
+
+
+def draws_on_host(device: devices.device) -> bool:
+    """Return whether a device's numbers come from PyTorch's CPU stream, and not from keys."""
+    return device is devices.CPU and local.key_source is None
+
+
+@contextlib.contextmanager
+def keys_from(source: Callable[..., Any] | None) -> Iterator[None]:
+    """Have every random op take its key from `source(device, generator)`."""
+    outer, local.key_source = local.key_source, source
+    try:
+        yield
+    finally:
+        local.key_source = outer
+
+
+@op()
+def folded(salt: Exact, key: Scalar) -> Array:
+    """Return a key that depends on another and on an integer, by the SplitMix64 hash."""
+    word = np.uint64
+    mixed = salt.astype("uint64") * word(0x9E3779B97F4A7C15) + key.astype("uint64")
+    mixed = (mixed ^ mixed >> word(30)) * word(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> word(27)) * word(0x94D049BB133111EB)
+    return ((mixed ^ mixed >> word(31)) >> word(1)).astype("int64")
 
 
 def random_bits(key: Array, shape: Sequence[Any], stream: int = 0) -> Array:

@@ -68,7 +68,7 @@ def draw_uniform(spec: Spec, generator: Generator | None, low: float = 0, high: 
     if spec.dtype.is_complex:
         return _from_parts(spec, draw_uniform, generator, low, high)
     require_floating("uniform", spec.dtype)
-    if spec.device is not CPU:
+    if not keys.draws_on_host(spec.device):
         return _from_key(_uniform, spec, generator, low, high)
     stream = stream_for(CPU, generator)
     return _shaped(spec, stream.uniform(spec.numel, spec.dtype.numpy, low, high))
@@ -88,7 +88,7 @@ def draw_normal(
     if spec.dtype.is_complex:
         return _from_parts(spec, draw_normal, generator, mean, std / math.sqrt(2), blocks)
     require_floating("normal", spec.dtype)
-    if spec.device is not CPU:
+    if not keys.draws_on_host(spec.device):
         return _from_key(_normal, spec, generator, mean, std)
     stream = stream_for(CPU, generator)
     if blocks:
@@ -128,7 +128,7 @@ def _draw_integers(
                 f"{name} is out of bounds for {spec.dtype.name}, which holds every integer only "
                 f"from {least} to {most}: got {bound}"
             )
-    if spec.device is not CPU:
+    if not keys.draws_on_host(spec.device):
         signed = [(number + 2**63) % 2**64 - 2**63 for number in (low, high - low)]
         return _from_key(_integers, spec, generator, *signed)
     drawn = stream_for(CPU, generator).integers(spec.numel, low, high - low, wide)
@@ -244,7 +244,7 @@ def randperm(n: int, *, generator: Generator | None = None, **options: Any) -> T
         raise RuntimeError(f"n must be non-negative, got {n}")
     if n - 1 > _whole_numbers(wanted.dtype)[1]:
         raise RuntimeError(f"n cannot be greater than {wanted.dtype} can count, but got {n}")
-    if wanted.device is not CPU:
+    if not keys.draws_on_host(wanted.device):
         return wanted.finish(_from_key(_permutation, wanted.spec((n,)), generator))
     order = stream_for(CPU, generator).permutation(n)
     return wanted.finish(from_host(order.astype(wanted.dtype.numpy, copy=False)))

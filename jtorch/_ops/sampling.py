@@ -221,7 +221,7 @@ def _by_rejection(name: str, generator: Generator | None, *parameters: Tensor) -
     for each in parameters:
         require_floating(name, each.dtype)
     where = parameters[0].device
-    if any(each.device is not CPU for each in parameters):
+    if not all(keys.draws_on_host(each.device) for each in parameters):
         return _rejection_sample(parameters, next_key(where, generator), name)
     sample = getattr(np.random.Generator(stream_for(CPU, generator).bits), name)
     arrays = [each._host().astype(np.float64) for each in parameters]

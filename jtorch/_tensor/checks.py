@@ -28,7 +28,9 @@ def _checks_at_once(where: device) -> bool:
 def require(condition: Tensor, error: Callable[[], Exception]) -> None:
     """Raise `error()` unless every element is true: now on the CPU, at the next read on a GPU."""
     where = condition._spec.device
-    if _checks_at_once(where) or is_cheap_to_read(condition):
+    if (capture := condition._storage._value.capture) is not None:
+        capture.checks.append((_all(condition), error))
+    elif _checks_at_once(where) or is_cheap_to_read(condition):
         if not condition._host().all():
             raise error()
     elif where is not META:
@@ -48,8 +50,8 @@ def check_indices(
     value = indices._storage._value
     if value.spec is not indices._whole:
         value = indices._fetch(False)
-    if value.bounds is None:
-        if not (_checks_at_once(spec.device) or is_cheap_to_read(indices)):
+    if value.bounds is None or value.capture:
+        if value.capture or not (_checks_at_once(spec.device) or is_cheap_to_read(indices)):
             require(_inside(indices, low, high, low if skip is None else skip), lambda: error("?"))
             return
         host = queue.to_host(value)

@@ -8,6 +8,7 @@ import numpy as np
 from jtorch._core.dtypes import BY_PYTHON
 from jtorch._core.state import local, process
 from jtorch._engine import queue
+from jtorch._engine.capture import captures
 from jtorch._engine.kernels import Kernel, pullback
 from jtorch._engine.values import Table, Value
 from jtorch._tensor.graph import Edge, Node, next_order
@@ -69,6 +70,8 @@ def call(op: Op, operands: Sequence[Any], statics: tuple[Any, ...]) -> Any:
         kernel = _kernels.get(tuple(key)) or _kernels.add(tuple(key), made)
     if any(edges) and local.grad_enabled and op.differentiable:
         results = record_with_history(kernel, _owned(values) if borrowed else values, edges)
+    elif borrowed and captures:
+        results = [*map(wrap, queue.record(kernel, _owned(values)))]
     else:
         results = [*map(wrap, (queue.run_now if borrowed else queue.submit)(kernel, values))]
     structure = kernel.definition.structure
@@ -78,7 +81,7 @@ def call(op: Op, operands: Sequence[Any], statics: tuple[Any, ...]) -> Any:
 def record_with_history(kernel: Kernel, values: list[Any], edges: list[Any]) -> list[Tensor]:
     """Queue a kernel, and put it on the tape."""
     node = OpNode(kernel, values, edges)
-    results = queue.record(kernel, values)
+    results = queue.record(kernel, values, edges)
     if len(results) == 1:
         return [wrap(results[0], (node, 0) if results[0].spec.dtype.is_inexact else None)]
     return [

@@ -13,6 +13,7 @@ from jtorch._core import dtypes, geometry
 from jtorch._core.size import broadcast_shape
 from jtorch._engine.values import spec_of
 from jtorch._tensor import views
+from jtorch._tensor.capturing import is_placeholder
 from jtorch._tensor.checks import check_indices
 from jtorch._tensor.declare import method, op
 from jtorch._tensor.operands import SAME, Index
@@ -60,7 +61,7 @@ def _as_index(item: Any) -> Any:
     if item.dtype not in (dtypes.int64, dtypes.int32, *_MASKS):
         raise IndexError("tensors used as indices must be long, int, byte or bool tensors")
     is_number = item.ndim == 0 and item.dtype not in _MASKS and item.device.type == "cpu"
-    return int(item._host()) if is_number else item
+    return int(item._host()) if is_number and not is_placeholder(item) else item
 
 
 def _split(tensor: Tensor, items: list[Any]) -> tuple[Tensor, list[Tensor | None]]:

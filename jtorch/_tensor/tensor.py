@@ -3,6 +3,7 @@
 Its other methods are attached by the modules that define them.
 """
 
+import weakref
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -186,6 +187,8 @@ class Tensor(Attached):
     def _write(self, value: Value) -> None:
         """Replace the elements with a value of the same spec. Autograd does not see this."""
         storage, spec, strides = self._storage, self._spec, self._strides
+        if value.capture is not None and value.capture is not storage._value.capture:
+            value.capture.overwritten.append((weakref.ref(storage), storage._value))
         if storage._value.spec is self._whole:
             storage._value = value
         else:

@@ -12,8 +12,10 @@ from jtorch._core.dtypes import dtype
 from jtorch._core.promotion import can_cast
 from jtorch._core.size import as_shape, broadcast_shape
 from jtorch._core.state import local
+from jtorch._engine.capture import captures
 from jtorch._engine.values import spec_of
 from jtorch._tensor import views
+from jtorch._tensor.capturing import value_to_write
 from jtorch._tensor.declare import method
 from jtorch._tensor.graph import AccumulateGrad, Edge, Node
 from jtorch._tensor.tensor import Tensor, window
@@ -26,7 +28,7 @@ def _assign(self: Tensor, source: Tensor, is_result: bool = True) -> Tensor:
     `is_result` says that the source is a fresh result, whose history can simply be taken over.
     """
     if not local.grad_enabled:
-        self._write(source._read())
+        self._write(value_to_write(self, source) if captures else source._read())
         return self
     before, after = self._history(), source._history()
     base = self if self._base is None else self._base
@@ -35,7 +37,7 @@ def _assign(self: Tensor, source: Tensor, is_result: bool = True) -> Tensor:
             f"{'a' if base is self else 'a view of a'} leaf Variable that requires grad is being "
             "used in an in-place operation. Write to it under no_grad()."
         )
-    self._write(source._read())
+    self._write(value_to_write(self, source) if captures else source._read())
     if after is not None and is_result and base is self:
         replace_edge(self, after)
     elif before is not None or after is not None:

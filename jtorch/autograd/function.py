@@ -8,9 +8,11 @@ from itertools import compress
 from typing import Any
 
 from jtorch._core.state import local
+from jtorch._engine.capture import captures
 from jtorch._engine.values import Spec
 from jtorch._tensor import Tensor, views
 from jtorch._tensor.graph import AccumulateGrad, Edge, Node
+from jtorch.autograd._captured import keep_backward
 from jtorch.autograd.grad_mode import no_grad
 
 
@@ -221,6 +223,8 @@ class Function:
             aliases = {id(old): new for old, new in zip(outputs, results) if _is_fresh(old, args)}
             ctx.to_save = tuple([aliases.get(id(each), each) for each in ctx.to_save])
             node.save(results)
+            if captures:
+                keep_backward(node, args, results)
         if not isinstance(output, tuple):
             return results[0]
         return getattr(output, "_make", tuple)(results)

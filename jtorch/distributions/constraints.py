@@ -10,6 +10,7 @@ import numpy as np
 
 import jtorch
 from jtorch._tensor import Tensor
+from jtorch._tensor.capturing import is_placeholder
 from jtorch._tensor.checks import is_cheap_to_read
 from jtorch.distributions.utils import _diagonal
 
@@ -314,7 +315,7 @@ def _evidently_holds(constraint: Any, value: Tensor) -> bool:
     if base is not None and base.dtype is value.dtype and not constraint.event_dim:
         # A broadcast is not computed yet, but what it repeats may be.
         value = base if base.numel() <= value.numel() else value
-    if not (value.is_cpu or is_cheap_to_read(value)):
+    if is_placeholder(value) or not (value.is_cpu or is_cheap_to_read(value)):
         return False
     with np.errstate(invalid="ignore"):
         return bool(constraint.check(value._host()).all())

@@ -10,7 +10,6 @@ from jtorch._engine.host.rules import helper, invocation, is_narrow, rule, sourc
 from jtorch._engine.host.shaping import pad
 from jtorch._engine.host.windows import patches
 
-
 # The most elements of a convolution's patches to hold at once.
 _MAX_PATCHES = 1 << 21
 

@@ -9,6 +9,9 @@ from jtorch._core.state import process
 
 _VERSION = jax.__version_info__[:2]
 
+# Whether the CPU adds up the rows of a tall array faster as a product with a vector of ones.
+SUMS_ROWS_BY_PRODUCT = _VERSION < (0, 12)
+
 
 def on_device(device: Any) -> Any:
     """Return the sharding that keeps an array whole on one JAX device."""

@@ -164,3 +164,12 @@ def test_result_dtypes_under_autocast():
         return [str(result.dtype) for result in results]
 
     assert_close(*both(program))
+
+
+def test_compiled_block_on_a_tall_batch():
+    def block(F, x, kernel, matrix, gain, bias):
+        x = F.batch_norm(F.conv1d(x, kernel, bias), None, None, gain, bias, training=True)
+        return F.linear(F.layer_norm(x.mT, [3], gain, bias), matrix, bias)
+
+    with jtorch.engine.mode("fused"):
+        compare(block, (4, 2, 70), (3, 2, 2), (3, 3), (3,), (3,))

@@ -11,6 +11,8 @@ _VERSION = jax.__version_info__[:2]
 
 # Whether the CPU adds up the rows of a tall array faster as a product with a vector of ones.
 SUMS_ROWS_BY_PRODUCT = _VERSION < (0, 12)
+# Whether reductions on the CPU are XLA's own loops, because its library for them is turned off.
+REDUCES_IN_LOOPS = _VERSION < (0, 12)
 
 
 def on_device(device: Any) -> Any:
@@ -26,10 +28,12 @@ def compiler_options(platform: str) -> dict[str, Any]:
     options: dict[str, Any] = {"xla_allow_excess_precision": False}
     if platform != "cpu" and process.settings.deterministic:
         options["xla_gpu_deterministic_ops"] = True
-    if platform == "cpu" and _VERSION < (0, 12):
+    if platform == "cpu" and REDUCES_IN_LOOPS:
         # Fused library reductions lose NaNs, give wrong sums or crash (JAX 39103 and 39257). Its
         # convolutions are right, but up to three times slower than the ones they replace.
         options["xla_cpu_experimental_ynn_fusion_type"] = "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"
+        # `lowering.reductions` splits long reductions better than this pass does.
+        options["xla_disable_hlo_passes"] = "tree_reduction_rewriter"
     return options
 
 
@@ -41,21 +45,31 @@ def scan_counts(params: dict[str, Any]) -> tuple[int, int]:
     return len(fixed), len(carried)
 
 
+def fence(array: Any) -> Any:
+    """Return an array that XLA computes once and stores, and does not fuse into its users."""
+    if _VERSION >= (0, 12):
+        return jax.lax.optimization_barrier(array)
+    with set_xla_metadata(inlineable="false"):  # Barriers are gone before fusion, but calls stay.
+        return _fence(array)
+
+
+@jax.jit
+def _fence(array: Any) -> Any:
+    return jax.lax.optimization_barrier(array)
+
+
+def is_fence(equation: Any) -> bool:
+    """Return whether a jaxpr equation is a call that `fence` made."""
+    return bool(equation.params.get("name") == _fence.__name__)
+
+
 def materialized(update: Any) -> Any:
     """Return the data for an in-place write so that it is computed before the write begins.
 
     Before 0.12, XLA's CPU backend can fuse the two although the data is read from the very buffer
-    that is written, as in `x[:2] = x[:2].flip(0)`. It does not fuse across a call.
+    that is written, as in `x[:2] = x[:2].flip(0)`.
     """
-    if _VERSION >= (0, 12) or not getattr(update, "ndim", 0):
-        return update
-    with set_xla_metadata(inlineable="false"):
-        return _identity(update)
-
-
-@jax.jit
-def _identity(array: Any) -> Any:
-    return jax.lax.optimization_barrier(array)
+    return fence(update) if _VERSION < (0, 12) and getattr(update, "ndim", 0) else update
 
 
 def exact_divisor(divisor: Any, shape: tuple[int, ...]) -> Any:

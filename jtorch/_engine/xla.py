@@ -19,6 +19,7 @@ from jtorch._engine import allocator, backend, compat
 from jtorch._engine.activity import observed
 from jtorch._engine.disk_cache import compile_cached
 from jtorch._engine.kernels import Kernel, linearize
+from jtorch._engine.lowering.rewrite import rewrite
 from jtorch._engine.tracing import abstract, tracing
 from jtorch._engine.values import Spec, Value
 
@@ -142,11 +143,14 @@ class Program:
         ]
         self.donated = [slot in flow.heirs for slot in flow.inputs]
 
-        def program(*arrays: Any) -> list[Any]:
+        def recorded(*arrays: Any) -> list[Any]:
             known = {**constants, **dict(zip(flow.inputs, arrays))}
             for slots, pack in zip(by_type.values(), arrays[len(flow.inputs) :]):
                 known.update(zip(slots, _unpack(pack)))
             return flow.evaluate(known)
+
+        def program(*arrays: Any) -> list[Any]:
+            return rewrite(jax.make_jaxpr(recorded)(*arrays), target.platform == "cpu", *arrays)
 
         target = backend.jax_device(where)
         sharding = compat.on_device(target)
@@ -205,5 +209,3 @@ def _unpack(pack: jax.Array) -> list[jax.Array]:
     if pack.ndim == 0:
         return [pack]
     return [lax.index_in_dim(pack, index, keepdims=False) for index in range(len(pack))]
-
-

@@ -7,7 +7,7 @@ import numpy as np
 from jax.extend.core import Literal
 
 # Primitives that only call another jaxpr, with the parameter that holds it.
-_CALLS = {
+CALLS = {
     "jit": "jaxpr",
     "remat2": "jaxpr",
     "closed_call": "call_jaxpr",
@@ -63,8 +63,8 @@ class Graph:
 
         for equation in jaxpr.eqns:
             name, inputs = equation.primitive.name, [read(atom) for atom in equation.invars]
-            if name in _CALLS:
-                outputs = self._inline(equation.params[_CALLS[name]], inputs)
+            if name in CALLS:
+                outputs = self._inline(equation.params[CALLS[name]], inputs)
                 if name in _CUSTOM:
                     self.equations.append(Equation(name, inputs, outputs, {}))
             elif name == "custom_linear_solve":

@@ -1,0 +1,1 @@
+"""Rewrites a whole program into an equal one that XLA runs faster. It knows primitives, not ops."""

@@ -1,0 +1,80 @@
+"""Programs that the lowering rewrites give what the host runner gives."""
+
+import numpy as np
+import pytest
+
+import jtorch as torch
+from jtorch import nn
+from jtorch.nn import functional as F
+
+
+def assert_fused_matches_host(function, *shapes, tol=1e-4):
+    def run(mode):
+        torch.manual_seed(0)
+        with torch.engine.mode(mode):
+            leaves = [torch.randn(shape, requires_grad=True) for shape in shapes]
+            results = function(*leaves)
+            sum(result.sin().sum() for result in results).backward()
+            return [each.detach().numpy() for each in (*results, *(x.grad for x in leaves))]
+
+    for fused, host in zip(run("fused"), run("host"), strict=True):
+        np.testing.assert_allclose(fused, host, rtol=tol, atol=tol)
+
+
+def test_strided_and_transposed_convolutions():
+    def function(x, w):
+        options = [(2, 0, 1), (2, 1, 0), ((3, 1), (2, 1), (1, 0)), (4, 3, 2)]
+        results = [F.conv_transpose2d(x, w, None, *each) for each in options]
+        results += [F.conv2d(x, w, None, stride, pad) for stride, pad, _ in options]
+        return [
+            *results,
+            F.conv2d(x, w[..., :1, :1], None, 2),
+            F.conv1d(x[..., 0], w[..., 0], None, 2),
+        ]
+
+    assert_fused_matches_host(function, (2, 3, 7, 3), (3, 3, 3, 2))
+
+
+def test_layout_is_carried_through_elementwise_ops_joins_and_sums():
+    def function(x, w, gain):
+        y = F.conv2d(x, w, padding=1)
+        z = torch.cat([(y * gain).relu() + x, y], 1)
+        return z, z.mean((2, 3)), z.amax((0, 2, 3)), y.sum(1), torch.cat([y, x], 3), y.sum()
+
+    assert_fused_matches_host(function, (2, 3, 4, 5), (3, 3, 3, 3), (3, 1, 1))
+
+
+@pytest.mark.parametrize("shape", [(70, 3, 33), (2, 1, 8209)])
+def test_reductions_over_any_axes(shape):
+    def function(x):
+        axes = [0, 1, 2, (0, 1), (0, 2), (0, 1, 2)]
+        return [reduce(x, dim) for reduce in (torch.mean, torch.amax, torch.amin) for dim in axes]
+
+    assert_fused_matches_host(function, shape)
+
+
+def test_long_sums_do_not_drift_and_extremes_keep_nan():
+    with torch.engine.mode("fused"):
+        x = torch.full((1 << 22, 2), 0.1)
+        np.testing.assert_allclose([x.sum() / 2, *x.sum(0)], 0.1 * (1 << 22), rtol=1e-5)
+        x[77] = torch.nan
+        assert x.max().isnan() and x.amin(0).isnan().all()
+
+
+def test_a_weight_shared_by_the_steps_of_a_loop():
+    def function(x, w):
+        cell, state = nn.LSTMCell(4, 4), None
+        for t in range(12):
+            state = cell(F.linear(x[:, t], w) @ w, state)
+        return state
+
+    assert_fused_matches_host(function, (3, 12, 4), (4, 4))
+
+
+def test_a_write_that_reads_its_own_buffer():
+    def function(x):
+        y = x * 2
+        y.view(4, 3, 2)[:2] = y.view(4, 3, 2)[:2].flip(0) + 1
+        return y, y.view(4, 3, 2).permute(2, 1, 0) * 0.5
+
+    assert_fused_matches_host(function, (24,))

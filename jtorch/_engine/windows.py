@@ -120,7 +120,7 @@ class _Window:
 def _cached(make: Callable[..., Kernel]) -> Callable[..., Kernel]:
     @functools.wraps(make)
     def lookup(*arguments: Any) -> Kernel:
-        key = (make, arguments)
+        key = (make, *arguments)
         if (kernel := _kernels.get(key)) is None:
             kernel = make(*arguments)
             kernel.takes_offset = True

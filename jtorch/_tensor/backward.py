@@ -1,15 +1,25 @@
 """The backward pass: walks the tape from some outputs, latest node first."""
 
+import functools
 import heapq
 import itertools
+import operator
 import threading
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from jax import Array
+
 from jtorch._core.state import local
+from jtorch._engine.values import Spec, Value
 from jtorch._tensor import views
+from jtorch._tensor.declare import op
 from jtorch._tensor.graph import AccumulateGrad, Edge, Hooks, Node
-from jtorch._tensor.tensor import Tensor
+from jtorch._tensor.tensor import Tensor, wrap
+
+# Gradients that meet are added this many at a time: fewer ops to record, for a little memory.
+_TERMS = 8
+_SMALL_BYTES = 1 << 20
 
 
 class _Pass(threading.local):
@@ -45,7 +55,7 @@ def seeds(outputs: Sequence[Tensor], grads: Sequence[Any]) -> list[tuple[Edge, T
                     "grad can be implicitly created only for scalar outputs that are real, not "
                     f"for {spec.dtype} of shape {list(spec.shape)}"
                 )
-            grad = views.filled(spec, 1)
+            grad = wrap(_one(spec))
         elif grad.shape != spec.shape:
             raise RuntimeError(
                 f"Mismatch in shape: grad_output[{position}] has a shape of {grad.shape} and "
@@ -53,6 +63,12 @@ def seeds(outputs: Sequence[Tensor], grads: Sequence[Any]) -> list[tuple[Edge, T
             )
         paired.append((edge, grad if grad._spec is spec else grad.to(spec.device, spec.dtype)))
     return paired
+
+
+@functools.lru_cache(64)
+def _one(spec: Spec) -> Value:
+    """Return the same value each time, so that it goes to its device once."""
+    return views.filled(spec, 1)._read()
 
 
 def run(
@@ -79,6 +95,7 @@ def _walk(
     roots: Sequence[tuple[Edge, Tensor]], keep: bool, targets: Sequence[Edge] | None, store: bool
 ) -> dict[Edge, Tensor]:
     pending: dict[Node, list[Any]] = {}
+    terms: dict[Node, dict[int, list[Tensor]]] = {}
     heap: list[tuple[int, Node]] = []
     found: dict[Edge, Tensor] = {}
     ends = set(targets or ())
@@ -93,11 +110,17 @@ def _walk(
             if grads is None:
                 grads = pending[node] = [None] * len(node.outputs)
                 heapq.heappush(heap, (node.order, node))
-            grads[index] = grad if grads[index] is None else grads[index] + grad
+            if grads[index] is None:
+                grads[index] = grad
+            else:
+                _add_term(terms.setdefault(node, {}), grads, index, grad)
         if not heap:
             return found
         node, arriving = heapq.heappop(heap)[1], ()
         grads, hooks = pending.pop(node), node.hooks
+        if terms and node in terms:
+            for index, waiting in terms.pop(node).items():
+                grads[index] = _add_all([grads[index], *waiting])
         if hooks is not None:
             grads = _run_hooks(hooks, grads, store)
         if needed is None:
@@ -115,6 +138,20 @@ def _walk(
             if hooks is not None and hooks.after:
                 results = _run_hooks_after(hooks, results, wanted, grads)
             arriving = zip(itertools.compress(node.edges, wanted), results)
+
+
+def _add_term(terms: dict[int, list[Tensor]], grads: list[Any], index: int, grad: Tensor) -> None:
+    if grad._spec.nbytes > _SMALL_BYTES or grad.is_sparse or grads[index].is_sparse:
+        grads[index] = grads[index] + grad
+        return
+    terms.setdefault(index, []).append(grad)
+    if len(terms[index]) == _TERMS:
+        grads[index] = _add_all([grads[index], *terms.pop(index)])
+
+
+@op()
+def _add_all(terms: Sequence[Array]) -> Array:
+    return functools.reduce(operator.add, terms)
 
 
 def _leading_to(ends: set[Node], roots: Sequence[tuple[Edge, Tensor]]) -> set[Node]:

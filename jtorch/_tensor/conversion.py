@@ -19,6 +19,7 @@ from jtorch._tensor.operands import Exact
 from jtorch._tensor.planning import convert
 from jtorch._tensor.tensor import Tensor, wrap
 
+_DEVICE_NAMES, _DTYPE_NAMES = (str, device), (dtypes.dtype, type)
 _CHANNELS_LAST = {layouts.channels_last: (0, 2, 3, 1), layouts.channels_last_3d: (0, 2, 3, 4, 1)}
 
 
@@ -77,7 +78,9 @@ def to(
     """
     flags = []
     for target in targets:
-        if isinstance(target, dtypes.dtype | type):
+        if isinstance(target, _DEVICE_NAMES):
+            device = target
+        elif isinstance(target, _DTYPE_NAMES):
             dtype = target
         elif isinstance(target, Tensor):
             device, dtype = target.device, target.dtype

@@ -68,14 +68,15 @@ def call(op: Op, operands: Sequence[Any], statics: tuple[Any, ...]) -> Any:
             return call(op, moved, statics)
         made = variant.checked_kernel([each for each in key[4:] if each is not None])
         kernel = _kernels.get(tuple(key)) or _kernels.add(tuple(key), made)
+    structure = kernel.definition.structure
     if any(edges) and local.grad_enabled and op.differentiable:
         results = record_with_history(kernel, _owned(values) if borrowed else values, edges)
-    elif borrowed and captures:
-        results = [*map(wrap, queue.record(kernel, _owned(values)))]
+        return results[0] if structure is None else structure.unflatten(results)
+    if not borrowed:
+        outputs = queue.submit(kernel, values) if kernel.immediate else queue.record(kernel, values)
     else:
-        results = [*map(wrap, (queue.run_now if borrowed else queue.submit)(kernel, values))]
-    structure = kernel.definition.structure
-    return results[0] if structure is None else structure.unflatten(results)
+        outputs = queue.record(kernel, _owned(values)) if captures else queue.run_now(kernel, values)
+    return wrap(outputs[0]) if structure is None else structure.unflatten(map(wrap, outputs))
 
 
 def record_with_history(kernel: Kernel, values: list[Any], edges: list[Any]) -> list[Tensor]:

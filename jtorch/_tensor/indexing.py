@@ -22,6 +22,7 @@ from jtorch._tensor.views import place_of
 from jtorch._tensor.writes import checked_number
 
 _ALL = (None, None, None)
+_PLAIN = {int, type(None)}
 _MASKS = (dtypes.bool_, dtypes.uint8)
 
 
@@ -34,8 +35,9 @@ def _parse(index: Any) -> tuple[list[Any], bool]:
     for item in index:
         kind = item.__class__
         if kind is slice:
-            bounds = (item.start, item.stop, item.step)
-            item = tuple([at if at is None else operator.index(at) for at in bounds])
+            item = start, stop, step = item.start, item.stop, item.step
+            if not (start.__class__ in _PLAIN and stop.__class__ in _PLAIN and step is None):
+                item = tuple([at if at is None else operator.index(at) for at in item])
         elif kind is not int and item is not None and item is not ...:
             item = _as_index(item)
             advanced = advanced or isinstance(item, Tensor)

@@ -39,7 +39,9 @@ def test_max_pooling_sends_a_tied_gradient_to_the_first_maximum():
 
 
 def test_max_pooling_keeps_a_nan():
-    values, indices = F.max_pool1d(torch.tensor([[math.nan, math.nan, 3, 2]]), 2, return_indices=True)
+    values, indices = F.max_pool1d(
+        torch.tensor([[math.nan, math.nan, 3, 2]]), 2, return_indices=True
+    )
     assert math.isnan(values[0, 0]) and indices.tolist() == [[1, 2]]
 
 
@@ -139,3 +141,12 @@ ones, tensor = torch.ones, torch.tensor
 def test_bad_arguments_raise_at_the_call(call, error, phrase):
     with pytest.raises(error, match=phrase):
         call()
+
+
+def test_compiled_batch_norm_keeps_its_digits_over_a_million_values():
+    values = np.random.default_rng(0).normal(3, 1, (64, 4, 128, 128))
+    axes = {"axis": (0, 2, 3), "keepdims": True}
+    with torch.engine.mode("fused"):
+        result = F.batch_norm(torch.tensor(values).float(), None, None, training=True, eps=1e-12)
+        error = result.numpy() - (values - values.mean(**axes)) / values.std(**axes)
+    assert abs(error).max() < 2e-5

@@ -22,20 +22,29 @@ def _is_tall(shape: tuple[Any, ...]) -> bool:
     return SUMS_ROWS_BY_PRODUCT and isinstance(rows, int) and rows >= _LEAST_ROWS
 
 
+def _blocks(shape: tuple[int, ...]) -> tuple[int, int]:
+    """Split the rows into blocks. A product adds in order, so one long one would lose digits."""
+    rows = math.prod(shape[:-1])
+    count = next(count for count in range(_LEAST_ROWS, 0, -1) if rows % count == 0)
+    return count, rows // count
+
+
 def column_means(x: Array) -> Array:
     """Return the mean over all axes but the last."""
     if not _is_tall(x.shape):
         return x.mean(range(x.ndim - 1))
-    rows = math.prod(x.shape[:-1])
-    return jnp.ones(rows, x.dtype) @ x.reshape(rows, x.shape[-1]) / rows
+    count, height = _blocks(x.shape)
+    block = jnp.ones(count, x.dtype) @ x.reshape(count, height * x.shape[-1])
+    return block.reshape(height, x.shape[-1]).sum(0) / (count * height)
 
 
 def repeat_tangent(row: Array, shape: tuple[Any, ...]) -> Array:
     """Broadcast a vector to `shape`, by a linear map whose transpose is fast."""
     if not _is_tall(shape) or row.shape != shape[-1:]:
         return row
-    ones = jnp.ones(math.prod(shape[:-1]), row.dtype)
-    return lax.dot_general(ones, row, (((), ()), ((), ()))).reshape(shape)
+    count, height = _blocks(shape)
+    block = jnp.broadcast_to(row, (height, *row.shape)).ravel()
+    return lax.dot_general(jnp.ones(count, row.dtype), block, (((), ()), ((), ()))).reshape(shape)
 
 
 def repeat(row: Array, shape: tuple[Any, ...]) -> Array:

@@ -63,7 +63,7 @@ def _sliding(
         per_axis(name, "padding", padding, rank),
         per_axis(name, "dilation", gaps, rank, 1),
     )
-    windows = [Sliding(*each, ceil_mode) for each in options]  # type: ignore[call-arg]
+    windows = [Sliding(*each, ceil_mode) for each in options]
     check_input(name, x, rank)
     if any(each.padding > each.size // 2 for each in windows):
         raise RuntimeError(

@@ -1,0 +1,32 @@
+"""Writes the manual's coverage page."""
+
+from pathlib import Path
+
+import torch
+
+from .known_failures import KNOWN_FAILURES
+from .suites import SUITES
+
+TEMPLATE = Path(__file__).with_name("page.md")
+
+
+def page(scores, samples):
+    """Return the page, given the names that passed and failed in each suite."""
+    totals, failures = [], []
+    for name, (passed, failed) in scores.items():
+        count = len(passed) + len(failed)
+        totals.append(
+            f"| `{name}` | {SUITES[name].title} | {len(passed)} of {count} "
+            f"| {len(passed) / count:.1%} |"
+        )
+        by_reason = {}
+        for label in failed:
+            reason = KNOWN_FAILURES[name].get(label, "Not explained.")
+            by_reason.setdefault(reason, []).append(f"`{label}`")
+        failures += [f"| `{name}` | {', '.join(v)} | {k} |" for k, v in by_reason.items()]
+    return TEMPLATE.read_text().format(
+        version=torch.__version__.partition("+")[0],
+        samples=samples,
+        totals="\n".join(totals),
+        failures="\n".join(failures),
+    )

@@ -38,6 +38,14 @@ def parity(session):
 
 
 @nox.session
+def conformance(session):
+    """Score every entry of PyTorch's own test tables, and write the manual's coverage page."""
+    session.install("-e", ".", *ORACLE)
+    arguments = session.posargs or ["--write", "docs/coverage.md"]
+    session.run("python", "-m", "tests.parity.conformance", *arguments)
+
+
+@nox.session
 def bench(session):
     """Time training beside PyTorch, and write the manual's table and plot."""
     session.install("-e", ".", "matplotlib", *ORACLE)

@@ -57,6 +57,15 @@ from jtorch.random import set_rng_state as set_rng_state
 
 if TYPE_CHECKING:
     from jtorch._ops import *
+    from jtorch.compiler import compile as compile
+    from jtorch.cuda import Event as Event
+    from jtorch.cuda import Stream as Stream
+    from jtorch.interop import from_dlpack as from_dlpack
+    from jtorch.interop import from_jax as from_jax
+    from jtorch.interop import to_dlpack as to_dlpack
+    from jtorch.interop import to_jax as to_jax
+    from jtorch.serialization import load as load
+    from jtorch.serialization import save as save
 else:
     # A star import would also bring the files of `_ops`, which would hide `jtorch.nn` and others.
     globals().update(

@@ -14,7 +14,7 @@ from jtorch._core.size import as_shape
 from jtorch._core.state import get_default_dtype
 from jtorch._engine.values import Spec, Value
 from jtorch._ops.ingestion import tensor
-from jtorch._ops.targets import Target, target, target_like
+from jtorch._ops.targets import Target, factory, target, target_like
 from jtorch._tensor import Tensor, method, views
 from jtorch._tensor.checks import is_cheap_to_read
 from jtorch._tensor.conversion import clone
@@ -61,6 +61,7 @@ def _blank(spec: Spec) -> Tensor:
     return wrap(Value(spec, np.zeros(spec.shape, spec.dtype.numpy)))
 
 
+@factory
 def full(size: Any, fill_value: Any, **options: Any) -> Tensor:
     """Return a tensor that holds one number throughout."""
     if isinstance(fill_value, Tensor):
@@ -71,24 +72,28 @@ def full(size: Any, fill_value: Any, **options: Any) -> Tensor:
     return wanted.finish(_filled(wanted, as_shape(size), fill_value))
 
 
+@factory
 def scalar_tensor(s: Any, **options: Any) -> Tensor:
     """Return a number as a tensor with no dimensions, by default of the default dtype."""
     wanted = target(get_default_dtype(), **options)
     return wanted.finish(_filled(wanted, (), s))
 
 
+@factory
 def zeros(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
     """Return a tensor of zeros."""
     wanted = target(get_default_dtype(), **options)
     return wanted.finish(views.filled(wanted.spec(shape_argument(sizes, size)), 0))
 
 
+@factory
 def ones(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
     """Return a tensor of ones."""
     wanted = target(get_default_dtype(), **options)
     return wanted.finish(views.filled(wanted.spec(shape_argument(sizes, size)), 1))
 
 
+@factory
 def empty(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
     """Return a tensor whose contents are unspecified."""
     wanted = target(get_default_dtype(), **options)
@@ -101,11 +106,13 @@ def _blank_strided(wanted: Target, size: Any, stride: Any) -> Tensor:
     return wanted.finish(Tensor._from_storage(flat._storage, wanted.dtype, shape, strides))
 
 
+@factory
 def empty_strided(size: Any, stride: Any, **options: Any) -> Tensor:
     """Return a tensor with the given strides, whose contents are unspecified."""
     return _blank_strided(target(get_default_dtype(), **options), size, stride)
 
 
+@factory
 def empty_permuted(size: Any, physical_layout: Sequence[int], **options: Any) -> Tensor:
     """Return an unspecified tensor whose dimensions lie in memory in the order given."""
     if sorted(physical_layout) != list(range(len(size))):
@@ -119,23 +126,27 @@ def empty_permuted(size: Any, physical_layout: Sequence[int], **options: Any) ->
     )
 
 
+@factory
 def full_like(input: Tensor, fill_value: Any, **options: Any) -> Tensor:
     """Return a tensor like `input` that holds one number throughout."""
     wanted = target_like(input, options)
     return wanted.finish(_filled(wanted, input._spec.shape, fill_value), input)
 
 
+@factory
 def zeros_like(input: Tensor, **options: Any) -> Tensor:
     """Return a tensor of zeros like `input`."""
     wanted = target_like(input, options)
     return wanted.finish(views.filled(wanted.spec(input._spec.shape), 0), input)
 
 
+@factory
 def ones_like(input: Tensor, **options: Any) -> Tensor:
     """Return a tensor of ones like `input`."""
     return full_like(input, 1, **options)
 
 
+@factory
 def empty_like(input: Tensor, **options: Any) -> Tensor:
     """Return a tensor like `input` whose contents are unspecified."""
     wanted = target_like(input, options)
@@ -148,6 +159,7 @@ def fill(input: Tensor, value: Any) -> Tensor:
 
 
 @method
+@factory
 def new_tensor(self: Tensor, data: Any, **options: Any) -> Tensor:
     """Return a copy of `data`, by default with this tensor's dtype and device."""
     wanted = target(self.dtype, self.device, **options)
@@ -155,6 +167,7 @@ def new_tensor(self: Tensor, data: Any, **options: Any) -> Tensor:
 
 
 @method
+@factory
 def new_full(self: Tensor, size: Any, fill_value: Any, **options: Any) -> Tensor:
     """Return a tensor of one number, by default with this one's dtype and device."""
     wanted = target_like(self, options)
@@ -162,18 +175,21 @@ def new_full(self: Tensor, size: Any, fill_value: Any, **options: Any) -> Tensor
 
 
 @method
+@factory
 def new_zeros(self: Tensor, *sizes: Any, size: Any = None, **options: Any) -> Tensor:
     """Return zeros, by default with this tensor's dtype and device."""
     return new_full(self, shape_argument(sizes, size), 0, **options)
 
 
 @method
+@factory
 def new_ones(self: Tensor, *sizes: Any, size: Any = None, **options: Any) -> Tensor:
     """Return ones, by default with this tensor's dtype and device."""
     return new_full(self, shape_argument(sizes, size), 1, **options)
 
 
 @method
+@factory
 def new_empty(self: Tensor, *sizes: Any, size: Any = None, **options: Any) -> Tensor:
     """Return an unspecified tensor, by default with this one's dtype and device."""
     wanted = target_like(self, options)
@@ -181,11 +197,13 @@ def new_empty(self: Tensor, *sizes: Any, size: Any = None, **options: Any) -> Te
 
 
 @method
+@factory
 def new_empty_strided(self: Tensor, size: Any, stride: Any, **options: Any) -> Tensor:
     """Return an unspecified tensor with the given strides, and this one's dtype and device."""
     return _blank_strided(target_like(self, options), size, stride)
 
 
+@factory
 def eye(n: int, m: int | None = None, **options: Any) -> Tensor:
     """Return a matrix of `n` rows and `m` columns, with ones on its diagonal."""
     wanted = target(get_default_dtype(), **options)
@@ -197,6 +215,7 @@ def eye(n: int, m: int | None = None, **options: Any) -> Tensor:
     return wanted.holding(np.eye(n, m, dtype=wanted.dtype.numpy))
 
 
+@factory
 def arange(start: Any = 0, end: Any = None, step: Any = 1, **options: Any) -> Tensor:
     """Return the numbers from `start` up to, but not including, `end`, `step` apart."""
     start, end, step = map(_number, (0, start, step) if end is None else (start, end, step))
@@ -256,6 +275,7 @@ def _from_both_ends(start: Any, end: Any, steps: int, precision: Any) -> np.ndar
     )
 
 
+@factory
 def linspace(start: Any, end: Any, steps: int, **options: Any) -> Tensor:
     """Return `steps` evenly spaced numbers from `start` to `end`, both included."""
     wanted, start, end = _spaced("linspace", start, end, steps, options)
@@ -265,6 +285,7 @@ def linspace(start: Any, end: Any, steps: int, **options: Any) -> Tensor:
     return wanted.holding(_from_both_ends(ends[0], ends[1], steps, np.float64))
 
 
+@factory
 def logspace(start: Any, end: Any, steps: int, base: float = 10.0, **options: Any) -> Tensor:
     """Return `base` to the power of `steps` evenly spaced numbers from `start` to `end`."""
     wanted, start, end = _spaced("logspace", start, end, steps, options)
@@ -281,11 +302,13 @@ def _triangle(indices: Any, row: int, col: int, offset: int, options: Any) -> Te
     return target(dtypes.int64, **options).holding(np.stack(indices(row, offset, col)))
 
 
+@factory
 def tril_indices(row: int, col: int, offset: int = 0, **options: Any) -> Tensor:
     """Return the rows, then the columns, of a matrix's elements on and below a diagonal."""
     return _triangle(np.tril_indices, row, col, offset, options)
 
 
+@factory
 def triu_indices(row: int, col: int, offset: int = 0, **options: Any) -> Tensor:
     """Return the rows, then the columns, of a matrix's elements on and above a diagonal."""
     return _triangle(np.triu_indices, row, col, offset, options)

@@ -10,6 +10,7 @@ from jax import Array, lax
 
 from jtorch._core import dtypes
 from jtorch._core.size import broadcast_shape, wrap_dim
+from jtorch._ops.arguments import refuse_out_of_another_dtype
 from jtorch._tensor import Index, Tensor, composite, from_host, op
 from jtorch._tensor.checks import check_indices
 
@@ -91,7 +92,12 @@ def _take_rows(input: Array, dim: int, index: Array) -> Array:
     return jnp.take(input, index, dim, mode="clip")
 
 
-@op(method=True, widen=False, check=check_along)
+def _check_gather(input: Tensor, dim: int, index: Tensor, result: Tensor, out: Any) -> None:
+    check_along(input, dim, index)
+    refuse_out_of_another_dtype(result, out)
+
+
+@op(method=True, widen=False, check=_check_gather)
 def gather(input: Array, dim: int, index: Index, *, sparse_grad: bool = False) -> Array:
     """Return, for each element of `index`, the input's element at that position along `dim`."""
     if sparse_grad:

@@ -12,7 +12,7 @@ from jtorch._core.devices import CPU
 from jtorch._core.options import Chosen
 from jtorch._core.promotion import number_dtype, promote_types
 from jtorch._core.state import get_default_dtype, local
-from jtorch._ops.targets import target
+from jtorch._ops.targets import factory, target
 from jtorch._tensor import Tensor, UntypedStorage, from_host
 from jtorch._tensor.writes import checked_number
 
@@ -24,6 +24,7 @@ _ARRAYS = (np.ndarray, jax.Array)
 _MAX_DIMENSIONS = 64
 
 
+@factory
 def tensor(data: Any, **options: Any) -> Tensor:
     """Return a tensor with a copy of `data`: a number, nested sequences, an array or a tensor."""
     if isinstance(data, Tensor):
@@ -225,6 +226,7 @@ def frombuffer(
     return made.requires_grad_(requires_grad)
 
 
+@factory
 def from_file(filename: Any, shared: bool | None = None, size: int = 0, **options: Any) -> Tensor:
     """Return the first `size` elements of a file. Writes reach the file only if it is `shared`."""
     wanted = target(get_default_dtype(), CPU, **options)

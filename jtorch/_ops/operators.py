@@ -59,6 +59,7 @@ def _in_place(function: _Binary) -> _Binary:
 
 def _attach(name: str, operator: _Binary) -> None:
     operator.__name__, operator.__qualname__ = f"__{name}__", f"Tensor.__{name}__"
+    operator.__annotations__ = {"return": Tensor}
     setattr(Tensor, operator.__name__, operator)
 
 

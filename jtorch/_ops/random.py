@@ -22,7 +22,7 @@ from jtorch._ops import keys
 from jtorch._ops.creation import empty_like, shape_argument
 from jtorch._ops.generators import Generator, stream_for
 from jtorch._ops.keys import next_key
-from jtorch._ops.targets import target
+from jtorch._ops.targets import factory, target
 from jtorch._tensor import Exact, Operand, Scalar, Tensor, from_host, method, op, views
 from jtorch._tensor.checks import require
 from jtorch._tensor.tensor import wrap
@@ -198,6 +198,7 @@ def random_(self: Tensor, *bounds: Any, generator: Generator | None = None, **na
     return fill_with(self, _draw_integers, generator, low, high, wide)
 
 
+@factory
 def rand(*sizes: Any, size: Any = None, generator: Any = None, **options: Any) -> Tensor:
     """Return a tensor of numbers that are uniform in [0, 1)."""
     wanted = target(get_default_dtype(), **options)
@@ -205,6 +206,7 @@ def rand(*sizes: Any, size: Any = None, generator: Any = None, **options: Any) -
     return wanted.finish(draw_uniform(spec, generator))
 
 
+@factory
 def randn(*sizes: Any, size: Any = None, generator: Any = None, **options: Any) -> Tensor:
     """Return a tensor of standard normal numbers."""
     wanted = target(get_default_dtype(), **options)
@@ -219,6 +221,7 @@ def _bounds(name: str, given: tuple[Any, ...], low: Any, high: Any) -> tuple[int
     return operator.index(bounds[0]) if len(bounds) == 2 else 0, operator.index(bounds[-1])
 
 
+@factory
 def randint(
     *arguments: Any,
     low: int | None = None,
@@ -237,6 +240,7 @@ def randint(
     return wanted.finish(_draw_integers(wanted.spec(as_shape(size)), generator, *bounds))
 
 
+@factory
 def randperm(n: int, *, generator: Generator | None = None, **options: Any) -> Tensor:
     """Return the integers below `n` in random order."""
     n, wanted = operator.index(n), target(dtypes.int64, **options)
@@ -255,6 +259,7 @@ def _permutation(like: Exact, key: Scalar) -> Array:
     return jnp.argsort(keys.wide_bits(key, like.shape)).astype(like.dtype)
 
 
+@factory
 def rand_like(input: Tensor, *, generator: Any = None, **options: Any) -> Tensor:
     """Return a tensor like `input` of numbers that are uniform in [0, 1)."""
     made = empty_like(input, **options)
@@ -262,6 +267,7 @@ def rand_like(input: Tensor, *, generator: Any = None, **options: Any) -> Tensor
     return made
 
 
+@factory
 def randn_like(input: Tensor, *, generator: Any = None, **options: Any) -> Tensor:
     """Return a tensor like `input` of standard normal numbers."""
     made = empty_like(input, **options)
@@ -269,6 +275,7 @@ def randn_like(input: Tensor, *, generator: Any = None, **options: Any) -> Tenso
     return made
 
 
+@factory
 def randint_like(
     input: Tensor,
     *bounds: Any,
@@ -283,6 +290,7 @@ def randint_like(
     return made
 
 
+@factory
 def normal(
     mean: Any, std: Any = 1.0, size: Any = None, *, generator: Any = None, **options: Any
 ) -> Tensor:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jtorch._core.state import get_default_dtype
-from jtorch._ops.targets import target
+from jtorch._ops.targets import factory, target
 from jtorch._tensor import Tensor
 
 __all__ = ["bartlett_window", "blackman_window", "hamming_window", "hann_window", "kaiser_window"]
@@ -45,11 +45,13 @@ def bessel(beta: float) -> Profile:
     return lambda at: np.i0(beta * np.sqrt(1 - at * at)) / np.i0(beta)
 
 
+@factory
 def hann_window(window_length: int, periodic: bool = True, **options: Any) -> Tensor:
     """Return a raised cosine that falls to zero."""
     return hamming_window(window_length, periodic, 0.5, 0.5, **options)
 
 
+@factory
 def hamming_window(
     window_length: int,
     periodic: bool = True,
@@ -61,16 +63,19 @@ def hamming_window(
     return taper(window_length, not periodic, cosine_sum((alpha, beta)), options)
 
 
+@factory
 def blackman_window(window_length: int, periodic: bool = True, **options: Any) -> Tensor:
     """Return Blackman's sum of three cosines."""
     return taper(window_length, not periodic, cosine_sum((0.42, 0.5, 0.08)), options)
 
 
+@factory
 def bartlett_window(window_length: int, periodic: bool = True, **options: Any) -> Tensor:
     """Return a triangle."""
     return taper(window_length, not periodic, triangle, options)
 
 
+@factory
 def kaiser_window(
     window_length: int, periodic: bool = True, beta: float = 12.0, **options: Any
 ) -> Tensor:

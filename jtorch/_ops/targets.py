@@ -1,6 +1,8 @@
 """The keyword arguments that all factories share, and the default device."""
 
-from typing import Any, NamedTuple
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,8 +14,11 @@ from jtorch._engine import backend
 from jtorch._engine.values import Spec, spec_of
 from jtorch._tensor import Tensor, from_host, views
 from jtorch._tensor.conversion import dimension_order
+from jtorch._tensor.signatures import signed_like
 
 __all__ = ["get_default_device", "set_default_device"]
+
+_Factory = TypeVar("_Factory", bound=Callable[..., Any])
 
 
 class Target(NamedTuple):
@@ -56,6 +61,11 @@ class Target(NamedTuple):
                 values = values.real if self.dtype.kind in "if" else values
                 values = values.astype(self.dtype.numpy)
         return self.finish(from_host(values, self.device))
+
+
+def factory(function: _Factory) -> _Factory:
+    """Show the keywords that a function hands to `target` in its signature."""
+    return signed_like(function, inspect.signature(function), keywords_of=target)
 
 
 def target(

@@ -7,6 +7,7 @@ from jtorch._core import layouts
 from jtorch._core.size import wrap_dim
 from jtorch._ops import views
 from jtorch._tensor import Tensor, composite, method
+from jtorch._tensor.signatures import signed_like
 
 __all__ = [
     "alias_copy", "as_strided_copy", "detach_copy", "diagonal_copy", "expand_copy", "narrow_copy",
@@ -26,7 +27,7 @@ def _copying(make_view: Callable[..., Any]) -> Callable[..., Any]:
     name = make_view.__name__.strip("_")
     copy.__name__ = copy.__qualname__ = f"{name}_copy"
     copy.__doc__ = f"Like `{name}`, but return a contiguous copy in place of a view."
-    return composite(out=True)(copy)
+    return composite(out=True)(signed_like(copy, make_view))
 
 
 def _alias(input: Tensor) -> Tensor:

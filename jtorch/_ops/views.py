@@ -8,6 +8,7 @@ from jtorch._core import dtypes, geometry
 from jtorch._core.size import as_shape, broadcast_shape, wrap_dim, wrap_dims
 from jtorch._tensor import Tensor, alias, attribute, composite, method
 from jtorch._tensor.gradients import detach
+from jtorch._tensor.signatures import signed_like
 from jtorch._tensor.views import copy_of, pieces, strided_view, strides_of, view_of
 from jtorch._tensor.writes import replace_edge
 
@@ -333,7 +334,7 @@ def _attach_in_place(make_view: Any) -> None:
 
     in_place.__name__ = f"{make_view.__name__}_"
     in_place.__doc__ = f"Become the view that `{make_view.__name__}` gives."
-    method(in_place)
+    method(signed_like(in_place, make_view, in_place=True))
 
 
 for _part in (real, imag):

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from jtorch._tensor.dispatch import call
 from jtorch._tensor.operands import ANY, Dtypes, Role
 from jtorch._tensor.planning import Autocast, Op
+from jtorch._tensor.signatures import signed_like
 from jtorch._tensor.tensor import Tensor
 
 Public = Callable[..., Any]
@@ -51,7 +52,7 @@ def op(
         scope = {"op": declared, "call": call, "check": check, "unset": _UNSET}
         scope["build"] = lambda: _build(declared, scope)
         declared.public = functools.update_wrapper(types.FunctionType(_FIRST_CALL, scope), source)
-        return _attach(declared.public, name, method, inplace)
+        return _attach(signed_like(declared.public, source, out=True), name, method, inplace)
 
     return declare
 
@@ -78,6 +79,7 @@ def composite(
             result = function(*args, **kwargs)
             return result if target is None else Tensor._deliver(result, target)
 
+        signed_like(public, function, out=out)
         code = inspect.unwrap(function).__code__
         names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         renamed = [pair for pair in _NUMPY_KEYWORDS.items() if pair[1] in names]
@@ -117,7 +119,7 @@ def _attach(function: Public, name: str, method: bool, inplace: bool) -> Public:
         in_place.__name__, in_place.__qualname__ = f"{name}_", f"Tensor.{name}_"
         in_place.__doc__ = f"Apply `{name}` in place, and return this tensor."
         in_place.__wrapped__ = function  # type: ignore[attr-defined]
-        setattr(Tensor, f"{name}_", in_place)
+        setattr(Tensor, f"{name}_", signed_like(in_place, function, in_place=True))
     return function
 
 

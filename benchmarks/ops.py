@@ -40,7 +40,6 @@ class Inputs:
         self.edges = self.row.sort().values
         self.images = floats(n // 32, 32, 32, 32)
         self.filters = floats(32, 32, 3, 3)
-        self.channels = floats(32)
         self.grid = floats(n // 32, 32, 32, 2).tanh()
         self.heads = floats(max(1, n // 256), 8, n // 4, 64)
         self.square = floats(n // 4, n // 4) + side * torch.eye(n // 4)
@@ -160,7 +159,7 @@ def families(torch, a):
         },
         "normalization": {
             "layer_norm": (lambda x, gain: F.layer_norm(x, (n,), gain), x, a.row),
-            "batch_norm": (lambda x, g: F.batch_norm(x, None, None, g, training=True), a.images, a.channels),
+            "batch_norm": (lambda x: F.batch_norm(x, None, None, training=True), a.images),
         },
         "convolution": {"conv2d": (lambda x, w: F.conv2d(x, w, padding=1), a.images, a.filters)},
         "attention": {"attention": (F.scaled_dot_product_attention, *[a.heads] * 3)},

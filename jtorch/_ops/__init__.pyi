@@ -241,9 +241,9 @@ def concat(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None
 def concatenate(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -> Tensor:
     """Join tensors along an existing dimension. Those of shape `(0,)` are skipped."""
 def conj(input: Tensor) -> Tensor:
-    """Return the complex conjugates, or a real tensor itself."""
+    """Return a view of the complex conjugates, or a real tensor itself."""
 def conj_physical(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return `conj(input)`."""
+    """Return a copy that holds the complex conjugates, or a real tensor itself."""
 def conj_physical_(input: Tensor) -> Tensor:
     """Apply `conj_physical` in place, and return this tensor."""
 def constant_pad_nd(input: Tensor, pad: Sequence[int], value: float = 0) -> Tensor:
@@ -513,7 +513,7 @@ def instance_norm(input: Tensor, weight: Tensor | None, bias: Tensor | None, run
 def inverse(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the inverse of a square matrix."""
 def is_conj(input: Tensor) -> bool:
-    """Return False: conjugates are computed when they are asked for."""
+    """Return whether `input` is a conjugate view."""
 def is_neg(input: Tensor) -> bool:
     """Return False: negations are computed when they are asked for."""
 def isclose(input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False, *, out: Tensor | None = None) -> Tensor:
@@ -793,7 +793,7 @@ def repeat_interleave(input: Tensor, repeats: Any = None, dim: int | None = None
 def reshape(input: Tensor, *sizes: Any, shape: Any = None) -> Tensor:
     """Return the elements in another shape: a view if the layout allows, or else a copy."""
 def resolve_conj(input: Tensor) -> Tensor:
-    """Return `input`, which never has a conjugation pending."""
+    """Return a copy of a conjugate view, or any other tensor itself."""
 def resolve_neg(input: Tensor) -> Tensor:
     """Return `input`, which never has a negation pending."""
 def result_type(tensor: Any, other: Any) -> jtorch.dtype:

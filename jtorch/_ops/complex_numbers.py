@@ -1,4 +1,4 @@
-"""Complex numbers. A conjugate is computed, so no tensor carries a lazy conjugate bit."""
+"""Complex numbers."""
 
 import math
 
@@ -8,6 +8,7 @@ from jax import Array, lax
 from jtorch._ops.arguments import refuse_out_of_another_dtype
 from jtorch._ops.numerics import derivative, squared_magnitude
 from jtorch._tensor import FLOATING, SAME_REAL_FLOATING, Tensor, attribute, composite, op
+from jtorch._tensor.conjugates import conjugate_view, conjugated, is_conjugate_view
 
 __all__ = [
     "adjoint", "angle", "complex", "conj", "conj_physical", "is_conj", "is_neg", "polar",
@@ -47,27 +48,24 @@ def _angle(z: Array) -> Array:
     return lax.atan2(z.imag, z.real)
 
 
-@op()
-def _conj(input: Array) -> Array:
-    return lax.conj(input)
-
-
 @composite(method=True)
 def conj(input: Tensor) -> Tensor:
-    """Return the complex conjugates, or a real tensor itself."""
-    return _conj(input) if input.dtype.is_complex else input
+    """Return a view of the complex conjugates, or a real tensor itself."""
+    if input.dtype.is_complex and not input.is_sparse:
+        return conjugate_view(input)
+    return conj_physical(input)
 
 
 @composite(method=True, inplace=True, out=True)
 def conj_physical(input: Tensor) -> Tensor:
-    """Return `conj(input)`."""
-    return conj(input)
+    """Return a copy that holds the complex conjugates, or a real tensor itself."""
+    return conjugated(input) if input.dtype.is_complex else input
 
 
 @composite(method=True)
 def resolve_conj(input: Tensor) -> Tensor:
-    """Return `input`, which never has a conjugation pending."""
-    return input
+    """Return a copy of a conjugate view, or any other tensor itself."""
+    return input.clone() if is_conj(input) else input
 
 
 @composite(method=True)
@@ -78,8 +76,8 @@ def resolve_neg(input: Tensor) -> Tensor:
 
 @composite(method=True)
 def is_conj(input: Tensor) -> bool:
-    """Return False: conjugates are computed when they are asked for."""
-    return False
+    """Return whether `input` is a conjugate view."""
+    return not input.is_sparse and is_conjugate_view(input)
 
 
 @composite(method=True)
@@ -91,7 +89,7 @@ def is_neg(input: Tensor) -> bool:
 @composite(method=True)
 def adjoint(input: Tensor) -> Tensor:
     """Return the conjugate, with the last two dimensions swapped."""
-    return conj(input.mT)
+    return conj(input).mT
 
 
 @attribute

@@ -280,4 +280,4 @@ def masked_scatter(input: Array, mask: Exact, source: Array) -> Array:
     return jnp.where(mask, jnp.take(source.reshape(source.size), places, mode="clip"), input)
 
 
-index_put_ = Tensor.index_put_  # type: ignore[attr-defined]
+index_put_ = Tensor.index_put_

@@ -61,7 +61,7 @@ def _where_method(self: Tensor, condition: Tensor, other: Any) -> Tensor:
     return _where(condition, self, other)
 
 
-Tensor.where = _where_method  # type: ignore[attr-defined]
+Tensor.where = _where_method  # type: ignore[assignment, method-assign]
 
 
 def _check_fill(input: Tensor, value: Any) -> None:

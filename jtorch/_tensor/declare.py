@@ -77,7 +77,9 @@ def composite(
                 if numpy_name in kwargs:
                     kwargs[ours] = kwargs.pop(numpy_name)
             result = function(*args, **kwargs)
-            return result if target is None else Tensor._deliver(result, target)
+            if target is None:
+                return result
+            return Tensor._deliver(result, target)  # type: ignore[attr-defined]
 
         signed_like(public, function, out=out)
         code = inspect.unwrap(function).__code__

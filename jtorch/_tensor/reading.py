@@ -9,7 +9,7 @@ from jtorch._core.devices import CPU, META
 from jtorch._core.size import wrap_dim
 from jtorch._core.state import local
 from jtorch._engine import queue, windows
-from jtorch._tensor.declare import attribute, composite, method
+from jtorch._tensor.declare import alias, attribute, composite, method
 from jtorch._tensor.storage import UntypedStorage
 from jtorch._tensor.tensor import Tensor
 from jtorch._tensor.views import strides_of
@@ -62,8 +62,9 @@ def element_size(self: Tensor) -> int:
     return self._spec.dtype.itemsize
 
 
-Tensor.ndimension, Tensor.nelement = dim, numel  # type: ignore[attr-defined]
-Tensor.itemsize = property(element_size)  # type: ignore[attr-defined]
+alias(dim, "ndimension")
+alias(numel, "nelement")
+Tensor.itemsize = property(element_size)  # type: ignore[assignment]
 
 
 @attribute

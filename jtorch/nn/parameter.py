@@ -52,7 +52,7 @@ class Parameter(Tensor, metaclass=_ByFlag):
             vars(self).update(state)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
-        twin = super().__deepcopy__(memo)  # type: ignore[misc]
+        twin = super().__deepcopy__(memo)
         twin.grad = None
         return twin
 

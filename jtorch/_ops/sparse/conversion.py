@@ -147,7 +147,7 @@ def dense_dim(self: Tensor) -> int:
 
 
 def _attach_refusal(name: str) -> None:
-    def refuse(self: Tensor) -> None:
+    def refuse(self: Tensor) -> Any:
         """Only sparse tensors have this."""
         raise RuntimeError(f"{name} expected sparse coordinate tensor layout but got Strided")
 

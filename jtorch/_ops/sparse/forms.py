@@ -84,6 +84,7 @@ def _add(dense: Form, input: Any, other: Any, alpha: Any) -> Tensor:
         coordinates, entries = joining.cat([left, right], 1), joining.cat([lefts, rights])
         both = assemble(coordinates, entries, input.shape, False)
         return both.coalesce() if sorted_left and sorted_right else both
+    sparse: Any
     whole, sparse = (other, input) if input.is_sparse else (input, other)
     dtype = promote_types(whole.dtype, sparse.dtype)
     return added_to(whole.to(dtype), sparse.to(dtype))

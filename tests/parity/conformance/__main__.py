@@ -1,7 +1,7 @@
 """Score jtorch against PyTorch. Fails unless exactly the known failures fail.
 
-    python -m tests.parity.conformance ops errors -k '^linalg' --seed 3 -v
-    JTORCH_MODE=fused python -m tests.parity.conformance modules
+python -m tests.parity.conformance ops errors -k '^linalg' --seed 3 -v
+JTORCH_MODE=fused python -m tests.parity.conformance modules
 """
 
 import argparse

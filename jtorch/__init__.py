@@ -90,6 +90,7 @@ _HOMES = {
     "from_jax": "interop",
     "to_dlpack": "interop",
     "to_jax": "interop",
+    "vmap": "func",
     "compile": "compiler",
     "load": "serialization",
     "save": "serialization",

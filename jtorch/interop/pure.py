@@ -1,0 +1,202 @@
+"""Modules and functions of tensors as pure JAX functions."""
+
+import functools
+import itertools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jax.extend.core import take_current_trace
+
+from jtorch._core import dtypes
+from jtorch._core.devices import CPU, device
+from jtorch._engine import backend, queue
+from jtorch._engine.capture import Capture, Recipe
+from jtorch._engine.tracing import Function
+from jtorch._engine.values import Value, spec_of
+from jtorch._ops import keys
+from jtorch._ops.ingestion import tensor
+from jtorch._tensor import Tensor
+from jtorch._tensor.capturing import placeholder, undo_outside_writes
+from jtorch.autograd.grad_mode import enable_grad
+from jtorch.func import functional_call
+from jtorch.interop.arrays import to_jax
+from jtorch.interop.sealed import call_sealed
+from jtorch.nn import Module
+
+_UNREADABLE = (
+    "The values of a tensor cannot be read inside a function that JAX traces, nor after it has "
+    "escaped from one. That rules out .item(), branching on a tensor and ops with a dynamic shape, "
+    "such as nonzero and boolean masks. Use torch.where, or return the tensor."
+)
+
+Arrays = dict[str, jax.Array]
+
+
+def to_jax_module(module: Module) -> tuple[Callable[..., Any], Arrays, Arrays]:
+    """Return `apply`, and the module's parameters and buffers as dicts of JAX arrays.
+
+    `apply(params, buffers, *args, rng=None, **kwargs)` is a pure JAX function that returns the
+    module's output and the updated buffers. Random layers draw from the JAX key `rng`.
+    """
+    if not isinstance(module, Module):
+        raise TypeError(f"to_jax_module takes an nn.Module, not {type(module).__name__}")
+    parameters, buffers = dict(module.named_parameters()), dict(module.named_buffers())
+    where = next((each.device for each in (parameters | buffers).values()), CPU)
+
+    def call(params: Any, state: Any, /, *args: Any, **kwargs: Any) -> Any:
+        own = dict(itertools.chain(module.named_parameters(), module.named_buffers()))
+        given = params | state
+        for name in given.keys() & own.keys():
+            if not own[name].dtype.is_inexact:  # JAX cannot tell an int32 from a narrowed int64.
+                given[name] = given[name].to(own[name].dtype)
+        output = functional_call(module, given, args, kwargs, strict=True)
+        return output, {name: given[name] for name in state}
+
+    params, state = ({k: to_jax(v) for k, v in d.items()} for d in (parameters, buffers))
+    return to_jax_function(call, where), params, state
+
+
+def to_jax_function(function: Callable[..., Any], device: Any = "cpu") -> Callable[..., Any]:
+    """Return a function of tensors as a pure function of JAX arrays, with a keyword `rng` added.
+
+    Arrays in its arguments reach it as tensors on `device`, and other values as they are. Unless
+    JAX has 64-bit types on, int32 arrays reach it as int64, and int64 results return as int32.
+    """
+
+    @functools.wraps(function, updated=())
+    def pure(*args: Any, rng: Any = None, **kwargs: Any) -> Any:
+        leaves, structure = jax.tree.flatten((args, kwargs))
+        leaves = [_as_array(each) if _is_numpy(each) else each for each in leaves]
+        arrays = [each for each in leaves if isinstance(each, jax.Array)]
+        if rng is not None:
+            arrays.append(jax.random.bits(rng, (2,), "uint32"))
+        # The tensors' own work, on values that are known, must not join the caller's trace.
+        with take_current_trace(), _Trace(backend.resolve(device)) as trace:
+            leaves = [trace.input(x) if isinstance(x, jax.Array) else x for x in leaves]
+            if rng is not None:
+                trace.seed_from(trace.input(arrays[-1]))
+            results, nesting = trace.run(function, *structure.unflatten(leaves))
+            sealed = trace.as_function([each for each in results if isinstance(each, _Result)])
+        found = iter(call_sealed(sealed, *arrays))
+        return nesting.unflatten(next(found) if isinstance(x, _Result) else x for x in results)
+
+    return pure
+
+
+def _is_numpy(leaf: Any) -> bool:
+    return isinstance(leaf, np.ndarray | np.generic)
+
+
+def _as_array(array: Any) -> jax.Array:
+    """Return NumPy data by the rule for tensors: what does not fit JAX's types is an error."""
+    with take_current_trace():
+        return to_jax(tensor(array, device=CPU))
+
+
+class _Result(NamedTuple):
+    """A tensor that the function returned."""
+
+    value: Value
+    edge: Any
+
+
+class _Trace(Capture):
+    """One call of a function on placeholders."""
+
+    def __init__(self, where: device) -> None:
+        super().__init__(_UNREADABLE)
+        self.where, self.is_narrow = where, not jax.enable_x64.value
+        self.types: list[Any] = []
+        self.seed: Tensor | None = None
+        self.draws = itertools.count()
+
+    def input(self, array: jax.Array) -> Tensor:
+        """Return the tensor that stands for an array."""
+        if jnp.issubdtype(array.dtype, jax.dtypes.prng_key):
+            raise TypeError("A tensor cannot hold a JAX key. Pass it by the keyword rng.")
+        dtype = dtypes.from_numpy_dtype(array.dtype)
+        dtype = dtypes.int64 if self.is_narrow and dtype is dtypes.int32 else dtype
+        self.types.append(dtype.numpy)
+        return placeholder(self, spec_of(array.shape, dtype, self.where), True)
+
+    def seed_from(self, words: Tensor) -> None:
+        """Have random ops draw from two words."""
+        words = words.to(dtypes.int64)
+        self.seed = words[0] * 2**31 ^ words[1]
+
+    def _next_key(self, where: device, generator: Any) -> Tensor:
+        if generator is not None:
+            raise NotImplementedError("A pure function draws from rng, and not from a Generator.")
+        if self.seed is None:
+            raise RuntimeError(
+                "A random op, such as dropout, ran in a pure function that was given no key. Pass "
+                "rng=jax.random.key(...), or put the module in eval() mode."
+            )
+        return keys.folded(keys.folded(self.seed, 0).to(where), next(self.draws))
+
+    def run(self, function: Callable[..., Any], args: Any, kwargs: Any) -> tuple[list[Any], Any]:
+        """Return the leaves of the function's result, and their nesting."""
+        try:
+            with enable_grad(), keys.keys_from(self._next_key):
+                results, nesting = jax.tree.flatten(function(*args, **kwargs))
+                results = [
+                    _Result(x._read(), x._history()) if isinstance(x, Tensor) else x
+                    for x in results
+                ]
+        finally:
+            escaped = undo_outside_writes(self)
+        if escaped:
+            raise RuntimeError(
+                "A pure function wrote to a tensor from outside it. Pass that tensor in and return "
+                "it, or make it a buffer of the module."
+            )
+        return results, nesting
+
+    def as_function(self, results: list[_Result]) -> Function:
+        """Return the JAX function from the arrays to the results."""
+        for dtype in {result.value.spec.dtype for result in results} if self.is_narrow else ():
+            if dtype.is_inexact and jax.dtypes.canonicalize_dtype(dtype.numpy) != dtype.numpy:
+                raise TypeError(
+                    f"JAX would round a result of {dtype}. Turn on jax_enable_x64, or convert the "
+                    "result to 32 bits yourself."
+                )
+        recipe, others, _ = self.finish(results)
+        with jax.enable_x64(True):
+            known = [np.asarray(queue.to_host(x) if isinstance(x, Value) else x) for x in others]
+        constants = tuple([(each.tobytes(), each.dtype, each.shape) for each in known])
+        return _function(recipe, tuple(self.types), constants, self.is_narrow)
+
+
+@functools.lru_cache(64)
+def _function(recipe: Recipe, types: tuple[Any, ...], constants: Any, narrows: bool) -> Function:
+    known = [np.frombuffer(data, dtype).reshape(shape) for data, dtype, shape in constants]
+
+    def jtorch(*arrays: Any) -> list[Any]:
+        converted = map(lax.convert_element_type, arrays, types)
+        results = recipe(*converted, *map(jnp.asarray, known))
+        return [*map(_narrowed, results)] if narrows else results
+
+    return jtorch
+
+
+def _narrowed(array: Any) -> Any:
+    """Return 64-bit integers in 32 bits. The host is called only if one does not fit."""
+    if array.dtype not in ("int64", "uint64"):
+        return array
+    narrow = array.astype(array.dtype.name.replace("64", "32"))
+    fits = jnp.all(narrow.astype(array.dtype) == array)
+
+    def refuse() -> Any:
+        return jax.pure_callback(_require_fit, jax.typeof(fits), fits, vmap_method="expand_dims")
+
+    return jnp.where(lax.cond(fits, lambda: fits, refuse), narrow, 0)
+
+
+def _require_fit(fits: Any) -> Any:
+    if not np.all(fits):
+        raise OverflowError("An integer result does not fit in 32 bits. Turn on jax_enable_x64.")
+    return np.asarray(fits)

@@ -1,0 +1,130 @@
+"""A JAX primitive that calls a function with 64-bit types on, whatever its caller has set.
+
+A context round the call is not enough: JAX lowers, differentiates and batches after the call has
+returned. Each rule here seals the transformed function in turn, so that only the caller's own types
+ever cross the boundary. A derivative repeats the forward pass, which XLA merges with the first.
+"""
+
+import functools
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax.extend.core import Primitive
+from jax.interpreters import ad, batching, mlir
+
+from jtorch._core.state import settings
+from jtorch._engine import compat
+from jtorch._engine.kernels import Mask
+from jtorch._engine.tracing import Function, tracing
+
+_sealed = Primitive("jtorch")
+_sealed.multiple_results = True
+
+
+def call_sealed(function: Function, *arrays: Any) -> list[Any]:
+    """Return `function(*arrays)`. Its traces and programs are cached by the function's identity."""
+    return _sealed.bind(*arrays, function=function)
+
+
+@functools.lru_cache(256)
+def _jitted(function: Function, platform: str | None = None) -> Any:
+    """Only a program that runs on its own, on a known platform, can have compiler options."""
+    return jax.jit(function, compiler_options=platform and compat.compiler_options(platform))
+
+
+@_sealed.def_impl
+def _run(*arrays: Any, function: Function) -> Any:
+    placed = (next(iter(x.devices())).platform for x in arrays if isinstance(x, jax.Array))
+    with tracing(settings()):
+        return _jitted(function, next(placed, jax.default_backend()))(*arrays)
+
+
+@_sealed.def_abstract_eval
+def _result_types(*types: Any, function: Function) -> Any:
+    with tracing(settings()):
+        return _jitted(function).trace(*types).jaxpr.out_avals
+
+
+def _lower(context: Any, *operands: Any, function: Function) -> Any:
+    with tracing(settings()):
+        return mlir.lower_fun(_jitted(function), multiple_results=True)(context, *operands)
+
+
+def _merge(mask: Mask, chosen: Sequence[Any], others: Sequence[Any]) -> list[Any]:
+    """Return `others`, with the items of `chosen` in turn where the mask is set."""
+    remaining = iter(chosen)
+    return [next(remaining) if is_set else other for is_set, other in zip(mask, others)]
+
+
+def _restricted(function: Function, arrays: Sequence[Any], varies: Mask, kept: Mask) -> Function:
+    """Return the `kept` results as a function of the arguments that vary."""
+    return lambda *given: [*itertools.compress(function(*_merge(varies, given, arrays)), kept)]
+
+
+class _Tangent:
+    """A function's derivative: it takes the function's arguments, then the tangents of some."""
+
+    def __init__(self, function: Function, varies: Mask, kept: Mask) -> None:
+        self.function, self.varies, self.kept = function, varies, kept
+        self.__name__ = "jvp"
+
+    def __call__(self, *arrays: Any) -> Any:
+        primals, tangents = arrays[: len(self.varies)], arrays[len(self.varies) :]
+        restricted = _restricted(self.function, primals, self.varies, self.kept)
+        return jax.jvp(restricted, (*itertools.compress(primals, self.varies),), tangents)[1]
+
+
+_tangent = functools.lru_cache(256)(_Tangent)
+
+
+def _differentiate(primals: Any, tangents: Any, *, function: Function) -> Any:
+    results = call_sealed(function, *primals)
+    varies = tuple([not isinstance(each, ad.Zero) for each in tangents])
+    kept = tuple([jnp.issubdtype(each.dtype, jnp.inexact) for each in results])
+    given = itertools.compress(tangents, varies)
+    found = call_sealed(_tangent(function, varies, kept), *primals, *given)
+    return results, _merge(kept, found, [ad.Zero(jax.typeof(y).to_tangent_aval()) for y in results])
+
+
+@functools.lru_cache(256)
+def _transposed(function: Function, linear: tuple[Any, ...], present: Mask) -> Function:
+    """Return the map from the other arguments, then cotangents, to those of the `linear` types."""
+    is_linear = tuple([each is not None for each in linear])
+
+    def transpose(*arrays: Any) -> Any:
+        count = is_linear.count(False)
+        zeros = [each and ad.instantiate_zeros(ad.Zero(each)) for each in linear]
+        point = _merge(tuple([not each for each in is_linear]), arrays[:count], zeros)
+        restricted = _restricted(function, point, is_linear, present)
+        _, pull_back = jax.vjp(restricted, *itertools.compress(point, is_linear))
+        return pull_back(list(arrays[count:]))
+
+    return transpose
+
+
+def _transpose(cotangents: Any, *arguments: Any, function: Function) -> Any:
+    linear = tuple([each.aval if ad.is_undefined_primal(each) else None for each in arguments])
+    present = tuple([not isinstance(each, ad.Zero) for each in cotangents])
+    known = [each for each in arguments if not ad.is_undefined_primal(each)]
+    given = itertools.compress(cotangents, present)
+    found = call_sealed(_transposed(function, linear, present), *known, *given)
+    return _merge(tuple([each is not None for each in linear]), found, [None] * len(linear))
+
+
+@functools.lru_cache(256)
+def _mapped(function: Function, axes: tuple[int | None, ...]) -> Function:
+    return jax.vmap(function, axes)
+
+
+def _batch(arrays: Any, axes: Any, *, function: Function) -> Any:
+    results = call_sealed(_mapped(function, tuple(axes)), *arrays)
+    return results, [0] * len(results)
+
+
+mlir.register_lowering(_sealed, _lower)
+ad.primitive_jvps[_sealed] = _differentiate
+ad.primitive_transposes[_sealed] = _transpose
+batching.primitive_batchers[_sealed] = _batch

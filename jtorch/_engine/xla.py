@@ -10,6 +10,7 @@ from typing import Any
 import jax
 import numpy as np
 from jax import lax
+from jax.extend.core import take_current_trace
 
 from jtorch._core.devices import CPU, device
 from jtorch._core.dtypes import BY_PYTHON
@@ -46,7 +47,8 @@ def uninterrupted(action: Callable[..., None], *arguments: Any) -> None:
 
 def upload(host: Any, where: device) -> jax.Array:
     """Return a NumPy array, which must never change afterwards, as a JAX array."""
-    with jax.enable_x64(True):
+    # Inside a trace of the user's, JAX would otherwise stage the transfer and return a tracer.
+    with jax.enable_x64(True), take_current_trace():
         return jax.device_put(host, backend.jax_device(where))
 
 
@@ -178,7 +180,7 @@ class Program:
                 array = self._from_host(value)
             elif donated:
                 if value.lent:
-                    with jax.enable_x64(True):
+                    with jax.enable_x64(True), take_current_trace():
                         array = jax.numpy.copy(array)
                 value.host = None  # A NumPy view would keep the buffer from being reused.
             arguments.append(array)

@@ -8,6 +8,7 @@ import numpy as np
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, META
 from jtorch._core.state import get_default_dtype
+from jtorch._tensor.capturing import is_placeholder
 from jtorch._tensor.declare import method
 from jtorch._tensor.tensor import Tensor
 
@@ -98,8 +99,12 @@ def _nest(cells: np.ndarray, cut: list[bool], indent: int, width: int) -> str:
     return f"[{separator.join(items)}]"
 
 
+def _has_no_values(tensor: Tensor) -> bool:
+    return tensor.device is META or is_placeholder(tensor)
+
+
 def _elements(tensor: Tensor, indent: int) -> str:
-    if tensor.device is META:
+    if _has_no_values(tensor):
         return "..."
     if not tensor.numel():
         return "[]"
@@ -128,10 +133,10 @@ def _sparse_parts(tensor: Tensor, indent: int) -> str:
 def _remarks(tensor: Tensor) -> Iterator[str]:
     """Yield what the elements do not show."""
     default = get_default_dtype()
-    is_blank = not tensor.is_sparse and (tensor.device is META or not tensor.numel())
+    is_blank = not tensor.is_sparse and (_has_no_values(tensor) or not tensor.numel())
     if tensor.device is not CPU:
         yield f"device='{tensor.device}'"
-    if tensor.is_sparse or tensor.device is META or (is_blank and tensor.ndim != 1):
+    if tensor.is_sparse or _has_no_values(tensor) or (is_blank and tensor.ndim != 1):
         yield f"size={tuple(tensor.shape)}"
     if tensor.is_sparse:
         yield f"nnz={tensor._nnz()}"

@@ -4,6 +4,7 @@ from typing import Any
 
 import jax
 import numpy as np
+from jax.extend.core import take_current_trace
 
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, device
@@ -43,7 +44,12 @@ def _narrowed(tensor: Tensor, narrow: dtypes.dtype) -> Tensor:
 
 def from_jax(array: jax.Array) -> Tensor:
     """Return a tensor that holds a JAX array. Writing to the tensor leaves the array as it is."""
-    if isinstance(array, jax.core.Tracer) or not isinstance(array, jax.Array):
+    if isinstance(array, jax.core.Tracer):
+        raise TypeError(
+            "from_jax takes a concrete jax.Array, but JAX is tracing this one. To run tensor code "
+            "under a JAX transform, wrap it with jtorch.interop.to_jax_function."
+        )
+    if not isinstance(array, jax.Array):
         raise TypeError(f"from_jax takes a concrete jax.Array, not {type(array).__name__}")
     if len(array.devices()) > 1:
         raise ValueError(
@@ -53,7 +59,7 @@ def from_jax(array: jax.Array) -> Tensor:
     (home,), gpus = array.devices(), backend.gpus()
     where = device("cuda", gpus.index(home)) if home in gpus else CPU
     spec = spec_of(array.shape, dtypes.from_numpy_dtype(array.dtype), where)
-    with jax.enable_x64(True):
+    with jax.enable_x64(True), take_current_trace():
         if array.weak_type:
             array = jax.lax.convert_element_type(array, array.dtype)
         value = Value(spec, array=jax.device_put(array, backend.jax_device(where)))
@@ -100,7 +106,7 @@ def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None
     elif ext_tensor.__dlpack_device__()[0] == _DLPACK_CPU and not is_bfloat16:
         found = from_numpy(np.from_dlpack(ext_tensor))
     else:
-        with jax.enable_x64(True):
+        with jax.enable_x64(True), take_current_trace():
             # The owner may write to its memory, and a JAX array must never change.
             found = from_jax(jax.dlpack.from_dlpack(ext_tensor).copy().block_until_ready())
     return asarray(found, device=found.device if device is None else device, copy=copy)

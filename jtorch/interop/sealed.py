@@ -26,7 +26,16 @@ _sealed.multiple_results = True
 
 def call_sealed(function: Function, *arrays: Any) -> list[Any]:
     """Return `function(*arrays)`. Its traces and programs are cached by the function's identity."""
-    return _sealed.bind(*arrays, function=function)
+    call = functools.partial(_sealed.bind, function=function)
+    meshes = (jax.typeof(array).sharding.mesh for array in arrays)
+    if mesh := next((mesh for mesh in meshes if mesh.explicit_axes), None):
+        # Ops do not name their results' shardings, so XLA must choose them.
+        whole = jax.NamedSharding(mesh, jax.sharding.PartitionSpec())
+        with jax.sharding.use_abstract_mesh(mesh):
+            return jax.sharding.auto_axes(call, axes=mesh.explicit_axes, out_sharding=whole)(
+                *arrays
+            )
+    return call(*arrays)
 
 
 @functools.lru_cache(256)
@@ -64,28 +73,24 @@ def _restricted(function: Function, arrays: Sequence[Any], varies: Mask, kept: M
     return lambda *given: [*itertools.compress(function(*_merge(varies, given, arrays)), kept)]
 
 
-class _Tangent:
-    """A function's derivative: it takes the function's arguments, then the tangents of some."""
+@functools.lru_cache(256)
+def _tangent(function: Function, varies: Mask, kept: Mask) -> Function:
+    """Return the derivative: it takes the function's arguments, then the tangents of some."""
 
-    def __init__(self, function: Function, varies: Mask, kept: Mask) -> None:
-        self.function, self.varies, self.kept = function, varies, kept
-        self.__name__ = "jvp"
+    def tangent(*arrays: Any) -> Any:
+        primals, tangents = arrays[: len(varies)], arrays[len(varies) :]
+        restricted = _restricted(function, primals, varies, kept)
+        return jax.jvp(restricted, (*itertools.compress(primals, varies),), tangents)[1]
 
-    def __call__(self, *arrays: Any) -> Any:
-        primals, tangents = arrays[: len(self.varies)], arrays[len(self.varies) :]
-        restricted = _restricted(self.function, primals, self.varies, self.kept)
-        return jax.jvp(restricted, (*itertools.compress(primals, self.varies),), tangents)[1]
-
-
-_tangent = functools.lru_cache(256)(_Tangent)
+    return tangent
 
 
 def _differentiate(primals: Any, tangents: Any, *, function: Function) -> Any:
-    results = call_sealed(function, *primals)
+    results = _sealed.bind(*primals, function=function)
     varies = tuple([not isinstance(each, ad.Zero) for each in tangents])
     kept = tuple([jnp.issubdtype(each.dtype, jnp.inexact) for each in results])
     given = itertools.compress(tangents, varies)
-    found = call_sealed(_tangent(function, varies, kept), *primals, *given)
+    found = _sealed.bind(*primals, *given, function=_tangent(function, varies, kept))
     return results, _merge(kept, found, [ad.Zero(jax.typeof(y).to_tangent_aval()) for y in results])
 
 
@@ -96,11 +101,10 @@ def _transposed(function: Function, linear: tuple[Any, ...], present: Mask) -> F
 
     def transpose(*arrays: Any) -> Any:
         count = is_linear.count(False)
-        zeros = [each and ad.instantiate_zeros(ad.Zero(each)) for each in linear]
-        point = _merge(tuple([not each for each in is_linear]), arrays[:count], zeros)
+        point = _merge(tuple([not each for each in is_linear]), arrays[:count], linear)
         restricted = _restricted(function, point, is_linear, present)
-        _, pull_back = jax.vjp(restricted, *itertools.compress(point, is_linear))
-        return pull_back(list(arrays[count:]))
+        types = itertools.compress(linear, is_linear)
+        return jax.linear_transpose(restricted, *types)(list(arrays[count:]))
 
     return transpose
 
@@ -110,7 +114,7 @@ def _transpose(cotangents: Any, *arguments: Any, function: Function) -> Any:
     present = tuple([not isinstance(each, ad.Zero) for each in cotangents])
     known = [each for each in arguments if not ad.is_undefined_primal(each)]
     given = itertools.compress(cotangents, present)
-    found = call_sealed(_transposed(function, linear, present), *known, *given)
+    found = _sealed.bind(*known, *given, function=_transposed(function, linear, present))
     return _merge(tuple([each is not None for each in linear]), found, [None] * len(linear))
 
 
@@ -120,7 +124,7 @@ def _mapped(function: Function, axes: tuple[int | None, ...]) -> Function:
 
 
 def _batch(arrays: Any, axes: Any, *, function: Function) -> Any:
-    results = call_sealed(_mapped(function, tuple(axes)), *arrays)
+    results = _sealed.bind(*arrays, function=_mapped(function, tuple(axes)))
     return results, [0] * len(results)
 
 

@@ -28,7 +28,7 @@ def test_it_fuses_with_its_neighbours():
     x = jtorch.ones(3)
     with jtorch.engine.mode("fused"), jtorch.engine.report() as report:
         polynomial(x.exp(), {"a": 2, "b": 1})["y"].sum().item()
-    assert report.counts["fused"] == 1 and not report.counts["op"]
+    assert report.total.counts["fused"] == 1 and not report.total.counts["op"]
 
 
 def test_a_custom_vjp_is_kept_under_vmap():

@@ -19,7 +19,7 @@ def test_changed_numbers_and_closed_over_tensors_are_seen_without_a_new_trace():
     assert run(1.0) == 4
     with jtorch.engine.report() as report:
         assert (run(2.0), run(3.0)) == (12, 24)
-    assert not report.counts["trace"]
+    assert not report.total.counts["trace"]
 
 
 @pytest.mark.parametrize("draw", [F.dropout, jtorch.rand_like, jtorch.bernoulli])

@@ -11,6 +11,7 @@ from jax import Array, lax
 from jtorch._core.size import broadcast_shape
 from jtorch._ops.rearranging import diagonal_numbers
 from jtorch._tensor import SAME_FLOATING, Tensor, op
+from jtorch._tensor.capturing import is_placeholder
 from jtorch._tensor.checks import require
 
 matrix_op = op(dtypes=SAME_FLOATING, autocast="float32")
@@ -52,6 +53,8 @@ def check_info(name: str, info: Tensor, fault: Callable[[int], str]) -> None:
     """Raise LinAlgError for the first matrix whose code in `info` is not zero."""
 
     def error() -> Exception:
+        if is_placeholder(info):
+            return LinAlgError(f"{name}: the factorization failed for a matrix inside vmap.")
         codes = info._host().reshape(-1)
         first = np.flatnonzero(codes)[0]
         where = f"(Batch element {first}): " if info.ndim else ""

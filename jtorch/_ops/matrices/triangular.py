@@ -26,6 +26,7 @@ from jtorch._ops.matrices.common import (
     upper_triangle,
 )
 from jtorch._tensor import Exact, Tensor, composite, from_host
+from jtorch._tensor.capturing import is_placeholder
 from jtorch._tensor.checks import check_indices
 
 
@@ -77,7 +78,10 @@ def _failing_orders(A: Tensor, failed: np.ndarray, upper: bool) -> Tensor:
 def cholesky_ex(A: Tensor, *, upper: bool = False, check_errors: bool = False) -> Any:
     """Return the Cholesky factor, and the order of the first minor that is not positive, or 0."""
     factor, info = _linalg_cholesky(A, upper)
-    if not A.is_meta and info._host().any():
+    if is_placeholder(info):  # LAPACK cannot be asked, so every failure has the code 1.
+        if check_errors:
+            check_info("linalg.cholesky", info, _not_positive_definite)
+    elif not A.is_meta and info._host().any():
         info = _failing_orders(A, info._host(), upper)
         if check_errors:
             check_info("linalg.cholesky", info, _not_positive_definite)

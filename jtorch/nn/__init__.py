@@ -14,6 +14,11 @@ from jtorch.nn.parameter import Parameter as Parameter
 from jtorch.nn.parameter import UninitializedBuffer as UninitializedBuffer
 from jtorch.nn.parameter import UninitializedParameter as UninitializedParameter
 
+# Names whose module is imported on first use.
+_HOMES = {"DataParallel": "parallel", "SyncBatchNorm": "parallel"}
+
 
 def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(_submodule(__name__, _HOMES[name]), name)
     return _submodule(__name__, name)

@@ -1,0 +1,30 @@
+"""Replaces JAX's backends under a running program, as joining other processes requires."""
+
+import contextlib
+import gc
+from collections.abc import Iterator
+
+import jax.extend.backend
+
+from jtorch._engine import backend, queue
+from jtorch._engine.sequences import Sequences, sequences
+from jtorch._engine.values import Value
+
+
+@contextlib.contextmanager
+def without_backends() -> Iterator[None]:
+    """Stop the backends for the length of a block. Tensors wait in host memory meanwhile."""
+    with queue.lock:
+        queue.flush()
+        # A search made once costs less than a register that every op would have to keep.
+        for each in gc.get_objects():
+            if type(each) is Value and each.array is not None:
+                if not each.array.is_deleted():
+                    each.computed_host()
+                each.array = None
+        vars(sequences).update(vars(Sequences()))
+        backend.gpus.cache_clear()
+        backend._start.cache_clear()
+        jax.extend.backend.clear_backends()
+        yield
+        backend._start()

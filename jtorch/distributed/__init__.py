@@ -1,0 +1,21 @@
+"""Training on several processes and machines, on JAX's distributed runtime."""
+
+from typing import Any
+
+from jtorch._core.lazy import submodule as _submodule
+from jtorch.distributed._collectives import *
+from jtorch.distributed._groups import *
+from jtorch.distributed._messages import *
+from jtorch.distributed._objects import *
+from jtorch.distributed._programs import ReduceOp as ReduceOp
+from jtorch.distributed._runtime import DistBackendError as DistBackendError
+from jtorch.distributed._runtime import DistError as DistError
+from jtorch.distributed._runtime import DistNetworkError as DistNetworkError
+from jtorch.distributed._runtime import DistStoreError as DistStoreError
+from jtorch.distributed._work import Work as Work
+
+reduce_op = ReduceOp
+
+
+def __getattr__(name: str) -> Any:
+    return _submodule(__name__, name)

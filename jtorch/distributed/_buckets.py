@@ -1,0 +1,103 @@
+"""Sends many tensors as a few flat ones. Packing and unpacking fuse with the work around them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+import jtorch
+from jtorch._engine.values import Value
+from jtorch._tensor import Tensor, op
+from jtorch.distributed import _programs
+from jtorch.distributed._team import Team
+
+
+@op(widen=False, symbolic=False, differentiable=False)
+def _pack(tensors: Sequence[Array], flags: Sequence[bool], ranks: int) -> Array:
+    """Join tensors, divided first so that their sum cannot overflow, and then some flags."""
+    parts = [each.ravel() if ranks == 1 else each.ravel() / ranks for each in tensors]
+    return jnp.concatenate([*parts, np.array(flags, tensors[0].dtype)])
+
+
+@op(widen=False, symbolic=False, differentiable=False)
+def _unpack(flat: Array, shapes: Sequence[Any]) -> Any:
+    ends = np.cumsum([math.prod(shape) for shape in shapes])
+    return tuple(part.reshape(shape) for part, shape in zip(jnp.split(flat, ends), shapes))
+
+
+def bucketed(tensors: Sequence[Tensor], capacity: float) -> list[list[Tensor]]:
+    """Group tensors by dtype and device. A bucket closes once it has `capacity` bytes."""
+    buckets: list[list[Tensor]] = []
+    filling: dict[Any, tuple[list[Tensor], float]] = {}
+    for tensor in tensors:
+        spec = tensor._spec
+        bucket, room = filling.get((spec.dtype, spec.device), ([], 0))
+        if room <= 0:
+            bucket, room = [], capacity
+            buckets.append(bucket)
+        bucket.append(tensor)
+        filling[spec.dtype, spec.device] = bucket, room - spec.nbytes
+    return buckets
+
+
+def _parts(flat: Tensor, bucket: Sequence[Tensor]) -> Sequence[Tensor]:
+    return _unpack(flat.to(bucket[0].device), tuple([tensor._spec.shape for tensor in bucket]))
+
+
+class Broadcast:
+    """Gives a bucket of tensors the first rank's values."""
+
+    def __init__(self, tensors: Sequence[Tensor]) -> None:
+        self.tensors, self.flat = tensors, _pack(tensors, (), 1)
+
+    def run(self, name: str, team: Team) -> None:
+        """Run the collective."""
+        self.flat = team.run(name, _programs.broadcast, self.flat, 0)
+
+    def store(self) -> None:
+        """Write the result."""
+        for tensor, part in zip(self.tensors, _parts(self.flat, self.tensors)):
+            tensor._write(part._read())
+
+
+class Average:
+    """Averages the gradients of a bucket of parameters. Those that no rank used stay as they are.
+
+    Whether each was used travels behind the gradients, and is read only if one was not used here.
+    """
+
+    def __init__(self, parameters: Sequence[Tensor], used: set[int], ranks: int) -> None:
+        self.parameters = parameters
+        self.used = tuple([id(parameter) in used for parameter in parameters])
+        self.flat = _pack([*map(_dense_grad, parameters)], self.used, ranks)
+        for parameter, is_used in zip(parameters, self.used):
+            grad = parameter._grad
+            if is_used and grad is not None and grad._whole is not None:
+                # Once nothing refers to the local gradient, XLA writes it straight to the bucket.
+                spec = grad._spec
+                grad._write(Value(spec, np.broadcast_to(spec.dtype.numpy.type(0), spec.shape)))
+
+    def run(self, name: str, team: Team) -> None:
+        """Run the collective."""
+        self.flat = team.run(name, _programs.all_reduce, self.flat, _programs.ReduceOp.SUM)
+        if not all(self.used):
+            self.used = tuple(self.flat._host()[-len(self.used) :] != 0)
+
+    def store(self) -> None:
+        """Write the result."""
+        parts = _parts(self.flat, self.parameters)
+        for parameter, is_used, part in zip(self.parameters, self.used, parts):
+            if is_used and (parameter._grad is None or parameter._grad.is_sparse):
+                parameter._grad = part
+            elif is_used and parameter._grad is not None:
+                parameter._grad._write(part._read())
+
+
+def _dense_grad(parameter: Tensor) -> Tensor:
+    grad = parameter._grad
+    if grad is None:
+        return jtorch.zeros_like(parameter)
+    return grad.to_dense() if grad.is_sparse else grad

@@ -1,0 +1,231 @@
+"""This process's membership of JAX's distributed runtime: joining it, waiting in it, leaving it."""
+
+import atexit
+import collections
+import contextlib
+import ipaddress
+import math
+import os
+import pickle
+import queue
+import socket
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from typing import Any
+
+import jax
+from jaxlib import _jax
+
+from jtorch._engine.restart import without_backends
+
+LOOPBACK = "127.0.0.1"
+_LONGEST_SILENCE = 100  # Seconds without a heartbeat, after which a process counts as dead.
+_POLL_SECONDS = 0.5
+_EXIT_SECONDS = 1
+# A rank that has finished may wait this long for one that has more work of its own.
+_WEEK = 7 * 24 * 3600
+
+Ranks = tuple[int, ...]
+
+
+class DistError(RuntimeError):
+    """The base of the errors of distributed runs."""
+
+
+class DistBackendError(DistError):
+    """A collective failed, or was not joined in time."""
+
+
+class DistNetworkError(DistError):
+    """The processes could not reach each other."""
+
+
+class DistStoreError(DistError):
+    """A message did not arrive in time."""
+
+
+def free_port() -> int:
+    """Return a loopback port on which nothing listens."""
+    with socket.create_server((LOOPBACK, 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def _loopback_for(host: str, size: int) -> str | None:
+    """Return the loopback address to use, if all the processes are on this machine."""
+    with contextlib.suppress(ValueError):
+        if ipaddress.ip_address(host).is_loopback:
+            return host
+    is_local = host == "localhost" or os.environ.get("LOCAL_WORLD_SIZE") == str(size)
+    return LOOPBACK if is_local else None
+
+
+def _check_port(host: str, port: int) -> None:
+    """Raise where the coordinator would crash, or share its port with another run's."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        raise DistNetworkError(
+            f"init_process_group: rank 0 cannot listen on port {port}: {error.strerror}. "
+            "Choose another MASTER_PORT."
+        ) from None
+
+
+class Runtime:
+    """The connection to the other processes, which lasts until this one ends."""
+
+    store: Any  # The coordinator's key-value store.
+
+    def __init__(self, host: str, port: int, rank: int, size: int, timeout: float) -> None:
+        self.rank, self.size = rank, size
+        self.failed = False
+        self._counts: collections.Counter[Any] = collections.Counter()
+        self._lines: dict[Ranks, queue.SimpleQueue[Any]] = {}
+        self._closed = threading.Event()
+        loopback = _loopback_for(host, size)
+        if rank == 0:
+            _check_port(loopback or "", port)
+        host = loopback or host
+        address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        # That service swallows SIGTERM, with which launchers stop a run.
+        jax.config.update("jax_enable_preemption_service", False)
+        with self._gloo_on(loopback), without_backends():
+            jax.distributed.initialize(
+                address,
+                size,
+                rank,
+                cluster_detection_method="deactivate",
+                # Processes can take far longer to start than a collective should.
+                initialization_timeout=max(math.ceil(timeout), 60),
+                heartbeat_timeout_seconds=min(math.ceil(timeout), _LONGEST_SILENCE),
+                shutdown_timeout_seconds=_WEEK,
+                coordinator_bind_address=address if loopback else None,
+            )
+        threading.Thread(target=self._end_if_failed, name=__package__, daemon=True).start()
+        atexit.register(self._leave)
+
+    @contextlib.contextmanager
+    def _gloo_on(self, loopback: str | None) -> Iterator[None]:
+        """Choose gloo's address and get hold of the store. JAX has a setting for neither."""
+        make = _jax.make_gloo_tcp_collectives
+        interface = None if loopback else os.environ.get("GLOO_SOCKET_IFNAME")
+
+        def make_here(distributed_client: Any) -> Any:
+            self.store = distributed_client
+            return make(distributed_client, hostname=loopback, interface=interface)
+
+        jax.config.update("jax_cpu_collectives_implementation", "gloo")
+        _jax.make_gloo_tcp_collectives = make_here  # type: ignore[assignment]
+        try:
+            yield
+        finally:
+            _jax.make_gloo_tcp_collectives = make
+
+    def next_key(self, *topic: Any) -> str:
+        """Return a new key. Ranks get the same keys, in the same order, for the same topic."""
+        self._counts[topic] += 1
+        return "jtorch:" + ":".join(map(str, (*topic, self._counts[topic])))
+
+    def post(self, key: str, message: Any) -> None:
+        """Leave a message with the coordinator."""
+        self.store.key_value_set_bytes(key, pickle.dumps(message))
+
+    def peek(self, key: str) -> Any:
+        """Return a message, or None if it has not been posted."""
+        with contextlib.suppress(RuntimeError):
+            return pickle.loads(self.store.key_value_try_get_bytes(key))
+
+    def fetch(self, name: str, key: str, sender: int, timeout: float) -> Any:
+        """Wait for a message that is meant for this rank alone, and take it."""
+        deadline, has_left = time.monotonic() + timeout, False
+        while True:
+            with contextlib.suppress(RuntimeError):
+                data = self.store.blocking_key_value_get_bytes(key, int(_POLL_SECONDS * 1000))
+                break
+            if has_left or time.monotonic() > deadline:
+                why = "has exited" if has_left else f"sent nothing in the timeout of {timeout:g} s"
+                raise DistStoreError(f"{name} failed on rank {self.rank}: rank {sender} {why}.")
+            has_left = self.peek(f"jtorch:left:{sender}") is not None
+        self.store.key_value_delete(key)
+        return pickle.loads(data)
+
+    def meet(self, name: str, ranks: Ranks, timeout: float) -> None:
+        """Wait at the coordinator for some ranks. Its error names those that did not come."""
+        arguments = self.next_key("meet", ranks), math.ceil(timeout * 1000), ranks
+        started = self.submit(ranks, lambda: self.store.wait_at_barrier(*arguments))
+        self.wait(name, ranks, *started, timeout + 4 * _POLL_SECONDS)
+
+    def submit(self, ranks: Ranks, collective: Callable[[], Any]) -> tuple[Future[Any], int]:
+        """Start a collective after the earlier ones among `ranks`. Return its future and number.
+
+        It gets another thread because XLA blocks in it, deaf to timeouts and to Ctrl-C.
+        """
+        if ranks not in self._lines:
+            line = self._lines[ranks] = queue.SimpleQueue()
+            threading.Thread(target=_serve, args=(line,), name=__package__, daemon=True).start()
+        future: Future[Any] = Future()
+        self._counts[ranks] += 1
+        self._lines[ranks].put((collective, future))
+        return future, self._counts[ranks]
+
+    def wait(
+        self, name: str, ranks: Ranks, future: Future[Any], number: int, timeout: float
+    ) -> Any:
+        """Return a collective's result, or raise as soon as it is known that none will come."""
+        deadline, why = time.monotonic() + timeout, None
+        while why is None:
+            try:
+                return future.result(min(timeout, _POLL_SECONDS))
+            except TimeoutError:
+                if gone := [rank for rank in ranks if self._left_before(rank, ranks, number)]:
+                    why = f"rank {gone[0]} has exited without joining it."
+                elif time.monotonic() >= deadline:
+                    why = f"Timed out after {timeout:g} s waiting for the ranks {list(ranks)}."
+            except Exception as error:
+                why = f"one of the ranks {list(ranks)} has died or called something else: {error}"
+        self.failed = True
+        raise DistBackendError(f"{name} failed on rank {self.rank}: {why}")
+
+    def _left_before(self, rank: int, ranks: Ranks, number: int) -> bool:
+        started = self.peek(f"jtorch:left:{rank}")
+        return started is not None and started[ranks] < number
+
+    def _leave(self) -> None:
+        self.failed |= hasattr(sys, "last_value") and not hasattr(sys, "ps1")
+        self._closed.set()
+        if not self.failed:
+            self.post(f"jtorch:left:{self.rank}", self._counts)
+            del self.store
+
+    def _end_if_failed(self) -> None:
+        """Cut short JAX's exit hook, which waits for ranks that may never come."""
+        self._closed.wait()
+        if self.failed:
+            time.sleep(_EXIT_SECONDS)  # For the other exit hooks.
+            for stream in (sys.stdout, sys.stderr):
+                with contextlib.suppress(OSError, ValueError):
+                    stream.flush()
+            os._exit(1)
+
+    def close(self) -> None:
+        """Disconnect, together with the other ranks."""
+        atexit.unregister(self._leave)
+        self._closed.set()
+        del self.store
+        with without_backends():
+            jax.distributed.shutdown()
+
+
+def _serve(line: queue.SimpleQueue[Any]) -> None:
+    while True:
+        _fulfil(*line.get())
+
+
+def _fulfil(collective: Callable[[], Any], future: Future[Any]) -> None:
+    try:
+        future.set_result(collective())
+    except Exception as error:
+        future.set_exception(error)

@@ -1,0 +1,133 @@
+"""Runs collectives, each as an XLA program of its own that is the same on every rank.
+
+Fused with its neighbours, a collective could be optimised away on one rank and hang the others.
+"""
+
+import collections
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import numpy as np
+from jax.sharding import Mesh, NamedSharding, PartitionSpec
+
+from jtorch._core.devices import CPU, device
+from jtorch._engine import backend, compat, queue
+from jtorch._engine.values import Spec, Value, spec_of
+from jtorch._tensor.tensor import Tensor, from_host, wrap
+from jtorch.distributed import _programs
+from jtorch.distributed._runtime import Ranks, Runtime
+from jtorch.distributed._work import Work
+
+
+class Team:
+    """The ranks of a group, and a device of each."""
+
+    def __init__(self, runtime: Runtime | None, ranks: Ranks, rank: int, timeout: float) -> None:
+        self.runtime: Any = runtime
+        self.ranks, self.position, self.timeout = ranks, ranks.index(rank), timeout
+        self.alone = len(ranks) == 1
+        self._places: dict[str, tuple[device, NamedSharding]] = {}
+        self._unfinished: collections.deque[Work] = collections.deque()
+        self._compiled = functools.lru_cache(256)(self._compile)
+        if not self.alone:
+            # Gloo gives ranks only 30 seconds to connect, so do it while they are all here.
+            self.runtime.meet("Forming a process group", ranks, max(timeout, 60))
+            self.barrier()
+
+    def locate(self, name: str, rank: int | None, position: int | None) -> int:
+        """Return the position of a member, given either that or its global rank."""
+        if (rank is None) == (position is None):
+            raise ValueError(f"{name}: give a global rank or a group rank, and not both.")
+        if rank is not None and rank in self.ranks:
+            return self.ranks.index(rank)
+        if position is not None and 0 <= position < len(self.ranks):
+            return position
+        wrong = f"Global rank {rank}" if position is None else f"Group rank {position}"
+        raise ValueError(f"{name}: {wrong} is not part of group {list(self.ranks)}.")
+
+    def root(self, name: str, rank: int | None, position: int | None) -> int:
+        """Like `locate`, but default to global rank 0."""
+        return self.locate(name, 0 if rank is None and position is None else rank, position)
+
+    def barrier(self, async_op: bool = False) -> Work:
+        """Run a collective that carries nothing."""
+        token = from_host(np.zeros(1, np.int32))
+        return self.start("barrier", _programs.all_gather, token, (), lambda _: [], async_op)
+
+    def run(self, name: str, program: Callable[..., Any], tensor: Tensor, *options: Any) -> Tensor:
+        """Return the result of a collective once it has finished."""
+        return self.start(name, program, tensor, options, lambda result: [result]).result()[0]
+
+    def start(
+        self,
+        name: str,
+        program: Callable[..., Any],
+        tensor: Tensor,
+        options: tuple[Any, ...],
+        store: Callable[[Tensor], list[Tensor]],
+        async_op: bool = False,
+    ) -> Work:
+        """Run a collective on a tensor of at least one dimension, and `store` its result."""
+        where, sharding = self._places.get(tensor.device.type) or self._place(name, tensor.device)
+        value = (tensor if tensor.device is where else tensor.detach().to(where))._read()
+        executable, shape, spec = self._compiled(program, value.spec, sharding, options)
+        if executable is None:
+            return Work.finished(store(from_host(np.empty(spec.shape, spec.dtype.numpy), where)))
+        array = queue.to_array(value)
+
+        def collective() -> Tensor:
+            with jax.enable_x64(True):
+                whole = jax.make_array_from_single_device_arrays(shape, sharding, [array])
+                result = executable(whole).addressable_data(0).block_until_ready()
+            return wrap(Value(spec, array=result))
+
+        if self.alone:
+            return Work.finished(store(collective()))
+        future, number = self.runtime.submit(self.ranks, collective)
+        wait = functools.partial(self.runtime.wait, name, self.ranks, future, number)
+        work = Work(lambda timeout: store(wait(timeout or self.timeout)), future.done)
+        # Collectives end in order, so waiting for one also stores the results of those before it.
+        self._unfinished.append(work)
+        while self._unfinished and (not async_op or self._unfinished[0].is_completed()):
+            self._unfinished.popleft().wait()
+        return work
+
+    def _place(self, name: str, where: device) -> tuple[device, NamedSharding]:
+        """Agree on one device for each rank. The first GPU used serves for the others too."""
+        if where.type not in ("cpu", "cuda"):
+            raise RuntimeError(f"{name}: tensors on {where} hold no data to send.")
+        own = backend.jax_device(where)
+        everyone = jax.devices(own.platform)
+        if self.alone:
+            devices = [own]
+        elif where is CPU:
+            devices = [next(d for d in everyone if d.process_index == r) for r in self.ranks]
+        else:
+            ids = self.run(name, _programs.all_gather, from_host(np.array([own.id])))
+            devices = [next(d for d in everyone if d.id == i) for (i,) in ids.tolist()]
+        mesh = Mesh(np.array(devices), (_programs.AXIS,))
+        self._places[where.type] = where, NamedSharding(mesh, PartitionSpec(_programs.AXIS))
+        return self._places[where.type]
+
+    def _compile(
+        self, program: Callable[..., Any], spec: Spec, sharding: Any, options: tuple[Any, ...]
+    ) -> tuple[Any, tuple[int, ...], Spec]:
+        """Return the executable, the shape of all ranks' inputs together, and the result's spec."""
+        size = len(self.ranks)
+        shape = (size * spec.shape[0], *spec.shape[1:])
+        mapped = jax.shard_map(
+            lambda x: program(x, *options),
+            mesh=sharding.mesh,
+            in_specs=sharding.spec,
+            out_specs=sharding.spec,
+            check_vma=False,
+        )
+        settings = compat.compiler_options(backend.jax_device(spec.device).platform)
+        with jax.enable_x64(True):
+            argument = jax.ShapeDtypeStruct(shape, spec.dtype.numpy, sharding=sharding)
+            traced = jax.jit(mapped, out_shardings=sharding).trace(argument)
+            rows, *rest = traced.out_info.shape
+            executable = traced.lower().compile(settings) if spec.numel else None
+        return executable, shape, spec_of((rows // size, *rest), spec.dtype, spec.device)

@@ -1,0 +1,10 @@
+"""Checkpoints that all ranks save together, and that any number of ranks can load."""
+
+from typing import Any
+
+from jtorch._core.lazy import submodule as _submodule
+from jtorch.distributed.checkpoint._transfer import *
+
+
+def __getattr__(name: str) -> Any:
+    return _submodule(__name__, name)

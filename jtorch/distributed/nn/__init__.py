@@ -1,0 +1,3 @@
+"""Collectives that return new tensors and have gradients."""
+
+from jtorch.distributed.nn.functional import *

@@ -1,0 +1,167 @@
+"""Start a script on several processes, and stop them all when one fails."""
+
+import argparse
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import time
+import urllib.parse
+import uuid
+from collections.abc import Sequence
+from typing import Any
+
+import jtorch
+from jtorch.distributed._runtime import LOOPBACK, free_port
+
+_GRACE_SECONDS = 30
+_DEFAULT_PORT = 29500
+
+
+def get_args_parser() -> argparse.ArgumentParser:
+    """Return the parser of the launcher's command line."""
+    parser = argparse.ArgumentParser("python -m jtorch.distributed.run", description=__doc__)
+
+    def option(name: str, help: str, default: Any = None, **settings: Any) -> None:
+        plain = name.replace("-", "_")
+        default = os.environ.get(f"PET_{plain.upper()}", default)
+        spellings = dict.fromkeys([f"--{name}", f"--{plain}"])
+        parser.add_argument(*spellings, default=default, help=help, **settings)
+
+    option("nproc-per-node", "processes on this machine: a number, cpu, gpu or auto", "1")
+    option("nnodes", "number of machines", "1")
+    option("node-rank", "which machine this is, from 0", type=int)
+    option("master-addr", "address of machine 0")
+    option("master-port", "a free port on machine 0", type=int)
+    option("rdzv-endpoint", "the address and the port together, as HOST:PORT")
+    option("rdzv-backend", "either way, rank 0 coordinates", choices=["static", "c10d"])
+    option("rdzv-id", "the run's name, for TORCHELASTIC_RUN_ID")
+    option("role", "the workers' name, for ROLE_NAME", "default")
+    option("max-restarts", "how often to start all processes again after a failure", 0, type=int)
+    option("monitor-interval", "seconds between looks at the processes", 0.1, type=float)
+    parser.add_argument("--standalone", action="store_true", help="one machine, any free port")
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("-m", "--module", action="store_true", help="the script is a module's name")
+    kind.add_argument("--no-python", "--no_python", action="store_true", help="it is a program")
+    parser.add_argument("training_script")
+    parser.add_argument("training_script_args", nargs=argparse.REMAINDER)
+    return parser
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _process_count(wanted: str) -> int:
+    gpus = jtorch.cuda.device_count() if wanted in ("gpu", "auto") else 0
+    count = {"cpu": _cores(), "gpu": gpus, "auto": gpus or _cores()}.get(wanted)
+    if count is None and wanted.isdecimal():
+        count = int(wanted)
+    if not count:
+        raise ValueError(f"--nproc-per-node={wanted} gives no processes.")
+    return count
+
+
+def _settle(options: argparse.Namespace) -> None:
+    """Check the options, and replace them with the numbers and the address that they mean."""
+    options.nproc_per_node = _process_count(options.nproc_per_node)
+    sizes = set(map(int, options.nnodes.split(":")))
+    if len(sizes) > 1 or min(sizes) < 1:
+        raise ValueError(f"--nnodes={options.nnodes}: the number of machines must be fixed.")
+    options.nnodes = sizes.pop()
+    if options.standalone:
+        options.master_addr = options.master_port = None
+    elif options.rdzv_endpoint:
+        url = urllib.parse.urlsplit(f"//{options.rdzv_endpoint}")
+        options.master_addr, options.master_port = url.hostname, url.port
+    if options.nnodes == 1:
+        options.master_addr, options.node_rank = LOOPBACK, options.node_rank or 0
+    elif options.master_addr is None or options.node_rank is None:
+        raise ValueError("several machines need --master-addr and, on each, --node-rank.")
+    else:
+        options.master_port = options.master_port or _DEFAULT_PORT
+    if not 0 <= options.node_rank < options.nnodes:
+        raise ValueError(f"--node-rank={options.node_rank} must be below {options.nnodes}.")
+    if not (options.module or options.no_python or os.path.exists(options.training_script)):
+        raise ValueError(f"no such file: {options.training_script}")
+    options.rdzv_id = options.rdzv_id or str(uuid.uuid4())
+
+
+def _environments(options: argparse.Namespace, restarts: int) -> list[dict[str, str]]:
+    count = options.nproc_per_node
+    common = {
+        "MASTER_ADDR": options.master_addr,
+        "MASTER_PORT": options.master_port or free_port(),
+        "WORLD_SIZE": count * options.nnodes,
+        "ROLE_WORLD_SIZE": count * options.nnodes,
+        "LOCAL_WORLD_SIZE": count,
+        "GROUP_RANK": options.node_rank,
+        "GROUP_WORLD_SIZE": options.nnodes,
+        "ROLE_NAME": options.role,
+        "TORCHELASTIC_RUN_ID": options.rdzv_id,
+        "TORCHELASTIC_RESTART_COUNT": restarts,
+        "TORCHELASTIC_MAX_RESTARTS": options.max_restarts,
+    }
+    # The processes share the cores, in NumPy's libraries and in XLA.
+    threads = max(1, _cores() // count)
+    defaults = {"OMP_NUM_THREADS": threads, "PJRT_NPROC": threads} if count > 1 else {}
+    environments = []
+    for local_rank in range(count):
+        rank = options.node_rank * count + local_rank
+        own = {"RANK": rank, "ROLE_RANK": rank, "LOCAL_RANK": local_rank}
+        merged = {**defaults, **os.environ, **common, **own}
+        environments.append({name: str(value) for name, value in merged.items()})
+    return environments
+
+
+def _stop(workers: Sequence[subprocess.Popen[bytes]]) -> None:
+    for worker in workers:
+        worker.terminate()
+    deadline = time.monotonic() + _GRACE_SECONDS
+    try:
+        for worker in workers:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                worker.wait(deadline - time.monotonic())
+    finally:
+        for worker in workers:
+            worker.kill()
+            worker.wait()
+
+
+def _attempt(options: argparse.Namespace, restarts: int) -> bool:
+    """Run the processes until all have succeeded or one has failed, and return which."""
+    command = [options.training_script, *options.training_script_args]
+    if not options.no_python:
+        command[:0] = [sys.executable, "-u", "-m", "jtorch", *["-m"] * options.module]
+    workers: list[subprocess.Popen[bytes]] = []
+    try:
+        for environment in _environments(options, restarts):
+            workers.append(subprocess.Popen(command, env=environment))
+        while not any(codes := [worker.poll() for worker in workers]) and None in codes:
+            time.sleep(options.monitor_interval)
+    finally:
+        _stop(workers)
+    for rank, code in enumerate(codes, options.node_rank * options.nproc_per_node):
+        if code:
+            how = f"exit code {code}" if code > 0 else f"signal {-code} ({signal.strsignal(-code)})"
+            print(f"jtorch.distributed.run: rank {rank} failed with {how}.", file=sys.stderr)
+    return not any(codes)
+
+
+def main(args: Sequence[str] | None = None) -> None:
+    """Carry out a command line. Exit with status 1 if the last attempt fails."""
+    parser = get_args_parser()
+    options = parser.parse_args(args)
+    try:
+        _settle(options)
+    except ValueError as error:
+        parser.error(str(error))
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
+    if not any(_attempt(options, restarts) for restarts in range(options.max_restarts + 1)):
+        sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

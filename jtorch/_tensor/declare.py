@@ -162,7 +162,8 @@ def _build(declared: Op, scope: dict[str, Any]) -> Public:
     lines.append("return result if out is None else Tensor._deliver(result, out)")
     text = f"def built({', '.join(header)}):\n" + "".join(f" {line}\n" for line in lines)
     exec(compile(text, f"<jtorch.{declared.name}>", "exec"), scope)
-    public, built = declared.public, scope["built"]
+    # While tensor subclasses are in use, an op's own body is kept in a second function.
+    public, built = vars(declared.public).get("_body", declared.public), scope["built"]
     public.__defaults__, public.__kwdefaults__ = built.__defaults__, built.__kwdefaults__
     public.__code__ = built.__code__.replace(co_name=declared.name)
     return built

@@ -231,6 +231,8 @@ def __len__(self: Tensor) -> int:
 def __iter__(self: Tensor) -> Iterator[Tensor]:
     if not self._spec.shape:
         raise TypeError("iteration over a 0-d tensor")
+    if self.__class__ is not Tensor:
+        return iter(self.unbind(0))
     if self.requires_grad:
         return iter(views.pieces(self, 0, [1] * len(self), drop=True))
     return (views.row(self, index) for index in range(len(self)))

@@ -1,5 +1,6 @@
 """The small methods that ask about, or swap, a tensor's class and memory."""
 
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,7 @@ from jtorch._tensor import views
 from jtorch._tensor.conversion import dimension_order
 from jtorch._tensor.declare import attribute, composite, method
 from jtorch._tensor.gradients import detach_
+from jtorch._tensor.graph import AccumulateGrad
 from jtorch._tensor.storage import UntypedStorage
 from jtorch._tensor.tensor import Tensor, from_host
 from jtorch._tensor.typed_storage import TypedStorage
@@ -76,6 +78,17 @@ def as_subclass(self: Tensor, cls: type) -> Any:
     if alias._base is not None:
         made._edge, made._base, made._base_edge = alias._edge, alias._base, alias._base_edge
     return made
+
+
+def swap_tensors(t1: Tensor, t2: Tensor) -> None:
+    """Exchange the contents, history, attributes and class of two tensors."""
+    for name in ("__class__", *(slot for slot in Tensor.__slots__ if slot != "__weakref__")):
+        first, second = getattr(t1, name, None), getattr(t2, name, None)
+        setattr(t1, name, second)
+        setattr(t2, name, first)
+    for tensor in (t1, t2):
+        if tensor._edge is not None and isinstance(tensor._edge[0], AccumulateGrad):
+            tensor._edge[0].leaf = weakref.ref(tensor)
 
 
 @method

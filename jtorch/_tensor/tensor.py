@@ -44,7 +44,7 @@ class Tensor(Attached):
     _strides: Shape | None  # None if contiguous
     _offset: int
     # The spec, if a storage value with that spec is this tensor. Otherwise None, which sends every
-    # op down the slow path: that is how sparse tensors and subclasses step in at no cost to others.
+    # op down the slow path: that is how sparse and lazy tensors step in at no cost to others.
     _whole: Spec | None
     _edge: Edge | None  # None if the tensor does not require grad
     _grad: "Tensor | None"
@@ -82,7 +82,11 @@ class Tensor(Attached):
         if data.is_sparse:
             return data.detach().requires_grad_(require_grad)
         made = window(data._storage, data._spec, data._strides, data._offset, cls)
-        return made.requires_grad_() if require_grad else made
+        if require_grad:
+            made.requires_grad = True
+        if cls is not Tensor:
+            made._start_overriding()
+        return made
 
     @property
     def shape(self) -> Any:

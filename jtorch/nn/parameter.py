@@ -7,6 +7,7 @@ from typing import Any
 
 import jtorch
 from jtorch import Tensor
+from jtorch.overrides import ordinary
 
 __all__ = ["Buffer", "Parameter", "UninitializedBuffer", "UninitializedParameter", "is_lazy"]
 
@@ -30,6 +31,7 @@ class Parameter(Tensor, metaclass=_ByFlag):
     """A tensor that a module trains. It shares memory with `data`, but no history."""
 
     _flag = "_is_param"
+    __torch_function__: Any = ordinary
 
     def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Any:
         if data is None:
@@ -78,6 +80,7 @@ class UninitializedTensorMixin(Tensor):
     """A tensor with a dtype and a device, whose shape is not known yet."""
 
     cls_to_become: type[Tensor]
+    __torch_function__: Any = ordinary
 
     @classmethod
     def _blank(cls, requires_grad: bool, device: Any, dtype: Any) -> Any:

@@ -8,6 +8,7 @@ from math import pi as pi
 from typing import TYPE_CHECKING, Any
 
 from jtorch import _ops
+from jtorch import overrides as overrides
 from jtorch import storage as storage
 from jtorch._alias import install_as_torch as install_as_torch
 from jtorch._alias import serve_table as _serve_table
@@ -25,6 +26,7 @@ from jtorch._core.promotion import promote_types as promote_types
 from jtorch._core.size import Size as Size
 from jtorch._core.state import get_default_dtype as get_default_dtype
 from jtorch._core.state import set_default_dtype as set_default_dtype
+from jtorch._ops.assertions import *
 from jtorch._ops.operators import attach_operators as _attach_operators
 from jtorch._ops.sampling import _sample_dirichlet as _sample_dirichlet
 from jtorch._ops.sampling import _standard_gamma as _standard_gamma

@@ -38,6 +38,14 @@ def _own_arguments(arguments: list[str]) -> int:
     return 1 if arguments and not arguments[0].startswith("-") else len(arguments)
 
 
+def _check(paths: list[Path]) -> int:
+    from jtorch._alias.check import check
+
+    findings = list(check(paths))
+    print(*findings or ["jtorch has every torch name that was found."], sep="\n")
+    return 1 if findings else 0
+
+
 def main(arguments: list[str]) -> None:
     """Carry out a command line."""
     parser, count = _parser(), _own_arguments(arguments)
@@ -49,6 +57,8 @@ def main(arguments: list[str]) -> None:
         print(jtorch.serialization.describe(options.inspect))
         return
     jtorch.install_as_torch()
+    if options.check:
+        sys.exit(_check(options.check))
     sys.argv[:] = [options.script or options.module, *arguments[count:]]
     if options.module:
         runpy.run_module(options.module, run_name="__main__", alter_sys=True)

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
+from jtorch._core.lazy import submodule
 from jtorch._core.state import local
 from jtorch._engine import queue
 from jtorch._engine.sequences import Request
@@ -99,3 +100,7 @@ def disable(fn: Any = None, recursive: bool = True, *, reason: str | None = None
 def is_compiling() -> bool:
     """Return False: compiled code runs as ordinary Python, and is never traced."""
     return False
+
+
+def __getattr__(name: str) -> Any:
+    return submodule(__name__, name)

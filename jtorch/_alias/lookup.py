@@ -22,14 +22,12 @@ def serve_imported_names() -> None:
     global _as_torch
     _as_torch = True
     for path, names in _served().items():
-        module = importlib.import_module(f"jtorch.{path}".rstrip("."))
-        for name in names:
-            if name not in vars(module):
-                setattr(module, name, _attribute(module.__name__, name))
-        if path:
-            # Only a package can have submodules.
-            parent = sys.modules[module.__name__.rpartition(".")[0]]
-            vars(parent).setdefault("__path__", [])
+        module = sys.modules["jtorch"]
+        for part in filter(None, path.split(".")):
+            vars(module).setdefault("__path__", [])  # Only a package can have submodules.
+            module = importlib.import_module(f"{module.__name__}.{part}")
+        for name in names.keys() - vars(module).keys():
+            setattr(module, name, _attribute(module.__name__, name))
 
 
 def _served() -> dict[str, dict[str, Any]]:

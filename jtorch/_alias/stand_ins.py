@@ -1,7 +1,11 @@
 """The kinds of entry in the table."""
 
+import contextlib
 import functools
 import pkgutil
+import types
+import typing
+from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 
@@ -15,6 +19,9 @@ class Unusable(type):
     """The class of a name that can be imported, subclassed and checked for, but not called."""
 
     refusal: str
+
+    def __getattr__(cls, name: str) -> NoReturn:
+        raise AttributeError(f"'{cls.__name__}' has no attribute '{name}'. {cls.refusal}")
 
     def __call__(cls, *args: Any, **kwargs: Any) -> NoReturn:
         raise NotImplementedError(cls.refusal)
@@ -47,8 +54,9 @@ def build(dotted: str, entry: Any) -> Any:
     return _unusable_class(dotted) if entry is Unusable else entry
 
 
-def unchanged(target: Any = None, *args: Any, **kwargs: Any) -> Any:
+def unchanged(*args: Any, **kwargs: Any) -> Any:
     """Return the function, class or module given. With only options, return this decorator."""
+    target = next(iter(args or kwargs.values()), None)
     return target if callable(target) else unchanged
 
 
@@ -59,3 +67,36 @@ def nothing(*args: Any, **kwargs: Any) -> None:
 def never(*args: Any, **kwargs: Any) -> bool:
     """Return False: code always runs as ordinary Python."""
     return False
+
+
+def always(answer: Any) -> Callable[..., Any]:
+    """Return a function that gives one answer."""
+    return lambda *args, **kwargs: answer
+
+
+def annotate(the_type: Any, the_value: Any) -> Any:
+    """Return the value. Its type matters only to a compiler."""
+    return the_value
+
+
+def matches_type(obj: Any, target_type: Any) -> bool:
+    """Like `isinstance`, but also look inside the containers of a type such as `list[int]`."""
+    origin, inner = typing.get_origin(target_type), typing.get_args(target_type)
+    if origin is None:
+        return target_type is Any or isinstance(obj, target_type)
+    if origin in (typing.Union, types.UnionType):
+        return any(matches_type(obj, option) for option in inner)
+    if not (isinstance(obj, origin) and inner):
+        return isinstance(obj, origin)
+    if origin is dict:
+        return all(all(map(matches_type, pair, inner)) for pair in obj.items())
+    if origin is tuple and inner[-1] is not ...:
+        return len(obj) == len(inner) and all(map(matches_type, obj, inner))
+    return all(matches_type(item, inner[0]) for item in obj)
+
+
+class Region(contextlib.nullcontext[Any], contextlib.ContextDecorator):
+    """A context or decorator that only labels or configures its code for a compiler."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(self)

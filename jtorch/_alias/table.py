@@ -1,18 +1,219 @@
-"""Every name that only advises a compiler, or that packages merely import."""
+"""Every name that only advises a compiler, that packages merely import, or that jtorch leaves out.
 
+Keys are module paths below `torch`. A module that jtorch really has gains the names listed for it.
+"""
+
+import enum
+import typing
 from typing import Any
 
-from jtorch._alias.stand_ins import each, never, unchanged
+from jtorch._alias.stand_ins import (
+    Region,
+    Same,
+    always,
+    annotate,
+    each,
+    matches_type,
+    never,
+    nothing,
+    unchanged,
+    unusable,
+)
 
-ADVICE: dict[str, dict[str, Any]] = {
-    "jit": {
-        **each("export ignore script trace unused", unchanged),
-        **each("is_scripting is_tracing", never),
+Table = dict[str, dict[str, Any]]
+
+# Code always runs as ordinary Python here, so these pass through, with or without the alias.
+ADVICE: Table = {
+    "": {
+        **each("SymBool", bool),
+        **each("SymFloat sym_float", float),
+        **each("SymInt sym_int", int),
+        "sym_max": max,
+        "sym_min": min,
+        "sym_not": Same("operator:not_"),
+        "sym_sum": sum,
     },
+    "_dynamo": {
+        **each("allow_in_graph assume_constant_result disallow_in_graph", unchanged),
+        **each("graph_break reset mark_dynamic maybe_mark_dynamic", nothing),
+        **each("mark_static mark_static_address", nothing),
+        "OptimizedModule": Same("jtorch.compiler:OptimizedModule"),
+        "disable": Same("jtorch.compiler:disable"),
+        "is_compiling": never,
+    },
+    "_dynamo.config": {
+        **each("cache_size_limit recompile_limit", 8),
+        **each("accumulated_cache_size_limit accumulated_recompile_limit", 256),
+        **each("capture_scalar_outputs suppress_errors verbose", False),
+        "patch": Region,
+    },
+    "_dynamo.eval_frame": {"OptimizedModule": Same("jtorch.compiler:OptimizedModule")},
+    "_inductor.config": {"patch": Region},
+    "_inductor.config.triton": {},
+    "autograd.profiler": {"record_function": Region},
+    "compiler": {
+        **each("allow_in_graph assume_constant_result nested_compile_region", unchanged),
+        **each("cudagraph_mark_step_begin reset", nothing),
+        **each("is_dynamo_compiling is_exporting", never),
+        "set_stance": Region,
+    },
+    "fx": {"wrap": unchanged},
+    "jit": {
+        **each("export freeze ignore interface optimize_for_inference trace unused", unchanged),
+        **each("script script_if_tracing script_method trace_module", unchanged),
+        **each("_overload _overload_method _script_if_tracing", unchanged),
+        **each("is_scripting is_tracing", never),
+        **each("enable_onednn_fusion set_fusion_strategy", nothing),
+        **each("fuser optimized_execution strict_fusion", Region),
+        "Final": typing.Final,
+        "ScriptModule": Same("jtorch._alias.scripting:ScriptModule"),
+        "TracerWarning": Same("jtorch._alias.scripting:TracerWarning"),
+        "annotate": annotate,
+        "isinstance": matches_type,
+    },
+    "jit.annotations": {
+        **{name: getattr(typing, name) for name in ("Any", "Dict", "List", "Optional", "Tuple")},
+        **each("BroadcastingList1 BroadcastingList2 BroadcastingList3", list),
+    },
+    "profiler": {"record_function": Region},
 }
-EVERYTHING = ADVICE
+
+_FSDP = unusable(
+    "BackwardPrefetch CPUOffload FullOptimStateDictConfig FullStateDictConfig "
+    "FullyShardedDataParallel MixedPrecision ShardingStrategy StateDictType"
+)
+_FSDP2 = unusable("CPUOffloadPolicy FSDPModule MixedPrecisionPolicy OffloadPolicy fully_shard")
+_PLACEMENTS = unusable("Partial Placement Replicate Shard _StridedShard")
+
+# These exist only after `install_as_torch`, so that other packages can be imported.
+IMPORTED: Table = {
+    "": {"torch": Same("jtorch")},
+    "_C": {
+        **each("_log_api_usage_once _get_tracing_state", nothing),
+        **each("_jit_set_profiling_executor _jit_set_profiling_mode", nothing),
+        **each("_jit_override_can_fuse_on_cpu _jit_override_can_fuse_on_gpu", nothing),
+        **each("_jit_set_nvfuser_enabled _jit_set_texpr_fuser_enabled", nothing),
+        **each("TensorBase _TensorBase", Same("jtorch:Tensor")),
+        **unusable("Graph Value"),
+        "DispatchKey": enum.Flag("DispatchKey", "AutocastCPU AutocastCUDA AutocastXPU"),
+        "DispatchKeySet": lambda key: key,
+        "DisableTorchFunction": Same("jtorch.overrides:disable_torch_function"),
+        "DisableTorchFunctionSubclass": Same("jtorch.overrides:disable_subclasses"),
+        "Generator": Same("jtorch:Generator"),
+        "_cuda_isInBadFork": never,
+        "_disabled_torch_function_impl": Same("jtorch.overrides:ordinary"),
+        "_get_accelerator": Same("jtorch._alias.internals:accelerator"),
+    },
+    "_C._nn": {"_parse_to": Same("jtorch._alias.internals:parse_to")},
+    "_custom_ops": {},
+    "_dynamo._trace_wrapped_higher_order_op": unusable("TransformGetItemToIndex"),
+    "_dynamo.utils": {"is_compile_supported": never},
+    "_subclasses": unusable("FakeTensor FakeTensorMode"),
+    "_subclasses.fake_tensor": {**unusable("FakeTensor FakeTensorMode"), "is_fake": never},
+    "_utils": {
+        name: Same(f"jtorch.serialization._rebuild:{name}")
+        for name in ("_rebuild_parameter", "_rebuild_tensor", "_rebuild_tensor_v2")
+    },
+    "ao.quantization": unusable("DeQuantStub QuantStub"),
+    "autograd.graph": unusable("save_on_cpu"),
+    "backends.cpu": {"get_cpu_capability": always("DEFAULT")},
+    "cuda": unusable("CUDAGraph StreamContext graph"),
+    "distributed": {
+        **each("is_available is_initialized", never),
+    },
+    "distributed._composable.fsdp": _FSDP2,
+    "distributed._functional_collectives": unusable("all_to_all_single_autograd wait_tensor"),
+    "distributed._tensor": {"DTensor": Same("jtorch.distributed.tensor:DTensor")},
+    "distributed.algorithms.join": unusable("Join"),
+    "distributed.checkpoint": unusable("FileSystemReader FileSystemWriter load save"),
+    "distributed.checkpoint.state_dict": unusable(
+        "StateDictOptions get_model_state_dict get_optimizer_state_dict set_model_state_dict "
+        "set_optimizer_state_dict"
+    ),
+    "distributed.device_mesh": unusable("DeviceMesh init_device_mesh"),
+    "distributed.fsdp": _FSDP | _FSDP2,
+    "distributed.fsdp.fully_sharded_data_parallel": _FSDP,
+    "distributed.fsdp.wrap": unusable("size_based_auto_wrap_policy transformer_auto_wrap_policy"),
+    "distributed.tensor": _PLACEMENTS | unusable("DeviceMesh DTensor distribute_tensor"),
+    "distributed.tensor._utils": unusable("compute_local_shape_and_global_offset"),
+    "distributed.tensor.placement_types": _PLACEMENTS,
+    "export": unusable("Dim ExportedProgram"),
+    "fx": unusable("Graph GraphModule Node Proxy Tracer"),
+    "fx._symbolic_trace": {"is_fx_tracing": never},
+    "fx.experimental.symbolic_shapes": each(
+        "guard_or_false guard_or_true guard_size_oblivious statically_known_true", bool
+    ),
+    "fx.node": unusable("Node Target"),
+    "fx.proxy": unusable("Proxy"),
+    "nn": unusable("DataParallel SyncBatchNorm"),
+    "nn.parallel": unusable("DistributedDataParallel"),
+    "nn.attention.flex_attention": {
+        **unusable("AuxRequest BlockMask create_block_mask flex_attention"),
+        "_DEFAULT_SPARSE_BLOCK_SIZE": 128,
+    },
+    "onnx": {"is_in_onnx_export": never, "register_custom_op_symbolic": nothing},
+    "onnx.symbolic_helper": {"parse_args": unchanged},
+    "onnx.symbolic_opset11": {},
+    "profiler": unusable("ProfilerActivity profile schedule tensorboard_trace_handler"),
+    "torch_version": {
+        "TorchVersion": Same("jtorch._alias.version:TorchVersion"),
+        "__version__": Same("jtorch._alias.version:VERSION"),
+    },
+    "utils._python_dispatch": {"is_traceable_wrapper_subclass": never},
+}
+
+EVERYTHING: Table = {
+    path: ADVICE.get(path, {}) | IMPORTED.get(path, {}) for path in sorted(ADVICE | IMPORTED)
+}
+
+# Why names are left out. Each reason covers the names listed, and everything below them.
+_REASONS = {
+    "TorchScript archives hold code for PyTorch's interpreter. Save a state dict instead": (
+        "jit.load jit.save"
+    ),
+    "ONNX export needs PyTorch's tracer. Save a state dict, and export it from PyTorch": "onnx",
+    "there are no quantized dtypes or kernels. Use bfloat16 or float16 to save memory": (
+        "ao quantization nn.quantized nn.quantizable nn.qat nn.intrinsic backends.quantized "
+        "quantize_per_tensor quantize_per_channel quantize_per_tensor_dynamic dequantize qint8 "
+        "quint8 qint32 quint4x2 quint2x4 qscheme per_tensor_affine per_channel_affine "
+        "fake_quantize_per_tensor_affine fake_quantize_per_channel_affine"
+    ),
+    "programs are not captured as PyTorch graphs. jtorch.interop gives JAX functions to export": (
+        "export fx package _export _higher_order_ops"
+    ),
+    "models are not sharded across devices. Use DistributedDataParallel": (
+        "distributed.fsdp distributed.tensor distributed._tensor distributed._composable "
+        "distributed.device_mesh distributed.init_device_mesh distributed.pipelining"
+    ),
+    "sharded checkpoints belong to FSDP. Use torch.save or jtorch.checkpoint": (
+        "distributed.checkpoint"
+    ),
+    "there are no remote calls. Use the collectives": (
+        "distributed.rpc distributed.autograd distributed.optim futures"
+    ),
+    "calls are queued and fused, so they have no times of their own. Use jtorch.engine.report() "
+    "or jax.profiler": "profiler autograd.profiler",
+    "recurring work is fused with no capture. Call the code directly": (
+        "cuda.CUDAGraph cuda.graph cuda.graphs cuda.make_graphed_callables"
+    ),
+    "use scaled_dot_product_attention with a mask": "nn.attention.flex_attention",
+    "there are no ragged or masked tensor types. Pad, and keep a mask": "nested masked",
+    "native extensions cannot be loaded. Write the op with JAX": "classes utils.cpp_extension",
+    "the tensorboardX package has the same SummaryWriter": "utils.tensorboard",
+    "it runs code from other repositories. Install the package, or use load_state_dict_from_url": (
+        "hub.load hub.list hub.help"
+    ),
+    "COO is the one sparse layout": (
+        "sparse_csr_tensor sparse_csc_tensor sparse_bsr_tensor sparse_bsc_tensor "
+        "sparse_compressed_tensor"
+    ),
+    "there is no dispatcher below __torch_function__": "_subclasses utils._python_dispatch",
+}
 
 
 def reason_for(dotted: str) -> str | None:
     """Return why jtorch lacks a name, if that is deliberate."""
+    for reason, names in _REASONS.items():
+        if any(f"{dotted}.".startswith(f"{name}.") for name in names.split()):
+            return reason
     return None

@@ -6,14 +6,19 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
+
+def _missing(module: str, name: str) -> Any:
+    raise AttributeError(f"module '{module}' has no attribute '{name}'")
+
+
 # Gives a module's attribute that is no submodule, or raises AttributeError. `jtorch` sets it.
-fallback: Callable[[str, str], Any]
+fallback: Callable[[str, str], Any] = _missing
 
 
 def submodule(package: str, name: str) -> Any:
     """Import a submodule on behalf of its package's `__getattr__`."""
     if not name.isidentifier() or name.startswith("__"):
-        raise AttributeError(f"module '{package}' has no attribute '{name}'")
+        return _missing(package, name)
     if "__path__" in vars(sys.modules[package]) and importlib.util.find_spec(f"{package}.{name}"):
         return importlib.import_module(f"{package}.{name}")
     return fallback(package, name)

@@ -1,0 +1,24 @@
+"""Private functions of PyTorch that packages really call."""
+
+from typing import Any
+
+import jtorch
+
+
+def accelerator() -> Any:
+    """Return the type of device that computes fastest here."""
+    return jtorch.device("cuda" if jtorch.cuda.is_available() else "cpu")
+
+
+def parse_to(*args: Any, **kwargs: Any) -> tuple[Any, Any, bool, Any]:
+    """Return the device, dtype, `non_blocking` and memory format in the arguments of `to`."""
+    found = {"non_blocking": False, **kwargs}
+    for each in args:
+        if isinstance(each, jtorch.Tensor):
+            found.update(device=each.device, dtype=each.dtype)
+        elif isinstance(each, bool):
+            found["non_blocking"] = each
+        else:
+            found["dtype" if isinstance(each, jtorch.dtype) else "device"] = each
+    device = None if found.get("device") is None else jtorch.device(found["device"])
+    return device, found.get("dtype"), found["non_blocking"], found.get("memory_format")

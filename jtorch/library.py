@@ -1,0 +1,126 @@
+"""Custom operators: Python functions of tensors, with a name and a gradient of their own."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+from jtorch._tensor import Tensor
+from jtorch.autograd import Function
+from jtorch.autograd.grad_mode import is_grad_enabled
+
+__all__ = ["CustomOpDef", "custom_op", "register_autograd", "register_fake", "register_kernel"]
+
+_Function = Callable[..., Any]
+
+registry: dict[str, "CustomOpDef"] = {}
+
+
+class CustomOpDef:
+    """An operator made by `custom_op`. Autograd does not look inside it."""
+
+    def __init__(self, name: str, function: _Function, device_types: Any) -> None:
+        functools.update_wrapper(self, function)
+        self._name, self._signature = name, inspect.signature(function)
+        self._kernels: dict[str | None, _Function] = {}
+        self._backward: _Function | None = None
+        self._setup_context: _Function | None = None
+        self.default = self
+        self.register_kernel(device_types, function)
+
+    def register_kernel(self, device_types: Any, fn: _Function | None = None) -> Any:
+        """Run `fn` on one type of device, on several, or with None on all others."""
+        if fn is None:
+            return functools.partial(self.register_kernel, device_types)
+        many = isinstance(device_types, list | tuple)
+        self._kernels |= dict.fromkeys(device_types if many else [device_types], fn)
+        return fn
+
+    def register_fake(self, fn: _Function) -> _Function:
+        """Run `fn` on meta tensors, to give the results' shapes."""
+        return self.register_kernel("meta", fn)
+
+    def register_autograd(self, backward: _Function, *, setup_context: Any = None) -> None:
+        """Differentiate by `backward(ctx, *grads)`, after `setup_context(ctx, inputs, output)`."""
+        self._backward, self._setup_context = backward, setup_context
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        bound = self._signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        tensors = [each for each in bound.args if isinstance(each, Tensor)]
+        where = tensors[0].device.type if tensors else "cpu"
+        kernel = self._kernels.get(where) or self._kernels.get(None)
+        if kernel is None:
+            raise NotImplementedError(f"{self._name} has no kernel for the device type '{where}'")
+        if is_grad_enabled() and any(each.requires_grad for each in tensors):
+            return _CustomStep.apply(self, kernel, bound.kwargs, *bound.args)
+        return kernel(*bound.args, **bound.kwargs)
+
+
+class _CustomStep(Function):
+    @staticmethod
+    def forward(ctx: Any, op: CustomOpDef, kernel: _Function, keywords: Any, *inputs: Any) -> Any:
+        output = kernel(*inputs, **keywords)
+        ctx._op, ctx.needs_input_grad = op, ctx.needs_input_grad[3:]
+        if op._setup_context is not None:
+            extra = {"keyword_only_inputs": keywords} if keywords else {}
+            op._setup_context(ctx=ctx, inputs=inputs, output=output, **extra)
+        return output
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Any) -> Any:
+        if ctx._op._backward is None:
+            raise RuntimeError(
+                f"Trying to backward through {ctx._op._name} but no autograd formula was "
+                "registered. Add one with register_autograd."
+            )
+        results = ctx._op._backward(ctx, *grads)
+        return None, None, None, *(results if isinstance(results, tuple) else (results,))
+
+
+def custom_op(
+    name: str,
+    fn: _Function | None = None,
+    /,
+    *,
+    mutates_args: Any,
+    device_types: Any = None,
+    schema: str | None = None,
+    tags: Any = None,
+) -> Any:
+    """Make a function the operator `namespace::name`, which `jtorch.ops` then also has.
+
+    `mutates_args`, `schema` and `tags` describe the function to a compiler, and are not needed.
+    """
+    if name.count("::") != 1:
+        raise ValueError(f"custom_op: expected a name of the form 'namespace::name', not {name!r}")
+
+    def define(function: _Function) -> CustomOpDef:
+        registry[name] = CustomOpDef(name, function, device_types)
+        return registry[name]
+
+    return define if fn is None else define(fn)
+
+
+def _find(op: CustomOpDef | str) -> CustomOpDef | None:
+    """Return an operator, or None for one of a native extension, which can never be called."""
+    return registry.get(op) if isinstance(op, str) else op
+
+
+def register_kernel(op: Any, device_types: Any, func: _Function | None = None, /) -> Any:
+    """Give an operator a function for some types of device."""
+    if func is None:
+        return functools.partial(register_kernel, op, device_types)
+    found = _find(op)
+    return func if found is None else found.register_kernel(device_types, func)
+
+
+def register_fake(op: Any, func: _Function | None = None, /) -> Any:
+    """Give an operator a function for meta tensors."""
+    return register_kernel(op, "meta", func)
+
+
+def register_autograd(op: Any, backward: _Function, /, *, setup_context: Any = None) -> None:
+    """Give an operator its gradient."""
+    if found := _find(op):
+        found.register_autograd(backward, setup_context=setup_context)

@@ -1,0 +1,143 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import jtorch
+
+SCRIPT = """
+import importlib.metadata, importlib.util, json, pickle, sys
+
+import torch
+import torch.nn.functional as F
+import torch.onnx
+from torch.distributed.tensor import DTensor
+from torch.optim.lr_scheduler import LambdaLR
+
+import jtorch
+import neighbour
+
+
+def error_of(call):
+    try:
+        call()
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+
+
+class Workers(torch.utils.data.Dataset):
+    def __getitem__(self, index):
+        import torch
+
+        return torch.__name__
+
+
+torch.install_as_torch()
+version = torch.__version__
+print(json.dumps({
+    "command": [__name__, *sys.argv[1:], neighbour.NAME],
+    "same": [torch is jtorch, F is jtorch.nn.functional, sys.modules["torch.nn.init"] is
+             jtorch.nn.init, LambdaLR is jtorch.optim.lr_scheduler.LambdaLR],
+    "found": [bool(importlib.util.find_spec(name)) for name in ("torch.linalg", "torch.nope")],
+    "version": [importlib.metadata.version("torch"), pickle.loads(pickle.dumps(version))],
+    "order": [version >= "2.8", version < "2.100.1", version == "2.13", version > (2, 13, 0)],
+    "worker": next(iter(torch.utils.data.DataLoader(Workers(), None, sampler=[0], num_workers=1))),
+    "placeholder": [isinstance(torch.ones(1), DTensor | None), error_of(DTensor)],
+    "onnx": [hasattr(torch.onnx, "export"), error_of(lambda: torch.onnx.export)],
+}))
+sys.exit(3)
+"""
+
+
+def python(*arguments, cwd=None):
+    environment = os.environ | {"PYTHONPATH": str(Path(jtorch.__file__).parents[1])}
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, env=environment, cwd=cwd)
+
+
+@pytest.fixture(scope="module")
+def seen(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("script")
+    (folder / "script.py").write_text(SCRIPT)
+    (folder / "neighbour.py").write_text("NAME = 'beside'")
+    done = python("-m", "jtorch", folder / "script.py", "--check", "-m")
+    assert done.returncode == 3, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_a_script_gets_its_arguments_and_its_folder(seen):
+    assert seen["command"] == ["__main__", "--check", "-m", "beside"]
+
+
+def test_torch_and_its_submodules_are_jtorch_itself(seen):
+    assert seen["same"] == [True] * 4
+    assert seen["found"] == [True, False]
+
+
+def test_the_version_is_pytorchs_and_compares_by_number(seen):
+    assert seen["version"] == ["2.13.0+jtorch"] * 2
+    assert seen["order"] == [True, True, True, False]
+
+
+def test_workers_are_redirected_too(seen):
+    assert seen["worker"] == "jtorch"
+
+
+def test_an_imported_name_raises_by_name_when_called(seen):
+    assert seen["placeholder"][0] is False
+    assert (
+        "NotImplementedError: jtorch lacks torch.distributed.tensor.DTensor"
+        in seen["placeholder"][1]
+    )
+
+
+def test_an_importable_module_is_truthful_about_its_contents(seen):
+    assert seen["onnx"][0] is False
+    assert "jtorch lacks torch.onnx.export: ONNX" in seen["onnx"][1]
+
+
+def test_a_module_runs_as_main(tmp_path):
+    (tmp_path / "tool.py").write_text(
+        "import sys, torch; print(__name__, torch.ones(1), sys.argv[1])"
+    )
+    done = python("-m", "jtorch", "-m", "tool", "-h", cwd=tmp_path)
+    assert done.stdout == "__main__ tensor([1.]) -h\n", done.stderr
+
+
+def test_only_installing_redirects_and_not_once_pytorch_is_imported():
+    code = "import sys, jtorch; assert 'torch' not in sys.modules; sys.modules['torch'] = sys"
+    done = python("-c", f"{code}; jtorch.install_as_torch()")
+    assert "RuntimeError: install_as_torch(): PyTorch is already imported" in done.stderr
+
+
+def test_check_lists_missing_names_with_their_lines_and_runs_nothing(tmp_path):
+    lines = [
+        "import torch as t, torch.nn.functional as F",
+        "from torch.nn import Linear, Imaginary",
+        "open('ran', 'w'); F.relu(t.zeros(1).sum()); t.float32.is_signed",
+        "t.jit.load('m.pt'); t.backends.cudnn.benchmark = True",
+        "t.cuda.CUDAGraph()",
+    ]
+    (tmp_path / "a.py").write_text("\n".join(lines))
+    (tmp_path / "broken.py").write_text("x = 1\ndef (")
+    cells = [{"cell_type": "code", "source": s} for s in ("import torch", "!ls\ntorch.nope()")]
+    (tmp_path / "n.ipynb").write_text(json.dumps({"cells": cells}))
+    done = python("-m", "jtorch", "--check", ".", cwd=tmp_path)
+    assert [line.split(": ")[:2] for line in done.stdout.splitlines()] == [
+        ["a.py:2", "torch.nn.Imaginary is missing"],
+        ["a.py:4", "torch.jit.load is missing"],
+        ["a.py:5", "torch.cuda.CUDAGraph can only be imported"],
+        ["broken.py:2", "unreadable"],
+        ["n.ipynb:cell 2:2", "torch.nope is missing"],
+    ]
+    assert done.returncode == 1
+    assert not (tmp_path / "ran").exists()
+
+
+def test_inspect_describes_a_checkpoint(tmp_path):
+    jtorch.save({"weight": jtorch.ones(2, 3)}, tmp_path / "w.pt")
+    done = python("-m", "jtorch", "--inspect", tmp_path / "w.pt")
+    assert done.stdout == f"{jtorch.serialization.describe(tmp_path / 'w.pt')}\n"

@@ -1,10 +1,14 @@
 """Checks and tasks. The default sessions need no PyTorch."""
 
+from pathlib import Path
+
 import nox
 
 nox.options.sessions = ["lint", "types", "tests"]
 
 ORACLE = ["torch==2.13.0", "expecttest", "safetensors"]
+PACKAGES = ["-r", "tests/third_party/requirements.txt"]
+PACKAGES_THAT_WANT_TORCH = ["--no-deps", "-r", "tests/third_party/requirements-no-deps.txt"]
 
 
 @nox.session
@@ -50,3 +54,24 @@ def bench(session):
     """Time training beside PyTorch, and write the manual's table and plot."""
     session.install("-e", ".", "matplotlib", *ORACLE)
     session.run("python", "benchmarks/training.py", "--write", "docs/measured", *session.posargs)
+
+
+@nox.session
+def third_party(session):
+    """Run other packages with no PyTorch, and compare. `-- -m quick` selects the part for CI."""
+    reference = Path(session.cache_dir, "reference").resolve()
+    python = str(reference / "bin" / "python")
+    session.run("python", "-m", "venv", "--without-pip", str(reference))
+    session.run("pip", "--python", python, "install", "-q", "torch==2.13.0", *PACKAGES)
+    session.run("pip", "--python", python, "install", "-q", *PACKAGES_THAT_WANT_TORCH)
+    session.install("-e", ".", "pytest", *PACKAGES)
+    session.install(*PACKAGES_THAT_WANT_TORCH)
+    environment = {"JTORCH_REFERENCE_PYTHON": python}
+    session.run("pytest", "tests/third_party", *session.posargs, env=environment)
+
+
+@nox.session
+def bench_pretrained(session):
+    """Time published models beside PyTorch."""
+    session.install("-e", ".", "torch==2.13.0", *PACKAGES)
+    session.run("python", "benchmarks/pretrained.py", *session.posargs)

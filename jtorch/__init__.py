@@ -58,6 +58,22 @@ from jtorch.random import seed as seed
 from jtorch.random import set_rng_state as set_rng_state
 
 if TYPE_CHECKING:
+    from jtorch import amp as amp
+    from jtorch import autograd as autograd
+    from jtorch import backends as backends
+    from jtorch import cuda as cuda
+    from jtorch import distributions as distributions
+    from jtorch import engine as engine
+    from jtorch import fft as fft
+    from jtorch import func as func
+    from jtorch import interop as interop
+    from jtorch import linalg as linalg
+    from jtorch import nn as nn
+    from jtorch import optim as optim
+    from jtorch import sparse as sparse
+    from jtorch import special as special
+    from jtorch import testing as testing
+    from jtorch import utils as utils
     from jtorch._ops import *
     from jtorch.compiler import compile as compile
     from jtorch.cuda import Event as Event

@@ -87,6 +87,8 @@ def definition(name, function, hidden, is_method=False):
         if function.__name__ != name or not name.startswith("__"):
             parameters = [each for each in parameters if each.name != "out"]
     head = f"def {name}{inspect.Signature(parameters)} -> {result}:"
+    if name in ("__eq__", "__ne__"):  # Those of `object` return a bool.
+        return [f"{head} ...  # type: ignore[override]"]
     summary = (function.__doc__ or "").partition("\n")[0]
     return [head, f'    """{summary}"""'] if summary else [f"{head} ..."]
 

@@ -60,7 +60,7 @@ def _fence(array: Any) -> Any:
 
 def is_fence(equation: Any) -> bool:
     """Return whether a jaxpr equation is a call that `fence` made."""
-    return bool(equation.params.get("name") == _fence.__name__)
+    return bool(equation.params.get("name") == "_fence")
 
 
 def materialized(update: Any) -> Any:

@@ -65,7 +65,7 @@ def _environment(device: Any) -> tuple[Any, ...]:
     return (
         (jax.__version__, jaxlib.__version__, os.environ.get("XLA_FLAGS")),
         (device.platform, device.client.platform_version, device.device_kind, device.id),
-        (platform.uname()[:], np.show_config("dicts")["SIMD Extensions"]),  # type: ignore[index]
+        (platform.uname()[:], np.show_config("dicts")["SIMD Extensions"]),
         # XLA divides work among the cores that it may use.
         len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count(),
     )
@@ -88,8 +88,9 @@ def _load(path: Path, device: Any) -> Any:
         raise ValueError(f"{path} is damaged")
     with contextlib.suppress(OSError):
         os.utime(path)
+    code, in_tree, out_tree = pickle.loads(payload)
     return serialize_executable.deserialize_and_load(
-        *pickle.loads(payload), backend=device.client, execution_devices=[device]
+        code, in_tree, out_tree, backend=device.client, execution_devices=[device]
     )
 
 

@@ -82,7 +82,7 @@ def undo_outside_writes(capture: Capture) -> bool:
     references: list[tuple[weakref.ref[Any], Value]] = capture.overwritten
     if any(reference() is not None for reference, _ in references):
         gc.collect()  # A tensor that the function made may still be part of a cycle.
-    survivors = [(reference(), value) for reference, value in references if reference() is not None]
+    survivors = [(alive, value) for ref, value in references if (alive := ref()) is not None]
     for storage, value in survivors:
         storage._value = value
     return bool(survivors)

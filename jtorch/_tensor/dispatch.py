@@ -77,7 +77,9 @@ def call(op: Op, operands: Sequence[Any], statics: tuple[Any, ...]) -> Any:
     if not borrowed:
         outputs = queue.submit(kernel, values) if kernel.immediate else queue.record(kernel, values)
     else:
-        outputs = queue.record(kernel, _owned(values)) if captures else queue.run_now(kernel, values)
+        outputs = (
+            queue.record(kernel, _owned(values)) if captures else queue.run_now(kernel, values)
+        )
     return wrap(outputs[0]) if structure is None else structure.unflatten(map(wrap, outputs))
 
 

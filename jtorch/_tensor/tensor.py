@@ -196,7 +196,11 @@ class Tensor(Attached):
         if storage._value.spec is self._whole:
             storage._value = value
         else:
-            if strides and 0 in strides and any(n > 1 and not s for n, s in zip(spec.shape, strides)):
+            if (
+                strides
+                and 0 in strides
+                and any(n > 1 and not s for n, s in zip(spec.shape, strides))
+            ):
                 raise RuntimeError(
                     "unsupported operation: more than one element of the written-to tensor refers "
                     "to a single memory location. Please clone() the tensor before performing the "

@@ -33,6 +33,7 @@ class Call:
             raise RuntimeError(
                 f"{name}: output of function f should be a tuple: (output, aux) if has_aux is True"
             )
+        self._aux: Any
         self.result, self._aux = result if has_aux else (result, None)
         self.outputs = tensors_of(self.result, name, "the output of f")
         # Whether an enclosing transform, or a later `backward`, can differentiate the results.

@@ -31,7 +31,7 @@ def from_jax_function(function: Callable[..., Any]) -> Callable[..., Any]:
         def narrowed(array: Any) -> Any:
             return array.astype("int32") if array.dtype == "int64" and not wide else array
 
-        given = {Tensor: map(narrowed, tensors), jax.Array: map(narrowed, arrays)}
+        given: dict[type, Any] = {Tensor: map(narrowed, tensors), jax.Array: map(narrowed, arrays)}
         leaves = [_restored(kind, leaf, given) for kind, leaf in fixed]
         with jax.enable_x64(wide):
             args, kwargs = nesting.unflatten(leaves)
@@ -43,7 +43,8 @@ def from_jax_function(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function, updated=())
     def on_tensors(*args: Any, **kwargs: Any) -> Any:
         leaves, nesting = jax.tree.flatten((args, kwargs))
-        tensors, arrays, fixed = [], [], []
+        tensors, arrays = [], []
+        fixed: list[tuple[type, Any]] = []
         for leaf in leaves:
             if isinstance(leaf, Tensor):
                 tensors.append(leaf)

@@ -69,6 +69,7 @@ def to_jax_function(function: Callable[..., Any], device: Any = "cpu") -> Callab
 
     @functools.wraps(function, updated=())
     def pure(*args: Any, rng: Any = None, **kwargs: Any) -> Any:
+        structure: Any
         leaves, structure = jax.tree.flatten((args, kwargs))
         leaves = [_as_array(each) if _is_numpy(each) else each for each in leaves]
         arrays = [each for each in leaves if isinstance(each, jax.Array)]

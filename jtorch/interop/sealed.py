@@ -41,7 +41,8 @@ def call_sealed(function: Function, *arrays: Any) -> list[Any]:
 @functools.lru_cache(256)
 def _jitted(function: Function, platform: str | None = None) -> Any:
     """Only a program that runs on its own, on a known platform, can have compiler options."""
-    return jax.jit(function, compiler_options=platform and compat.compiler_options(platform))
+    options = compat.compiler_options(platform) if platform else None
+    return jax.jit(function, compiler_options=options)
 
 
 @_sealed.def_impl

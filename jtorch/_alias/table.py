@@ -83,7 +83,10 @@ _FSDP = unusable(
     "FullyShardedDataParallel MixedPrecision ShardingStrategy StateDictType"
 )
 _FSDP2 = unusable("CPUOffloadPolicy FSDPModule MixedPrecisionPolicy OffloadPolicy fully_shard")
-_PLACEMENTS = unusable("Partial Placement Replicate Shard _StridedShard")
+_PLACEMENTS = unusable("_StridedShard") | {
+    name: Same(f"jtorch._alias.placements:{name}")
+    for name in ("Partial", "Placement", "Replicate", "Shard")
+}
 
 # These exist only after `install_as_torch`, so that other packages can be imported.
 IMPORTED: Table = {
@@ -118,18 +121,10 @@ IMPORTED: Table = {
     "autograd.graph": unusable("save_on_cpu"),
     "backends.cpu": {"get_cpu_capability": always("DEFAULT")},
     "cuda": unusable("CUDAGraph StreamContext graph"),
-    "distributed": {
-        **each("is_available is_initialized", never),
-    },
     "distributed._composable.fsdp": _FSDP2,
     "distributed._functional_collectives": unusable("all_to_all_single_autograd wait_tensor"),
     "distributed._tensor": {"DTensor": Same("jtorch.distributed.tensor:DTensor")},
     "distributed.algorithms.join": unusable("Join"),
-    "distributed.checkpoint": unusable("FileSystemReader FileSystemWriter load save"),
-    "distributed.checkpoint.state_dict": unusable(
-        "StateDictOptions get_model_state_dict get_optimizer_state_dict set_model_state_dict "
-        "set_optimizer_state_dict"
-    ),
     "distributed.device_mesh": unusable("DeviceMesh init_device_mesh"),
     "distributed.fsdp": _FSDP | _FSDP2,
     "distributed.fsdp.fully_sharded_data_parallel": _FSDP,
@@ -145,8 +140,6 @@ IMPORTED: Table = {
     ),
     "fx.node": unusable("Node Target"),
     "fx.proxy": unusable("Proxy"),
-    "nn": unusable("DataParallel SyncBatchNorm"),
-    "nn.parallel": unusable("DistributedDataParallel"),
     "nn.attention.flex_attention": {
         **unusable("AuxRequest BlockMask create_block_mask flex_attention"),
         "_DEFAULT_SPARSE_BLOCK_SIZE": 128,
@@ -184,9 +177,6 @@ _REASONS = {
     "models are not sharded across devices. Use DistributedDataParallel": (
         "distributed.fsdp distributed.tensor distributed._tensor distributed._composable "
         "distributed.device_mesh distributed.init_device_mesh distributed.pipelining"
-    ),
-    "sharded checkpoints belong to FSDP. Use torch.save or jtorch.checkpoint": (
-        "distributed.checkpoint"
     ),
     "there are no remote calls. Use the collectives": (
         "distributed.rpc distributed.autograd distributed.optim futures"

@@ -10,7 +10,7 @@ from typing import Any
 import jax
 import numpy as np
 from jax import lax
-from jax.extend.core import take_current_trace
+from jax.core import eval_context
 
 from jtorch._core.devices import CPU, device
 from jtorch._core.dtypes import BY_PYTHON
@@ -48,7 +48,7 @@ def uninterrupted(action: Callable[..., None], *arguments: Any) -> None:
 def upload(host: Any, where: device) -> jax.Array:
     """Return a NumPy array, which must never change afterwards, as a JAX array."""
     # Inside a trace of the user's, JAX would otherwise stage the transfer and return a tracer.
-    with jax.enable_x64(True), take_current_trace():
+    with jax.enable_x64(True), eval_context():
         return jax.device_put(host, backend.jax_device(where))
 
 
@@ -180,7 +180,7 @@ class Program:
                 array = self._from_host(value)
             elif donated:
                 if value.lent:
-                    with jax.enable_x64(True), take_current_trace():
+                    with jax.enable_x64(True), eval_context():
                         array = jax.numpy.copy(array)
                 value.host = None  # A NumPy view would keep the buffer from being reused.
             arguments.append(array)

@@ -4,7 +4,7 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax.extend.core import take_current_trace
+from jax.core import eval_context
 
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, device
@@ -59,7 +59,7 @@ def from_jax(array: jax.Array) -> Tensor:
     (home,), gpus = array.devices(), backend.gpus()
     where = device("cuda", gpus.index(home)) if home in gpus else CPU
     spec = spec_of(array.shape, dtypes.from_numpy_dtype(array.dtype), where)
-    with jax.enable_x64(True), take_current_trace():
+    with jax.enable_x64(True), eval_context():
         if array.weak_type:
             array = jax.lax.convert_element_type(array, array.dtype)
         value = Value(spec, array=jax.device_put(array, backend.jax_device(where)))
@@ -106,7 +106,7 @@ def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None
     elif ext_tensor.__dlpack_device__()[0] == _DLPACK_CPU and not is_bfloat16:
         found = from_numpy(np.from_dlpack(ext_tensor))
     else:
-        with jax.enable_x64(True), take_current_trace():
+        with jax.enable_x64(True), eval_context():
             # The owner may write to its memory, and a JAX array must never change.
             found = from_jax(jax.dlpack.from_dlpack(ext_tensor).copy().block_until_ready())
     return asarray(found, device=found.device if device is None else device, copy=copy)

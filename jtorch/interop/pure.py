@@ -9,7 +9,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.extend.core import take_current_trace
+from jax.core import eval_context
 
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, device
@@ -76,7 +76,7 @@ def to_jax_function(function: Callable[..., Any], device: Any = "cpu") -> Callab
         if rng is not None:
             arrays.append(jax.random.bits(rng, (2,), "uint32"))
         # The tensors' own work, on values that are known, must not join the caller's trace.
-        with take_current_trace(), _Trace(backend.resolve(device)) as trace:
+        with eval_context(), _Trace(backend.resolve(device)) as trace:
             leaves = [trace.input(x) if isinstance(x, jax.Array) else x for x in leaves]
             if rng is not None:
                 trace.seed_from(trace.input(arrays[-1]))
@@ -94,7 +94,7 @@ def _is_numpy(leaf: Any) -> bool:
 
 def _as_array(array: Any) -> jax.Array:
     """Return NumPy data by the rule for tensors: what does not fit JAX's types is an error."""
-    with take_current_trace():
+    with eval_context():
         return to_jax(tensor(array, device=CPU))
 
 

@@ -119,6 +119,14 @@ _serve_table()
 globals().update(storage.LEGACY_TYPES)
 
 
+def __dir__() -> list[str]:
+    """List what is imported on first use too, for tab completion."""
+    import pkgutil
+
+    submodules = (found.name for found in pkgutil.iter_modules(__path__))
+    return sorted({*globals(), *_HOMES, *submodules} - {"__main__"})
+
+
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(_submodule(__name__, _HOMES[name]), name)

@@ -51,12 +51,16 @@ def as_shape(sizes: Sequence[Any]) -> Shape:
 def wrap_dim(dim: int, ndim: int) -> int:
     """Return `dim` counted from the front. A scalar counts as having one dimension."""
     limit = ndim or 1
-    if not -limit <= operator.index(dim) < limit:
+    try:
+        position = operator.index(dim)
+    except TypeError:
+        raise TypeError(f"argument 'dim' must be int, not {type(dim).__name__}") from None
+    if not -limit <= position < limit:
         raise IndexError(
             f"Dimension out of range (expected to be in range of [{-limit}, {limit - 1}], "
             f"but got {dim})"
         )
-    return operator.index(dim) % limit
+    return position % limit
 
 
 def wrap_dims(dims: int | Sequence[int], ndim: int) -> tuple[int, ...]:

@@ -30,9 +30,11 @@ def tensor(data: Any, **options: Any) -> Tensor:
     if isinstance(data, Tensor):
         wanted = target(data.dtype, None if local.default_device else data.device, **options)
         return wanted.finish(data.detach().to(wanted.device, wanted.dtype, copy=True))
-    if data.__class__ not in _LISTS and isinstance(data, _ARRAYS):
-        array = np.array(data, order="C")
-        return target(dtypes.from_numpy_dtype(array.dtype), **options).holding(array)
+    if data.__class__ not in _LISTS and data.__class__ not in _NUMBERS:
+        data = _entries(data) if _is_sequence(data) else data
+        if isinstance(data, _ARRAYS):
+            array = np.array(data, order="C")
+            return target(dtypes.from_numpy_dtype(array.dtype), **options).holding(array)
     if isinstance(data, str | bytes):
         raise TypeError(f"tensor(): invalid data type '{type(data).__name__}'")
     shape, elements, natural = _flatten(data)
@@ -63,9 +65,7 @@ def _flatten(data: Any) -> tuple[list[int], Any, dtypes.dtype]:
                 return shape, numbers, _widest(set(elements))
             if False in nested:
                 raise TypeError(f"dim {len(shape)} of the data mixes numbers with sequences")
-            level = [
-                np.asarray(each) if isinstance(each, _ARRAYS) else list(each) for each in level
-            ]
+            level = [*map(_entries, level)]
         length = len(level[0])
         if len(level) > 1 and len(set(map(len, level))) > 1:
             other = next(len(each) for each in level if len(each) != length)
@@ -86,6 +86,14 @@ def _is_sequence(item: Any) -> bool:
     if isinstance(item, Tensor | Mapping | str | bytes | np.generic):
         return False
     return hasattr(item, "__len__") and hasattr(item, "__getitem__")
+
+
+def _entries(sequence: Any) -> Any:
+    """Return a sequence as an array or a list. Iterating a DataFrame would give its labels."""
+    if not hasattr(sequence, "__array__"):
+        return list(sequence)
+    array = np.asarray(sequence)
+    return array.tolist() if array.dtype == object and array is not sequence else array
 
 
 def _as_number(item: Any) -> tuple[Any, dtypes.dtype]:

@@ -1,5 +1,6 @@
 """What the engine did, by the line of the user's code that caused it."""
 
+import builtins
 import collections
 import contextlib
 import html
@@ -7,6 +8,7 @@ import linecache
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from jtorch._engine import activity, queue
 
@@ -54,15 +56,13 @@ class Report:
         for (file, line), found in slowest[:_SHOWN_LINES]:
             code = linecache.getline(file, line).strip()[:48]
             causes = [f"{n} x {cause}" for cause, n in found.causes.most_common(_SHOWN_CAUSES)]
-            rows.append(
-                [f"{os.path.basename(file)}:{line}", code, *_cells(found), "; ".join(causes)]
-            )
+            rows.append([f"{_short_name(file)}:{line}", code, *_cells(found), "; ".join(causes)])
         return [*rows, ["Total", "", *_cells(self.total), ""]]
 
     def __repr__(self) -> str:
         rows = self._rows()
         widths = [max(map(len, column)) for column in zip(*rows)]
-        aligners = [str.ljust] * 2 + [str.rjust] * (len(widths) - 3) + [str.ljust]
+        aligners = _by_column(widths, str.ljust, str.rjust)
         return "\n".join(
             "  ".join(align(*pair) for align, pair in zip(aligners, zip(row, widths))).rstrip()
             for row in rows
@@ -72,10 +72,23 @@ class Report:
         header, *rows = self._rows()
 
         def tagged(tag: str, row: list[str]) -> str:
-            return "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
+            cells = zip(map(html.escape, row), _by_column(row, "left", "right"))
+            inner = (f'<{tag} style="text-align:{side}">{cell}</{tag}>' for cell, side in cells)
+            return f"<tr>{''.join(inner)}</tr>"
 
         body = "".join(tagged("td", row) for row in rows)
         return f"<table><thead>{tagged('th', header)}</thead><tbody>{body}</tbody></table>"
+
+
+def _by_column(row: list[Any], for_text: Any, for_numbers: Any) -> list[Any]:
+    return [for_text] * 2 + [for_numbers] * (len(row) - 3) + [for_text]
+
+
+def _short_name(file: str) -> str:
+    """Return a file's name, or the prompt of the notebook cell that it stands for."""
+    shell = getattr(builtins, "get_ipython", None)
+    cell = shell and shell().compile.format_code_name(file)
+    return cell[1] if cell else os.path.basename(file)
 
 
 def _cells(found: Activity) -> list[str]:

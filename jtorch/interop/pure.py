@@ -32,6 +32,8 @@ _UNREADABLE = (
     "escaped from one. That rules out .item(), branching on a tensor and ops with a dynamic shape, "
     "such as nonzero and boolean masks. Use torch.where, or return the tensor."
 )
+_BAD_VALUE = "An op got a bad value, such as an index out of range. Run on tensors to find it."
+_TOO_WIDE = "An integer result does not fit in 32 bits. Turn on jax_enable_x64."
 
 Arrays = dict[str, jax.Array]
 
@@ -165,39 +167,62 @@ class _Trace(Capture):
                     f"JAX would round a result of {dtype}. Turn on jax_enable_x64, or convert the "
                     "result to 32 bits yourself."
                 )
-        recipe, others, _ = self.finish(results)
+        checks = [_Result(passed._read(), None) for passed, _ in self.checks]
+        recipe, others, _ = self.finish(results + checks)
         with jax.enable_x64(True):
             known = [np.asarray(queue.to_host(x) if isinstance(x, Value) else x) for x in others]
         constants = tuple([(each.tobytes(), each.dtype, each.shape) for each in known])
-        return _function(recipe, tuple(self.types), constants, self.is_narrow)
+        return _function(recipe, tuple(self.types), constants, len(results), self.is_narrow)
 
 
 @functools.lru_cache(64)
-def _function(recipe: Recipe, types: tuple[Any, ...], constants: Any, narrows: bool) -> Function:
+def _function(
+    recipe: Recipe, types: tuple[Any, ...], constants: Any, count: int, narrows: bool
+) -> Function:
+    """Return the first `count` results of a recipe. The others say whether its checks passed."""
     known = [np.frombuffer(data, dtype).reshape(shape) for data, dtype, shape in constants]
 
     def jtorch(*arrays: Any) -> list[Any]:
         converted = map(lax.convert_element_type, arrays, types)
         results = recipe(*converted, *map(jnp.asarray, known))
-        return [*map(_narrowed, results)] if narrows else results
+        given = dict(zip(recipe.inputs, arrays))
+
+        def finished(result: Any, slot: int) -> Any:
+            if slot in given:  # It needs no call to the host, which `jax.export` would refuse.
+                return result.astype(given[slot].dtype)
+            if checks := results[count:]:
+                result = _checked(result, jnp.stack(checks).all())
+            return _narrowed(result) if narrows else result
+
+        return [finished(result, use[0]) for result, use in zip(results[:count], recipe.outputs)]
 
     return jtorch
 
 
+def _checked(array: Any, passed: Any) -> Any:
+    """After a failed check, make floats and their gradients NaN, as `jnp.take` does, or raise."""
+    if jnp.issubdtype(array.dtype, jnp.inexact):
+        return array * jnp.where(passed, 1, jnp.nan).astype(array.dtype)
+    return _required(array, passed, RuntimeError, _BAD_VALUE)
+
+
 def _narrowed(array: Any) -> Any:
-    """Return 64-bit integers in 32 bits. The host is called only if one does not fit."""
+    """Return 64-bit integers in 32 bits."""
     if array.dtype not in ("int64", "uint64"):
         return array
     narrow = array.astype(array.dtype.name.replace("64", "32"))
-    fits = jnp.all(narrow.astype(array.dtype) == array)
+    return _required(narrow, jnp.all(narrow.astype(array.dtype) == array), OverflowError, _TOO_WIDE)
+
+
+def _required(array: Any, condition: Any, error: type[Exception], message: str) -> Any:
+    """Return an array that depends on a condition. The host is called only if that is false."""
+
+    def check(found: Any) -> Any:
+        if not np.all(found):
+            raise error(message)
+        return np.asarray(found)
 
     def refuse() -> Any:
-        return jax.pure_callback(_require_fit, jax.typeof(fits), fits, vmap_method="expand_dims")
+        return jax.pure_callback(check, jax.typeof(condition), condition, vmap_method="expand_dims")
 
-    return jnp.where(lax.cond(fits, lambda: fits, refuse), narrow, 0)
-
-
-def _require_fit(fits: Any) -> Any:
-    if not np.all(fits):
-        raise OverflowError("An integer result does not fit in 32 bits. Turn on jax_enable_x64.")
-    return np.asarray(fits)
+    return jnp.where(lax.cond(condition, lambda: condition, refuse), array, jnp.zeros_like(array))

@@ -139,6 +139,7 @@ SAMPLES = {
     "scatter": lambda x: x.scatter_add(1, x.argsort(), x).index_select(0, jtorch.tensor([2, 0])),
     "integers": lambda x: x * ((x * 9).long() // 2 % 3 + F.one_hot(x.argmin(1), 4)),
     "cholesky": lambda x: jtorch.linalg.cholesky(x @ x.T + jtorch.eye(3)).inverse(),
+    "matrix_exp": lambda x: jtorch.vmap(jtorch.matrix_exp)(x.reshape(3, 2, 2)),
     "fft": lambda x: jtorch.view_as_real(jtorch.fft.rfft(x)).abs(),
     "interpolate": lambda x: F.interpolate(x[None], scale_factor=1.5, mode="linear"),
     "moments": lambda x: x.var(0) + x.logsumexp(0) + x.median() + x.cummax(0).values,
@@ -225,6 +226,25 @@ def test_64_bit_results_never_narrow_silently():
         to_jax_function(lambda x: x.double())(jnp.ones(1))
     with jax.enable_x64(True):
         assert square(jnp.array([2**20])).tolist() == [2**40]
+
+
+def test_an_index_out_of_range_never_gives_a_plausible_result():
+    apply, params, _ = to_jax_module(nn.Embedding(3, 2))
+    found = jax.vmap(jax.value_and_grad(lambda p, i: apply(p, {}, i)[0].sum()), (None, 0))
+    values, grads = jax.jit(found)(params, jnp.array([2, 3, -1]))
+    assert np.isnan(values).tolist() == [False, True, True]
+    assert np.isfinite(grads["weight"][0]).all()
+    pick = jax.jit(to_jax_function(lambda table, index: table.gather(0, index) > 0))
+    assert pick(jnp.arange(2), jnp.array([1, 0])).tolist() == [True, False]
+    with pytest.raises(Exception, match="index out of range"):
+        pick(jnp.arange(2), jnp.array([2, 0])).tolist()
+
+
+def test_a_module_with_integer_buffers_and_inputs_can_be_exported():
+    module = nn.Sequential(nn.Embedding(3, 2), nn.BatchNorm1d(2)).eval()
+    (apply, *state), tokens = to_jax_module(module), jnp.array([2, 0])
+    exported = jax.export.export(jax.jit(apply))(*state, tokens)
+    assert_close(exported.call(*state, tokens)[0], module(from_jax(tokens)))
 
 
 @pytest.mark.usefixtures("engine")

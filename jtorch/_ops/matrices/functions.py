@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import jax.numpy as jnp
-import numpy as np
 from jax import Array, lax
 
 from jtorch._core.size import as_shape, wrap_dim
@@ -21,11 +20,14 @@ from jtorch._ops.matrices.solving import inv, inv_ex
 from jtorch._ops.matrices.spectral import svdvals
 from jtorch._ops.norms import vector_norm
 from jtorch._ops.products import SAME_NUMERIC
-from jtorch._tensor import NUMERIC, SAME_FLOATING, Exact, Tensor, composite, from_host, op
+from jtorch._tensor import NUMERIC, SAME_FLOATING, Exact, Tensor, composite, op
+from jtorch._tensor.checks import require
 
 _MATRIX_ORDERS = ("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
 # The terms of the exponential's series that reach rounding error when the norm is at most 1.
 _TAYLOR_TERMS = {32: 10, 64: 18}
+# Under `vmap` or a JAX transform the norms cannot be read, so this many squarings are allowed for.
+_TRACED_HALVINGS = 24
 
 
 @op(dtypes=SAME_NUMERIC, widen=False)
@@ -38,6 +40,13 @@ def _matrix_power(A: Array, n: int) -> Array:
 def matrix_power(A: Tensor, n: int) -> Tensor:
     """Return a square matrix multiplied by itself `n` times, or its inverse if `n` is negative."""
     return _matrix_power(inv(A) if n < 0 else A, abs(n))
+
+
+@op()
+def _halvings(A: Array) -> Array:
+    """Return how often each matrix must be halved for its norm to be under 1."""
+    norms = jnp.abs(A).astype("float64").sum(-2).max(-1)
+    return jnp.where(jnp.isfinite(norms) & (norms >= 1), jnp.floor(jnp.log2(norms)) + 1, 0)
 
 
 @matrix_op
@@ -59,9 +68,12 @@ def matrix_exp(A: Tensor) -> Tensor:
     check_inexact("linalg.matrix_exp", A)
     if A.is_meta or not A.numel():
         return A.clone()
-    norms = A.detach().abs().sum(-2).amax(-1)._host().astype(np.float64)
-    halvings = np.maximum(np.frexp(norms)[1], 0).astype(np.float64)
-    return _matrix_exp(A, from_host(halvings, A.device), int(halvings.max()))
+    halvings = _halvings(A.detach())
+    if A._storage._value.capture is None:
+        return _matrix_exp(A, halvings, int(halvings._host().max()))
+    error = RuntimeError(f"linalg.matrix_exp: a traced norm must be under 2**{_TRACED_HALVINGS}")
+    require(halvings <= _TRACED_HALVINGS, lambda: error)
+    return _matrix_exp(A, halvings, _TRACED_HALVINGS)
 
 
 @op(dtypes=SAME_NUMERIC, widen=False, autocast="cuda_lower", symbolic=False)

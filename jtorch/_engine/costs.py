@@ -4,7 +4,7 @@
 Work = tuple[float, float, float]
 
 RECORD = 4.0  # Queueing a call and flushing it.
-INDEX_ARITHMETIC = 100.0  # The most to spend on keeping an integer result on the host.
+HOST_AT_ONCE = 100.0  # The most to lose by running a call at once, where that has other merits.
 LAUNCH = 25.0  # Starting an XLA program.
 BUFFER = 1.0  # Each array that enters or leaves one.
 COMPILE = 25_000.0  # Compiling the smallest one.

@@ -29,6 +29,8 @@ class Kernel:
 
     # Whether the last input is a position in a storage, which a program may treat as a constant.
     takes_offset = False
+    # For a window's kernel, which is looked up elsewhere than it is used: whether it is unused.
+    is_new = True
     # Set on traced kernels. The signature has the inputs that a pullback leaves out, too.
     definition: Any
     trace: Trace
@@ -67,7 +69,7 @@ class Kernel:
         if self.saving <= costs.RECORD and self.device is CPU:
             return True
         # Indices that stay on the host can be checked without a flush.
-        if self.saving > costs.INDEX_ARITHMETIC or self.outputs[0].dtype.is_inexact:
+        if self.saving > costs.HOST_AT_ONCE or self.outputs[0].dtype.is_inexact:
             return False
         return not any(isinstance(each, Spec) and each.dtype.is_inexact for each in self.inputs)
 
@@ -84,7 +86,7 @@ class Definition:
         under: Settings | None = None,
     ) -> None:
         self.name, self.source, self.device = name, source, device
-        self.settings = under or settings()
+        self.symbolic, self.settings = symbolic, under or settings()
         self.tracer = Tracer(source, self.settings, symbolic)
         self.pullbacks: dict[tuple[Mask, Mask], Definition] = {}
 
@@ -123,7 +125,7 @@ class Definition:
                 return transpose(*arrays[len(wanted) :])
 
             self.pullbacks[wanted, present] = Definition(
-                f"{self.name}_backward", backward, self.device, under=self.settings
+                f"{self.name}_backward", backward, self.device, self.symbolic, self.settings
             )
         return self.pullbacks[wanted, present]
 
@@ -166,8 +168,8 @@ def _make_pullback(kernel: Kernel, wanted: Mask, present: Mask) -> Kernel:
     signature = [*kernel.signature, *itertools.compress(kernel.outputs, present)]
     trace, sizes = _trace_pullback(kernel.trace, definition, present), kernel.sizes
     if trace is None:
-        types = [abstract(each) for each in signature]
-        trace, sizes = Trace(definition.source, definition.settings, types, optional=count), ()
+        definition.tracer.optional = count
+        trace, sizes = definition.tracer.fit(signature)
     reads = trace.reads
     made = definition.specialize(trace, sizes, signature, [signature[at] for at in reads])
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from jtorch._core.devices import CPU, META, device
 from jtorch._core.state import local
-from jtorch._engine import allocator, backend, single
+from jtorch._engine import allocator, backend, costs, single
 from jtorch._engine.activity import observed
 from jtorch._engine.capture import captures, innermost
 from jtorch._engine.kernels import Kernel
@@ -191,8 +191,8 @@ def record(kernel: Kernel, inputs: list[Any], edges: Any = None) -> list[Value]:
 
 
 def submit(kernel: Kernel, inputs: list[Any]) -> list[Value]:
-    """Like `record`, but run the kernel now if that is cheaper and nothing it reads is pending."""
-    if kernel.immediate and mode.uses_host:
+    """Like `record`, but run the kernel now on the host if nothing that it reads is pending."""
+    if mode.uses_host:
         on_cpu = kernel.device is CPU
         for each in inputs:
             if each.__class__ is Value and each.host is None and not (on_cpu and is_ready(each)):
@@ -200,6 +200,12 @@ def submit(kernel: Kernel, inputs: list[Any]) -> list[Value]:
         else:
             return [*map(Value, kernel.outputs, single.run_on_host(kernel, inputs))]
     return record(kernel, inputs)
+
+
+def suits_first_run(kernel: Kernel) -> bool:
+    """Return whether to `submit` a kernel that was just made, and so is in no known sequence."""
+    is_light = kernel.saving < costs.HOST_AT_ONCE and kernel.device is CPU
+    return is_light and kernel.host is not None and not kernel.overwrites and not local.compiling
 
 
 def run_now(kernel: Kernel, inputs: list[Any]) -> list[Value]:

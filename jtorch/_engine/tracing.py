@@ -81,6 +81,7 @@ class Tracer:
     def __init__(self, source: Function, settings: Settings, symbolic: bool) -> None:
         self.source, self.settings = source, settings
         self.attempts = 2 if symbolic else 0
+        self.optional = 0  # as in Trace
         self.traces: list[tuple[Callable[..., Sizes | None], Trace]] = []
         self.seen: list[tuple[int, int]] = []  # the least and the greatest of each size
 
@@ -128,5 +129,5 @@ class Tracer:
             jax.ShapeDtypeStruct(tuple(dims.get(n, n) for n in shape), abstract(each).dtype)
             for each, shape in zip(inputs, shapes)
         ]
-        trace = Trace(self.source, self.settings, types, list(names.values()))
+        trace = Trace(self.source, self.settings, types, list(names.values()), self.optional)
         return generate_guard(shapes, floor_of), trace

@@ -70,12 +70,15 @@ def call(op: Op, operands: Sequence[Any], statics: tuple[Any, ...]) -> Any:
             return call(op, moved, statics)
         made = variant.checked_kernel([each for each in key[4:] if each is not None])
         kernel = _kernels.get(tuple(key)) or _kernels.add(tuple(key), made)
+        at_once = kernel.immediate or queue.suits_first_run(kernel)
+    else:
+        at_once = kernel.immediate
     structure = kernel.definition.structure
     if any(edges) and local.grad_enabled and op.differentiable:
         results = record_with_history(kernel, _owned(values) if borrowed else values, edges)
         return results[0] if structure is None else structure.unflatten(results)
     if not borrowed:
-        outputs = queue.submit(kernel, values) if kernel.immediate else queue.record(kernel, values)
+        outputs = queue.submit(kernel, values) if at_once else queue.record(kernel, values)
     else:
         outputs = (
             queue.record(kernel, _owned(values)) if captures else queue.run_now(kernel, values)

@@ -183,7 +183,9 @@ class Tensor(Attached):
             if base.spec.dtype is not spec.dtype:
                 base = windows.reinterpret(base, spec.dtype)
             kernel = windows.read_kernel(base.spec, spec, self._strides, own and partial)
-            (value,) = queue.record(kernel, [base, self._offset])
+            is_new, kernel.is_new = kernel.is_new, False
+            run = queue.submit if is_new and queue.suits_first_run(kernel) else queue.record
+            (value,) = run(kernel, [base, self._offset])
         if adopts and spec.dtype.kind != "b":
             storage._value = value
         return value

@@ -54,6 +54,8 @@ def sort(arrays: list[Any], axis: int, key_count: int) -> list[Any]:
     if len(arrays) == 1 and arrays[0].dtype.kind in "iu":
         return [np.sort(arrays[0], axis)]
     arrays = [array.swapaxes(axis, -1) for array in arrays]
+    if key_count == 1 and arrays[0].size < 4 * _SMALL and not is_narrow(arrays[0].dtype):
+        return _in_order(arrays, arrays[0].argsort(kind="stable"), axis)
     keys = []
     for key in arrays[:key_count]:
         if "float" in key.dtype.name:  # All NaNs are equal, and so are both zeros.
@@ -61,7 +63,13 @@ def sort(arrays: list[Any], axis: int, key_count: int) -> list[Any]:
             key = _total_order(np.where(key != key, np.nan, key + 0))
         keys.append(key)
     order = np.lexsort(keys[::-1]) if key_count > 1 else _least(keys[0], keys[0].shape[-1])
-    return [np.take_along_axis(array, order, -1).swapaxes(axis, -1) for array in arrays]
+    return _in_order(arrays, order, axis)
+
+
+def _in_order(arrays: list[Any], order: Any, axis: int) -> list[Any]:
+    if order.size:
+        order = order + np.arange(0, order.size, order.shape[-1]).reshape(*order.shape[:-1], 1)
+    return [array.take(order).swapaxes(axis, -1) for array in arrays]
 
 
 @rule("top_k", weight=-5)

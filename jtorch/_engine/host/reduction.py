@@ -44,7 +44,7 @@ def _reduce(equation: Equation, x: str) -> str | None:
 @helper
 def total(x: Any, axes: tuple[int, ...]) -> Any:
     """Sum floats. NumPy is slow over short rows, and accurate only along contiguous ones."""
-    if x.size <= _BLOCK or not axes:
+    if x.size <= 4 * _BLOCK or not axes:
         return np.add.reduce(x, axes)
     kept = [dim for dim in range(x.ndim) if dim not in axes]
     shape = [x.shape[dim] for dim in kept]

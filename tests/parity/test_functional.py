@@ -122,6 +122,14 @@ def test_interpolation(mode, target):
     compare(lambda F, x: F.interpolate(x, mode=mode, **target), (1, 2, 7, 9))
 
 
+@pytest.mark.parametrize("antialias", [False, True])
+@pytest.mark.parametrize("mode", ["bilinear", "bicubic"])
+def test_resized_bytes_are_rounded_exactly_alike(mode, antialias):
+    pixels = np.random.default_rng(0).integers(0, 256, (1, 3, 17, 21), np.uint8)
+    options = {"size": (7, 30), "mode": mode, "antialias": antialias}
+    assert_close(*both(lambda t: t.nn.functional.interpolate(t.tensor(pixels), **options)))
+
+
 def test_long_causal_attention():
     with jtorch.engine.mode("fused"):
         compare(LAYERS["attention"][0], (1, 259, 2))

@@ -79,7 +79,8 @@ def _resize_axis(
 ) -> Array:
     length = x.shape[axis]
     # Positions are rounded as PyTorch rounds them, or a pixel here and there would differ.
-    real = np.float64 if x.dtype == "float64" else np.float32
+    is_byte = x.dtype == "uint8" and "nearest" not in mode
+    real = np.float64 if is_byte or x.dtype == "float64" else np.float32
     if aligns:
         step = real(length - 1) / real(size - 1) if size > 1 else real(0)
     else:
@@ -90,11 +91,30 @@ def _resize_axis(
         return x
     index, weights = (_filter_taps if antialias else _point_taps)(mode, length, size, step, aligns)
     index = index.clip(0, length - 1).astype("int32")
+    if not is_byte:
+        return _blend(x, axis, index, weights)
+    weights, bits = _fixed_point(index, weights)
+    total = _blend(x.astype("int32"), axis, index, weights) + (1 << (bits - 1))
+    return (total >> bits).clip(0, 255).astype(x.dtype)
+
+
+def _blend(x: Array, axis: int, index: np.ndarray, weights: np.ndarray) -> Array:
     terms = [
         jnp.take(x, taken, axis, mode="clip") * along(weight.astype(x.dtype), axis, x.ndim)
         for taken, weight in zip(index.T, weights.T)
     ]
     return functools.reduce(jnp.add, terms)
+
+
+def _fixed_point(index: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, int]:
+    """Return weights as 16-bit integers, and their fraction's bits, so bytes round as PyTorch's."""
+    weights = weights.copy()
+    for tap in reversed(range(1, index.shape[1])):  # Taps on one edge pixel are rounded as one.
+        repeats = index[:, tap] == index[:, tap - 1]
+        weights[repeats, tap - 1] += weights[repeats, tap]
+        weights[repeats, tap] = 0
+    bits = max(bits for bits in range(23) if weights.max() * 2**bits + 0.5 < 2**15)
+    return np.trunc(weights * 2**bits + np.copysign(0.5, weights)), bits
 
 
 def _one_for_each(name: str, value: Any, space: Sequence[int]) -> tuple[Any, ...]:
@@ -164,11 +184,9 @@ def interpolate(
         )
     x = jnp.moveaxis(input, 1, -1)
     for axis in reversed(range(len(space))):
-        x = x.astype("float32") if is_integer else x
         x = _resize_axis(
             x, axis + 1, sizes[axis], scales[axis], mode, bool(align_corners), antialias
         )
-        x = jnp.floor(x + 0.5).clip(0, 255).astype(input.dtype) if is_integer else x
     return jnp.moveaxis(x, -1, 1)
 
 

@@ -22,3 +22,13 @@ def parse_to(*args: Any, **kwargs: Any) -> tuple[Any, Any, bool, Any]:
             found["dtype" if isinstance(each, jtorch.dtype) else "device"] = each
     device = None if found.get("device") is None else jtorch.device(found["device"])
     return device, found.get("dtype"), found["non_blocking"], found.get("memory_format")
+
+
+def shape_as_tensor(input: jtorch.Tensor) -> jtorch.Tensor:
+    """Return a tensor's sizes."""
+    return jtorch.tensor(input.shape, dtype=jtorch.int64, device="cpu")
+
+
+def softmax_backward(grad_output: Any, output: Any, dim: int, input_dtype: Any) -> jtorch.Tensor:
+    """Return the gradient of the input of a softmax that gave `output`."""
+    return (output * (grad_output - (grad_output * output).sum(dim, keepdim=True))).to(input_dtype)

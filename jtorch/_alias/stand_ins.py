@@ -5,7 +5,6 @@ import functools
 import pkgutil
 import types
 import typing
-from collections.abc import Callable
 from typing import Any, NamedTuple, NoReturn
 
 
@@ -67,11 +66,6 @@ def nothing(*args: Any, **kwargs: Any) -> None:
 def never(*args: Any, **kwargs: Any) -> bool:
     """Return False: code always runs as ordinary Python."""
     return False
-
-
-def always(answer: Any) -> Callable[..., Any]:
-    """Return a function that gives one answer."""
-    return lambda *args, **kwargs: answer
 
 
 def annotate(the_type: Any, the_value: Any) -> Any:

@@ -10,7 +10,6 @@ from typing import Any
 from jtorch._alias.stand_ins import (
     Region,
     Same,
-    always,
     annotate,
     each,
     matches_type,
@@ -28,6 +27,7 @@ ADVICE: Table = {
         **each("SymBool", bool),
         **each("SymFloat sym_float", float),
         **each("SymInt sym_int", int),
+        "sym_ite": lambda condition, if_true, if_false: if_true if condition else if_false,
         "sym_max": max,
         "sym_min": min,
         "sym_not": Same("operator:not_"),
@@ -90,7 +90,11 @@ _PLACEMENTS = unusable("_StridedShard") | {
 
 # These exist only after `install_as_torch`, so that other packages can be imported.
 IMPORTED: Table = {
-    "": {"torch": Same("jtorch")},
+    "": {
+        "torch": Same("jtorch"),
+        "_shape_as_tensor": Same("jtorch._alias.internals:shape_as_tensor"),
+        "_softmax_backward_data": Same("jtorch._alias.internals:softmax_backward"),
+    },
     "_C": {
         **each("_log_api_usage_once _get_tracing_state", nothing),
         **each("_jit_set_profiling_executor _jit_set_profiling_mode", nothing),
@@ -111,6 +115,7 @@ IMPORTED: Table = {
     "_custom_ops": {},
     "_dynamo._trace_wrapped_higher_order_op": unusable("TransformGetItemToIndex"),
     "_dynamo.utils": {"is_compile_supported": never},
+    "_higher_order_ops.associative_scan": unusable("associative_scan"),
     "_subclasses": unusable("FakeTensor FakeTensorMode"),
     "_subclasses.fake_tensor": {**unusable("FakeTensor FakeTensorMode"), "is_fake": never},
     "_utils": {
@@ -119,7 +124,6 @@ IMPORTED: Table = {
     },
     "ao.quantization": unusable("DeQuantStub QuantStub"),
     "autograd.graph": unusable("save_on_cpu"),
-    "backends.cpu": {"get_cpu_capability": always("DEFAULT")},
     "cuda": unusable("CUDAGraph StreamContext graph"),
     "distributed._composable.fsdp": _FSDP2,
     "distributed._functional_collectives": unusable("all_to_all_single_autograd wait_tensor"),
@@ -144,6 +148,7 @@ IMPORTED: Table = {
         **unusable("AuxRequest BlockMask create_block_mask flex_attention"),
         "_DEFAULT_SPARSE_BLOCK_SIZE": 128,
     },
+    **each("nn.modules nn.modules.batchnorm", {"SyncBatchNorm": Same("jtorch.nn:SyncBatchNorm")}),
     "onnx": {"is_in_onnx_export": never, "register_custom_op_symbolic": nothing},
     "onnx.symbolic_helper": {"parse_args": unchanged},
     "onnx.symbolic_opset11": {},
@@ -189,7 +194,7 @@ _REASONS = {
     "use scaled_dot_product_attention with a mask": "nn.attention.flex_attention",
     "there are no ragged or masked tensor types. Pad, and keep a mask": "nested masked",
     "native extensions cannot be loaded. Write the op with JAX": "classes utils.cpp_extension",
-    "the tensorboardX package has the same SummaryWriter": "utils.tensorboard",
+    "it needs the tensorboardX package": "utils.tensorboard",
     "it runs code from other repositories. Install the package, or use load_state_dict_from_url": (
         "hub.load hub.list hub.help"
     ),

@@ -13,8 +13,10 @@ __all__ = [
     "are_deterministic_algorithms_enabled", "get_device_module", "get_float32_matmul_precision",
     "get_num_interop_threads", "get_num_threads", "is_deterministic_algorithms_warn_only_enabled",
     "set_float32_matmul_precision", "set_num_interop_threads", "set_num_threads",
-    "use_deterministic_algorithms",
+    "get_deterministic_debug_mode", "set_deterministic_debug_mode", "use_deterministic_algorithms",
 ]  # fmt: skip
+
+_DEBUG_MODES = ("default", "warn", "error")
 
 
 class Requests:
@@ -68,6 +70,19 @@ def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None
     if not isinstance(mode, bool):
         raise TypeError(f"use_deterministic_algorithms() takes a bool, not {type(mode).__name__}")
     requests.change(deterministic_algorithms=mode, warn_only=warn_only)
+
+
+def set_deterministic_debug_mode(debug_mode: int | str) -> None:
+    """Like `use_deterministic_algorithms`, by level: 0 or "default", 1 or "warn", 2 or "error"."""
+    level = _DEBUG_MODES.index(debug_mode) if debug_mode in _DEBUG_MODES else debug_mode
+    if level not in range(3):
+        raise RuntimeError(f"invalid value of debug_mode: {debug_mode!r}. Use {_DEBUG_MODES}.")
+    use_deterministic_algorithms(level != 0, warn_only=level == 1)
+
+
+def get_deterministic_debug_mode() -> int:
+    """Return the level that `set_deterministic_debug_mode` takes."""
+    return (1 if requests.warn_only else 2) if requests.deterministic_algorithms else 0
 
 
 def are_deterministic_algorithms_enabled() -> bool:

@@ -94,3 +94,10 @@ def test_a_download_is_checked_and_then_cached(tmp_path):
         loaded = torch.hub.load_state_dict_from_url(source.as_uri(), **options)
         assert loaded["w"].tolist() == [0, 1, 2]
         source.unlink(missing_ok=True)
+
+
+def test_the_deterministic_debug_mode_is_the_deterministic_flag():
+    for name, level in {"warn": 1, "error": 2, "default": 0}.items():
+        torch.set_deterministic_debug_mode(name)
+        assert torch.get_deterministic_debug_mode() == level
+        assert torch.are_deterministic_algorithms_enabled() == (level > 0)

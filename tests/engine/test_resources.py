@@ -1,9 +1,11 @@
 """Memory, writes into large tensors, interrupts and errors."""
 
 import gc
+import linecache
 import random
 import signal
 import sys
+import threading
 import traceback
 import tracemalloc
 
@@ -100,6 +102,9 @@ def test_ctrl_c_at_any_line_leaves_every_tensor_usable(mode):
         nonlocal lines
         if not frame.f_globals.get("__name__", "").startswith("jtorch"):
             return None
+        # Python handles no signal between the end of a `with` block and the release of its lock.
+        if linecache.getline(frame.f_code.co_filename, frame.f_lineno).strip() == "with lock:":
+            return interrupt_later
         lines -= 1
         if lines == 0:
             signal.raise_signal(signal.SIGINT)
@@ -130,6 +135,10 @@ def test_ctrl_c_at_any_line_leaves_every_tensor_usable(mode):
     finally:
         signal.signal(signal.SIGINT, handler)
     assert interrupts > 50
+    other_thread = threading.Thread(target=step, daemon=True)
+    other_thread.start()
+    other_thread.join(60)
+    assert not other_thread.is_alive()
 
 
 @pytest.mark.parametrize(

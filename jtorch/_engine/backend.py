@@ -73,7 +73,7 @@ def resolve(where: Any) -> device:
     """Return the device on which a tensor asked for on `where` lives. None is the default one."""
     if where is None:
         where = local.default_device or CPU
-    if where is CPU:
+    if where is CPU or where == "cpu":
         return CPU
     where = device(where)
     if where.type in ("cpu", "meta"):

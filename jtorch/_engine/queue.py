@@ -154,7 +154,8 @@ def record(kernel: Kernel, inputs: list[Any], edges: Any = None) -> list[Value]:
     """Queue a kernel on values of its device and Python numbers. Return its pending results."""
     if captures and (capture := innermost(inputs)):
         return capture.record(kernel, inputs, edges)
-    outputs = [*map(Value, kernel.outputs)]
+    specs = kernel.outputs
+    outputs = [Value(specs[0])] if len(specs) == 1 else [*map(Value, specs)]
     if kernel.device is META:
         return outputs
     queue = queues[kernel.device]
@@ -172,18 +173,18 @@ def record(kernel: Kernel, inputs: list[Any], edges: Any = None) -> list[Value]:
             elif each.slot >= origin:
                 step.append(each.slot - origin)
             else:
-                step.append(len(values))
+                step.append(slot := len(values))
                 values.append(each)
-                each.slot = origin + step[-1]
+                each.slot = origin + slot
                 batch.room -= each.spec.nbytes
+                if batch.room < 0:
+                    batch.limit = 0
         step[1] = slot = len(values)
         values += outputs
         for output in outputs:
             output.slot = origin + slot
             slot += 1
         batch.steps.append(tuple(step))
-        if batch.room < 0:
-            batch.limit = 0
     # A write waits until its storage has let go of the old value, which can then be reused.
     if mode.at_once and not kernel.overwrites:
         queue.flush()

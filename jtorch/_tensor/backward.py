@@ -123,15 +123,17 @@ def _walk(
                 grads[index] = _add_all([grads[index], *waiting])
         if hooks is not None:
             grads = _run_hooks(hooks, grads, store)
-        if needed is None:
-            wanted = tuple(map(bool, node.edges))
-        else:
-            wanted = tuple([edge is not None and edge[0] in needed for edge in node.edges])
+        if needed is not None:
             found.update(((node, i), g) for i, g in enumerate(grads) if (node, i) in ends)
         if node.__class__ is AccumulateGrad:
             if store and (needed is None or (node, 0) in ends):
                 _reach_leaf(node, grads)
-        elif needed is None or any(wanted):
+            continue
+        if needed is None:
+            wanted = tuple(map(bool, node.edges))
+        else:
+            wanted = tuple([edge is not None and edge[0] in needed for edge in node.edges])
+        if needed is None or any(wanted):
             results = node.propagate(grads, wanted, keep)
             if inspector is not None:
                 inspector(node, results)

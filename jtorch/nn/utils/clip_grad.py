@@ -1,9 +1,10 @@
-"""Gradient clipping. The norm and the scaling are each one op, and neither reads a value.
+"""Gradient clipping. On one device it is a single op, which reads no value.
 
 `foreach` chooses between implementations in PyTorch; here there is only the fused one.
 """
 
 import math
+import operator
 import types
 import warnings
 from collections import defaultdict
@@ -18,9 +19,10 @@ from jtorch._tensor import Exact, Scalar, Tensor, op
 
 __all__ = ["clip_grad_norm_", "clip_grad_value_", "clip_grads_with_norm_", "get_total_norm"]
 
+_DEVICE = operator.attrgetter("_spec.device")
 
-@op(differentiable=False)
-def _total_norm(tensors: Sequence[Exact], order: float) -> Array:
+
+def _norm(tensors: Sequence[Array], order: float) -> Array:
     # Squares overflow 16-bit floats early, so only the result is narrowed.
     sizes = [jnp.abs(_widened(tensor)) for tensor in tensors]
     norm: Any
@@ -39,13 +41,29 @@ def _widened(array: Array) -> Array:
     return array.astype(jnp.promote_types(array.dtype, "float32"))
 
 
-@op()
-def _scale_down(grads: Sequence[Exact], max_norm: Scalar, total_norm: Exact) -> list[Array]:
+def _scaled(grads: Sequence[Array], max_norm: Array, total_norm: Array) -> list[Array]:
     factor = jnp.minimum(max_norm / (_widened(total_norm) + 1e-6), 1)
     return [(grad * factor).astype(grad.dtype) for grad in grads]
 
 
-@op()
+@op(differentiable=False)
+def _total_norm(tensors: Sequence[Exact], order: float) -> Array:
+    return _norm(tensors, order)
+
+
+@op(differentiable=False)
+def _scale_down(grads: Sequence[Exact], max_norm: Scalar, total_norm: Exact) -> list[Array]:
+    return _scaled(grads, max_norm, total_norm)
+
+
+@op(differentiable=False)
+def _clip_by_norm(grads: Sequence[Exact], max_norm: Scalar, order: float) -> list[Array]:
+    """Return the scaled gradients, followed by their old norm."""
+    total_norm = _norm(grads, order)
+    return [*_scaled(grads, max_norm, total_norm), total_norm]
+
+
+@op(differentiable=False)
 def _clamp_all(grads: Sequence[Exact], limit: Scalar) -> list[Array]:
     return [jnp.clip(grad, -limit, limit) for grad in grads]
 
@@ -92,9 +110,8 @@ def get_total_norm(
 
 
 def _clip(grads: list[Tensor], max_norm: float, total_norm: Tensor) -> None:
-    with jtorch.no_grad():
-        for group in _by_device(grads):
-            _overwrite(group, _scale_down(group, float(max_norm), total_norm.to(group[0].device)))
+    for group in _by_device(grads):
+        _overwrite(group, _scale_down(group, float(max_norm), total_norm.to(group[0].device)))
 
 
 def clip_grads_with_norm_(
@@ -116,6 +133,10 @@ def clip_grad_norm_(
 ) -> Tensor:
     """Scale the gradients together to a norm of at most `max_norm`, and return their old norm."""
     grads = _grads_of(parameters)
+    if not error_if_nonfinite and len(set(map(_DEVICE, grads))) == 1:
+        results = _clip_by_norm(grads, float(max_norm), float(norm_type))
+        _overwrite(grads, results)
+        return results[-1]
     total_norm = get_total_norm(grads, norm_type, error_if_nonfinite)
     _clip(grads, max_norm, total_norm)
     return total_norm
@@ -125,9 +146,8 @@ def clip_grad_value_(
     parameters: Tensor | Iterable[Tensor], clip_value: float, foreach: bool | None = None
 ) -> None:
     """Clamp every entry of the gradients to `[-clip_value, clip_value]`."""
-    with jtorch.no_grad():
-        for group in _by_device(_grads_of(parameters)):
-            _overwrite(group, _clamp_all(group, float(clip_value)))
+    for group in _by_device(_grads_of(parameters)):
+        _overwrite(group, _clamp_all(group, float(clip_value)))
 
 
 # PyTorch still accepts this spelling, and older scripts use it.

@@ -8,6 +8,7 @@ from jax import Array
 from jtorch._core.devices import CPU, META, device
 from jtorch._core.state import local
 from jtorch._engine import queue
+from jtorch._engine.values import Value
 from jtorch._tensor.declare import op
 from jtorch._tensor.operands import Exact, Scalar
 from jtorch._tensor.tensor import Tensor
@@ -37,6 +38,14 @@ def require(condition: Tensor, error: Callable[[], Exception]) -> None:
         queue.defer_check(_all(condition)._read(), error)
 
 
+def bounds_of(value: Value) -> tuple[int, int]:
+    """Return limits on the elements of an integer value, which is read unless they are known."""
+    if value.bounds is None:
+        host = queue.to_host(value)
+        value.bounds = (host.item(),) * 2 if host.size == 1 else (host.min(), host.max())
+    return value.bounds
+
+
 def check_indices(
     indices: Tensor, low: int, high: int, error: Callable[..., Exception], skip: int | None = None
 ) -> None:
@@ -50,13 +59,15 @@ def check_indices(
     value = indices._storage._value
     if value.spec is not indices._whole:
         value = indices._fetch(False)
-    if value.bounds is None or value.capture:
-        if value.capture or not (_checks_at_once(spec.device) or is_cheap_to_read(indices)):
-            require(_inside(indices, low, high, low if skip is None else skip), lambda: error("?"))
-            return
-        host = queue.to_host(value)
-        value.bounds = (host.item(),) * 2 if spec.numel == 1 else (host.min(), host.max())
-    if value.bounds[0] < low or value.bounds[1] >= high:
+    if value.bounds is not None and low <= value.bounds[0] and value.bounds[1] < high:
+        return
+    if value.capture or not (
+        value.bounds or _checks_at_once(spec.device) or is_cheap_to_read(indices)
+    ):
+        require(_inside(indices, low, high, low if skip is None else skip), lambda: error("?"))
+        return
+    least, most = bounds_of(value)
+    if least < low or most >= high:
         host = queue.to_host(value).reshape(-1)
         bad = host[((host < low) | (host >= high)) & (host != skip)]
         if bad.size:

@@ -19,7 +19,7 @@ from jtorch._engine.values import Value, spec_of
 from jtorch._ops import keys
 from jtorch._tensor import Tensor
 from jtorch._tensor.capturing import placeholder, undo_outside_writes
-from jtorch._tensor.checks import require
+from jtorch._tensor.checks import bounds_of, is_cheap_to_read, require
 from jtorch._tensor.dispatch import record_with_history
 from jtorch._tensor.tensor import wrap
 from jtorch.func._trees import aligned, leaves_of, map_leaves, rebuilt
@@ -161,7 +161,10 @@ class _Batch(Capture):
         spec = whole._spec
         shape = spec.shape[:dim] + spec.shape[dim + 1 :]
         part = placeholder(self, spec_of(shape, spec.dtype, spec.device), whole.requires_grad)
-        self.mapped.append(_Mapped(whole, dim, part._read(), part._edge, part))
+        value = part._read()
+        if spec.dtype is jtorch.int64 and spec.numel and is_cheap_to_read(whole):
+            value.bounds = bounds_of(whole._read())  # Labels are then checked with no flush.
+        self.mapped.append(_Mapped(whole, dim, value, part._edge, part))
         return part
 
     def _output(self, tensor: Tensor, dim: int) -> int:

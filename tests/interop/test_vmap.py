@@ -77,3 +77,10 @@ def test_printing_a_slice_shows_its_shape():
     shown = []
     vmap(lambda x: shown.append(repr(x)) or x)(jtorch.ones(2, 3))
     assert "size=(3,)" in shown[0]
+
+
+def test_mapped_indices_are_checked_against_each_table():
+    indices, pick = jtorch.tensor([[0], [2]]), jtorch.vmap(jtorch.index_select, (None, None, 0))
+    assert pick(jtorch.arange(3.0), 0, indices).tolist() == [[0], [2]]
+    with pytest.raises(IndexError):
+        pick(jtorch.arange(2.0), 0, indices)

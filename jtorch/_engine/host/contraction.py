@@ -18,7 +18,8 @@ def _dot_work(equation: Equation) -> tuple[Any, Any]:
     (contracted, _), _ = equation.params["dimension_numbers"]
     depth = math.prod(equation.inputs[0].shape[dim] for dim in contracted)
     widened = sum(math.prod(each.shape) for each in equation.inputs if is_narrow(each.dtype))
-    return 2 * widened, 2 * depth * math.prod(equation.outputs[0].shape)
+    size = math.prod(equation.outputs[0].shape)
+    return 2 * widened + (size if depth == 1 else 0), 2 * depth * size
 
 
 @rule("dot_general", weight=0, work=_dot_work)
@@ -34,7 +35,9 @@ def _dot(equation: Equation, x: str, y: str) -> str:
             f"({x}.astype(np.float32) @ {y}.astype(np.float32)).astype({source(result.dtype)})"
         )
     elif left.dtype == right.dtype == result.dtype:
-        product = f"({x} @ {y})"
+        # NumPy's matmul leaves BLAS for a slow loop when there is nothing to add up.
+        is_outer = all(left.shape[dim] == 1 for dim in x_inner)
+        product = f"({x} {'*' if is_outer else '@'} {y})"
     else:
         product = f"({x}.astype({source(result.dtype)}) @ {y}.astype({source(result.dtype)}))"
     if len(x_free) == len(y_free) == 1:

@@ -1,5 +1,6 @@
 """Checks and tasks. The default sessions need no PyTorch."""
 
+import tempfile
 from pathlib import Path
 
 import nox
@@ -47,6 +48,44 @@ def conformance(session):
     session.install("-e", ".", *ORACLE)
     arguments = session.posargs or ["--write", "docs/coverage.md"]
     session.run("python", "-m", "tests.parity.conformance", *arguments)
+
+
+@nox.session
+def notebooks(session):
+    """Execute the notebooks. `-- --inplace` stores their new outputs."""
+    session.install("-e", ".[notebooks]")
+    session.run(
+        *["jupyter", "nbconvert", "--execute", "--to=notebook"],
+        "--ExecutePreprocessor.record_timing=False",
+        *(session.posargs or ["--output-dir", session.create_tmp()]),
+        *sorted(map(str, Path("notebooks").glob("*.ipynb"))),
+    )
+
+
+@nox.session
+def docs(session):
+    """Build the manual, which then starts at site/docs/index.html. A warning is an error."""
+    session.install("-e", ".[docs]")
+    session.run(
+        *["sphinx-build", "--fail-on-warning", "--fresh-env", "-q", "--conf-dir=docs"],
+        *["--doctree-dir", session.create_tmp(), ".", "site"],
+    )
+
+
+@nox.session
+def package(session):
+    """Install a wheel, an sdist and the last commit, each alone, and train outside the checkout."""
+    root = Path.cwd()
+    session.install("uv")
+    with tempfile.TemporaryDirectory() as folder, session.chdir(folder):
+        session.run("uv", "build", "-q", root, "--out-dir", "dist")
+        (wheel,), (sdist,) = (Path(folder).glob(f"dist/*.{kind}") for kind in ("whl", "tar.gz"))
+        env = {"PYTHONPATH": None}  # It could hide a file that the package lacks.
+        for number, url in enumerate([wheel.as_uri(), sdist.as_uri(), f"git+{root.as_uri()}"]):
+            python = f"{folder}/env{number}/bin/python"
+            session.run("uv", "venv", "-q", "-p", f"{session.bin}/python", f"env{number}")
+            session.run("uv", "pip", "install", "-q", "-p", python, f"jtorch[examples] @ {url}")
+            session.run(python, root / "examples/digits.py", "--epochs=2", env=env, external=True)
 
 
 @nox.session

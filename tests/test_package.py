@@ -1,0 +1,33 @@
+import ast
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+
+
+def test_importing_jtorch_loads_no_library_but_jax():
+    script = """
+import sys, jax
+before = set(sys.modules)
+import jtorch, jtorch.nn, jtorch.optim, jtorch.serialization, jtorch.utils.data
+print(*{name.partition(".")[0] for name in set(sys.modules) - before if name[0] != "_"})
+"""
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
+    assert set(printed.split()) - sys.stdlib_module_names - {"jax"} == {"jtorch"}
+
+
+def test_the_declared_dependencies_are_those_that_the_package_imports():
+    imported = set()
+    for file in ROOT.glob("jtorch/**/*.py"):
+        for node in ast.walk(ast.parse(file.read_bytes())):
+            if isinstance(node, ast.Import):
+                imported.update(alias.name.partition(".")[0] for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                imported.add(node.module.partition(".")[0])
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    declared = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
+    importable = {name.removesuffix("-checkpoint").replace("-", "_") for name in declared}
+    assert imported - sys.stdlib_module_names - {"jtorch"} == importable

@@ -97,7 +97,7 @@ class _Rewriter:
         if name == "conv_general_dilated" and self.on_cpu and all(each.size for each in arrays):
             params, shape = equation.params, equation.outvars[0].aval.shape
             if convolutions.is_spread_out(params) and all(shape):
-                return [convolutions.by_phases(arrays[0], arrays[1], shape, params)]
+                return [convolutions.lower_spread_out(arrays[0], arrays[1], params)]
         return _bind(equation, arrays)
 
     def bound_fusion(self, line: Line) -> None:

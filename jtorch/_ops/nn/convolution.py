@@ -91,8 +91,8 @@ def _transposed(name: str, x: Array, weight: Array, geometry: Geometry, on_cpu: 
         )
     kernel = weight.reshape(groups, taken // groups, made, *window)
     kernel = kernel.transpose(*range(3, kernel.ndim), 1, 0, 2)
-    spread = correlation.transposed_on_cpu if on_cpu else correlation.transposed_native
-    return spread(x, kernel.reshape(*window, taken // groups, groups * made), geometry)
+    kernel = kernel.reshape(*window, taken // groups, groups * made)
+    return correlation.transposed(x, kernel, geometry, on_cpu)
 
 
 def _named_padding(padding: str, spans: list[int], stride: tuple[int, ...]) -> Any:

@@ -14,6 +14,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core.state import settings
+from jtorch._engine.lowering.convolutions import by_phases
 from jtorch._ops.nn.common import accumulator
 from jtorch._ops.nn.linear import affine
 
@@ -117,43 +118,21 @@ def _by_planes(x: Array, kernel: Array, geometry: Geometry) -> Array:
     return images.reshape(*planes.shape[:2], *images.shape[1:])
 
 
-def transposed_on_cpu(x: Array, kernel: Array, geometry: Geometry) -> Array:
-    """Add a copy of the kernel at every stride. The geometry's padding is cut off the result.
-
-    Each output position modulo the stride gets its own channels, and its own share of the taps.
-    That makes one convolution of stride 1, which multiplies no inserted zeros.
-    """
-    rank, groups = kernel.ndim - 2, geometry.groups
-    spans, gaps = spans_of(kernel.shape[:-2], geometry.dilation), geometry.dilation
-    lengths, (taken, made) = x.shape[1:-1], kernel.shape[-2:]
-    sizes = [(n - 1) * step + span for n, step, span in zip(lengths, geometry.stride, spans)]
-    steps = [span if n == 1 else step for n, step, span in zip(lengths, geometry.stride, spans)]
-    if max(steps) > 1:
-        fill = [(0, -span % step, gap - 1) for span, step, gap in zip(spans, steps, gaps)]
-        kernel = lax.pad(kernel, jnp.zeros((), x.dtype), [*fill, (0, 0, 0), (0, 0, 0)])
-        gaps = [1] * rank
-    window = [size // step for size, step in zip(kernel.shape, steps)]
-    even, odd = range(0, 2 * rank, 2), range(1, 2 * rank, 2)
-    kernel = kernel.reshape(*itertools.chain(*zip(window, steps)), taken, groups, made // groups)
-    kernel = kernel.transpose(*even, 2 * rank, 2 * rank + 1, *odd, 2 * rank + 2)
-    kernel = jnp.flip(kernel.reshape(*window, taken, made * math.prod(steps)), range(rank))
-    full = [(span - 1, span - 1) for span in spans_of(window, gaps)]
-    phases = on_cpu(x, kernel, Geometry([1] * rank, full, gaps, groups))
-    batch, *counts, _ = phases.shape
-    phases = phases.reshape(batch, *counts, groups, *steps, made // groups)
-    interleaved = [axis for index in range(1, rank + 1) for axis in (index, index + rank + 1)]
-    whole = phases.transpose(0, *interleaved, rank + 1, 2 * rank + 2).reshape(
-        batch, *(count * step for count, step in zip(counts, steps)), made
-    )
-    cuts = zip(geometry.padding, sizes, whole.shape[1:])
-    return _pad(whole, [(-before, size - after - held) for (before, after), size, held in cuts])
-
-
-def transposed_native(x: Array, kernel: Array, geometry: Geometry) -> Array:
-    """Do the same as `transposed_on_cpu`, by XLA's own convolution."""
+def transposed(x: Array, kernel: Array, geometry: Geometry, is_on_cpu: bool) -> Array:
+    """Add a copy of the kernel at every stride. The geometry's padding is cut off the result."""
     rank, spans = kernel.ndim - 2, spans_of(kernel.shape[:-2], geometry.dilation)
-    widths = [
-        (n - 1 - before, n - 1 - after) for n, (before, after) in zip(spans, geometry.padding)
-    ]
-    adjoint = geometry._replace(stride=[1] * rank, padding=widths)
-    return native(x, jnp.flip(kernel, range(rank)), adjoint, geometry.stride)
+    widths = [(n - 1 - low, n - 1 - high) for n, (low, high) in zip(spans, geometry.padding)]
+    kernel, adjoint = jnp.flip(kernel, range(rank)), geometry._replace(stride=[1] * rank)
+    if not is_on_cpu:
+        return native(x, kernel, adjoint._replace(padding=widths), geometry.stride)
+    # Along an axis of length one any step will do, and the kernel's own leaves a single tap.
+    steps = [span if n == 1 else step for n, step, span in zip(x.shape[1:], geometry.stride, spans)]
+    if max(steps) == 1:
+        return on_cpu(x, kernel, adjoint._replace(padding=widths))
+
+    def correlate(x: Array, kernel: Array, padding: Any) -> Array:
+        return on_cpu(x, kernel, adjoint._replace(padding=padding, dilation=[1] * rank))
+
+    gaps = [(0, 0, gap - 1) for gap in (*geometry.dilation, 1, 1)]
+    kernel = lax.pad(kernel, jnp.zeros((), x.dtype), gaps)
+    return by_phases(x, kernel, steps, widths, geometry.groups, correlate)

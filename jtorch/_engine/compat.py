@@ -9,8 +9,6 @@ from jtorch._core.state import process
 
 _VERSION = jax.__version_info__[:2]
 
-# Whether the CPU adds up the rows of a tall array faster as a product with a vector of ones.
-SUMS_ROWS_BY_PRODUCT = _VERSION < (0, 12)
 # Whether reductions on the CPU are XLA's own loops, because its library for them is turned off.
 REDUCES_IN_LOOPS = _VERSION < (0, 12)
 

@@ -9,7 +9,6 @@ from jax import Array
 from jtorch._core.devices import CPU
 from jtorch._core.state import local
 from jtorch._ops.nn import correlation
-from jtorch._ops.nn.columns import repeat
 from jtorch._ops.nn.common import SAME_NUMBERS, Sizes, per_axis
 from jtorch._ops.nn.correlation import Geometry, spans_of
 from jtorch._tensor import Tensor, op
@@ -125,7 +124,7 @@ def _convolution(
     x = jnp.moveaxis(input if is_batched else input[None], 1, -1)
     geometry = Geometry(stride, widths, dilation, groups)
     result = (_forward if is_forward else _transposed)(name, x, weight, geometry, on_cpu)
-    result = jnp.moveaxis(result if bias is None else result + repeat(bias, result.shape), -1, 1)
+    result = jnp.moveaxis(result if bias is None else result + bias, -1, 1)
     return result if is_batched else result[0]
 
 

@@ -5,7 +5,6 @@ import math
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jtorch._ops.nn.columns import repeat
 from jtorch._ops.nn.common import SAME_NUMBERS, accumulator
 from jtorch._tensor import op
 
@@ -32,7 +31,7 @@ def affine(input: Array, weight: Array, bias: Array | None) -> Array:
     if bias is None:
         return result.reshape(shape)
     if bias.shape == weight.shape[:-1]:
-        return (result + repeat(bias, result.shape)).reshape(shape)
+        return (result + bias).reshape(shape)
     return result.reshape(shape) + jnp.broadcast_to(bias, shape)
 
 

@@ -11,7 +11,6 @@ from jax import Array, lax
 
 from jtorch._core.dtypes import from_numpy_dtype
 from jtorch._core.state import get_default_dtype
-from jtorch._ops.nn.columns import column_means, repeat, repeat_tangent
 from jtorch._ops.nn.common import FLOATS, INEXACT, NUMBERS, accumulator
 from jtorch._ops.numerics import is_inexact
 from jtorch._tensor import Exact, Scalar, Tensor, op
@@ -26,7 +25,7 @@ Axes = tuple[int, ...]
 def _mean(x: Array, axes: Axes, groups: int | None) -> Array:
     """Average over some axes and then, if there are groups, within each along the last axis."""
     if axes and axes == tuple(range(x.ndim - 1)):
-        return column_means(x)
+        return x.mean(axes)
     mean = x.mean(axes, keepdims=True)
     if groups is None:
         return mean
@@ -61,7 +60,6 @@ def _standardize_jvp(axes: Axes, eps: float, groups: Any, primals: Any, tangents
     scale = gain * inverse_deviation
     stretch = dgain - scale * _mean(dx * unit, axes, groups)
     offset = dshift - scale * _mean(dx, axes, groups)
-    stretch, offset = (repeat_tangent(each, x.shape) for each in (stretch, offset))
     return unit * gain + shift, dx * scale + unit * stretch + offset
 
 
@@ -83,8 +81,8 @@ def _parameter(name: str, role: str, given: Array, shape: Any, x: Array) -> Arra
 
 def _rescale(name: str, x: Array, weight: Any, bias: Any, shape: Any) -> Array:
     if weight is not None:
-        x = x * repeat(_parameter(name, "weight", weight, shape, x), x.shape)
-    return x if bias is None else x + repeat(_parameter(name, "bias", bias, shape, x), x.shape)
+        x = x * _parameter(name, "weight", weight, shape, x)
+    return x if bias is None else x + _parameter(name, "bias", bias, shape, x)
 
 
 def _trailing_axes(name: str, x: Array, normalized_shape: Any) -> Axes:

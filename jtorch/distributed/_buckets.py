@@ -9,23 +9,30 @@ import numpy as np
 from jax import Array
 
 import jtorch
+from jtorch._engine import compat
 from jtorch._engine.values import Value
 from jtorch._tensor import Tensor, op
 from jtorch.distributed import _programs
 from jtorch.distributed._team import Team
 
 
-@op(widen=False, symbolic=False, differentiable=False)
-def _pack(tensors: Sequence[Array], flags: Sequence[bool], ranks: int) -> Array:
-    """Join tensors, divided first so that their sum cannot overflow, and then some flags."""
-    parts = [each.ravel() if ranks == 1 else each.ravel() / ranks for each in tensors]
-    return jnp.concatenate([*parts, np.array(flags, tensors[0].dtype)])
+def _divided(x: Array, divisor: int) -> Array:
+    return x if divisor == 1 else x / divisor
 
 
 @op(widen=False, symbolic=False, differentiable=False)
-def _unpack(flat: Array, shapes: Sequence[Any]) -> Any:
-    ends = np.cumsum([math.prod(shape) for shape in shapes])
-    return tuple(part.reshape(shape) for part, shape in zip(jnp.split(flat, ends), shapes))
+def _pack(tensors: Sequence[Array], flags: Sequence[bool], divisor: int) -> Array:
+    """Join tensors, and then some flags."""
+    parts = [_divided(each, divisor).ravel() for each in tensors]
+    # Alone, joining is a few block copies. Fused with what makes the parts, it branches on each
+    # element and takes longer than the whole backward pass.
+    return jnp.concatenate(compat.fence([*parts, jnp.array(flags, tensors[0].dtype)]))
+
+
+@op(widen=False, symbolic=False, differentiable=False)
+def _unpack(flat: Array, shapes: Sequence[Any], divisor: int) -> Any:
+    parts = jnp.split(flat, np.cumsum([math.prod(shape) for shape in shapes]))
+    return tuple(_divided(part, divisor).reshape(shape) for part, shape in zip(parts, shapes))
 
 
 def bucketed(tensors: Sequence[Tensor], capacity: float) -> list[list[Tensor]]:
@@ -43,8 +50,9 @@ def bucketed(tensors: Sequence[Tensor], capacity: float) -> list[list[Tensor]]:
     return buckets
 
 
-def _parts(flat: Tensor, bucket: Sequence[Tensor]) -> Sequence[Tensor]:
-    return _unpack(flat.to(bucket[0].device), tuple([tensor._spec.shape for tensor in bucket]))
+def _parts(flat: Tensor, bucket: Sequence[Tensor], divisor: int = 1) -> Sequence[Tensor]:
+    shapes = tuple([tensor._spec.shape for tensor in bucket])
+    return _unpack(flat.to(bucket[0].device), shapes, divisor)
 
 
 class Broadcast:
@@ -72,7 +80,9 @@ class Average:
     def __init__(self, parameters: Sequence[Tensor], used: set[int], ranks: int) -> None:
         self.parameters = parameters
         self.used = tuple([id(parameter) in used for parameter in parameters])
-        self.flat = _pack([*map(_dense_grad, parameters)], self.used, ranks)
+        # Dividing afterwards is free, as it fuses with the optimizer, but float16 could overflow.
+        before, self.divisor = (ranks, 1) if parameters[0].dtype is jtorch.float16 else (1, ranks)
+        self.flat = _pack([*map(_dense_grad, parameters)], self.used, before)
         for parameter, is_used in zip(parameters, self.used):
             grad = parameter._grad
             if is_used and grad is not None and grad._whole is not None:
@@ -88,7 +98,7 @@ class Average:
 
     def store(self) -> None:
         """Write the result."""
-        parts = _parts(self.flat, self.parameters)
+        parts = _parts(self.flat, self.parameters, self.divisor)
         for parameter, is_used, part in zip(self.parameters, self.used, parts):
             if is_used and (parameter._grad is None or parameter._grad.is_sparse):
                 parameter._grad = part

@@ -17,12 +17,21 @@ class ReduceOp(enum.Enum):
 
 
 _NATIVE = {ReduceOp.SUM: lax.psum, ReduceOp.MIN: lax.pmin, ReduceOp.MAX: lax.pmax}
-_FOLDED = {
+_PAIRWISE = {
+    ReduceOp.SUM: jnp.add,
     ReduceOp.PRODUCT: jnp.multiply,
+    ReduceOp.MIN: jnp.minimum,
+    ReduceOp.MAX: jnp.maximum,
     ReduceOp.BAND: jnp.bitwise_and,
     ReduceOp.BOR: jnp.bitwise_or,
     ReduceOp.BXOR: jnp.bitwise_xor,
 }
+
+
+def _combine(rows: Array, op: ReduceOp) -> Array:
+    if op is ReduceOp.AVG:
+        return (_combine(rows, ReduceOp.SUM) / len(rows)).astype(rows.dtype)
+    return functools.reduce(_PAIRWISE[op], rows)
 
 
 def all_reduce(x: Array, op: ReduceOp) -> Array:
@@ -31,9 +40,7 @@ def all_reduce(x: Array, op: ReduceOp) -> Array:
         return all_reduce(x.astype(np.uint8), ReduceOp.MAX if op is ReduceOp.SUM else op) > 0
     if op is ReduceOp.AVG:
         return lax.pmean(x, AXIS).astype(x.dtype)
-    if op in _NATIVE:
-        return _NATIVE[op](x, AXIS)
-    return functools.reduce(_FOLDED[op], all_gather(x))
+    return _NATIVE[op](x, AXIS) if op in _NATIVE else _combine(all_gather(x), op)
 
 
 def broadcast(x: Array, source: int) -> Array:
@@ -51,9 +58,9 @@ def all_gather(x: Array) -> Array:
 
 def reduce_scatter(x: Array, op: ReduceOp) -> Array:
     """Combine the rows that the ranks have for this one."""
-    if op is ReduceOp.SUM and jnp.issubdtype(x.dtype, jnp.floating):
-        return lax.psum_scatter(x, AXIS, tiled=True)
-    return lax.dynamic_slice_in_dim(all_reduce(x, op), lax.axis_index(AXIS), 1)
+    # Gloo's own version fixes the sockets' buffers at the size of its message. After a small one,
+    # large collectives run up to a hundred times slower.
+    return _combine(all_to_all(x), op)[None]
 
 
 def all_to_all(x: Array) -> Array:

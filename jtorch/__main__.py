@@ -61,7 +61,9 @@ def main(arguments: list[str]) -> None:
         sys.exit(_check(options.check))
     sys.argv[:] = [options.script or options.module, *arguments[count:]]
     if options.module:
-        runpy.run_module(options.module, run_name="__main__", alter_sys=True)
+        # A module of `torch` has its code under jtorch's name.
+        prefix = "j" * options.module.startswith("torch.")
+        runpy.run_module(prefix + options.module, run_name="__main__", alter_sys=True)
     else:
         if not sys.flags.safe_path:
             sys.path[0] = os.path.dirname(os.path.realpath(options.script))

@@ -1,5 +1,6 @@
 """Sends many tensors as a few flat ones. Packing and unpacking fuse with the work around them."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +11,7 @@ from jax import Array
 
 import jtorch
 from jtorch._engine import compat
-from jtorch._engine.values import Value
+from jtorch._engine.values import Spec, Value
 from jtorch._tensor import Tensor, op
 from jtorch.distributed import _programs
 from jtorch.distributed._team import Team
@@ -87,8 +88,7 @@ class Average:
             grad = parameter._grad
             if is_used and grad is not None and grad._whole is not None:
                 # Once nothing refers to the local gradient, XLA writes it straight to the bucket.
-                spec = grad._spec
-                grad._write(Value(spec, np.broadcast_to(spec.dtype.numpy.type(0), spec.shape)))
+                grad._write(Value(grad._spec, _zeros(grad._spec)))
 
     def run(self, name: str, team: Team) -> None:
         """Run the collective."""
@@ -104,6 +104,12 @@ class Average:
                 parameter._grad = part
             elif is_used and parameter._grad is not None:
                 parameter._grad._write(part._read())
+
+
+@functools.lru_cache(1024)
+def _zeros(spec: Spec) -> np.ndarray:
+    """Return zeros that take no memory."""
+    return np.broadcast_to(spec.dtype.numpy.type(0), spec.shape)
 
 
 def _dense_grad(parameter: Tensor) -> Tensor:

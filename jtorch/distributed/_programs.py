@@ -39,8 +39,15 @@ def all_reduce(x: Array, op: ReduceOp) -> Array:
     if x.dtype == bool:
         return all_reduce(x.astype(np.uint8), ReduceOp.MAX if op is ReduceOp.SUM else op) > 0
     if op is ReduceOp.AVG:
-        return lax.pmean(x, AXIS).astype(x.dtype)
+        return (all_reduce(x, ReduceOp.SUM) / lax.axis_size(AXIS)).astype(x.dtype)
+    if op is ReduceOp.SUM and lax.axis_size(AXIS) == 2:
+        return lax.platform_dependent(x, cpu=_sum_by_swapping, default=lambda x: lax.psum(x, AXIS))
     return _NATIVE[op](x, AXIS) if op in _NATIVE else _combine(all_gather(x), op)
+
+
+def _sum_by_swapping(x: Array) -> Array:
+    """Add two ranks' arrays in one exchange. Gloo's ring sends as much, in several."""
+    return x + lax.ppermute(x, AXIS, [(0, 1), (1, 0)])
 
 
 def broadcast(x: Array, source: int) -> Array:

@@ -22,7 +22,10 @@ from jaxlib import _jax
 from jtorch._engine.restart import without_backends
 
 LOOPBACK = "127.0.0.1"
-_LONGEST_SILENCE = 100  # Seconds without a heartbeat, after which a process counts as dead.
+# The bounds on the seconds without a heartbeat after which a process counts as dead.
+_SHORTEST_SILENCE, _LONGEST_SILENCE = 10, 100
+# Processes can take far longer to start than a collective should.
+STARTUP_SECONDS = 60
 _POLL_SECONDS = 0.5
 _EXIT_SECONDS = 1
 # A rank that has finished may wait this long for one that has more work of its own.
@@ -90,6 +93,7 @@ class Runtime:
             _check_port(loopback or "", port)
         host = loopback or host
         address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        silence = min(max(math.ceil(timeout), _SHORTEST_SILENCE), _LONGEST_SILENCE)
         # That service swallows SIGTERM, with which launchers stop a run.
         jax.config.update("jax_enable_preemption_service", False)
         with self._gloo_on(loopback), without_backends():
@@ -98,9 +102,8 @@ class Runtime:
                 size,
                 rank,
                 cluster_detection_method="deactivate",
-                # Processes can take far longer to start than a collective should.
-                initialization_timeout=max(math.ceil(timeout), 60),
-                heartbeat_timeout_seconds=min(math.ceil(timeout), _LONGEST_SILENCE),
+                initialization_timeout=max(math.ceil(timeout), STARTUP_SECONDS),
+                heartbeat_timeout_seconds=silence,
                 shutdown_timeout_seconds=_WEEK,
                 coordinator_bind_address=address if loopback else None,
             )

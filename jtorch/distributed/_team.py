@@ -6,6 +6,7 @@ Fused with its neighbours, a collective could be optimised away on one rank and 
 import collections
 import functools
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
 import jax
@@ -17,7 +18,7 @@ from jtorch._engine import backend, compat, queue
 from jtorch._engine.values import Spec, Value, spec_of
 from jtorch._tensor.tensor import Tensor, from_host, wrap
 from jtorch.distributed import _programs
-from jtorch.distributed._runtime import Ranks, Runtime
+from jtorch.distributed._runtime import STARTUP_SECONDS, Ranks, Runtime
 from jtorch.distributed._work import Work
 
 
@@ -33,8 +34,9 @@ class Team:
         self._compiled = functools.lru_cache(256)(self._compile)
         if not self.alone:
             # Gloo gives ranks only 30 seconds to connect, so do it while they are all here.
-            self.runtime.meet("Forming a process group", ranks, max(timeout, 60))
-            self.barrier()
+            patience = max(timeout, STARTUP_SECONDS)
+            self.runtime.meet("Forming a process group", ranks, patience)
+            self.barrier(async_op=True).wait(timedelta(seconds=patience))
 
     def locate(self, name: str, rank: int | None, position: int | None) -> int:
         """Return the position of a member, given either that or its global rank."""

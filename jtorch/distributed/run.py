@@ -66,10 +66,12 @@ def _process_count(wanted: str) -> int:
 def _settle(options: argparse.Namespace) -> None:
     """Check the options, and replace them with the numbers and the address that they mean."""
     options.nproc_per_node = _process_count(options.nproc_per_node)
-    sizes = set(map(int, options.nnodes.split(":")))
-    if len(sizes) > 1 or min(sizes) < 1:
+    fewest, *others = options.nnodes.split(":")
+    if not fewest.isdecimal() or set(others) - {fewest}:
         raise ValueError(f"--nnodes={options.nnodes}: the number of machines must be fixed.")
-    options.nnodes = sizes.pop()
+    options.nnodes = int(fewest)
+    if options.max_restarts < 0:
+        raise ValueError(f"--max-restarts={options.max_restarts} must not be negative.")
     if options.standalone:
         options.master_addr = options.master_port = None
     elif options.rdzv_endpoint:

@@ -1,41 +1,88 @@
 import contextlib
 import os
 import signal
+import socket
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
+import jtorch.distributed as dist
+
 ROOT = Path(__file__).parents[2]
+PATIENCE = 240
 
 
-@pytest.fixture(scope="session")
-def python():
-    """Return a function that runs Python to its end, and leaves none of its processes behind."""
+class Python(subprocess.Popen):
+    """A Python process whose descendants end with it, at the latest after `PATIENCE` seconds."""
 
-    def run(*arguments, **variables):
-        with subprocess.Popen(
-            [sys.executable, *map(str, arguments)],
+    def __init__(self, *arguments, **variables):
+        variables = {name: str(value) for name, value in variables.items()}
+        super().__init__(
+            [sys.executable, "-u", *map(str, arguments)],
             env={**os.environ, "PYTHONPATH": str(ROOT), **variables},
             cwd=ROOT,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
             start_new_session=True,
-        ) as process:
-            try:
-                output, _ = process.communicate(timeout=240)
-            finally:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
-        return process.returncode, output
+        )
+        self.was_killed = False
+        self.alarm = threading.Timer(PATIENCE, self.kill_all)
+        self.alarm.start()
 
-    return run
+    def kill_all(self):
+        self.was_killed = True
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.pid, signal.SIGKILL)
+
+    def read_until(self, text):
+        """Return the output up to the first line that has `text`."""
+        output = ""
+        while text not in output:
+            line = self.stdout.readline()
+            assert line, output
+            output += line
+        return output
+
+    def finish(self):
+        """Return the exit status and the rest of the output, which ends with the last child."""
+        output = self.stdout.read()
+        assert not self.was_killed, f"hung:\n{output}"
+        return self.wait(), output
+
+    def __exit__(self, *error):
+        self.alarm.cancel()
+        self.kill_all()
+        super().__exit__(*error)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
+def python():
+    """Return a function that starts Python. Nothing that it starts outlives the module."""
+    with contextlib.ExitStack() as started:
+        yield lambda *arguments, **variables: started.enter_context(Python(*arguments, **variables))
+
+
+@pytest.fixture(scope="module")
 def launch(python):
-    return lambda count, *arguments: python(
-        "-m", "jtorch.distributed.run", f"--nproc-per-node={count}", *arguments
-    )
+    return lambda *arguments: python("-m", "jtorch.distributed.run", *arguments)
+
+
+@pytest.fixture
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+@pytest.fixture
+def alone(monkeypatch):
+    """Give this process the variables of a world of one, which opens no socket."""
+    variables = {"RANK": "0", "WORLD_SIZE": "1", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "1"}
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    yield
+    if dist.is_initialized():
+        dist.destroy_process_group()

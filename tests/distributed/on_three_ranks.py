@@ -5,6 +5,7 @@ import copy
 import datetime
 import os
 import re
+import socket
 import sys
 from pathlib import Path
 
@@ -103,6 +104,14 @@ def check_gathers_and_scatters():
     assert mine.tolist() == [6 * RANK, 6 * RANK + 3]
     dist.reduce_scatter(mine, list(torch.arange(6.0).view(3, 2) + RANK), dist.ReduceOp.MAX)
     assert mine.tolist() == [2 * RANK + 2, 2 * RANK + 3]
+
+
+def check_reduce_scatter_leaves_the_send_buffers_large():
+    dist.reduce_scatter_tensor(torch.zeros(2000), torch.ones(6000))
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        with contextlib.suppress(OSError), socket.socket(fileno=os.dup(descriptor)) as found:
+            if found.family != socket.AF_UNIX and found.getpeername():
+                assert found.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF) > 2**16
 
 
 def check_all_to_all():
@@ -204,6 +213,12 @@ def check_ddp_on_three_ranks_gives_the_single_process_result():
 def check_ddp_on_two_ranks_gives_the_single_process_result():
     if RANK != 1:
         assert_trains_like_one_process(PAIR)
+
+
+def check_float16_gradients_do_not_overflow():
+    model = DistributedDataParallel(nn.Linear(1, 1, bias=False).half())
+    model(torch.full((1,), 60_000.0).half()).backward()
+    assert model.module.weight.grad.item() == pytest.approx(60_000, rel=2e-3)
 
 
 def check_a_ddp_step_is_two_local_programs():
@@ -328,7 +343,7 @@ with torch.engine.mode("fused"):
     EARLY, EARLY_ON_GPU = torch.ones(4) + 1, torch.ones(4, device="cuda") + 1
     torch.cuda.synchronize()
     EARLY.tolist()
-dist.init_process_group("gloo", timeout=datetime.timedelta(seconds=60))
+dist.init_process_group("gloo", timeout=datetime.timedelta(seconds=180))
 PAIR = dist.new_group([0, 2])
 for name, check in list(globals().items()):
     if name.startswith("check_") and re.search(ONLY, name):

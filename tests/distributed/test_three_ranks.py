@@ -8,8 +8,9 @@ CHECKS = re.findall(r"^def check_(\w+)", SCRIPT.read_text(), re.MULTILINE)
 
 
 @pytest.fixture(scope="module")
-def outcome(launch, tmp_path_factory):
-    return launch(3, SCRIPT, tmp_path_factory.mktemp("ranks"))
+def outcome(python, tmp_path_factory):
+    launcher = "-m", "jtorch", "-m", "torch.distributed.run", "--standalone", "--nproc_per_node=3"
+    return python(*launcher, SCRIPT, tmp_path_factory.mktemp("ranks")).finish()
 
 
 @pytest.mark.parametrize("check", CHECKS)

@@ -17,7 +17,9 @@ import harness
 import numpy as np
 
 SIDES = {"small": 32, "large": 1024}
-REPEATS, TIMED, PATIENCE = 60, 15, 3.0
+TIMED = 7
+# jtorch is warmed up until it has made as many calls and taken as many seconds as one of these.
+WARM = (400, 0), (60, 0.2), (0, 1.5)
 
 
 class Inputs:
@@ -178,10 +180,16 @@ def families(torch, a):
     }  # fmt: skip
 
 
+def is_warm(torch, times):
+    """Return whether a library has had its chance to compile a call. PyTorch never does."""
+    spent = sum(times) - max(times)
+    return torch.__name__ == "torch" or any(len(times) >= n and spent >= s for n, s in WARM)
+
+
 def settled(torch, action, clock):
     """Return the median time of the last calls of many."""
     times = []
-    while len(times) < REPEATS and (len(times) < TIMED or sum(times) < PATIENCE):
+    while len(times) < 2 * TIMED or not is_warm(torch, times):
         start = clock()
         results = action()
         torch.cpu.synchronize()

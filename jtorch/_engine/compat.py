@@ -11,6 +11,8 @@ _VERSION = jax.__version_info__[:2]
 
 # Whether reductions on the CPU are XLA's own loops, because its library for them is turned off.
 REDUCES_IN_LOOPS = _VERSION < (0, 12)
+# Whether the CPU calls the C library for each element's sine, cosine or inverse of one.
+CALLS_FOR_EACH_ANGLE = _VERSION < (0, 12)
 
 
 def on_device(device: Any) -> Any:

@@ -8,7 +8,7 @@ from jax import Array, lax
 
 from jtorch import return_types
 from jtorch._core.size import wrap_dim
-from jtorch._ops.numerics import is_known_to_exceed
+from jtorch._ops.numerics import is_known_to_exceed, positions_along
 from jtorch._ops.powers import log_sum
 from jtorch._ops.reductions import accumulator
 from jtorch._tensor import REAL, Dtypes, Tensor, op
@@ -90,7 +90,8 @@ def _records(scan: Callable[..., Array], input: Array, dim: int) -> tuple[Array,
     if not input.ndim or 0 in input.shape:
         return input, jnp.zeros(input.shape, "int64")
     is_record = (fixed == _running(scan, fixed, axis)) | (fixed != fixed)
-    positions = lax.broadcasted_iota("int64", input.shape, axis)
-    indices = lax.cummax(jnp.where(is_record, positions, 0), axis)
+    indices = lax.cummax(jnp.where(is_record, positions_along(input, axis), 0), axis).astype(
+        "int64"
+    )
     # Gathering the values sends each gradient to the one element that the index names.
     return jnp.take_along_axis(input, indices, axis, mode="promise_in_bounds"), indices

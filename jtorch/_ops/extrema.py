@@ -10,7 +10,7 @@ from jax import Array, lax
 
 from jtorch import return_types
 from jtorch._ops.arguments import refuse_out_of_another_dtype
-from jtorch._ops.numerics import Dims, axes_of, is_known_to_exceed, nonempty_axes
+from jtorch._ops.numerics import Dims, axes_of, is_known_to_exceed, nonempty_axes, positions_along
 from jtorch._ops.selection import maximum, minimum
 from jtorch._tensor import REAL, Dtypes, Tensor, composite, op
 
@@ -94,7 +94,7 @@ def _position(kind: str, input: Array, dim: int | None, keepdim: bool) -> Array:
     length = line.shape[axis]
     if is_known_to_exceed(length, 128):
         # XLA vectorises two plain reductions, but not the paired one of its own argmax.
-        positions = lax.broadcasted_iota("int32" if length < 2**31 else "int64", line.shape, axis)
+        positions = positions_along(line, axis)
         found = jnp.min(jnp.where(_is_extreme(kind, line, axis), positions, length), axis)
     else:
         found = _LOCATE[kind](line, axis, "int32")  # A user's jax.jit cannot lower the 64-bit form.

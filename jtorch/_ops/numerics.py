@@ -86,6 +86,13 @@ def is_known_to_exceed(size: Any, limit: int) -> bool:
     return isinstance(size, int) and size > limit
 
 
+def positions_along(input: Array, axis: int) -> Array:
+    """Return each element's index along an axis, in the narrowest type that is known to hold it."""
+    length = input.shape[axis]
+    fits = isinstance(length, int) and length < 2**31
+    return jax.lax.broadcasted_iota("int32" if fits else "int64", input.shape, axis)
+
+
 def axes_of(input: Array, dim: Dims) -> Axes:
     """Return the axes that a reduction covers. No dimension, or an empty list, means them all."""
     axes = () if dim is None else wrap_dims(dim, input.ndim)

@@ -1,8 +1,10 @@
 """Powers, roots, exponentials and logarithms."""
 
+import functools
 import math
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -11,7 +13,7 @@ from jtorch import return_types
 from jtorch._core import dtypes
 from jtorch._engine.compat import uncancelled
 from jtorch._ops.arguments import refuse_two_numbers
-from jtorch._ops.numerics import derivative, is_inexact, quotient
+from jtorch._ops.numerics import derivative, is_inexact, is_known_to_exceed, quotient
 from jtorch._tensor import (
     FLOATING,
     REAL_FLOATING,
@@ -155,8 +157,22 @@ def _exp(x: Array) -> Array:
 @_floating
 def exp2(input: Array) -> Array:
     """Return `2 ** input`."""
-    # XLA's own goes through `exp`, and misses the exact powers of two.
-    return _power(jnp.full((), 2, input.dtype), input)
+    return _exp2(input)
+
+
+@derivative(lambda t, result, x: t * (result * math.log(2)))
+def _exp2(x: Array) -> Array:
+    # XLA's own goes through `exp`, and misses the exact powers of two. Its `pow` is slow.
+    if x.dtype != "float32" or not is_known_to_exceed(x.size, 4096):
+        return _power(jnp.full((), 2, x.dtype), x)
+    x = jnp.clip(x, -250, 250)
+    whole = jnp.round(x)
+    exponent = whole.astype("int32")
+    low, high = (
+        lax.bitcast_convert_type((half + 127) << 23, "float32")
+        for half in (exponent >> 1, exponent - (exponent >> 1))
+    )
+    return lax.exp((x - whole) * math.log(2)) * low * high
 
 
 @_precise
@@ -180,23 +196,30 @@ def log1p(input: Array) -> Array:
 @_precise
 def log2(input: Array) -> Array:
     """Return the logarithms to base 2."""
-    return _logarithm(input, jnp.full((), 2, input.dtype))
+    return _logarithm(input, 2)
 
 
 @_precise
 def log10(input: Array) -> Array:
     """Return the logarithms to base 10."""
-    return _logarithm(input, jnp.full((), 10, input.dtype))
+    return _logarithm(input, 10)
 
 
-@derivative(lambda t, _, x, base: t / (x * lax.log(base)))
-def _logarithm(x: Array, base: Array) -> Array:
-    result = quotient(lax.log(x), lax.log(base))
+@functools.partial(jax.custom_jvp, nondiff_argnums=(1,))
+def _logarithm(x: Array, base: int) -> Array:
+    factor = jnp.full((), base, x.dtype)
+    result = quotient(lax.log(x), lax.log(factor))
     if jnp.iscomplexobj(x):
         return result
     # Callers floor the result, so a whole power of the base must give a whole number.
     nearest = jnp.round(result)
-    return jnp.where(_power(base, nearest) == x, nearest, result)
+    power = _exp2(nearest) if base == 2 else _power(factor, nearest)
+    return jnp.where(power == x, nearest, result)
+
+
+@_logarithm.defjvp
+def _logarithm_jvp(base: int, primals: Any, tangents: Any) -> tuple[Array, Array]:
+    return _logarithm(primals[0], base), tangents[0] / (primals[0] * math.log(base))
 
 
 @op(dtypes=Dtypes("fc"), method=True)
@@ -205,9 +228,16 @@ def logaddexp(input: Array, other: Array) -> Array:
     return log_sum(input, other)
 
 
-@derivative(
-    lambda t, _, x, y: t / (1 + jnp.exp(y - x)), lambda t, _, x, y: t / (1 + jnp.exp(x - y))
-)
+def _share(lead: Array) -> Array:
+    """Return `1 / (1 + exp(-lead))`. Dividing by a complex infinity would give NaN."""
+    if not jnp.iscomplexobj(lead):
+        return lax.logistic(lead)
+    is_ahead = lead.real > 0
+    small = lax.exp(jnp.where(is_ahead, -lead, lead))
+    return jnp.where(is_ahead, 1, small) / (1 + small)
+
+
+@derivative(lambda t, _, x, y: t * _share(x - y), lambda t, _, x, y: t * _share(y - x))
 def log_sum(x: Array, y: Array) -> Array:
     """Return `logaddexp` of two arrays."""
     if not jnp.iscomplexobj(x):

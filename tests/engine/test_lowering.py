@@ -78,3 +78,46 @@ def test_a_write_that_reads_its_own_buffer():
         return y, y.view(4, 3, 2).permute(2, 1, 0) * 0.5
 
     assert_fused_matches_host(function, (24,))
+
+
+def test_running_totals_along_any_axis():
+    def function(x):
+        near_one = x / 100 + 1
+        results = [x.cumsum(0), x.cumsum(2), near_one.cumprod(1), x.cummin(0).values]
+        return [*results, x.cummax(2).values, x.cummax(2).indices.float(), (x > 0).cumsum(1) / 2]
+
+    assert_fused_matches_host(function, (9, 20, 31))
+
+
+def test_a_long_running_sum_does_not_drift_and_a_running_maximum_keeps_nan():
+    with torch.engine.mode("fused"):
+        x = torch.full((1 << 20,), 0.1)
+        assert x.cumsum(0)[-1].item() == pytest.approx(0.1 * (1 << 20), rel=1e-6)
+        x[77] = torch.nan
+        assert x.cummax(0).values.isnan().sum() == len(x) - 77
+
+
+def test_batches_of_tiny_products():
+    def function(x, y):
+        return x @ y, x.mT @ x, torch.einsum("abij,abki->bajk", y, x)
+
+    assert_fused_matches_host(function, (9, 8, 3, 4), (9, 8, 4, 5))
+
+
+@pytest.mark.parametrize("name", ["sin", "cos"])
+def test_sines_are_accurate_for_every_size_of_angle(name):
+    anything = np.random.default_rng(0).integers(0, 2**32, 1 << 15, np.uint32).view(np.float32)
+    angles = np.r_[anything[abs(anything) > 1e-30], np.float32(np.arange(4096) * np.pi / 2)]
+    with torch.engine.mode("fused"):
+        found = getattr(torch, name)(torch.tensor(angles)).numpy()
+    np.testing.assert_allclose(found, getattr(np, name)(angles.astype(float)), rtol=3e-7)
+
+
+def test_many_powers_of_two_are_exact():
+    whole = np.tile(np.float32(np.arange(-126, 128)), 20)
+    others = np.float32([-np.inf, -300, -20.3, 0.5, 127.9, 300, np.inf, np.nan] * 600)
+    with torch.engine.mode("fused"), np.errstate(over="ignore"):
+        powers = torch.tensor(whole).exp2()
+        np.testing.assert_array_equal(powers.numpy(), 2.0 ** whole.astype(float))
+        np.testing.assert_array_equal(powers.clone().log2().numpy(), whole)
+        np.testing.assert_allclose(torch.tensor(others).exp2().numpy(), np.exp2(others), rtol=3e-7)

@@ -85,3 +85,16 @@ def test_a_product_has_a_second_derivative_with_or_without_zeros(first):
     (slopes,) = jtorch.autograd.grad(x.prod() + x.cumprod(0)[-1], x, create_graph=True)
     (second,) = jtorch.autograd.grad(slopes[1], x)
     np.testing.assert_allclose(second.tolist(), [6, 0, 2 * first], atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(1 << 20,), (3, 1 << 15), (40, 4096), (2, 70_001)])
+def test_long_rows_are_summed_accurately(shape):
+    with jtorch.engine.mode("host"):
+        found = jtorch.full(shape, 0.1).sum(-1).numpy()
+    np.testing.assert_allclose(found, np.full(shape[:-1], 0.1 * shape[-1]), rtol=5e-6)
+
+
+def test_a_complex_running_logarithm_has_a_gradient_beside_a_huge_term():
+    leaf = jtorch.tensor([1 + 1j, 10_000, 3], requires_grad=True)
+    leaf.logcumsumexp(0).real.sum().backward()
+    np.testing.assert_allclose(leaf.grad.numpy(), [1, 2, 0], atol=1e-6)

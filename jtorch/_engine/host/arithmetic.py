@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from jtorch._engine import compat
 from jtorch._engine.host.graph import Equation
 from jtorch._engine.host.rules import helper, rule, source
 
@@ -53,6 +54,9 @@ _TRANSCENDENTAL = {
     "atan2": "np.arctan2({}, {})",
     "logistic": "logistic({})",
 }
+# NumPy has vector code for these, and XLA has not.
+_SCALAR_IN_XLA = {"tan", "atan2", "cbrt"}
+_SCALAR_IN_XLA |= {"asin", "acos", "atan"} if compat.CALLS_FOR_EACH_ANGLE else set()
 _SCIPY = {
     "erf": "erf",
     "erfc": "erfc",
@@ -72,6 +76,7 @@ def _cheap(equation: Equation, *arguments: str) -> str:
     return _CHEAP[equation.name].format(*arguments)
 
 
+@rule(*_SCALAR_IN_XLA, elementwise=True, weight=-20)
 @rule(*_TRANSCENDENTAL, elementwise=True, weight=2)
 def _transcendental(equation: Equation, *arguments: str) -> str:
     return _TRANSCENDENTAL[equation.name].format(*arguments)
@@ -106,7 +111,7 @@ def _remainder(equation: Equation, x: str, y: str) -> str:
     return f"np.fmod({x}, {y})"
 
 
-@rule("pow", elementwise=True, weight=10)
+@rule("pow", elementwise=True, weight=2)
 def _power(equation: Equation, x: str, y: str) -> str:
     return f"np.power({x}, {y}).astype({source(equation.outputs[0].dtype)}, copy=False)"
 

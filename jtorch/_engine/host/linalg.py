@@ -188,7 +188,7 @@ def substitute(a: Any, b: Any, types: Types, flags: tuple[bool, ...]) -> list[An
     return _one_by_one(lambda triangle, side: [solve(1, triangle, side, *flags)], types, a, b)
 
 
-@rule("fft", weight=2)
+@rule("fft", weight=12)
 def _fft(equation: Equation, x: str) -> str:
     return invocation(fourier, [x], equation.params["fft_type"], equation.params["fft_lengths"])
 

@@ -26,8 +26,11 @@ _RUNNING = {
 }
 # The most terms to add one after another. Rounding errors grow with the length of such a run.
 _BLOCK = 512
+# Along a row, BLAS keeps at least eight such runs side by side.
+_ROW = 8 * _BLOCK
 
 
+@rule("reduce_prod", weight=3)
 @rule(*_UFUNCS)
 def _reduce(equation: Equation, x: str) -> str | None:
     dtype, axes = equation.outputs[0].dtype, equation.params["axes"]
@@ -51,9 +54,13 @@ def total(x: Any, axes: tuple[int, ...]) -> Any:
     count = x.size // math.prod(shape)
     innermost = min(range(x.ndim), key=lambda dim: (x.shape[dim] == 1, abs(x.strides[dim])))
     if innermost in axes:
-        if not kept or count > _BLOCK or not x.flags.c_contiguous or axes[0] != len(kept):
+        is_short = kept and count <= _ROW
+        width = count if is_short else math.gcd(count, _ROW)
+        suits_blas = is_short or (width >= 64 and x.size > 16 * _ROW)
+        if not suits_blas or not x.flags.c_contiguous or axes[0] != len(kept):
             return np.add.reduce(x, axes)
-        return (x.reshape(-1, count) @ np.ones(count, x.dtype)).reshape(shape)
+        sums = x.reshape(-1, width) @ np.ones(width, x.dtype)
+        return sums.reshape(shape) if is_short else np.add.reduce(sums.reshape(*shape, -1), -1)
     rows = x.transpose(*axes, *kept).reshape(count, -1)
     whole = count - count % _BLOCK
     result = np.ones(count - whole, x.dtype) @ rows[whole:]
@@ -63,7 +70,7 @@ def total(x: Any, axes: tuple[int, ...]) -> Any:
     return result.reshape(shape)
 
 
-@rule(*_RUNNING, weight=-2)
+@rule(*_RUNNING, weight=10)
 def _running(equation: Equation, x: str) -> str:
     params, dtype = equation.params, equation.outputs[0].dtype
     wide = np.dtype("float64") if "float" in dtype.name else dtype  # A long run would drift.

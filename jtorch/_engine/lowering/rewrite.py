@@ -11,7 +11,7 @@ from jax import Array, lax
 
 from jtorch._engine import compat
 from jtorch._engine.host.rules import RULES
-from jtorch._engine.lowering import convolutions, reductions
+from jtorch._engine.lowering import convolutions, products, reductions, running, sines
 from jtorch._engine.lowering.flatten import Line, Wire, flatten
 
 _ELEMENTWISE = {name for name, rule in RULES.items() if rule.elementwise}
@@ -76,16 +76,33 @@ def _bind(equation: Any, arrays: Sequence[Any], **changes: Any) -> list[Any]:
     return results if primitive.multiple_results else [results]
 
 
+def _faster_form(line: Line) -> Array | None:
+    """Return a line's result by other primitives, if XLA runs its own slowly on the CPU."""
+    equation, inputs, _ = line
+    name, params = equation.primitive.name, equation.params
+    if name in ("sin", "cos") and compat.CALLS_FOR_EACH_ANGLE:
+        angles = equation.invars[0].aval
+        if angles.dtype == "float32" and angles.size >= sines.MIN_SIZE:
+            return sines.sine(name, _plain(inputs[0]))
+    if name in running.COMBINERS and equation.invars[0].aval.size >= running.MIN_SIZE:
+        return running.accumulate(name, _plain(inputs[0]), params["axis"], params["reverse"])
+    if name == "dot_general" and products.is_tiny(equation):
+        return products.unrolled(_plain(inputs[0]), _plain(inputs[1]), params["dimension_numbers"])
+    return None
+
+
 class _Rewriter:
     def __init__(self, on_cpu: bool) -> None:
         self.on_cpu = on_cpu
-        # For each array that XLA would fuse into its users: its operations, and the arrays it loads.
+        # For each array that XLA would fuse into its users: its operations, and what it loads.
         self.expressions: dict[Wire, tuple[int, frozenset[Wire]]] = {}
 
     def evaluate(self, line: Line) -> Sequence[Any]:
         """Return what stands for each of a line's results."""
         equation, inputs, _ = line
         name = equation.primitive.name
+        if self.on_cpu and (faster := _faster_form(line)) is not None:
+            return [faster]
         if found := self._keep_channels_last(line) or self._put_off_products(line):
             return found
         arrays = [_plain(wire) for wire in inputs]
@@ -185,6 +202,6 @@ class _Rewriter:
         return None
 
 
-def _product_type(products: Products) -> tuple[Any, ...]:
-    operands = products.lefts[0], products.rights[0]
-    return *((each.shape[1], each.dtype) for each in operands), *products.params.items()
+def _product_type(terms: Products) -> tuple[Any, ...]:
+    operands = terms.lefts[0], terms.rights[0]
+    return *((each.shape[1], each.dtype) for each in operands), *terms.params.items()

@@ -53,17 +53,16 @@ def _solve_jvp(primals: Any, tangents: Any) -> tuple[Array, Array]:
     return X, _solve_factored(factor, order, tangents[1] - tangents[0] @ X)
 
 
-def _solution_and_info(A: Array, B: Array) -> tuple[Array, Array]:
-    return solve_arrays(A, B), first_zero(lax.linalg.lu(lax.stop_gradient(A))[0])
+def _zero_pivot(A: Array) -> Array:
+    return first_zero(lax.linalg.lu(lax.stop_gradient(A))[0])
 
 
 @matrix_op
 def _linalg_solve(A: Array, B: Array, left: bool) -> tuple[Array, Array]:
     check_system("linalg.solve", A, B, left)
     if left:
-        return _solution_and_info(A, B)
-    X, info = _solution_and_info(A.mT, B.mT)
-    return X.mT, info
+        return solve_arrays(A, B), _zero_pivot(A)
+    return solve_arrays(A.mT, B.mT).mT, _zero_pivot(A.mT)
 
 
 @composite(out=True)
@@ -88,7 +87,18 @@ def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
 @matrix_op
 def _linalg_inv(A: Array) -> tuple[Array, Array]:
     check_square("linalg.inv", A)
-    return _solution_and_info(A, identity_like(A))
+    return _inverse(A), _zero_pivot(A)
+
+
+@jax.custom_jvp
+def _inverse(A: Array) -> Array:
+    return solve_arrays(A, identity_like(A))
+
+
+@_inverse.defjvp
+def _inverse_jvp(primals: Any, tangents: Any) -> tuple[Array, Array]:
+    X = _inverse(primals[0])
+    return X, -X @ tangents[0] @ X
 
 
 def _not_invertible(at: int) -> str:

@@ -468,6 +468,8 @@ def hann_window(window_length: int, periodic: bool = True, *, dtype: jtorch.dtyp
     """Return a raised cosine that falls to zero."""
 def hardshrink(input: Tensor, lambd: float = 0.5, *, out: Tensor | None = None) -> Tensor:
     """Zero the elements that are within `lambd` of zero."""
+def hash_tensor(input: Tensor, dim: int | Sequence[int] | None = None, *, keepdim: bool = False, mode: int = 0, out: Tensor | None = None) -> Tensor:
+    """Return the exclusive or over `dim` of the elements' bits, once widened to 64."""
 def heaviside(input: Tensor, values: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return 0 below zero, `values` at zero and 1 above it."""
 def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0, *, out: Tensor | None = None) -> Tensor:

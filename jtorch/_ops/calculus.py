@@ -14,22 +14,27 @@ __all__ = ["cumulative_trapezoid", "diff", "gradient", "trapezoid", "trapz"]
 _sampled = op(dtypes=Dtypes("ifc", to_float=True))
 
 
-@op(method=True, widen=False)
+@composite(method=True, out=True)
 def diff(
-    input: Array,
+    input: Tensor,
     n: int = 1,
     dim: int = -1,
-    prepend: Array | None = None,
-    append: Array | None = None,
-) -> Array:
+    prepend: Tensor | None = None,
+    append: Tensor | None = None,
+) -> Tensor:
     """Return the `n`th differences along `dim`, after joining `prepend` and `append` on."""
+    return _diff(input, n, dim, *((prepend, append) if n else (None, None)))
+
+
+@op(widen=False)
+def _diff(input: Array, n: int, dim: int, prepend: Array | None, append: Array | None) -> Array:
     if not input.ndim:
         raise RuntimeError("diff expects input to be at least one-dimensional")
     if n < 0:
         raise RuntimeError(f"diff: order must be non-negative but got {n}")
     axis = wrap_dim(dim, input.ndim)
     joined = jnp.concatenate([part for part in (prepend, input, append) if part is not None], axis)
-    return jnp.diff(joined, n, axis) if n else input
+    return jnp.diff(joined, n, axis)
 
 
 @composite()

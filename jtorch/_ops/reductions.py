@@ -11,10 +11,13 @@ from jax import Array, lax
 
 from jtorch._core import dtypes
 from jtorch._core.size import as_shape
-from jtorch._ops.numerics import Axes, Dims, average, axes_of, is_inexact, quotient
-from jtorch._tensor import FLOATING, Tensor, method, op
+from jtorch._ops.numerics import Axes, Dims, average, axes_of, is_inexact, nonempty_axes, quotient
+from jtorch._tensor import FLOATING, REAL, Tensor, method, op
 
-__all__ = ["all", "any", "count_nonzero", "logsumexp", "mean", "nanmean", "nansum", "prod", "sum"]
+__all__ = [
+    "all", "any", "count_nonzero", "hash_tensor", "logsumexp", "mean", "nanmean", "nansum", "prod",
+    "sum",
+]  # fmt: skip
 
 
 def accumulator(input: Array, asked: dtypes.dtype | None) -> Any:
@@ -142,3 +145,14 @@ def all(input: Array, dim: Dims = None, keepdim: bool = False) -> Array:
 def count_nonzero(input: Array, dim: Dims = None) -> Array:
     """Return how many elements over `dim` are nonzero."""
     return jnp.sum(input.astype(bool), axes_of(input, dim), jnp.int64)
+
+
+@op(dtypes=REAL, method=True, widen=False)
+def hash_tensor(input: Array, dim: Dims = None, *, keepdim: bool = False, mode: int = 0) -> Array:
+    """Return the exclusive or over `dim` of the elements' bits, once widened to 64."""
+    if mode != 0:
+        raise RuntimeError(f"Unknown hash_tensor mode: {mode}")
+    wide = lax.stop_gradient(input).astype("float64" if is_inexact(input) else "int64")
+    axes = nonempty_axes("hash_tensor", input, dim)
+    result = lax.reduce_xor(lax.bitcast_convert_type(wide, "uint64"), axes)
+    return lax.expand_dims(result, axes) if keepdim else result

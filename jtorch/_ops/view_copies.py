@@ -34,6 +34,12 @@ def _alias(input: Tensor) -> Tensor:
     return input
 
 
+def _narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
+    if dim >= input.ndim > 0:  # Unlike `narrow`, whose error is an IndexError.
+        raise RuntimeError(f"narrow_copy: dim {dim} is out of range for {input.ndim} dimensions")
+    return views.narrow(input, dim, start, length)
+
+
 def _slice(
     input: Tensor, dim: int = 0, start: Any = None, end: Any = None, step: int = 1
 ) -> Tensor:
@@ -45,7 +51,7 @@ as_strided_copy = _copying(views.as_strided)
 detach_copy = _copying(views.detach)
 diagonal_copy = _copying(views.diagonal)
 expand_copy = _copying(views.expand)
-narrow_copy = method(_copying(views.narrow))
+narrow_copy = method(_copying(_narrow))
 permute_copy = _copying(views.permute)
 select_copy = _copying(views.select)
 slice_copy = _copying(_slice)

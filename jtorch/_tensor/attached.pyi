@@ -524,6 +524,8 @@ class Attached:
         """Return this tensor as float16."""
     def hardshrink(self, lambd: builtins.float = 0.5) -> Tensor:
         """Zero the elements that are within `lambd` of zero."""
+    def hash_tensor(self, dim: builtins.int | Sequence[builtins.int] | None = None, *, keepdim: builtins.bool = False, mode: builtins.int = 0) -> Tensor:
+        """Return the exclusive or over `dim` of the elements' bits, once widened to 64."""
     def heaviside(self, values: Tensor) -> Tensor:
         """Return 0 below zero, `values` at zero and 1 above it."""
     def heaviside_(self, values: Tensor) -> Tensor:

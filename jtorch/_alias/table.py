@@ -123,7 +123,6 @@ IMPORTED: Table = {
         for name in ("_rebuild_parameter", "_rebuild_tensor", "_rebuild_tensor_v2")
     },
     "ao.quantization": unusable("DeQuantStub QuantStub"),
-    "autograd.graph": unusable("save_on_cpu"),
     "cuda": unusable("CUDAGraph StreamContext graph"),
     "distributed._composable.fsdp": _FSDP2,
     "distributed._functional_collectives": unusable("all_to_all_single_autograd wait_tensor"),

@@ -31,6 +31,8 @@ class Local(threading.local):
     autocast: tuple[tuple[str, dtype], ...] = ()
     default_device: Any = None
     cuda_index = 0
+    # The pack and unpack functions of the innermost `saved_tensors_hooks`.
+    saved_hooks: Any = None
     # The request of the `compile`d function that is running.
     compiling: Any = None
     # Inside `vmap` or a pure function: what gives random ops their keys, in place of a generator.

@@ -12,6 +12,7 @@ from jtorch._engine.capture import captures
 from jtorch._engine.kernels import Kernel, pullback
 from jtorch._engine.values import Table, Value
 from jtorch._tensor.graph import Edge, Node, next_order
+from jtorch._tensor.packing import Packed
 from jtorch._tensor.planning import Op
 from jtorch._tensor.tensor import Tensor, from_host, wrap
 
@@ -89,6 +90,10 @@ def call(op: Op, operands: Sequence[Any], statics: tuple[Any, ...]) -> Any:
 def record_with_history(kernel: Kernel, values: list[Any], edges: list[Any]) -> list[Tensor]:
     """Queue a kernel, and put it on the tape."""
     node = OpNode(kernel, values, edges)
+    if local.saved_hooks:
+        present = tuple(spec.dtype.is_inexact for spec in kernel.outputs)
+        needed = pullback(kernel, tuple(map(bool, edges)), present).reads if any(present) else ()
+        node.values = Packed(values, needed)
     results = queue.record(kernel, values, edges)
     if len(results) == 1:
         return [wrap(results[0], (node, 0) if results[0].spec.dtype.is_inexact else None)]
@@ -102,6 +107,8 @@ class OpNode(Node):
     """A kernel on the tape. It holds its inputs' values, so later writes cannot spoil it."""
 
     __slots__ = ("kernel", "values")
+
+    values: Any
 
     def __init__(self, kernel: Kernel, values: list[Any], edges: list[Edge | None]) -> None:
         self.kernel, self.values = kernel, values

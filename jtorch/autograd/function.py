@@ -12,6 +12,7 @@ from jtorch._engine.capture import captures
 from jtorch._engine.values import Spec
 from jtorch._tensor import Tensor, views
 from jtorch._tensor.graph import AccumulateGrad, Edge, Node
+from jtorch._tensor.packing import Packed
 from jtorch.autograd._captured import keep_backward
 from jtorch.autograd.grad_mode import no_grad
 
@@ -104,6 +105,8 @@ class FunctionNode(Node):
         ctx = self.ctx
         own = {id(each): at for at, each in enumerate(results) if _edge_of(each) == (self, at)}
         self.values = [None if t is None else t.detach().clone() for t in ctx.to_save]
+        if local.saved_hooks:
+            self.values = Packed(self.values, range(len(self.values)))
         self.histories = [None if t is None else _History(t, own.get(id(t))) for t in ctx.to_save]
         ctx.to_save = ctx.dirty_tensors = ctx.non_differentiable = ()
 

@@ -5,6 +5,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+from jtorch._core.state import local
 from jtorch._tensor import Tensor, backward
 from jtorch._tensor.gradients import edges_of
 from jtorch._tensor.graph import Node as Node
@@ -28,6 +29,40 @@ def get_gradient_edge(tensor: Tensor) -> GradientEdge:
 def allow_mutation_on_saved_tensors() -> contextlib.AbstractContextManager[None]:
     """Return a context in which saved tensors may be written to, as they may anywhere."""
     return contextlib.nullcontext()
+
+
+class saved_tensors_hooks:
+    """In this context, the tape keeps `pack_hook(tensor)` for each tensor that it needs.
+
+    The backward pass calls `unpack_hook` on that, to get the tensor back.
+    """
+
+    def __init__(
+        self, pack_hook: Callable[[Tensor], Any], unpack_hook: Callable[[Any], Tensor]
+    ) -> None:
+        self.pack_hook, self.unpack_hook = pack_hook, unpack_hook
+        self._outer: list[Any] = []
+
+    def __enter__(self) -> None:
+        self._outer.append(local.saved_hooks)
+        local.saved_hooks = self.pack_hook, self.unpack_hook
+
+    def __exit__(self, *exception: object) -> None:
+        local.saved_hooks = self._outer.pop()
+
+
+class save_on_cpu(saved_tensors_hooks):
+    """In this context, the tape keeps its tensors on the CPU until the backward pass."""
+
+    def __init__(self, pin_memory: bool = False, device_type: str = "cuda") -> None:
+        def pack(tensor: Tensor) -> tuple[Tensor, Any]:
+            moves = tensor.device.type == device_type
+            return (
+                tensor.cpu().pin_memory() if pin_memory and moves else tensor.cpu(),
+                tensor.device,
+            )
+
+        super().__init__(pack, lambda packed: packed[0].to(packed[1]))
 
 
 class _Handles(contextlib.ExitStack):

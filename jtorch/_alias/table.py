@@ -50,7 +50,6 @@ ADVICE: Table = {
     "_dynamo.eval_frame": {"OptimizedModule": Same("jtorch.compiler:OptimizedModule")},
     "_inductor.config": {"patch": Region},
     "_inductor.config.triton": {},
-    "autograd.profiler": {"record_function": Region},
     "compiler": {
         **each("allow_in_graph assume_constant_result nested_compile_region", unchanged),
         **each("cudagraph_mark_step_begin reset", nothing),
@@ -75,7 +74,6 @@ ADVICE: Table = {
         **{name: getattr(typing, name) for name in ("Any", "Dict", "List", "Optional", "Tuple")},
         **each("BroadcastingList1 BroadcastingList2 BroadcastingList3", list),
     },
-    "profiler": {"record_function": Region},
 }
 
 _FSDP = unusable(
@@ -151,7 +149,6 @@ IMPORTED: Table = {
     "onnx": {"is_in_onnx_export": never, "register_custom_op_symbolic": nothing},
     "onnx.symbolic_helper": {"parse_args": unchanged},
     "onnx.symbolic_opset11": {},
-    "profiler": unusable("ProfilerActivity profile schedule tensorboard_trace_handler"),
     "torch_version": {
         "TorchVersion": Same("jtorch._alias.version:TorchVersion"),
         "__version__": Same("jtorch._alias.version:VERSION"),
@@ -176,7 +173,7 @@ _REASONS = {
         "fake_quantize_per_tensor_affine fake_quantize_per_channel_affine"
     ),
     "programs are not captured as PyTorch graphs. jtorch.interop gives JAX functions to export": (
-        "export fx package _export _higher_order_ops"
+        "export fx package cond while_loop _export _higher_order_ops"
     ),
     "models are not sharded across devices. Use DistributedDataParallel": (
         "distributed.fsdp distributed.tensor distributed._tensor distributed._composable "
@@ -185,8 +182,13 @@ _REASONS = {
     "there are no remote calls. Use the collectives": (
         "distributed.rpc distributed.autograd distributed.optim futures"
     ),
-    "calls are queued and fused, so they have no times of their own. Use jtorch.engine.report() "
-    "or jax.profiler": "profiler autograd.profiler",
+    "tensors carry no tangents. Use torch.func.jvp or jacfwd": "autograd.forward_ad",
+    "there are no complex or integer dtypes this narrow": (
+        "complex32 chalf int1 int2 int4 uint1 uint2 uint4 float4_e2m1fn_x2"
+    ),
+    "PyTorch has deprecated them. Use a Dataset or an IterableDataset": (
+        "utils.data.datapipes utils.data.IterDataPipe utils.data.MapDataPipe"
+    ),
     "recurring work is fused with no capture. Call the code directly": (
         "cuda.CUDAGraph cuda.graph cuda.graphs cuda.make_graphed_callables"
     ),
@@ -199,7 +201,7 @@ _REASONS = {
     ),
     "COO is the one sparse layout": (
         "sparse_csr_tensor sparse_csc_tensor sparse_bsr_tensor sparse_bsc_tensor "
-        "sparse_compressed_tensor"
+        "sparse_compressed_tensor sparse_csr sparse_csc sparse_bsr sparse_bsc"
     ),
     "there is no dispatcher below __torch_function__": "_subclasses utils._python_dispatch",
 }

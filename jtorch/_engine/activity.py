@@ -16,8 +16,18 @@ class Event(NamedTuple):
     kind: str  # "flush", "trace", "compile", "host", "op" or "fused"
     seconds: float  # not counting the events inside it
     cause: str
+    work: Any  # The Kernel or the Work that ran, or None.
     file: str
     line: int
+
+
+class Work(NamedTuple):
+    """An XLA program, in the terms of a kernel."""
+
+    name: str
+    inputs: list[Any]
+    outputs: list[Any]
+    device: Any
 
 
 class _Inner(threading.local):
@@ -28,7 +38,9 @@ observers: list[Callable[[Event], None]] = []
 _inner = _Inner()
 
 
-def observed(kind: str, action: Callable[..., Any], *arguments: Any, cause: str = "") -> Any:
+def observed(
+    kind: str, action: Callable[..., Any], *arguments: Any, cause: str = "", work: Any = None
+) -> Any:
     """Return `action(*arguments)`. If anyone is observing, wait for its arrays and report it."""
     if not observers:
         return action(*arguments)
@@ -39,7 +51,7 @@ def observed(kind: str, action: Callable[..., Any], *arguments: Any, cause: str 
         return jax.block_until_ready(result) if kind in ("op", "fused") else result
     finally:
         elapsed = time.perf_counter() - start
-        event = Event(kind, elapsed - _inner.seconds, cause, *_users_line())
+        event = Event(kind, elapsed - _inner.seconds, cause, work, *_users_line())
         _inner.seconds = outer + elapsed
         for observer in list(observers):
             observer(event)

@@ -39,7 +39,7 @@ def run_on_host(kernel: Kernel, inputs: list[Any]) -> Any:
         else:
             arrays.append(_SCALARS[each.__class__](each))
     if observers:
-        return observed("host", _quiet.copy().run, kernel.host, *arrays)
+        return observed("host", _quiet.copy().run, kernel.host, *arrays, work=kernel)
     return _quiet.copy().run(kernel.host, *arrays)  # type: ignore[arg-type]
 
 

@@ -17,7 +17,7 @@ from jtorch._core.dtypes import BY_PYTHON
 from jtorch._core.errors import check_memory
 from jtorch._core.state import settings
 from jtorch._engine import allocator, backend, compat
-from jtorch._engine.activity import observed
+from jtorch._engine.activity import Work, observed
 from jtorch._engine.disk_cache import compile_cached
 from jtorch._engine.kernels import Kernel, linearize
 from jtorch._engine.lowering.rewrite import rewrite
@@ -77,6 +77,13 @@ class Flow:
         self.outputs = list(dict.fromkeys([*inheriting, *self.outputs]))
         self.offsets = [step[-1] for step in self.steps if step[0].takes_offset]
 
+    def as_work(self, where: device) -> Work:
+        """Return what a profile says of these steps."""
+        name = ", ".join(dict.fromkeys(step[0].name for step in self.steps))
+        name = f"fused[{len(self.steps)}]: {name}" if len(self.steps) > 1 else name
+        inputs, outputs = ([self.types[s] for s in slots] for slots in (self.inputs, self.outputs))
+        return Work(name, inputs, outputs, where)
+
     def _heirs(self, dead: list[int]) -> dict[int, int]:
         """Give each dead input's memory to the first like output that is made after its last use.
 
@@ -135,6 +142,7 @@ class Program:
     def __init__(self, flow: Flow, constants: dict[int, int], where: device) -> None:
         self.where, self.inputs, self.outputs = where, flow.inputs, flow.outputs
         self.path = "fused" if len(flow.steps) > 1 else "op"
+        self.work = flow.as_work(where)
         by_type: dict[type, list[int]] = {}
         for slot, kind in sorted(flow.types.items()):
             if slot < 0 and slot not in constants:
@@ -188,7 +196,7 @@ class Program:
             arguments.append(np.array(select(numbers), dtype))
         try:
             with jax.enable_x64(True):
-                results = observed(self.path, self.executable, *arguments)
+                results = observed(self.path, self.executable, *arguments, work=self.work)
         except Exception as error:
             check_memory(error)
             raise

@@ -10,10 +10,18 @@ from jtorch._core.state import configure, settings
 from jtorch._engine import backend, queue
 
 __all__ = [
-    "are_deterministic_algorithms_enabled", "get_device_module", "get_float32_matmul_precision",
-    "get_num_interop_threads", "get_num_threads", "is_deterministic_algorithms_warn_only_enabled",
-    "set_float32_matmul_precision", "set_num_interop_threads", "set_num_threads",
-    "get_deterministic_debug_mode", "set_deterministic_debug_mode", "use_deterministic_algorithms",
+    "are_deterministic_algorithms_enabled",
+    "get_deterministic_debug_mode",
+    "get_device_module",
+    "get_float32_matmul_precision",
+    "get_num_interop_threads",
+    "get_num_threads",
+    "is_deterministic_algorithms_warn_only_enabled",
+    "set_deterministic_debug_mode",
+    "set_float32_matmul_precision",
+    "set_num_interop_threads",
+    "set_num_threads",
+    "use_deterministic_algorithms",
 ]  # fmt: skip
 
 _DEBUG_MODES = ("default", "warn", "error")

@@ -116,7 +116,7 @@ _HOMES = {
 
 _attach_operators()
 _serve_table()
-globals().update(storage.LEGACY_TYPES)
+globals().update(storage.LEGACY_TYPES, Storage=storage.LEGACY_TYPES["FloatStorage"])
 
 
 def __dir__() -> list[str]:

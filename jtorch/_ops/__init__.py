@@ -7,6 +7,7 @@ from jtorch._ops.complex_numbers import *
 from jtorch._ops.contractions import *
 from jtorch._ops.creation import *
 from jtorch._ops.cumulative import *
+from jtorch._ops.deprecated import *
 from jtorch._ops.distances import *
 from jtorch._ops.division import *
 from jtorch._ops.extrema import *

@@ -774,6 +774,8 @@ def randn_like(input: Tensor, *, generator: Any = None, dtype: jtorch.dtype | No
     """Return a tensor like `input` of standard normal numbers."""
 def randperm(n: int, *, generator: jtorch.Generator | None = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
     """Return the integers below `n` in random order."""
+def range(start: float, end: float, step: float = 1, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+    """Like `arange`, but `end` is included, and the default dtype is always floating."""
 def ravel(input: Tensor) -> Tensor:
     """Return the elements as one contiguous dimension."""
 def real(input: Tensor) -> Tensor:

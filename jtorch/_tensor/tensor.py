@@ -53,7 +53,8 @@ class Tensor(Attached):
     _base_edge: Edge | None
 
     layout = layouts.strided
-    is_sparse = is_quantized = is_nested = is_mkldnn = is_mps = is_xpu = is_xla = False
+    is_sparse = is_sparse_csr = is_quantized = is_nested = is_mkldnn = False
+    is_mps = is_xpu = is_xla = False
 
     @staticmethod
     def _from_storage(

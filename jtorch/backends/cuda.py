@@ -1,10 +1,12 @@
 """The precision of matrix products, and the choice of attention kernels, on a GPU."""
 
+from contextlib import AbstractContextManager
 from typing import Any
 
 from jtorch._engine import backend
 from jtorch._ops.nn.attention import SDPBackend, enabled_backends
 from jtorch.backends._flags import tf32_flags
+from jtorch.nn.attention import sdpa_kernel
 
 
 class _Matmul:
@@ -46,3 +48,19 @@ enable_cudnn_sdp, cudnn_sdp_enabled = _switch(SDPBackend.CUDNN_ATTENTION)
 enable_flash_sdp, flash_sdp_enabled = _switch(SDPBackend.FLASH_ATTENTION)
 enable_math_sdp, math_sdp_enabled = _switch(SDPBackend.MATH)
 enable_mem_efficient_sdp, mem_efficient_sdp_enabled = _switch(SDPBackend.EFFICIENT_ATTENTION)
+
+
+def sdp_kernel(
+    enable_flash: bool = True,
+    enable_math: bool = True,
+    enable_mem_efficient: bool = True,
+    enable_cudnn: bool = True,
+) -> AbstractContextManager[None]:
+    """The older form of `nn.attention.sdpa_kernel`."""
+    allowed = {
+        SDPBackend.FLASH_ATTENTION: enable_flash,
+        SDPBackend.MATH: enable_math,
+        SDPBackend.EFFICIENT_ATTENTION: enable_mem_efficient,
+        SDPBackend.CUDNN_ATTENTION: enable_cudnn,
+    }
+    return sdpa_kernel(filter(allowed.get, allowed))

@@ -7,9 +7,10 @@ from jtorch._engine import backend, queue
 from jtorch.cuda._devices import get_device_properties, gpu, is_available
 
 __all__ = [
-    "empty_cache", "max_memory_allocated", "max_memory_reserved", "mem_get_info",
-    "memory_allocated", "memory_reserved", "memory_stats", "memory_summary",
-    "reset_max_memory_allocated", "reset_peak_memory_stats",
+    "empty_cache", "max_memory_allocated", "max_memory_cached", "max_memory_reserved",
+    "mem_get_info", "memory_allocated", "memory_cached", "memory_reserved", "memory_stats",
+    "memory_summary", "reset_max_memory_allocated", "reset_max_memory_cached",
+    "reset_peak_memory_stats",
 ]  # fmt: skip
 
 
@@ -79,7 +80,8 @@ def reset_peak_memory_stats(device: Any = None) -> None:
         _peaks[where, name].value = stats[f"{name}.all.current"]
 
 
-reset_max_memory_allocated = reset_peak_memory_stats
+reset_max_memory_allocated = reset_max_memory_cached = reset_peak_memory_stats
+memory_cached, max_memory_cached = memory_reserved, max_memory_reserved
 
 
 def mem_get_info(device: Any = None) -> tuple[int, int]:

@@ -1,5 +1,8 @@
 """Tools that work on modules, their parameters and their gradients."""
 
+from typing import Any
+
+from jtorch._core.lazy import submodule as _submodule
 from jtorch.nn.utils import parametrizations as parametrizations
 from jtorch.nn.utils import parametrize as parametrize
 from jtorch.nn.utils import rnn as rnn
@@ -19,3 +22,7 @@ from jtorch.nn.utils.spectral_norm import remove_spectral_norm as remove_spectra
 from jtorch.nn.utils.spectral_norm import spectral_norm as spectral_norm
 from jtorch.nn.utils.weight_norm import remove_weight_norm as remove_weight_norm
 from jtorch.nn.utils.weight_norm import weight_norm as weight_norm
+
+
+def __getattr__(name: str) -> Any:
+    return _submodule(__name__, name)

@@ -1,5 +1,6 @@
 """Checks and tasks. The default sessions need no PyTorch."""
 
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -10,6 +11,13 @@ nox.options.sessions = ["lint", "types", "tests"]
 ORACLE = ["torch==2.13.0", "expecttest", "safetensors"]
 PACKAGES = ["-r", "tests/third_party/requirements.txt"]
 PACKAGES_THAT_WANT_TORCH = ["--no-deps", "-r", "tests/third_party/requirements-no-deps.txt"]
+IGNORE_OTHER_SESSIONS = [f"--ignore=tests/{name}" for name in ("parity", "notebooks", "manual")]
+
+
+def install_with_uv(session, *arguments):
+    """Install in a fraction of pip's time."""
+    session.install("uv")
+    session.run_install("uv", "pip", "install", "-q", "-p", f"{session.bin}/python", *arguments)
 
 
 @nox.session
@@ -32,7 +40,7 @@ def types(session):
 def tests(session):
     """Run the tests on the newest JAX that this Python can install."""
     session.install("-e", ".[test]")
-    session.run("pytest", "--ignore=tests/parity", *session.posargs)
+    session.run("pytest", *IGNORE_OTHER_SESSIONS, *session.posargs)
 
 
 @nox.session
@@ -52,24 +60,27 @@ def conformance(session):
 
 @nox.session
 def notebooks(session):
-    """Execute the notebooks. `-- --inplace` stores their new outputs."""
-    session.install("-e", ".[notebooks]")
+    """Test in a real kernel, and execute the notebooks. `-- --inplace` stores their outputs."""
+    install_with_uv(session, "-e", ".[notebooks,test]")
     session.run(
         *["jupyter", "nbconvert", "--execute", "--to=notebook"],
         "--ExecutePreprocessor.record_timing=False",
         *(session.posargs or ["--output-dir", session.create_tmp()]),
         *sorted(map(str, Path("notebooks").glob("*.ipynb"))),
     )
+    session.run("pytest", "-q", "tests/notebooks")
 
 
 @nox.session
 def docs(session):
-    """Build the manual, which then starts at site/docs/index.html. A warning is an error."""
-    session.install("-e", ".[docs]")
+    """Build the manual into site/docs/index.html, with no warning, and run its examples."""
+    install_with_uv(session, "-e", ".[docs,test]")
+    shutil.rmtree("docs/api", ignore_errors=True)  # Sphinx would keep the pages of old modules.
     session.run(
         *["sphinx-build", "--fail-on-warning", "--fresh-env", "-q", "--conf-dir=docs"],
         *["--doctree-dir", session.create_tmp(), ".", "site"],
     )
+    session.run("pytest", "-q", "tests/manual")
 
 
 @nox.session
@@ -86,6 +97,14 @@ def package(session):
             session.run("uv", "venv", "-q", "-p", f"{session.bin}/python", f"env{number}")
             session.run("uv", "pip", "install", "-q", "-p", python, f"jtorch[examples] @ {url}")
             session.run(python, root / "examples/digits.py", "--epochs=2", env=env, external=True)
+
+
+@nox.session
+def lowest(session):
+    """Run the tests on the lower bound of each dependency."""
+    dependencies = nox.project.load_toml("pyproject.toml")["project"]["dependencies"]
+    install_with_uv(session, "-e", ".[test]", *(line.replace(">=", "==") for line in dependencies))
+    session.run("pytest", *IGNORE_OTHER_SESSIONS, *session.posargs)
 
 
 @nox.session

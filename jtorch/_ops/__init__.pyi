@@ -541,7 +541,7 @@ def kaiser_window(window_length: int, periodic: bool = True, beta: float = 12.0,
 def kron(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the Kronecker product: a copy of `other` scaled by each element of `input`."""
 def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False, *, out: Any = None) -> Any:
-    """Return the `k`th smallest value along a dimension, counting from 1, and its index."""
+    """Return the k-th smallest value along a dimension, counting from 1, and its index."""
 def layer_norm(input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-05, cudnn_enable: bool = True) -> Tensor:
     """Apply `nn.functional.layer_norm`."""
 def lcm(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:

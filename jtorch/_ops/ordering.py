@@ -157,7 +157,7 @@ def _kthvalue(input: Array, k: int, dim: int, keepdim: bool) -> Array:
 
 @composite(method=True, out=True)
 def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
-    """Return the `k`th smallest value along a dimension, counting from 1, and its index."""
+    """Return the k-th smallest value along a dimension, counting from 1, and its index."""
     return _pair(return_types.kthvalue, input, dim, _kthvalue(input, k, dim, keepdim))
 
 

@@ -639,7 +639,7 @@ class Attached:
     def kron(self, other: Tensor) -> Tensor:
         """Return the Kronecker product: a copy of `other` scaled by each element of `input`."""
     def kthvalue(self, k: builtins.int, dim: builtins.int = -1, keepdim: builtins.bool = False) -> Any:
-        """Return the `k`th smallest value along a dimension, counting from 1, and its index."""
+        """Return the k-th smallest value along a dimension, counting from 1, and its index."""
     def lcm(self, other: Tensor) -> Tensor:
         """Return the least common multiples."""
     def lcm_(self, other: Tensor) -> Tensor:

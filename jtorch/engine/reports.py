@@ -15,6 +15,7 @@ from jtorch._engine import activity, queue
 _TIMED = ("host", "op", "fused", "trace", "compile")
 _SHOWN_LINES = 20
 _SHOWN_CAUSES = 3
+_CELL = "padding:.3em .5em;vertical-align:top;text-align:"
 
 
 @dataclass
@@ -73,11 +74,12 @@ class Report:
 
         def tagged(tag: str, row: list[str]) -> str:
             cells = zip(map(html.escape, row), _by_column(row, "left", "right"))
-            inner = (f'<{tag} style="text-align:{side}">{cell}</{tag}>' for cell, side in cells)
+            inner = (f'<{tag} style="{_CELL}{side}">{cell}</{tag}>' for cell, side in cells)
             return f"<tr>{''.join(inner)}</tr>"
 
         body = "".join(tagged("td", row) for row in rows)
-        return f"<table><thead>{tagged('th', header)}</thead><tbody>{body}</tbody></table>"
+        table = f"<table><thead>{tagged('th', header)}</thead><tbody>{body}</tbody></table>"
+        return f'<div style="overflow-x:auto;font-size:12px">{table}</div>'
 
 
 def _by_column(row: list[Any], for_text: Any, for_numbers: Any) -> list[Any]:

@@ -4,8 +4,7 @@ import ast
 from pathlib import Path
 
 import pytest
-
-start_new_kernel = pytest.importorskip("jupyter_client.manager").start_new_kernel
+from jupyter_client.manager import start_new_kernel
 
 TIMEOUT = 180
 

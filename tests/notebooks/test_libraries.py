@@ -1,13 +1,12 @@
 """Tensors go straight into the libraries that a notebook uses, and come back."""
 
 import numpy as np
+import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from sklearn import linear_model, metrics, model_selection
 
 import jtorch as torch
-
-pd = pytest.importorskip("pandas")
-Figure = pytest.importorskip("matplotlib.figure").Figure
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _OPEN_LEVELS = 2
 # Opacity in place of colours, so that it suits light and dark themes.
-_FAINT = '<span style="opacity:.65">{}</span>'
+_FAINT = '<span style="opacity:.65;white-space:nowrap">{}</span>'
 
 
 def as_text(name: str, settings: str, children: Iterable[tuple[str, str]]) -> str:

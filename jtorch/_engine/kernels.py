@@ -24,13 +24,11 @@ class Kernel:
     __slots__ = (
         *("__dict__", "compile_time", "definition", "device", "function", "host", "immediate"),
         *("inputs", "name", "outputs", "overwrites", "saving", "signature", "sizes", "spent"),
-        "trace",
+        *("is_light", "trace"),
     )
 
     # Whether the last input is a position in a storage, which a program may treat as a constant.
     takes_offset = False
-    # For a window's kernel, which is looked up elsewhere than it is used: whether it is unused.
-    is_new = True
     # Set on traced kernels. The signature has the inputs that a pullback leaves out, too.
     definition: Any
     trace: Trace
@@ -63,14 +61,15 @@ class Kernel:
         self.overwrites = overwrites
         self.saving, self.compile_time = costs.estimate(work, device is CPU)
         self.spent = 0.0
-        self.immediate = host is not None and not overwrites and self._is_light()
+        # Whether running it at the call loses little, and whether it always should.
+        self.is_light = host is not None and not overwrites and self.saving <= costs.HOST_AT_ONCE
+        self.immediate = self.is_light and (
+            (self.saving <= costs.RECORD and device is CPU)
+            or (not outputs[0].dtype.is_inexact and self._reads_only_indices())
+        )
 
-    def _is_light(self) -> bool:
-        if self.saving <= costs.RECORD and self.device is CPU:
-            return True
-        # Indices that stay on the host can be checked without a flush.
-        if self.saving > costs.HOST_AT_ONCE or self.outputs[0].dtype.is_inexact:
-            return False
+    def _reads_only_indices(self) -> bool:
+        """Indices that stay on the host can be checked without a flush."""
         return not any(isinstance(each, Spec) and each.dtype.is_inexact for each in self.inputs)
 
 

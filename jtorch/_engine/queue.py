@@ -10,7 +10,7 @@ import numpy as np
 
 from jtorch._core.devices import CPU, META, device
 from jtorch._core.state import local
-from jtorch._engine import allocator, backend, costs, single
+from jtorch._engine import allocator, backend, single
 from jtorch._engine.activity import observed
 from jtorch._engine.capture import captures, innermost
 from jtorch._engine.kernels import Kernel
@@ -204,9 +204,9 @@ def submit(kernel: Kernel, inputs: list[Any]) -> list[Value]:
 
 
 def suits_first_run(kernel: Kernel) -> bool:
-    """Return whether to `submit` a kernel that was just made, and so is in no known sequence."""
-    is_light = kernel.saving < costs.HOST_AT_ONCE and kernel.device is CPU
-    return is_light and kernel.host is not None and not kernel.overwrites and not local.compiling
+    """Return whether to `submit` a kernel because it is new, and so is in no known sequence."""
+    is_eligible = kernel.is_light and kernel.device is CPU and not local.compiling
+    return is_eligible and kernel.trace.met.is_first(kernel.sizes)
 
 
 def run_now(kernel: Kernel, inputs: list[Any]) -> list[Value]:

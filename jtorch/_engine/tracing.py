@@ -13,7 +13,7 @@ from jtorch._core.state import Settings, local
 from jtorch._engine.activity import observed
 from jtorch._engine.host.codegen import generate, generate_guard
 from jtorch._engine.host.graph import Graph
-from jtorch._engine.values import Spec
+from jtorch._engine.values import Met, Spec
 
 _KEPT_TRACES = 32
 
@@ -69,6 +69,7 @@ class Trace:
         self.dtypes = [from_numpy_dtype(each.dtype) for each in graph.outputs]
         self.measure, self.run, self.overwrites = generate(graph, symbols, self.reads)
         self.derived: dict[Any, Trace | None] = {}
+        self.met = Met()
 
 
 class Tracer:

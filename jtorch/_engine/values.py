@@ -31,6 +31,19 @@ class Table(dict[Any, Any]):
         return self.setdefault(key, made)
 
 
+class Met(set[Any]):
+    """Some recent keys."""
+
+    def is_first(self, key: Any) -> bool:
+        """Note a key, and return whether it is new."""
+        if key in self:
+            return False
+        if len(self) >= 1024:
+            self.clear()
+        self.add(key)
+        return True
+
+
 _probe = {0: object()}
 _HELD_ONCE = getrefcount(_probe.get(0))
 

@@ -63,19 +63,23 @@ def call(op: Op, operands: Sequence[Any], statics: tuple[Any, ...]) -> Any:
         kernel = _kernels.get(tuple(key))
     except TypeError:  # A list among the static arguments.
         return call(op, operands, _freeze(statics))
+    is_tracked = any(edges) and local.grad_enabled and op.differentiable
     if kernel is None:
-        key[1] = statics = _freeze(statics)
+        key[1] = statics = statics and _freeze(statics)
         variant = op.variant(key[4:], statics)
         if variant.moves:
             moved = [t.to(variant.device) if isinstance(t, Tensor) else t for t in operands]
             return call(op, moved, statics)
-        made = variant.checked_kernel([each for each in key[4:] if each is not None])
-        kernel = _kernels.get(tuple(key)) or _kernels.add(tuple(key), made)
-        at_once = kernel.immediate or queue.suits_first_run(kernel)
+        kernel = variant.checked_kernel([each for each in key[4:] if each is not None])
+        # Most new shapes never return, and keeping their kernels would wake the garbage collector.
+        at_once = not is_tracked and queue.suits_first_run(kernel)
+        if not at_once:
+            kernel = _kernels.get(tuple(key)) or _kernels.add(tuple(key), kernel)
+            at_once = kernel.immediate
     else:
         at_once = kernel.immediate
     structure = kernel.definition.structure
-    if any(edges) and local.grad_enabled and op.differentiable:
+    if is_tracked:
         results = record_with_history(kernel, _owned(values) if borrowed else values, edges)
         return results[0] if structure is None else structure.unflatten(results)
     if not borrowed:

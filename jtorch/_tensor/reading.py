@@ -145,7 +145,8 @@ def numpy(self: Tensor, *, force: bool = False) -> np.ndarray:
     """Return a NumPy array on the same memory. `force` detaches and moves to the CPU first."""
     if force:
         return self.detach().cpu().numpy()
-    if self._spec.device is not CPU:
+    spec = self._spec
+    if spec.device is not CPU:
         raise TypeError(
             f"can't convert {self.device} device type tensor to numpy. Use Tensor.cpu() to copy "
             "the tensor to host memory first."
@@ -154,9 +155,9 @@ def numpy(self: Tensor, *, force: bool = False) -> np.ndarray:
         raise RuntimeError(
             "Can't call numpy() on Tensor that requires grad. Use tensor.detach().numpy() instead."
         )
-    if self.dtype.is_floating_point and self.dtype not in _NUMPY_FLOATS:
+    if spec.dtype not in _NUMPY_FLOATS and spec.dtype.is_floating_point:
         raise TypeError(f"Got unsupported ScalarType {self.dtype.title}. Call .float() first.")
-    return windows.host_window(self._storage._share(), self._spec, self._strides, self._offset)
+    return windows.host_window(self._storage._share(), spec, self._strides, self._offset)
 
 
 _NUMPY_FLOATS = (dtypes.float16, dtypes.float32, dtypes.float64)

@@ -219,9 +219,10 @@ class UntypedStorage:
         """Keep the contents in an array that others may read and write, and return it."""
         if self._shared is None:
             # If the tape or a clone holds the old value, its array is no longer private.
-            self._value = Value(self._value.spec, queue.to_host(self._value))
-            make_private(self._value)
-            self._share_with(self._value.host)
+            spec = self._value.spec
+            self._value = value = Value(spec, queue.to_host(self._value))
+            make_private(value)
+            self._shared, self._value = value.host, Value(Spec(spec.shape, spec.dtype, CPU))
         return self._shared
 
     def _share_with(self, array: np.ndarray) -> None:

@@ -12,9 +12,10 @@ from jtorch._core import geometry, layouts
 from jtorch._core.devices import CPU, device
 from jtorch._core.dtypes import dtype
 from jtorch._core.size import Shape
+from jtorch._core.state import local
 from jtorch._engine import queue, windows
 from jtorch._engine.modes import mode
-from jtorch._engine.values import Spec, Value, spec_of
+from jtorch._engine.values import Met, Spec, Value, spec_of
 from jtorch._tensor.graph import AccumulateGrad, Edge
 from jtorch._tensor.storage import UntypedStorage, value_from_host
 
@@ -27,6 +28,7 @@ else:
     Attached = object
 
 _new = object.__new__
+_windows = Met()
 
 
 class Tensor(Attached):
@@ -174,7 +176,7 @@ class Tensor(Attached):
         partial = spec.nbytes < base.spec.nbytes
         # The tensor that owns a storage gives the value its own shape, so the next read is free.
         adopts = not partial and self._strides is None and self._base is None
-        if _cuts_on_host(base, spec, adopts):
+        if _cuts_on_host(base, spec, self._strides, adopts):
             if partial and not base.computed_host().flags.c_contiguous:
                 base.host = np.ascontiguousarray(base.host)  # Once, not for every window.
             view = windows.host_window(base.computed_host(), spec, self._strides, self._offset)
@@ -184,9 +186,7 @@ class Tensor(Attached):
             if base.spec.dtype is not spec.dtype:
                 base = windows.reinterpret(base, spec.dtype)
             kernel = windows.read_kernel(base.spec, spec, self._strides, own and partial)
-            is_new, kernel.is_new = kernel.is_new, False
-            run = queue.submit if is_new and queue.suits_first_run(kernel) else queue.record
-            (value,) = run(kernel, [base, self._offset])
+            (value,) = queue.record(kernel, [base, self._offset])
         if adopts and spec.dtype.kind != "b":
             storage._value = value
         return value
@@ -237,7 +237,7 @@ class Tensor(Attached):
         return np.asarray(queue.to_host(value))
 
 
-def _cuts_on_host(base: Value, spec: Spec, adopts: bool) -> bool:
+def _cuts_on_host(base: Value, spec: Spec, strides: Shape | None, adopts: bool) -> bool:
     """Return whether a window is better taken now, by NumPy, than recorded."""
     if base.host is None and (base.array is None or spec.device is not CPU):
         return False
@@ -246,7 +246,11 @@ def _cuts_on_host(base: Value, spec: Spec, adopts: bool) -> bool:
     if not mode.uses_host:
         return False
     # Indices then stay checkable, and a batch does not drag its whole dataset into a program.
-    return not spec.dtype.is_inexact or (spec.device is CPU and 8 * spec.numel <= base.spec.numel)
+    if not spec.dtype.is_inexact or (spec.device is CPU and 8 * spec.numel <= base.spec.numel):
+        return True
+    # A window that has never been taken is in no known sequence.
+    is_eligible = base.array is None and spec.device is CPU and not local.compiling
+    return is_eligible and _windows.is_first((base.spec.shape, spec.shape, strides))
 
 
 def window(

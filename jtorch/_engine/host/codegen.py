@@ -88,7 +88,8 @@ def _work(graph: Graph) -> tuple[str, str, str]:
 
 
 def _total(terms: list[str]) -> str:
-    return f"sum([{', '.join(terms)}])"
+    # A long chain of additions would nest too deeply for Python's compiler.
+    return f"({'+'.join(terms) or 0})" if len(terms) < 32 else f"sum([{', '.join(terms)}])"
 
 
 def _bodies(equation: Equation) -> list[Any]:

@@ -91,6 +91,11 @@ def _gather(equation: Equation, x: str, indices: str) -> str | None:
     if _takes_along_one_axis(equation):
         return invocation(take, (x, indices), params["dimension_numbers"].start_index_map[0], fill)
     numbers, sizes = params["dimension_numbers"], params["slice_sizes"]
+    if fill is None and len(equation.inputs[1].shape) == 1:  # How JAX slices a symbolic size.
+        column = {dim: f"{indices}[{at}]" for at, dim in enumerate(numbers.start_index_map)}
+        starts = ", ".join(column.get(dim, "0") for dim in range(len(sizes)))
+        block = invocation(read_block, (x, f"[{starts}]"), sizes)
+        return f"{block}.reshape({source(result.shape)})"
     return invocation(gather, (x, indices), numbers, sizes, result.shape, fill)
 
 

@@ -255,18 +255,6 @@ def to_array(value: Value) -> Any:
     return value.array
 
 
-def transfer(value: Value, target: Any) -> Value:
-    """Return a value with the spec `target`, which differs only in its device."""
-    if value.capture is not None:
-        return value.capture.alias(value.captured_slot, target)
-    if target.device is META:
-        return Value(target)
-    if value.spec.device is CPU or target.device is CPU or value.host is not None:
-        # Host data goes to a GPU with the first program that reads it.
-        return Value(target, to_host(value))
-    return Value(target, array=upload(to_array(value), target.device))
-
-
 def defer_check(passed: Value, error: Callable[[], Exception]) -> None:
     """Raise `error()` at the next read on the value's device, unless the value is true."""
     queue = queues[passed.spec.device]

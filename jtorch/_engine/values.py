@@ -84,6 +84,8 @@ class Value:
     borrowed = False
     # Whether XLA has been handed `host` before.
     uploaded = False
+    # A GPU, and a copy of the elements in host memory that it can read directly.
+    page_locked: tuple[device, Any] | None = None
     # The least and greatest element, for checking indices.
     bounds: tuple[int, int] | None = None
     # Why the value could not be computed.

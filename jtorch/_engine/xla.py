@@ -45,11 +45,14 @@ def uninterrupted(action: Callable[..., None], *arguments: Any) -> None:
             handler(*held[0])
 
 
-def upload(host: Any, where: device) -> jax.Array:
-    """Return a NumPy array, which must never change afterwards, as a JAX array."""
+def upload(host: Any, where: device, memory: str | None = None) -> jax.Array:
+    """Return an array, which must never change afterwards, on a device or in a memory of it."""
+    target = backend.jax_device(where)
+    if memory is not None:
+        target = compat.on_device(target).with_memory_kind(memory)
     # Inside a trace of the user's, JAX would otherwise stage the transfer and return a tracer.
     with jax.enable_x64(True), eval_context():
-        return jax.device_put(host, backend.jax_device(where))
+        return jax.device_put(host, target)
 
 
 class Flow:

@@ -10,7 +10,7 @@ from jtorch._core.devices import CPU, device
 from jtorch._core.layouts import memory_format
 from jtorch._core.options import Chosen, TensorOptions
 from jtorch._core.state import local
-from jtorch._engine import backend, queue
+from jtorch._engine import backend, transfers
 from jtorch._engine.values import spec_of
 from jtorch._tensor import views
 from jtorch._tensor.declare import composite, method, op
@@ -129,7 +129,7 @@ def _move(tensor: Tensor, where: device) -> Tensor:
     if where is spec.device:
         return tensor
     edge = tensor._history() if local.grad_enabled else None
-    value = queue.transfer(tensor._read(), spec_of(spec.shape, spec.dtype, where))
+    value = transfers.transfer(tensor._read(), spec_of(spec.shape, spec.dtype, where))
     return wrap(value, edge and (MoveNode(edge, spec.device), 0))
 
 

@@ -11,7 +11,7 @@ from jtorch._core.devices import CPU
 from jtorch._core.options import TensorOptions
 from jtorch._core.size import as_shape
 from jtorch._core.state import local
-from jtorch._engine import backend
+from jtorch._engine import backend, transfers
 from jtorch._tensor import views
 from jtorch._tensor.conversion import dimension_order
 from jtorch._tensor.declare import attribute, composite, method
@@ -174,7 +174,8 @@ def pin_memory(self: Tensor) -> Tensor:
     if not backend.gpus():
         raise RuntimeError("Cannot access accelerator device when none is available: pin_memory")
     pinned = self.clone()
-    pinned._storage._pinned = True
+    storage = pinned._storage
+    storage._value, storage._pinned = transfers.pin(storage._value, backend.resolve("cuda")), True
     return pinned
 
 

@@ -37,3 +37,14 @@ def test_only_dense_cpu_tensors_can_be_pinned():
     assert (pinned + jtorch.ones(1)).tolist() == [2]
     with pytest.raises(RuntimeError, match="only dense CPU tensors can be pinned"):
         jtorch.ones(1, device="cuda").pin_memory()
+
+
+@pytest.mark.parametrize("dtype", [jtorch.float32, jtorch.int64, jtorch.bfloat16])
+@pytest.mark.parametrize("gpu", ["cuda:0", "cuda:1"])
+def test_a_pinned_tensor_and_its_transfers_stay_independent(engine, dtype, gpu):
+    pinned = jtorch.arange(4, dtype=dtype).pin_memory()
+    for _ in range(3):
+        assert pinned.to(gpu, non_blocking=True).add_(1).mul_(2).tolist() == [2, 4, 6, 8]
+    before = pinned.to(gpu)
+    pinned[0] = 9
+    assert (before.tolist(), pinned.to(gpu).tolist()) == ([0, 1, 2, 3], [9, 1, 2, 3])

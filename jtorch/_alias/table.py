@@ -111,7 +111,7 @@ IMPORTED: Table = {
     },
     "_C._nn": {"_parse_to": Same("jtorch._alias.internals:parse_to")},
     "_custom_ops": {},
-    "_dynamo._trace_wrapped_higher_order_op": unusable("TransformGetItemToIndex"),
+    "_dynamo._trace_wrapped_higher_order_op": {"TransformGetItemToIndex": Region},
     "_dynamo.utils": {"is_compile_supported": never},
     "_higher_order_ops.associative_scan": unusable("associative_scan"),
     "_subclasses": unusable("FakeTensor FakeTensorMode"),

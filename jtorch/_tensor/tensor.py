@@ -177,9 +177,13 @@ class Tensor(Attached):
         # The tensor that owns a storage gives the value its own shape, so the next read is free.
         adopts = not partial and self._strides is None and self._base is None
         if _cuts_on_host(base, spec, self._strides, adopts):
-            if partial and not base.computed_host().flags.c_contiguous:
-                base.host = np.ascontiguousarray(base.host)  # Once, not for every window.
-            view = windows.host_window(base.computed_host(), spec, self._strides, self._offset)
+            host = base.computed_host()
+            # Bytes in a file may lie at any address, and NumPy would then copy them in every op.
+            if (partial and not host.flags.c_contiguous) or (
+                base.spec.dtype is not spec.dtype and _is_misaligned(host, spec.dtype)
+            ):
+                host = base.host = np.array(host, order="C")  # Once, not for every window.
+            view = windows.host_window(host, spec, self._strides, self._offset)
             copy = partial and (own or spec.nbytes <= _SMALL_BYTES)
             value = Value(spec, view.copy() if copy else view)
         else:
@@ -235,6 +239,10 @@ class Tensor(Attached):
         if value.spec is not self._whole:
             value = self._fetch(own=False)
         return np.asarray(queue.to_host(value))
+
+
+def _is_misaligned(host: Any, element: dtype) -> bool:
+    return bool(np.asarray(host).ctypes.data % element.numpy.alignment)
 
 
 def _cuts_on_host(base: Value, spec: Spec, strides: Shape | None, adopts: bool) -> bool:

@@ -7,8 +7,10 @@ import jax.numpy as jnp
 import ml_dtypes
 import numpy as np
 import pytest
+import scipy.special
 from jax import lax
 
+import jtorch
 from jtorch._core.devices import CPU
 from jtorch._engine import compat, single
 from jtorch._engine.kernels import Definition
@@ -43,6 +45,21 @@ def assert_paths_agree(function, *arrays, tol=2e-5):
         wide = np.complex128 if "float" in got.dtype.name else got.dtype
         got, want = np.asarray(got).astype(wide), np.asarray(want).astype(wide)
         np.testing.assert_allclose(got, want, tol, tol, err_msg=str(index))
+
+
+def test_erf_of_many_floats_is_accurate_to_their_last_bits():
+    points = np.concatenate([np.linspace(-6, 6, 50_000), np.geomspace(1e-30, 1, 988), EDGES])
+    x = points.astype("float32").reshape(2, -1).T
+    with jtorch.engine.mode("host"):
+        actual = jtorch.tensor(x.T).T.erf().numpy()
+    np.testing.assert_allclose(actual, scipy.special.erf(x.astype(float)), 4e-7)
+    assert (abs(actual[abs(x) > 4.1]) == 1).all()
+
+
+@pytest.mark.parametrize("rows", [1, 3, 40])
+def test_a_large_bfloat16_weight_is_multiplied_in_blocks(rows):
+    x, weight = (normal(count, 130).astype(ml_dtypes.bfloat16) for count in (rows, 2100))
+    assert_paths_agree(lambda x, weight: x @ weight.T, x, weight, tol=1e-2)
 
 
 def with_gradients(function):

@@ -58,7 +58,6 @@ _TRANSCENDENTAL = {
 _SCALAR_IN_XLA = {"tan", "atan2", "cbrt"}
 _SCALAR_IN_XLA |= {"asin", "acos", "atan"} if compat.CALLS_FOR_EACH_ANGLE else set()
 _SCIPY = {
-    "erf": "erf",
     "erfc": "erfc",
     "erf_inv": "erfinv",
     "lgamma": "gammaln",
@@ -69,6 +68,14 @@ _SCIPY = {
     "bessel_i1e": "i1e",
     "regularized_incomplete_beta": "betainc",
 }
+# A minimax fit of erf(x) as tanh(x * P(x * x)), highest power first. In float32 its relative
+# error is under 3e-7.
+_ERF_FIT = np.array([
+    1.4185211e-7, -5.668474e-6, 8.7637316e-5, -6.1978464e-4, -1.9183084e-4, 0.102769054, 1.1283792
+], np.float32)  # fmt: skip
+_ERF_IS_ONE = 4.1
+_LEAST_FOR_ERF_FIT = 1024
+_IN_CACHE = 1 << 15
 
 
 @rule(*_CHEAP, elementwise=True)
@@ -92,6 +99,31 @@ def special(name: str, *arrays: Any) -> Any:
     """Apply one of SciPy's special functions, which is imported only now because that is slow."""
     function = getattr(importlib.import_module("scipy.special"), name)
     return function(*arrays).astype(arrays[-1].dtype, copy=False)
+
+
+@rule("erf", elementwise=True, weight=5)
+def _erf(equation: Equation, x: str) -> str:
+    return f"erf({x})"
+
+
+@helper
+def erf(x: Any) -> Any:
+    """SciPy's has no vector code, and would take a quarter of a BERT's time."""
+    if x.dtype != np.float32 or x.size < _LEAST_FOR_ERF_FIT:
+        return special("erf", x)
+    result = x.clip(-_ERF_IS_ONE, _ERF_IS_ONE, order="C")
+    flat = result.reshape(-1)
+    for start in range(0, len(flat), _IN_CACHE):
+        block = flat[start : start + _IN_CACHE]
+        square = block * block
+        series = square * _ERF_FIT[0]
+        for coefficient in _ERF_FIT[1:-1]:
+            series += coefficient
+            series *= square
+        series += _ERF_FIT[-1]
+        series *= block
+        np.tanh(series, out=block)
+    return result
 
 
 @helper

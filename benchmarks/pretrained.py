@@ -6,6 +6,7 @@ import random
 import harness
 
 GPT2, MINILM = "distilbert/distilgpt2", "sentence-transformers/all-MiniLM-L6-v2"
+LLAMA = "HuggingFaceTB/SmolLM2-135M-Instruct"
 NEW_TOKENS = 32
 
 
@@ -28,15 +29,15 @@ def sentences():
     return prose
 
 
-def generation(torch, lengths, warmup):
+def generation(torch, lengths, warmup, name=GPT2, count=NEW_TOKENS):
     transformers = transformers_on(torch)
-    model = transformers.AutoModelForCausalLM.from_pretrained(GPT2)
+    model = transformers.AutoModelForCausalLM.from_pretrained(name)
     text = " ".join(sentences()[:20])
-    tokens = transformers.AutoTokenizer.from_pretrained(GPT2)(text, return_tensors="pt").input_ids
+    tokens = transformers.AutoTokenizer.from_pretrained(name)(text, return_tensors="pt").input_ids
 
     def generate():
         prompt = tokens[:, : next(lengths)]
-        options = {"max_new_tokens": NEW_TOKENS, "min_new_tokens": NEW_TOKENS, "pad_token_id": 0}
+        options = {"max_new_tokens": count, "min_new_tokens": count, "pad_token_id": 0}
         return model.generate(prompt, attention_mask=torch.ones_like(prompt), **options).tolist()
 
     return harness.seconds(generate, warmup=warmup)
@@ -73,6 +74,9 @@ CASES = {
     ),
     "MiniLM, 48 new sentences in batches of 8": encoding,
     "distilgpt2, from_pretrained": loading,
+    "SmolLM2-135M in bfloat16, 8 tokens after a new prompt length": lambda torch: generation(
+        torch, itertools.count(8, 9), warmup=1, name=LLAMA, count=8
+    ),
 }
 
 if __name__ == "__main__":

@@ -29,6 +29,9 @@ def _handler() -> tuple[Any, Any, Any]:
 
 def write_arrays(directory: Path, arrays: dict[str, np.ndarray]) -> None:
     """Write a flat dict of non-empty arrays to a directory that does not exist yet."""
+    if jax.process_index():  # On any process of a run but the first, Orbax skips NumPy arrays.
+        _write_from_another_process(directory, arrays)
+        return
     try:
         ocp, handler, alone = _handler()
         with ocp.Checkpointer(handler, multiprocessing_options=alone) as checkpointer:
@@ -40,9 +43,10 @@ def write_arrays(directory: Path, arrays: dict[str, np.ndarray]) -> None:
 
 
 def _write_from_another_process(directory: Path, arrays: dict[str, np.ndarray]) -> None:
-    """Orbax needs new threads, which an `atexit` hook cannot have.
+    """Write from a new interpreter, for when Orbax cannot work in this one.
 
-    Before Python 3.12.3, neither can a save that is still running when the script ends.
+    It needs new threads, which an `atexit` hook cannot have. Before Python 3.12.3, neither can a
+    save that is still running when the script ends.
     """
     fresh = directory.with_name("retry")  # Threads of the first attempt may still be writing.
     script = (

@@ -305,6 +305,14 @@ def check_the_first_rank_can_evaluate_print_and_save_alone():
     assert_close(model.state_dict(), torch.load(FOLDER / "alone.pt"))
 
 
+def check_another_rank_can_save_a_directory_alone():
+    if RANK == 2:
+        dcp.save({"own": torch.tensor([2.0])}, checkpoint_id=FOLDER / "last", no_dist=True)
+    dist.barrier()
+    if RANK == 0:
+        assert torch.load(FOLDER / "last")["own"].item() == 2
+
+
 def check_checkpoints_hold_every_ranks_entries():
     model = DistributedDataParallel(network())
     optimizer = torch.optim.Adam(model.parameters())

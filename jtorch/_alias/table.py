@@ -56,6 +56,7 @@ ADVICE: Table = {
         **each("is_dynamo_compiling is_exporting", never),
         "set_stance": Region,
     },
+    "distributed.elastic.multiprocessing.errors": {"record": unchanged},
     "fx": {"wrap": unchanged},
     "jit": {
         **each("export freeze ignore interface optimize_for_inference trace unused", unchanged),
@@ -125,6 +126,12 @@ IMPORTED: Table = {
     "distributed._composable.fsdp": _FSDP2,
     "distributed._functional_collectives": unusable("all_to_all_single_autograd wait_tensor"),
     "distributed._tensor": {"DTensor": Same("jtorch.distributed.tensor:DTensor")},
+    "distributed.algorithms.ddp_comm_hooks.default_hooks": unusable(
+        "bf16_compress_hook bf16_compress_wrapper fp16_compress_hook fp16_compress_wrapper"
+    ),
+    "distributed.algorithms.ddp_comm_hooks.powerSGD_hook": unusable(
+        "PowerSGDState batched_powerSGD_hook powerSGD_hook"
+    ),
     "distributed.algorithms.join": unusable("Join"),
     "distributed.device_mesh": unusable("DeviceMesh init_device_mesh"),
     "distributed.fsdp": _FSDP | _FSDP2,
@@ -178,6 +185,9 @@ _REASONS = {
     "models are not sharded across devices. Use DistributedDataParallel": (
         "distributed.fsdp distributed.tensor distributed._tensor distributed._composable "
         "distributed.device_mesh distributed.init_device_mesh distributed.pipelining"
+    ),
+    "DistributedDataParallel has no hooks. Give all ranks the same number of batches": (
+        "distributed.algorithms"
     ),
     "there are no remote calls. Use the collectives": (
         "distributed.rpc distributed.autograd distributed.optim futures"

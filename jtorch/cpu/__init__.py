@@ -22,6 +22,10 @@ def current_device() -> str:
     return "cpu"
 
 
+def set_device(device: Any) -> None:
+    """Do nothing, as there is only one device to choose."""
+
+
 def synchronize(device: Any = None) -> None:
     """Wait until the CPU has finished all the work so far."""
     _queue.synchronize(CPU)

@@ -58,6 +58,8 @@ def _checked_op(name: str, op: ReduceOp, tensor: Tensor) -> ReduceOp:
         raise TypeError(f"{name}: op must be a ReduceOp, got {op!r}.")
     if tensor.is_complex() and op not in (ReduceOp.SUM, ReduceOp.AVG):
         raise ValueError(f"{name} does not support {op} on complex tensors.")
+    if tensor.dtype is jtorch.bool and op is ReduceOp.AVG:
+        raise TypeError(f"{name}: Cannot use ReduceOp.AVG with boolean inputs.")
     if tensor.is_floating_point() and op in (ReduceOp.BAND, ReduceOp.BOR, ReduceOp.BXOR):
         raise RuntimeError(f"{name}: Cannot use {op} with non-integral dtype {tensor.dtype}.")
     return op
@@ -159,7 +161,7 @@ def reduce(
     """Combine the ranks' tensors on rank `dst`. The others keep theirs."""
     if (team := joined(name := "reduce", group)) is None:
         return None
-    outputs = tensor if team.locate(name, dst, group_dst) == team.position else []
+    outputs: Any = tensor if team.locate(name, dst, group_dst) == team.position else []
     op = _checked_op(name, op, tensor)
     return _run(name, team, async_op, outputs, _programs.all_reduce, tensor, op)
 

@@ -28,9 +28,13 @@ _PAIRWISE = {
 }
 
 
+def _mean(total: Array) -> Array:
+    return lax.div(total, jnp.asarray(lax.axis_size(AXIS), total.dtype))
+
+
 def _combine(rows: Array, op: ReduceOp) -> Array:
     if op is ReduceOp.AVG:
-        return (_combine(rows, ReduceOp.SUM) / len(rows)).astype(rows.dtype)
+        return _mean(_combine(rows, ReduceOp.SUM))
     return functools.reduce(_PAIRWISE[op], rows)
 
 
@@ -39,7 +43,7 @@ def all_reduce(x: Array, op: ReduceOp) -> Array:
     if x.dtype == bool:
         return all_reduce(x.astype(np.uint8), ReduceOp.MAX if op is ReduceOp.SUM else op) > 0
     if op is ReduceOp.AVG:
-        return (all_reduce(x, ReduceOp.SUM) / lax.axis_size(AXIS)).astype(x.dtype)
+        return _mean(all_reduce(x, ReduceOp.SUM))
     if op is ReduceOp.SUM and lax.axis_size(AXIS) == 2:
         return lax.platform_dependent(x, cpu=_sum_by_swapping, default=lambda x: lax.psum(x, AXIS))
     return _NATIVE[op](x, AXIS) if op in _NATIVE else _combine(all_gather(x), op)

@@ -5,6 +5,7 @@ import collections
 import contextlib
 import ipaddress
 import math
+import multiprocessing.util
 import os
 import pickle
 import queue
@@ -109,6 +110,8 @@ class Runtime:
             )
         threading.Thread(target=self._end_if_failed, name=__package__, daemon=True).start()
         atexit.register(self._leave)
+        if multiprocessing.parent_process() and multiprocessing.get_start_method(True) != "spawn":
+            multiprocessing.util.Finalize(None, self._leave_as_fork, exitpriority=0)
 
     @contextlib.contextmanager
     def _gloo_on(self, loopback: str | None) -> Iterator[None]:
@@ -121,7 +124,7 @@ class Runtime:
             return make(distributed_client, hostname=loopback, interface=interface)
 
         jax.config.update("jax_cpu_collectives_implementation", "gloo")
-        _jax.make_gloo_tcp_collectives = make_here  # type: ignore[assignment]
+        _jax.make_gloo_tcp_collectives = make_here
         try:
             yield
         finally:
@@ -196,7 +199,16 @@ class Runtime:
         started = self.peek(f"jtorch:left:{rank}")
         return started is not None and started[ranks] < number
 
+    def _leave_as_fork(self) -> None:
+        """Leave in order, although a forked child may skip the exit hooks."""
+        error = sys.exception()
+        if not self.failed and (error is None or getattr(error, "code", 1) in (None, 0)):
+            self._leave()
+            jax.distributed.shutdown()
+
     def _leave(self) -> None:
+        if self._closed.is_set():
+            return
         self.failed |= hasattr(sys, "last_value") and not hasattr(sys, "ps1")
         self._closed.set()
         if not self.failed:
@@ -215,7 +227,6 @@ class Runtime:
 
     def close(self) -> None:
         """Disconnect, together with the other ranks."""
-        atexit.unregister(self._leave)
         self._closed.set()
         del self.store
         with without_backends():

@@ -25,8 +25,8 @@ from jtorch.distributed._work import Work
 class Team:
     """The ranks of a group, and a device of each."""
 
-    def __init__(self, runtime: Runtime | None, ranks: Ranks, rank: int, timeout: float) -> None:
-        self.runtime: Any = runtime
+    def __init__(self, runtime: Any, ranks: Ranks, rank: int, timeout: float) -> None:
+        self.runtime: Runtime = runtime  # None in a world of one, where nothing uses it.
         self.ranks, self.position, self.timeout = ranks, ranks.index(rank), timeout
         self.alone = len(ranks) == 1
         self._places: dict[str, tuple[device, NamedSharding]] = {}

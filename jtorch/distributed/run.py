@@ -46,6 +46,7 @@ def get_args_parser() -> argparse.ArgumentParser:
     kind.add_argument("--no-python", "--no_python", action="store_true", help="it is a program")
     parser.add_argument("training_script")
     parser.add_argument("training_script_args", nargs=argparse.REMAINDER)
+    parser.set_defaults(use_env=True)
     return parser
 
 
@@ -133,13 +134,15 @@ def _stop(workers: Sequence[subprocess.Popen[bytes]]) -> None:
 
 def _attempt(options: argparse.Namespace, restarts: int) -> bool:
     """Run the processes until all have succeeded or one has failed, and return which."""
-    command = [options.training_script, *options.training_script_args]
+    command = [options.training_script]
     if not options.no_python:
         command[:0] = [sys.executable, "-u", "-m", "jtorch", *["-m"] * options.module]
     workers: list[subprocess.Popen[bytes]] = []
     try:
-        for environment in _environments(options, restarts):
-            workers.append(subprocess.Popen(command, env=environment))
+        for local_rank, environment in enumerate(_environments(options, restarts)):
+            own = [] if options.use_env else [f"--local-rank={local_rank}"]
+            arguments = [*command, *own, *options.training_script_args]
+            workers.append(subprocess.Popen(arguments, env=environment))
         while not any(codes := [worker.poll() for worker in workers]) and None in codes:
             time.sleep(options.monitor_interval)
     finally:
@@ -153,7 +156,11 @@ def _attempt(options: argparse.Namespace, restarts: int) -> bool:
 
 def main(args: Sequence[str] | None = None) -> None:
     """Carry out a command line. Exit with status 1 if the last attempt fails."""
-    parser = get_args_parser()
+    carry_out(get_args_parser(), args)
+
+
+def carry_out(parser: argparse.ArgumentParser, args: Sequence[str] | None) -> None:
+    """Parse a command line, and run its processes."""
     options = parser.parse_args(args)
     try:
         _settle(options)

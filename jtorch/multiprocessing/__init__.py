@@ -13,6 +13,6 @@ from jtorch.multiprocessing.spawn import *
 
 
 def __getattr__(name: str) -> Any:
-    if name in _standard.__all__:  # type: ignore[attr-defined]
+    if name in _standard.__all__:
         return getattr(get_context(), name)
     return _submodule(__name__, name)

@@ -4,6 +4,7 @@ import signal
 import pytest
 
 import jtorch.multiprocessing as mp
+from jtorch.distributed import launch as older
 from jtorch.distributed import run
 
 SHELL = "--no-python", "sh", "-c"
@@ -19,7 +20,7 @@ def work(rank, port):
     dist.init_process_group("gloo", f"tcp://127.0.0.1:{port}", rank=rank, world_size=2)
     dist.all_reduce(total := torch.tensor(rank + 1))
     if rank == 0:
-        print("total", total.item())
+        print(f"total {total.item()}")
         dist.barrier()
 
 if __name__ == "__main__":
@@ -29,15 +30,29 @@ if __name__ == "__main__":
         print("caught from", error.error_index, error)
 """
 
+FORKS = """
+import sys, time
+import jtorch.distributed as dist
+import jtorch.multiprocessing as mp
+
+def work(rank):
+    dist.init_process_group("gloo", f"tcp://127.0.0.1:{sys.argv[1]}", rank=rank, world_size=2)
+    if rank == 1:
+        time.sleep(1)
+        print("still here")
+
+mp.start_processes(work, nprocs=2, start_method="fork")
+"""
+
 
 @pytest.fixture
 def main(capfd, monkeypatch):
     """Return a function that runs the launcher here, and gives its status and output."""
     monkeypatch.setattr(signal, "signal", lambda *arguments: None)
 
-    def call(*arguments):
+    def call(*arguments, launcher=run):
         try:
-            status = run.main(arguments) or 0
+            status = launcher.main(arguments) or 0
         except SystemExit as request:
             status = request.code
         return status, "".join(capfd.readouterr())
@@ -51,6 +66,11 @@ def test_each_process_gets_torchruns_variables(main):
     status, output = main(*flags, *SHELL, f"echo {names}")
     assert status == 0
     assert sorted(output.splitlines()) == ["2 0 6 2 1 127.0.0.1:1234", "3 1 6 2 1 127.0.0.1:1234"]
+
+
+def test_the_older_launcher_passes_the_local_rank(main):
+    assert main("--no-python", "echo", "own", launcher=older) == (0, "--local-rank=0 own\n")
+    assert main("--use-env", "--no-python", "echo", "own", launcher=older) == (0, "own\n")
 
 
 def test_one_machine_meets_on_loopback_whatever_address_is_given(main):
@@ -97,6 +117,11 @@ def test_spawn_reports_a_collective_whose_peer_has_left(python, port, tmp_path):
     assert status == 0, output
     assert "total 3" in output and "caught from 0" in output
     assert "barrier failed on rank 0: rank 1 has exited without joining it" in output
+
+
+def test_a_forked_rank_can_outlast_the_first(python, port):
+    status, output = python("-c", FORKS, port).finish()
+    assert status == 0 and "still here" in output, output
 
 
 def test_spawn_reports_a_killed_process():

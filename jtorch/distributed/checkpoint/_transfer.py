@@ -47,9 +47,11 @@ class FileSystemReader:
 def _directory(name: str, checkpoint_id: Path | None, storage: Any) -> Path:
     if storage is not None and not isinstance(storage, FileSystemWriter | FileSystemReader):
         raise NotImplementedError(f"{name}: storage must be a FileSystemWriter or Reader.")
-    if checkpoint_id is None and storage is None:
+    if checkpoint_id is not None:
+        return checkpoint_id
+    if storage is None:
         raise RuntimeError(f"{name}: checkpoint_id must be specified, as the directory to use.")
-    return storage.path if checkpoint_id is None else checkpoint_id
+    return storage.path
 
 
 def _plain(node: Any) -> Any:

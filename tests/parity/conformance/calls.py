@@ -4,10 +4,11 @@ import re
 
 import torch
 from torch.overrides import TorchFunctionMode, resolve_name
+from torch.utils._pytree import tree_map_only
 
 import jtorch
 
-from .compare import Skip, assert_same, gradients, lookup, rebuild, reference
+from .compare import Skip, assert_same, gradients, leaves, lookup, rebuild, reference
 
 UNINITIALISED = re.compile(r"empty|resize")
 # Ties and signs leave the other outputs of these unspecified.
@@ -15,6 +16,8 @@ SPECIFIED_OUTPUT = {
     "svd": 1, "linalg.svd": 1, "linalg.eigh": 0, "topk": 0, "kthvalue": 0,
     "mode": 0, "median": 0, "nanmedian": 0,
 }  # fmt: skip
+# These send the gradient to any one of several equal elements.
+RANKING = {"kthvalue", "median", "mode", "msort", "nanmedian", "sort", "topk"}
 UNORDERED = {"linalg.eig", "linalg.eigvals"}
 
 
@@ -46,10 +49,12 @@ def public_call(op, sample):
     return recorder.call
 
 
-def invoke(lib, dotted, args, kwargs):
+def invoke(lib, dotted, args, kwargs, prepare=None):
     """Make a call on `lib`. Return its result and the tensors that it was given."""
     inputs = []
     args, kwargs = rebuild(lib, args, inputs), rebuild(lib, kwargs, inputs)
+    if prepare:
+        args, kwargs = tree_map_only(torch.Tensor, prepare, (args, kwargs))
     if not dotted.startswith("torch.Tensor."):
         return lookup(lib, dotted)(*args, **kwargs), inputs
     member = getattr(args[0], dotted.split(".")[2])
@@ -59,20 +64,45 @@ def invoke(lib, dotted, args, kwargs):
 def check_call(name, call):
     (want, want_in), repeatable = reference(lambda: invoke(torch, *call))
     have, have_in = invoke(jtorch, *call)
-    values = repeatable and name not in UNORDERED and not UNINITIALISED.search(name)
-    if name in SPECIFIED_OUTPUT and isinstance(want, tuple):
-        assert_same("output", want, have, values=False)
-        want, have = want[SPECIFIED_OUTPUT[name]], have[SPECIFIED_OUTPUT[name]]
-        values = not (name == "topk" and False in (call[2].get("sorted"), *call[1][4:5]))
-    assert_same("output", want, have, values)
-    if not values:
+    assert_same("output", want, have, values=False)
+    is_unsorted = name == "topk" and False in (call[2].get("sorted"), *call[1][4:5])
+    if not repeatable or is_unsorted or name in UNORDERED or UNINITIALISED.search(name):
         return
-    want_grads, _ = reference(lambda: gradients(torch, want, want_in))
-    assert_same("gradient", want_grads, gradients(jtorch, have, have_in))
+    if name in SPECIFIED_OUTPUT and isinstance(want, tuple):
+        want, have = want[SPECIFIED_OUTPUT[name]], have[SPECIFIED_OUTPUT[name]]
+    if name in RANKING and want_in[0].detach().unique().numel() < want_in[0].numel():
+        want_in, have_in = ([each.detach() for each in side] for side in (want_in, have_in))
+    try:
+        _assert_results(want, want_in, have, have_in)
+    except AssertionError as error:
+        try:
+            _assert_results(*_in_double_precision(name, call, want), have, have_in)
+        except (AssertionError, Skip):
+            raise error from None
     if isinstance(want, torch.Tensor) and want.layout == torch.strided:
         reference(lambda: want.detach().fill_(1))
         have.detach().fill_(1)
     assert_same("inputs after a write to the output", want_in, have_in)
+
+
+def _assert_results(want, want_in, have, have_in):
+    assert_same("output", want, have)
+    want_grads, _ = reference(lambda: gradients(torch, want, want_in))
+    assert_same("gradient", want_grads, gradients(jtorch, have, have_in))
+
+
+def _in_double_precision(name, call, like):
+    """Return PyTorch's results without its own rounding errors, and the inputs that they have."""
+
+    def widened(tensor):
+        is_inexact = tensor.is_floating_point() or tensor.is_complex()
+        return tensor.to(torch.promote_types(tensor.dtype, torch.float64)) if is_inexact else tensor
+
+    (precise, inputs), _ = reference(lambda: invoke(torch, *call, prepare=widened))
+    if name in SPECIFIED_OUTPUT and isinstance(precise, tuple):
+        precise = precise[SPECIFIED_OUTPUT[name]]
+    pairs = zip(leaves(precise), leaves(like))
+    return [p.to(t.dtype) if torch.is_tensor(t) else p for p, t in pairs], inputs
 
 
 def check_op(op, sample):

@@ -97,7 +97,7 @@ def gradients(lib, output, inputs):
         return []
     rng = np.random.default_rng(0)
     seeds = [lib.tensor(rng.standard_normal(tuple(t.shape)), dtype=t.dtype) for t in outputs]
-    found = lib.autograd.grad(outputs, inputs, seeds, allow_unused=True)
+    found = lib.autograd.grad(outputs, inputs, seeds, retain_graph=True, allow_unused=True)
     return [lib.zeros_like(t) if g is None else g for t, g in zip(inputs, found, strict=True)]
 
 

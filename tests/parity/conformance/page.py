@@ -4,10 +4,17 @@ from pathlib import Path
 
 import torch
 
+from jtorch._alias.table import _REASONS
+
 from .known_failures import KNOWN_FAILURES
 from .suites import SUITES
 
 TEMPLATE = Path(__file__).with_name("page.md")
+
+
+def _left_out(reason):
+    names = (f"`{name}`" for name in _REASONS[reason].split() if not name.startswith("_"))
+    return f"| {', '.join(names)} | {reason[0].upper()}{reason[1:]} |"
 
 
 def page(scores, samples):
@@ -29,4 +36,5 @@ def page(scores, samples):
         samples=samples,
         totals="\n".join(totals),
         failures="\n".join(failures),
+        left_out="\n".join(map(_left_out, _REASONS)),
     )

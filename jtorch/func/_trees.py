@@ -28,6 +28,8 @@ def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
 
 def leaves_of(tree: Any) -> list[Any]:
     """Return the leaves of a tree in order."""
+    if isinstance(tree, Tensor) or tree is None:
+        return [tree]
     leaves: list[Any] = []
     map_leaves(lambda leaf: leaves.append(leaf) or leaf, tree)  # type: ignore[func-returns-value]
     return leaves

@@ -1,4 +1,4 @@
-"""Batches of tiny matrix products, for each of which XLA's CPU backend may call its library."""
+"""Batches of matrix products that XLA's CPU backend runs slowly: outer ones and tiny ones."""
 
 import functools
 import math
@@ -10,6 +10,17 @@ from jtorch._engine import compat
 
 _MAX_SIDE = 7
 _MIN_BATCH = 64
+_MIN_OUTER_SIZE = 1 << 16
+
+
+def is_outer(equation: Any) -> bool:
+    """Return whether a `dot_general` is a large batch of outer products, like samples' gradients.
+
+    XLA makes that a multiplication, and loses its vectors by fusing it with reshapes and operands.
+    """
+    (contracted, _), (batch, _) = equation.params["dimension_numbers"]
+    depth = math.prod(equation.invars[0].aval.shape[dim] for dim in contracted)
+    return bool(batch) and depth == 1 and equation.outvars[0].aval.size >= _MIN_OUTER_SIZE
 
 
 def is_tiny(equation: Any) -> bool:

@@ -86,6 +86,8 @@ def _faster_form(line: Line) -> Array | None:
             return sines.sine(name, _plain(inputs[0]))
     if name in running.COMBINERS and equation.invars[0].aval.size >= running.MIN_SIZE:
         return running.accumulate(name, _plain(inputs[0]), params["axis"], params["reverse"])
+    if name == "dot_general" and products.is_outer(equation):
+        return compat.fence(_bind(equation, [compat.fence(_plain(wire)) for wire in inputs])[0])
     if name == "dot_general" and products.is_tiny(equation):
         return products.unrolled(_plain(inputs[0]), _plain(inputs[1]), params["dimension_numbers"])
     return None

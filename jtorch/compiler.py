@@ -98,8 +98,8 @@ def disable(fn: Any = None, recursive: bool = True, *, reason: str | None = None
 
 
 def is_compiling() -> bool:
-    """Return False: compiled code runs as ordinary Python, and is never traced."""
-    return False
+    """Return whether JAX is tracing this code. Under `compile` it runs as ordinary Python."""
+    return local.traced
 
 
 def __getattr__(name: str) -> Any:

@@ -39,7 +39,7 @@ ADVICE: Table = {
         **each("mark_static mark_static_address", nothing),
         "OptimizedModule": Same("jtorch.compiler:OptimizedModule"),
         "disable": Same("jtorch.compiler:disable"),
-        "is_compiling": never,
+        "is_compiling": Same("jtorch.compiler:is_compiling"),
     },
     "_dynamo.config": {
         **each("cache_size_limit recompile_limit", 8),

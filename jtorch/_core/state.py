@@ -35,6 +35,8 @@ class Local(threading.local):
     saved_hooks: Any = None
     # The request of the `compile`d function that is running.
     compiling: Any = None
+    # Whether the code that is running is being made a pure JAX function.
+    traced = False
     # Inside `vmap` or a pure function: what gives random ops their keys, in place of a generator.
     key_source: Any = None
     # How many `backward` methods of Functions are being captured, one inside another.

@@ -1,9 +1,11 @@
 """Modules and functions of tensors as pure JAX functions."""
 
+import copy
+import dataclasses
 import functools
 import itertools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -13,6 +15,7 @@ from jax.core import eval_context
 
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, device
+from jtorch._core.state import local
 from jtorch._engine import backend, queue
 from jtorch._engine.capture import Capture, Recipe
 from jtorch._engine.tracing import Function
@@ -23,6 +26,7 @@ from jtorch._tensor import Tensor
 from jtorch._tensor.capturing import placeholder, undo_outside_writes
 from jtorch.autograd.grad_mode import enable_grad
 from jtorch.func import functional_call
+from jtorch.func._trees import map_leaves
 from jtorch.interop.arrays import to_jax
 from jtorch.interop.sealed import call_sealed
 from jtorch.nn import Module
@@ -82,10 +86,10 @@ def to_jax_function(function: Callable[..., Any], device: Any = "cpu") -> Callab
             leaves = [trace.input(x) if isinstance(x, jax.Array) else x for x in leaves]
             if rng is not None:
                 trace.seed_from(trace.input(arrays[-1]))
-            results, nesting = trace.run(function, *structure.unflatten(leaves))
-            sealed = trace.as_function([each for each in results if isinstance(each, _Result)])
-        found = iter(call_sealed(sealed, *arrays))
-        return nesting.unflatten(next(found) if isinstance(x, _Result) else x for x in results)
+            output = trace.run(function, *structure.unflatten(leaves))
+            sealed = trace.as_function()
+        found = call_sealed(sealed, *arrays)
+        return _mapped(lambda x: found[x.position] if isinstance(x, _Result) else x, output)
 
     return pure
 
@@ -100,11 +104,25 @@ def _as_array(array: Any) -> jax.Array:
         return to_jax(tensor(array, device=CPU))
 
 
-class _Result(NamedTuple):
-    """A tensor that the function returned."""
+def _mapped(function: Callable[[Any], Any], tree: Any) -> Any:
+    """Replace the leaves of a result, in dataclasses and subclasses of dict too."""
 
-    value: Value
-    edge: Any
+    def opened(leaf: Any) -> Any:
+        if not dataclasses.is_dataclass(type(leaf)):
+            return function(leaf)
+        copied = copy.copy(leaf)
+        for field in dataclasses.fields(leaf):
+            object.__setattr__(copied, field.name, _mapped(function, getattr(leaf, field.name)))
+        return copied
+
+    return map_leaves(opened, tree)
+
+
+class _Result:
+    """Stands for a tensor that the function returned."""
+
+    def __init__(self, position: int) -> None:
+        self.position = position
 
 
 class _Trace(Capture):
@@ -114,6 +132,7 @@ class _Trace(Capture):
         super().__init__(_UNREADABLE)
         self.where, self.is_narrow = where, not jax.enable_x64.value
         self.types: list[Any] = []
+        self.results: list[tuple[Value, Any]] = []
         self.seed: Tensor | None = None
         self.draws = itertools.count()
 
@@ -141,33 +160,38 @@ class _Trace(Capture):
             )
         return keys.folded(keys.folded(self.seed, 0).to(where), next(self.draws))
 
-    def run(self, function: Callable[..., Any], args: Any, kwargs: Any) -> tuple[list[Any], Any]:
-        """Return the leaves of the function's result, and their nesting."""
+    def _taken(self, leaf: Any) -> Any:
+        if not isinstance(leaf, Tensor):
+            return leaf
+        self.results.append((leaf._read(), leaf._history()))
+        return _Result(len(self.results) - 1)
+
+    def run(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        """Return the function's result, with its tensors moved to `results`."""
+        was_traced, local.traced = local.traced, True
         try:
             with enable_grad(), keys.keys_from(self._next_key):
-                results, nesting = jax.tree.flatten(function(*args, **kwargs))
-                results = [
-                    _Result(x._read(), x._history()) if isinstance(x, Tensor) else x
-                    for x in results
-                ]
+                output = _mapped(self._taken, function(*args, **kwargs))
         finally:
+            local.traced = was_traced
             escaped = undo_outside_writes(self)
         if escaped:
             raise RuntimeError(
                 "A pure function wrote to a tensor from outside it. Pass that tensor in and return "
                 "it, or make it a buffer of the module."
             )
-        return results, nesting
+        return output
 
-    def as_function(self, results: list[_Result]) -> Function:
+    def as_function(self) -> Function:
         """Return the JAX function from the arrays to the results."""
-        for dtype in {result.value.spec.dtype for result in results} if self.is_narrow else ():
+        results = self.results
+        for dtype in {value.spec.dtype for value, _ in results} if self.is_narrow else ():
             if dtype.is_inexact and jax.dtypes.canonicalize_dtype(dtype.numpy) != dtype.numpy:
                 raise TypeError(
                     f"JAX would round a result of {dtype}. Turn on jax_enable_x64, or convert the "
                     "result to 32 bits yourself."
                 )
-        checks = [_Result(passed._read(), None) for passed, _ in self.checks]
+        checks = [(passed._read(), None) for passed, _ in self.checks]
         recipe, others, _ = self.finish(results + checks)
         with jax.enable_x64(True):
             known = [np.asarray(queue.to_host(x) if isinstance(x, Value) else x) for x in others]

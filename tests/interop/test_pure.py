@@ -1,5 +1,6 @@
 """Modules and functions of tensors under JAX's transforms, with its 64-bit types off."""
 
+import dataclasses
 import os
 import subprocess
 import sys
@@ -41,6 +42,7 @@ MODELS = {
         nn.Sequential(nn.Conv2d(2, 3, 3), nn.BatchNorm2d(3), nn.ReLU(True), nn.MaxPool2d(2)),
         jtorch.randn(3, 2, 6, 6),
     ),
+    "cumulative average": lambda: (nn.BatchNorm1d(2, momentum=None), jtorch.randn(3, 2)),
     "transformer": lambda: (nn.TransformerEncoderLayer(8, 2, 16, 0), jtorch.randn(3, 2, 8)),
     "tied LSTM": lambda: (Recurrent(), jtorch.randint(7, (5, 2))),
     "spectral norm": lambda: (
@@ -209,6 +211,25 @@ def test_a_write_to_an_outside_tensor_is_refused_and_undone():
     with pytest.raises(RuntimeError, match="from outside"):
         to_jax_function(total.add_)(jnp.ones(2))
     assert total.tolist() == [0, 0]
+
+
+def test_tensors_come_back_from_inside_dataclasses_and_subclasses_of_dict():
+    Output = dataclasses.make_dataclass("Output", ["logits", "extras"], frozen=True)
+    Extras = type("Extras", (dict,), {})
+    pure = to_jax_function(lambda x: Output(x * 2, Extras(z=x.sum(), a=None)))
+    assert jax.grad(lambda x: pure(x).logits[0] + pure(x).extras["z"])(jnp.ones(2)).tolist() == [
+        3,
+        1,
+    ]
+    assert list(pure(jnp.ones(2)).extras) == ["z", "a"]
+
+
+def test_code_can_ask_whether_to_skip_its_reads():
+    def scaled(x):
+        return x if not jtorch.compiler.is_compiling() and x.max() <= 1 else x / x.max()
+
+    assert jax.jit(to_jax_function(scaled))(jnp.array([1.0, 2.0])).tolist() == [0.5, 1]
+    assert not jtorch.compiler.is_compiling()
 
 
 def test_missing_parameters_are_named():

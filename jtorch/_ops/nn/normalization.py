@@ -221,6 +221,10 @@ def _normalize_channels(input: Tensor, mean: Any, variance: Any, *arguments: Any
     return result
 
 
+def _as_momentum(momentum: Any) -> Any:
+    return momentum if isinstance(momentum, Tensor) else float(momentum)
+
+
 def batch_norm(
     input: Tensor,
     running_mean: Tensor | None,
@@ -232,7 +236,7 @@ def batch_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     """Standardise each channel over the batch. Training also updates the running statistics."""
-    arguments = weight, bias, float(momentum) if training else None, eps, "batch_norm"
+    arguments = weight, bias, _as_momentum(momentum) if training else None, eps, "batch_norm"
     return _normalize_channels(input, running_mean, running_var, *arguments)
 
 

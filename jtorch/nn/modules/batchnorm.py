@@ -90,7 +90,7 @@ class _NormBase(_Affine):
 
 
 class _BatchNorm(_NormBase):
-    def _statistics(self) -> tuple[Tensor | None, Tensor | None, bool, float]:
+    def _statistics(self) -> tuple[Tensor | None, Tensor | None, bool, Any]:
         """Count a batch; return the running mean and variance, `training` and `momentum` for it."""
         mean, momentum = self.running_mean, self.momentum
         if not self.training:
@@ -100,7 +100,8 @@ class _BatchNorm(_NormBase):
         if (count := self.num_batches_tracked) is not None:
             count.add_(1)
             if momentum is None:
-                momentum = 1 / float(count)
+                # Reading the count would split the step's program, and fail in a trace.
+                return mean, self.running_var, True, count.double().reciprocal()
         return mean, self.running_var, True, momentum or 0.0
 
     def forward(self, input: Tensor) -> Tensor:

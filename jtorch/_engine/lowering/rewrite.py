@@ -1,7 +1,6 @@
 """Evaluates a jaxpr again, choosing layouts, merging products and bounding fusions on the way."""
 
 import functools
-import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,23 +9,15 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._engine import compat
-from jtorch._engine.host.rules import RULES
 from jtorch._engine.lowering import convolutions, products, reductions, running, sines
 from jtorch._engine.lowering.flatten import Line, Wire, flatten
+from jtorch._engine.lowering.fusions import ELEMENTWISE, Fusions
 
-_ELEMENTWISE = {name for name, rule in RULES.items() if rule.elementwise}
-_ELEMENTWISE |= {"optimization_barrier", "stop_gradient", "copy"}
-_FUSED = _ELEMENTWISE | {"broadcast_in_dim", "reshape", "squeeze", "slice", "split", "transpose"}
 _LOOPS = {"scan": ("jaxpr",), "while": ("cond_jaxpr", "body_jaxpr")}
 _OVER_ROWS = (((0,), (0,)), ((), ()))
 
-# XLA repeats a cheap expression in each of its users, however long it grows. Past these limits,
-# computing it once is faster, and in an unrolled loop the repeats would be quadratic.
-_MAX_OPERATIONS = 40
-_MAX_LOADS = 4
 # Products over fewer rows than this are merged with those that they are added to.
 _FEW_ROWS = 256
-_SMALL = 1 << 17
 
 
 class ChannelsLast(NamedTuple):
@@ -46,12 +37,13 @@ class Products(NamedTuple):
 def rewrite(closed: Any, on_cpu: bool, *arrays: Any) -> list[Array]:
     """Return the results of a jaxpr."""
     lines, outputs = flatten(closed, [*map(Wire, arrays)])
-    rewriter = _Rewriter(on_cpu)
+    rewriter, fusions = _Rewriter(on_cpu), Fusions()
     for line in lines:
         for wire, held in zip(line.outputs, rewriter.evaluate(line)):
             wire.held = held
-        if on_cpu:
-            rewriter.bound_fusion(line)
+        for wire in fusions.to_store(line) if on_cpu else ():
+            if not isinstance(wire.held, Products):
+                wire.held = jax.tree.map(compat.fence, wire.held)
     return [_plain(wire) for wire in outputs]
 
 
@@ -96,8 +88,6 @@ def _faster_form(line: Line) -> Array | None:
 class _Rewriter:
     def __init__(self, on_cpu: bool) -> None:
         self.on_cpu = on_cpu
-        # For each array that XLA would fuse into its users: its operations, and what it loads.
-        self.expressions: dict[Wire, tuple[int, frozenset[Wire]]] = {}
 
     def evaluate(self, line: Line) -> Sequence[Any]:
         """Return what stands for each of a line's results."""
@@ -118,30 +108,6 @@ class _Rewriter:
             if convolutions.is_spread_out(params) and all(shape):
                 return [convolutions.lower_spread_out(arrays[0], arrays[1], params)]
         return _bind(equation, arrays)
-
-    def bound_fusion(self, line: Line) -> None:
-        """Have a line's results computed once, if XLA would do worse by fusing them."""
-        name = line.equation.primitive.name
-        if name not in _FUSED:
-            return
-        size = math.prod(line.equation.outvars[0].aval.shape)
-        operations, loads = int(name in _ELEMENTWISE), frozenset[Wire]()
-        for wire, atom in zip(line.inputs, line.equation.invars):
-            if math.prod(atom.aval.shape) >= max(size, 2):
-                inner, loaded = self.expressions.get(wire, (0, frozenset([wire])))
-                operations, loads = operations + inner, loads | loaded
-        for wire in line.outputs:
-            is_long = operations > _MAX_OPERATIONS or len(loads) > _MAX_LOADS
-            # An expression that is read at several places in one loop is not vectorised.
-            is_cut = "split" in wire.users or wire.users.count("slice") > 1
-            if isinstance(wire.held, Products):
-                continue
-            if not (is_long and len(wire.users) > 1) and not (
-                is_cut and operations and size < _SMALL
-            ):
-                self.expressions[wire] = operations, loads
-            else:
-                wire.held = jax.tree.map(compat.fence, wire.held)
 
     def _rewritten(self, closed: Any) -> Any:
         types = [
@@ -172,7 +138,7 @@ class _Rewriter:
             return [ChannelsLast(_plain(inputs[0]))] if begins else None
         if name == "transpose" and tuple(params["permutation"]) == to_last:
             return [inputs[0].held.array]
-        if name in _ELEMENTWISE or name == "concatenate":
+        if name in ELEMENTWISE or name == "concatenate":
             moved = {"dimension": to_first[params["dimension"]]} if name == "concatenate" else {}
             results = _bind(equation, [*map(_channels_last, inputs)], **moved)
             return [ChannelsLast(each) if each.ndim else each for each in results]

@@ -10,6 +10,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
@@ -68,8 +69,8 @@ def on_cpu(x: Array, kernel: Array, geometry: Geometry) -> Array:
     if groups > 1:
         pairs = zip(jnp.split(x, groups, -1), jnp.split(kernel, groups, -1))
         return jnp.concatenate([on_cpu(*pair, geometry._replace(groups=1)) for pair in pairs], -1)
-    if can_unroll and all(size <= _TINY_LENGTH for size in x.shape[1:-1]):
-        # The weight outweighs the patches, so they take its layout and spare it a transpose.
+    if max(window) == 1 or (can_unroll and all(size <= _TINY_LENGTH for size in x.shape[1:-1])):
+        # The patches take the weight's layout, which spares it and its gradient a transpose.
         patches = jnp.stack([*_taps(x, window, geometry)], -1)
         weight = jnp.moveaxis(kernel, (-1, -2), (0, 1))
         rows = patches.reshape(*patches.shape[:-2], math.prod(weight.shape[1:]))
@@ -98,10 +99,37 @@ def _taps(x: Array, window: Sequence[int], geometry: Geometry) -> Iterator[Array
 def _depthwise(x: Array, kernel: Array, geometry: Geometry) -> Array:
     copies, wide = int(kernel.shape[-1]) // geometry.groups, accumulator(x)
     source = (x if copies == 1 else jnp.repeat(x, copies, -1)).astype(wide)
+    return _by_channel(source, kernel.astype(wide), geometry).astype(x.dtype)
+
+
+def _weighted_taps(x: Array, kernel: Array, geometry: Geometry) -> Array:
     window = [*map(int, kernel.shape[:-2])]
-    weights = kernel.reshape(math.prod(window), kernel.shape[-1]).astype(wide)
-    terms = map(jnp.multiply, _taps(source, window, geometry), jnp.unstack(weights))
-    return functools.reduce(jnp.add, terms).astype(x.dtype)
+    weights = jnp.unstack(kernel.reshape(math.prod(window), kernel.shape[-1]))
+    return functools.reduce(jnp.add, map(jnp.multiply, _taps(x, window, geometry), weights))
+
+
+_by_channel = jax.custom_jvp(_weighted_taps, nondiff_argnums=(2,))
+
+
+@_by_channel.defjvp
+def _by_channel_jvp(geometry: Geometry, primals: Any, tangents: Any) -> tuple[Array, Array]:
+    """Transposing the taps would pad each of them. Transposing this gives taps again."""
+    (x, kernel), (dx, dkernel) = primals, tangents
+    result, rank = _by_channel(x, kernel, geometry), kernel.ndim - 2
+    spans = spans_of(kernel.shape[:-2], geometry.dilation)
+    axes = zip(x.shape[1:], result.shape[1:], spans, geometry.stride, geometry.padding)
+    edges = [
+        (span - 1 - low, size + low - (count - 1) * step - 1, step - 1)
+        for size, count, span, step, (low, _) in axes
+    ]
+
+    def adjoint(dy: Array) -> Array:
+        spread = lax.pad(dy, jnp.zeros((), dy.dtype), [(0, 0, 0), *edges, (0, 0, 0)])
+        dense = geometry._replace(stride=[1] * rank, padding=[(0, 0)] * rank)
+        return _weighted_taps(spread, jnp.flip(kernel, range(rank)), dense)
+
+    (by_input,) = jax.linear_transpose(adjoint, result)(dx)
+    return result, by_input + _weighted_taps(x, dkernel, geometry)
 
 
 def _by_planes(x: Array, kernel: Array, geometry: Geometry) -> Array:

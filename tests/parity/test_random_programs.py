@@ -1,4 +1,4 @@
-"""Random programs of views, writes, reads and backward passes give PyTorch's results when looped."""
+"""Looped random programs of views, writes, reads and backward passes give PyTorch's results."""
 
 import random
 

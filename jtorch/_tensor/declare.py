@@ -62,6 +62,13 @@ def declaration_of(function: Public) -> Op:
     return function.__globals__["op"]
 
 
+def declarations_in(module: types.ModuleType) -> list[Op]:
+    """Return the ops that a module defines."""
+    found = (getattr(each, "__globals__", {}).get("op") for each in vars(module).values())
+    ops = [each for each in found if isinstance(each, Op)]
+    return [each for each in ops if each.source.__module__ == module.__name__]
+
+
 def composite(
     *, method: bool = False, inplace: bool = False, out: bool = False
 ) -> Callable[[Public], Public]:

@@ -35,7 +35,7 @@ def call(op: Op, operands: Sequence[Any], statics: tuple[Any, ...]) -> Any:
     key: list[Any] = [op, statics, local.autocast, process.settings]
     values: list[Any] = []
     edges: list[Edge | None] = []
-    borrowed = False
+    borrowed = strided = False
     for each in operands:
         if isinstance(each, Tensor):
             value = each._storage._value
@@ -45,6 +45,7 @@ def call(op: Op, operands: Sequence[Any], statics: tuple[Any, ...]) -> Any:
                 except Redirect as redirect:
                     return redirect.tensor._redirect(op.public, op.arguments(operands, statics))
                 borrowed = borrowed or value.borrowed
+                strided = strided or (each._strides is not None and op.keeps_layout)
             key.append(value.spec)
             values.append(value)
             edges.append(each._edge if each._base is None else each._history())
@@ -81,14 +82,18 @@ def call(op: Op, operands: Sequence[Any], statics: tuple[Any, ...]) -> Any:
     structure = kernel.definition.structure
     if is_tracked:
         results = record_with_history(kernel, _owned(values) if borrowed else values, edges)
-        return results[0] if structure is None else structure.unflatten(results)
+        if structure is not None:
+            return structure.unflatten(results)
+        return results[0]._laid_out_as(operands) if strided else results[0]
     if not borrowed:
         outputs = queue.submit(kernel, values) if at_once else queue.record(kernel, values)
     else:
         outputs = (
             queue.record(kernel, _owned(values)) if captures else queue.run_now(kernel, values)
         )
-    return wrap(outputs[0]) if structure is None else structure.unflatten(map(wrap, outputs))
+    if structure is not None:
+        return structure.unflatten(map(wrap, outputs))
+    return wrap(outputs[0])._laid_out_as(operands) if strided else wrap(outputs[0])
 
 
 def record_with_history(kernel: Kernel, values: list[Any], edges: list[Any]) -> list[Tensor]:

@@ -43,6 +43,7 @@ class Op:
     symbolic: bool
     differentiable: bool
     public: Any = field(init=False)
+    keeps_layout: bool = False  # Whether a transposed operand gives a transposed result.
 
     @functools.cached_property
     def parameters(self) -> list[Parameter]:

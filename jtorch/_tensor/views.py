@@ -140,12 +140,41 @@ def copy_of(tensor: Tensor, order: Sequence[int] | None = None) -> Tensor:
     edge = edge and (CopyNode([edge], [tensor._spec]), 0)
     if order is None:
         return wrap(tensor._read(), edge)
-    packed = wrap(view_of(tensor, geometry.permute, tuple(order))._read())
+    return _reordered(tensor, tuple(order), edge)
+
+
+def _reordered(tensor: Tensor, order: tuple[int, ...], edge: Edge | None) -> Tensor:
+    packed = wrap(view_of(tensor, geometry.permute, order)._read())
     inverse = tuple(sorted(range(len(order)), key=order.__getitem__))
     place = _place(geometry.permute, packed._spec, None, (inverse,))
     result = window(packed._storage, *place)
     result._edge = edge
     return result
+
+
+@method
+def _laid_out_as(self: Tensor, operands: Sequence[Any]) -> Tensor:
+    """Give a new result the order in memory of the first operand that has an order of its own."""
+    for each in operands:
+        if isinstance(each, Tensor):
+            order = _transposition(each._spec.shape, each._strides)
+            if order and each._spec.shape == self._spec.shape:
+                return _reordered(self, order, self._edge)
+            if order is not None:
+                break
+    return self
+
+
+@functools.lru_cache(1024)
+def _transposition(shape: Shape, strides: Shape | None) -> tuple[int, ...] | None:
+    """Return the dimensions in memory order: none if that is row-major, and None if any fits."""
+    steps = strides or geometry.contiguous_strides(shape)
+    moving = [dim for dim, size in enumerate(shape) if size > 1 and steps[dim]]
+    if len(moving) < 2:
+        return None
+    ordered = sorted(moving, key=lambda dim: -steps[dim])
+    moved = dict(zip(moving, ordered))
+    return () if ordered == moving else tuple(moved.get(dim, dim) for dim in range(len(shape)))
 
 
 def filled(spec: Spec, number: Any) -> Tensor:

@@ -203,4 +203,8 @@ def scaled_dot_product_attention(
     where = query.device
     seed = dropout_key(dropout_p, where)
     options = dropout_p, is_causal, scale, enable_gqa, may_fuse(where)
-    return _scaled_dot_product_attention(query, key, value, attn_mask, seed, *options)
+    result = _scaled_dot_product_attention(query, key, value, attn_mask, seed, *options)
+    # Heads that were split by a view and a transpose can then be joined by the same.
+    strides = query._strides
+    follows_query = strides is not None and strides[-1] == 1 and len(strides) == 4
+    return result._laid_out_as([query]) if follows_query and not dropout_p else result

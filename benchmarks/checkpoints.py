@@ -10,9 +10,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import harness
 import numpy as np
-
-from benchmarks import harness
 
 SIZES = {"500 MB": (100, 1_250_000), "10,000 small tensors": (10_000, 64)}
 
@@ -44,7 +43,7 @@ def time_load(count, length, torch):
         path = Path(folder, "model.pt")
         # Another process writes the file, so that the peak of memory here is the load's.
         write = (
-            "import torch; from benchmarks.checkpoints import state_dict; import sys; "
+            "import sys, torch; from checkpoints import state_dict; "
             f"torch.save(state_dict(torch, {count}, {length}), sys.argv[1]); print(0)"
         )
         harness.in_process("-c", write, str(path))

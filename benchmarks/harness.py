@@ -30,9 +30,10 @@ def seconds(action, repeats=5, warmup=1):
 
 
 def in_process(*arguments):
-    """Run a script in a new process with an empty disk cache, and return its last line as JSON."""
+    """Run a script in a new process with empty disk caches, and return its last line as JSON."""
     with tempfile.TemporaryDirectory() as cache:
-        env = {**os.environ, "JTORCH_CACHE_DIR": cache, "PYTHONPATH": str(ROOT)}
+        env = os.environ | dict.fromkeys(["JTORCH_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR"], cache)
+        env["PYTHONPATH"] = os.pathsep.join(map(str, [ROOT, ROOT / "benchmarks"]))
         done = subprocess.run(
             [sys.executable, *arguments], env=env, stdout=subprocess.PIPE, text=True, check=True
         )

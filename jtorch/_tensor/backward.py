@@ -99,7 +99,8 @@ def _walk(
     heap: list[tuple[int, Node]] = []
     found: dict[Edge, Tensor] = {}
     ends = set(targets or ())
-    needed = None if targets is None else _leading_to({node for node, _ in ends}, roots)
+    end_nodes = {node for node, _ in ends} if ends else ()
+    needed = None if targets is None else _leading_to(set(end_nodes), roots)
     inspector = current.inspector
     arriving: Any = roots
     while True:
@@ -123,8 +124,8 @@ def _walk(
                 grads[index] = _add_all([grads[index], *waiting])
         if hooks is not None:
             grads = _run_hooks(hooks, grads, store)
-        if needed is not None:
-            found.update(((node, i), g) for i, g in enumerate(grads) if (node, i) in ends)
+        if node in end_nodes:
+            found.update({(node, i): g for i, g in enumerate(grads) if (node, i) in ends})
         if node.__class__ is AccumulateGrad:
             if store and (needed is None or (node, 0) in ends):
                 _reach_leaf(node, grads)
@@ -167,9 +168,11 @@ def _leading_to(ends: set[Node], roots: Sequence[tuple[Edge, Tensor]]) -> set[No
                 seen.add(edge[0])
                 stack.append(edge[0])
     needed = set(ends)
-    for node in sorted(seen, key=lambda node: -node.order):
-        if any(edge is not None and edge[0] in needed for edge in node.edges):
-            needed.add(node)
+    for node in sorted(seen, key=operator.attrgetter("order"), reverse=True):
+        for edge in node.edges:
+            if edge is not None and edge[0] in needed:
+                needed.add(node)
+                break
     return needed
 
 

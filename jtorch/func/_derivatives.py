@@ -79,7 +79,7 @@ class Call:
         if create_graph is None:
             create_graph = self._records(cotangents)
         found = _gradients(self.outputs, cotangents, self.edges, create_graph, keep)
-        return [*map(_or_zeros, found, self.inputs)]
+        return _or_zeros(found, self.inputs)
 
     def _records(self, vectors: Sequence[Any]) -> bool:
         varies = any(each is not None and each.requires_grad for each in vectors)
@@ -92,7 +92,7 @@ class Call:
 
         def push_forward(tangents: Sequence[Any]) -> list[Tensor]:
             found = _gradients(grads, tangents, edges, self._records(tangents), True)
-            return [*map(_or_zeros, found, self.outputs)]
+            return _or_zeros(found, self.outputs)
 
         return push_forward
 
@@ -108,12 +108,10 @@ def _gradients(
     return [found.get(edge) for edge in edges]
 
 
-def _or_zeros(found: Tensor | None, like: Tensor) -> Tensor:
-    if found is None:
-        return views.filled(like._spec, 0)
-    # Two inputs may have been given one and the same tensor.
+def _or_zeros(found: list[Tensor | None], likes: list[Tensor]) -> list[Tensor]:
+    # The clone is for two inputs that were given one and the same tensor.
     with enable_grad():
-        return found.clone()
+        return [views.filled(x._spec, 0) if y is None else y.clone() for y, x in zip(found, likes)]
 
 
 def call_on(

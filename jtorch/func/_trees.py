@@ -8,18 +8,20 @@ import jax
 
 from jtorch._tensor import Tensor
 
+_SEQUENCES = (tuple, list)
+
 
 def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
     """Return a tree with each leaf replaced by `function(leaf)`."""
     kind = tree.__class__
     if isinstance(tree, Tensor) or tree is None:
         return function(tree)
-    if isinstance(tree, tuple | list):
+    if isinstance(tree, _SEQUENCES):
         return getattr(kind, "_make", kind)([map_leaves(function, item) for item in tree])
     if isinstance(tree, dict):
         mapped = {} if kind is dict else copy.copy(tree)
         for key, item in tree.items():
-            mapped[key] = map_leaves(function, item)
+            mapped[key] = function(item) if item.__class__ is Tensor else map_leaves(function, item)
         return mapped
     if jax.tree_util.is_tree_node(kind):
         return jax.tree.map(function, tree)
@@ -46,12 +48,14 @@ def aligned(given: Any, tree: Any, broadcast: bool) -> list[Any] | None:
 
     With `broadcast`, one item may stand for a whole subtree.
     """
+    if broadcast and (given is None or given.__class__ is int):
+        return [given] * len(leaves_of(tree))
     if isinstance(given, dict):
         if not isinstance(tree, dict) or given.keys() != tree.keys():
             return None
         pairs = [(given[key], item) for key, item in tree.items()]
-    elif isinstance(given, tuple | list):
-        if not isinstance(tree, tuple | list) or len(given) != len(tree):
+    elif isinstance(given, _SEQUENCES):
+        if not isinstance(tree, _SEQUENCES) or len(given) != len(tree):
             return None
         pairs = list(zip(given, tree))
     else:

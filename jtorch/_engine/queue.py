@@ -206,7 +206,8 @@ def submit(kernel: Kernel, inputs: list[Any]) -> list[Value]:
 def suits_first_run(kernel: Kernel) -> bool:
     """Return whether to `submit` a kernel because it is new, and so is in no known sequence."""
     is_eligible = kernel.is_light and kernel.device is CPU and not local.compiling
-    return is_eligible and kernel.trace.met.is_first(kernel.sizes)
+    # A capture is known by its kernels, so they must be the same objects next time.
+    return is_eligible and not captures and kernel.trace.met.is_first(kernel.sizes)
 
 
 def run_now(kernel: Kernel, inputs: list[Any]) -> list[Value]:

@@ -132,7 +132,7 @@ def _stop(workers: Sequence[subprocess.Popen[bytes]]) -> None:
             worker.wait()
 
 
-def _attempt(options: argparse.Namespace, restarts: int) -> bool:
+def _attempt(options: argparse.Namespace, restarts: int, signals: list[int]) -> bool:
     """Run the processes until all have succeeded or one has failed, and return which."""
     command = [options.training_script]
     if not options.no_python:
@@ -144,9 +144,13 @@ def _attempt(options: argparse.Namespace, restarts: int) -> bool:
             arguments = [*command, *own, *options.training_script_args]
             workers.append(subprocess.Popen(arguments, env=environment))
         while not any(codes := [worker.poll() for worker in workers]) and None in codes:
+            if signals:
+                break
             time.sleep(options.monitor_interval)
     finally:
         _stop(workers)
+    if signals:
+        sys.exit(128 + signals[0])
     for rank, code in enumerate(codes, options.node_rank * options.nproc_per_node):
         if code:
             how = f"exit code {code}" if code > 0 else f"signal {-code} ({signal.strsignal(-code)})"
@@ -166,9 +170,17 @@ def carry_out(parser: argparse.ArgumentParser, args: Sequence[str] | None) -> No
         _settle(options)
     except ValueError as error:
         parser.error(str(error))
+    signals: list[int] = []
+
+    def note(number: int, _: Any) -> None:
+        # Exiting from here could lose a process that is just being started, unless it is urgent.
+        signals.append(number)
+        if len(signals) > 1:
+            sys.exit(128 + number)
+
     for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, lambda number, _: sys.exit(128 + number))
-    if not any(_attempt(options, restarts) for restarts in range(options.max_restarts + 1)):
+        signal.signal(stop, note)
+    if not any(_attempt(options, n, signals) for n in range(options.max_restarts + 1)):
         sys.exit(1)
 
 

@@ -71,9 +71,16 @@ def _multiply_at_jvp(dim: int, primals: Any, tangents: Any) -> tuple[Array, Arra
     safe = jnp.where(is_zero, 1, source)
     nonzero = _multiply_at(jnp.ones_like(input), dim, index, safe)
     zeros = _at(jnp.zeros(input.shape, "int32"), dim, index).add(is_zero.astype("int32"))
-    is_alone = _at(zeros, dim, index).get() == is_zero
-    others = jnp.where(is_alone, _at(input * nonzero, dim, index).get() / safe, 0)
-    factor = jnp.where(zeros == 0, nonzero, 0)
+    # These are all zero too, but second derivatives flow through them.
+    own = jnp.where(is_zero, source, 0)
+    lone = _at(jnp.zeros_like(input), dim, index).add(own)
+
+    def times_zeros(product: Array, count: Array, zero: Array) -> Array:
+        return jnp.where(count == 0, product, jnp.where(count == 1, product * zero, 0))
+
+    product, count, zero = (_at(each, dim, index).get() for each in (input * nonzero, zeros, lone))
+    others = times_zeros(product / safe, count - is_zero, zero - own)
+    factor = times_zeros(nonzero, zeros, lone)
     return input * factor, _at(input_dot * factor, dim, index).add(source_dot * others)
 
 

@@ -149,7 +149,8 @@ def convert(array: Any, target: dtype) -> Any:
     if before.is_inexact and target.kind == "i" and target is not dtypes.uint64:
         # XLA saturates where PyTorch wraps, and gives 0 for NaN where x86 gives the least integer.
         array = array.astype("float32") if array.dtype.itemsize < 4 else array
-        array = jnp.where(abs(array) < 2.0**63, array, -(2.0**63)).astype("int64")
+        limit = 2.0**31 if target is dtypes.int32 else 2.0**63
+        array = jnp.where(abs(array) < limit, array, -limit).astype("int64")
     if before is dtypes.bool_ and target.is_inexact:
         # XLA turns a product with a mask that it can see into a choice, and so NaN * False into 0.
         array = array.astype("uint8")

@@ -137,3 +137,8 @@ def test_operators_defer_to_other_types():
 def test_mistakes_are_named(call, message):
     with pytest.raises(RuntimeError, match=message):
         call(jtorch.tensor([1, 2]))
+
+
+def test_floats_that_int32_cannot_hold_become_its_least_value(engine):
+    found = jtorch.tensor([jtorch.nan, jtorch.inf, 3e9, -2.5]).int()
+    assert found.tolist() == [-(2**31)] * 3 + [-2]

@@ -73,3 +73,10 @@ def test_as_strided_scatter_gives_no_gradient_to_what_it_overwrites():
     x = jtorch.zeros(4, requires_grad=True)
     x.as_strided_scatter(jtorch.ones(2), (2,), (2,), 1).sum().backward()
     assert x.grad.tolist() == [1, 0, 1, 0]
+
+
+@pytest.mark.parametrize("factors", [[2.0, 0, 3, 5], [0.0, 0, 3, 0], [2.0, 7, 3, 5]])
+def test_a_scattered_product_has_second_derivatives_at_zeros(factors):
+    index = jtorch.tensor([0, 0, 0, 1])
+    leaves = [jtorch.tensor(each).double().requires_grad_() for each in ([1.5, 4], factors)]
+    assert jtorch.autograd.gradgradcheck(lambda x, y: x.scatter_reduce(0, index, y, "prod"), leaves)

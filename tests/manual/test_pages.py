@@ -1,4 +1,4 @@
-"""The Python examples of the manual run as they are."""
+"""The Python examples of the manual run as they are, and the links of the README hold."""
 
 import os
 import re
@@ -34,3 +34,9 @@ def test_the_examples_of_a_page_run_in_a_new_process(page, tmp_path):
     environment = {k: v for k, v in os.environ.items() if k != "JTORCH_VIRTUAL_GPUS"}
     environment["PYTHONPATH"] = str(ROOT)
     subprocess.run([sys.executable, script], cwd=tmp_path, env=environment, timeout=300, check=True)
+
+
+def test_the_readme_links_to_files_that_exist():
+    """Sphinx checks the links of the other pages."""
+    targets = re.findall(r"\]\(([^):#]+)[#)]", (ROOT / "README.md").read_text("utf-8"))
+    assert targets and not [each for each in targets if not (ROOT / each).exists()]

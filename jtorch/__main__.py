@@ -42,7 +42,7 @@ def _check(paths: list[Path]) -> int:
     from jtorch._alias.check import check
 
     findings = list(check(paths))
-    print(*findings or ["jtorch has every torch name that was found."], sep="\n")
+    print("\n".join(map(str, findings)) or "jtorch has every torch name that was found.")
     return 1 if findings else 0
 
 

@@ -55,7 +55,7 @@ def call(op: Op, operands: Sequence[Any], statics: tuple[Any, ...]) -> Any:
             kind = each.__class__
             if kind not in BY_PYTHON or (kind is int and not -(2**63) <= each < 2**63):
                 if hasattr(kind, "__torch_function__"):
-                    return Tensor._hand_over(op, operands, statics)
+                    return Tensor._hand_over(op, operands, statics)  # type: ignore[attr-defined]
                 return call(op, [_as_operand(op, each) for each in operands], statics)
             key.append(kind)
             values.append(each)

@@ -9,7 +9,8 @@ import functools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-Context = PyTree = Any
+Context = Any
+PyTree = Any
 Function = Callable[..., Any]
 IsLeaf = Callable[[Any], bool] | None
 

@@ -90,6 +90,8 @@ _PLACEMENTS = unusable("_StridedShard") | {
 # These exist only after `install_as_torch`, so that other packages can be imported.
 IMPORTED: Table = {
     "": {
+        **unusable("PyTorchFileReader"),
+        "ScriptModule": Same("jtorch.jit:ScriptModule"),
         "torch": Same("jtorch"),
         "_shape_as_tensor": Same("jtorch._alias.internals:shape_as_tensor"),
         "_softmax_backward_data": Same("jtorch._alias.internals:softmax_backward"),
@@ -106,6 +108,7 @@ IMPORTED: Table = {
         "DisableTorchFunction": Same("jtorch.overrides:disable_torch_function"),
         "DisableTorchFunctionSubclass": Same("jtorch.overrides:disable_subclasses"),
         "Generator": Same("jtorch:Generator"),
+        "_TensorMeta": type,
         "_cuda_isInBadFork": never,
         "_disabled_torch_function_impl": Same("jtorch.overrides:ordinary"),
         "_get_accelerator": Same("jtorch._alias.internals:accelerator"),
@@ -122,7 +125,9 @@ IMPORTED: Table = {
         for name in ("_rebuild_parameter", "_rebuild_tensor", "_rebuild_tensor_v2")
     },
     "ao.quantization": unusable("DeQuantStub QuantStub"),
+    "autograd.profiler": unusable("emit_nvtx"),
     "cuda": unusable("CUDAGraph StreamContext graph"),
+    "distributed": {"DeviceMesh": Same("jtorch.distributed.device_mesh:DeviceMesh")},
     "distributed._composable.fsdp": _FSDP2,
     "distributed._functional_collectives": unusable("all_to_all_single_autograd wait_tensor"),
     "distributed._tensor": {"DTensor": Same("jtorch.distributed.tensor:DTensor")},
@@ -133,6 +138,9 @@ IMPORTED: Table = {
         "PowerSGDState batched_powerSGD_hook powerSGD_hook"
     ),
     "distributed.algorithms.join": unusable("Join"),
+    "distributed.constants": {
+        "default_pg_timeout": Same("jtorch.distributed._groups:default_pg_timeout")
+    },
     "distributed.device_mesh": unusable("DeviceMesh init_device_mesh"),
     "distributed.fsdp": _FSDP | _FSDP2,
     "distributed.fsdp.fully_sharded_data_parallel": _FSDP,
@@ -156,11 +164,13 @@ IMPORTED: Table = {
     "onnx": {"is_in_onnx_export": never, "register_custom_op_symbolic": nothing},
     "onnx.symbolic_helper": {"parse_args": unchanged},
     "onnx.symbolic_opset11": {},
+    "profiler": {"kineto_available": never},
     "torch_version": {
         "TorchVersion": Same("jtorch._alias.version:TorchVersion"),
         "__version__": Same("jtorch._alias.version:VERSION"),
     },
     "utils._python_dispatch": {"is_traceable_wrapper_subclass": never},
+    "utils.flop_counter": unusable("FlopCounterMode"),
 }
 
 EVERYTHING: Table = {
@@ -213,7 +223,9 @@ _REASONS = {
         "sparse_csr_tensor sparse_csc_tensor sparse_bsr_tensor sparse_bsc_tensor "
         "sparse_compressed_tensor sparse_csr sparse_csc sparse_bsr sparse_bsc"
     ),
-    "there is no dispatcher below __torch_function__": "_subclasses utils._python_dispatch",
+    "there is no dispatcher below __torch_function__": (
+        "_subclasses utils._python_dispatch utils.flop_counter"
+    ),
 }
 
 

@@ -139,12 +139,15 @@ _register(
 )
 
 
+def _get_node_type(tree: Any) -> Any:
+    is_named = isinstance(tree, tuple) and hasattr(tree, "_fields")
+    return collections.namedtuple if is_named and type(tree) not in SUPPORTED_NODES else type(tree)
+
+
 def _node_of(tree: Any, is_leaf: IsLeaf) -> NodeDef | None:
     if is_leaf is not None and is_leaf(tree):
         return None
-    if type(tree) not in SUPPORTED_NODES and isinstance(tree, tuple) and hasattr(tree, "_fields"):
-        return SUPPORTED_NODES[collections.namedtuple]
-    return SUPPORTED_NODES.get(type(tree))
+    return SUPPORTED_NODES.get(_get_node_type(tree))
 
 
 @dataclasses.dataclass
@@ -203,11 +206,16 @@ class TreeSpec:
         return [part for spec, child in pairs for part in spec.flatten_up_to(child)]
 
 
+def LeafSpec() -> TreeSpec:
+    """Return the structure of a lone leaf."""
+    return TreeSpec()
+
+
 def _take_apart(tree: PyTree, is_leaf: IsLeaf, leaves: list[Any]) -> TreeSpec:
     node = _node_of(tree, is_leaf)
     if node is None:
         leaves.append(tree)
-        return TreeSpec()
+        return LeafSpec()
     children, context = node.flatten_fn(tree)
     return TreeSpec(node.type, context, [_take_apart(each, is_leaf, leaves) for each in children])
 

@@ -11,6 +11,7 @@ import weakref
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from jtorch._core.devices import device
 from jtorch._core.state import local
 from jtorch._engine import queue
 from jtorch._engine.values import Spec
@@ -21,7 +22,10 @@ from jtorch._tensor.graph import Node, next_order
 from jtorch._tensor.views import CopyNode
 from jtorch.autograd.function import FunctionNode
 
-__all__ = ["CheckpointError", "checkpoint", "checkpoint_sequential", "noop_context_fn"]
+__all__ = [
+    "CheckpointError", "checkpoint", "checkpoint_sequential", "get_device_states",
+    "noop_context_fn", "set_device_states",
+]  # fmt: skip
 
 
 class CheckpointError(RuntimeError):
@@ -31,6 +35,18 @@ class CheckpointError(RuntimeError):
 def noop_context_fn() -> tuple[Any, Any]:
     """Return a context for the first run and one for the second, neither of which does anything."""
     return contextlib.nullcontext(), contextlib.nullcontext()
+
+
+def get_device_states(*args: Any) -> tuple[list[int], list[Tensor]]:
+    """Return the index of each GPU that some tensor in `args` is on, and its random state."""
+    gpus = dict.fromkeys(each.device for each in _tensors_in(args) if each.is_cuda)
+    return [gpu.index for gpu in gpus], [defaults[gpu].get_state() for gpu in gpus]
+
+
+def set_device_states(devices: Any, states: Any, *, device_type: str | None = None) -> None:
+    """Restore what `get_device_states` gave."""
+    for index, state in zip(devices, states):
+        defaults[device(device_type or "cuda", index)].set_state(state)
 
 
 def checkpoint(

@@ -101,3 +101,12 @@ def test_the_deterministic_debug_mode_is_the_deterministic_flag():
         torch.set_deterministic_debug_mode(name)
         assert torch.get_deterministic_debug_mode() == level
         assert torch.are_deterministic_algorithms_enabled() == (level > 0)
+
+
+def test_the_random_state_of_a_tensors_gpu_can_be_restored():
+    x = torch.ones(3, device="cuda:1")
+    saved = torch.utils.checkpoint.get_device_states(torch.ones(1), [x])
+    first = torch.rand_like(x)
+    torch.utils.checkpoint.set_device_states(*saved)
+    assert saved[0] == [1]
+    assert torch.equal(torch.rand_like(x), first)

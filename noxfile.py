@@ -120,10 +120,11 @@ def third_party(session):
     reference = Path(session.cache_dir, "reference").resolve()
     python = str(reference / "bin" / "python")
     session.run("python", "-m", "venv", "--without-pip", str(reference))
-    session.run("pip", "--python", python, "install", "-q", "torch==2.13.0", *PACKAGES)
-    session.run("pip", "--python", python, "install", "-q", *PACKAGES_THAT_WANT_TORCH)
-    session.install("-e", ".", "pytest", *PACKAGES)
-    session.install(*PACKAGES_THAT_WANT_TORCH)
+    session.run("pip", "--python", python, "install", "-q", "--no-compile", "torch==2.13.0")
+    install_with_uv(session, "-e", ".", "hypothesis", "pytest")
+    for interpreter in (python, f"{session.bin}/python"):
+        for packages in (PACKAGES, PACKAGES_THAT_WANT_TORCH):
+            session.run_install("uv", "pip", "install", "-q", "-p", interpreter, *packages)
     environment = {"JTORCH_REFERENCE_PYTHON": python}
     session.run("pytest", "tests/third_party", *session.posargs, env=environment)
 
@@ -131,5 +132,6 @@ def third_party(session):
 @nox.session
 def bench_pretrained(session):
     """Time published models beside PyTorch."""
-    session.install("-e", ".", "torch==2.13.0", *PACKAGES)
+    session.install("torch==2.13.0")
+    install_with_uv(session, "-e", ".", *PACKAGES)
     session.run("python", "benchmarks/pretrained.py", *session.posargs)

@@ -1,6 +1,7 @@
 """Time a DistributedDataParallel step on two local processes, beside PyTorch's with gloo.
 
-Each library starts this file with its own launcher, which gives a process one thread per two cores.
+Each library starts this file with its own launcher, and each process gets half of the cores.
+Speeds are multiples of PyTorch's.
 """
 
 import argparse
@@ -37,15 +38,18 @@ def train(title):
     dist.init_process_group("gloo")
     torch.manual_seed(dist.get_rank())
     build = getattr(importlib.import_module(f"workloads.{module}"), name)
-    step, times, losses = build("cpu", torch.nn.parallel.DistributedDataParallel), [], []
+    step = build("cpu", torch.nn.parallel.DistributedDataParallel)
+    times, busy, losses = [], [], []
     for _ in range(steps):
-        start = time.perf_counter()
+        start, cpu_start = time.perf_counter(), time.process_time()
         losses.append(step())
         times.append(time.perf_counter() - start)
+        busy.append(time.process_time() - cpu_start)
     dist.barrier()
     if dist.get_rank() == 0:
-        steady = statistics.median(times[-steps // 4 :])
-        print(json.dumps({"seconds": steady, "total": sum(times), "losses": losses[:3]}))
+        steady = slice(-steps // 4, None)
+        found = {"seconds": statistics.median(times[steady]), "cpu": statistics.fmean(busy[steady])}
+        print(json.dumps(found | {"total": sum(times), "losses": losses[:3]}))
     dist.destroy_process_group()
 
 
@@ -66,15 +70,15 @@ def main():
         return
     os.environ.setdefault("OMP_NUM_THREADS", str(max(len(os.sched_getaffinity(0)) // 2, 1)))
     os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
-    print("| Workload | PyTorch | jtorch | Speed, times PyTorch's | Whole run, with compiles |")
-    print("|---|---|---|---|---|")
+    print("| Workload | PyTorch | jtorch | Speed | By CPU time | Whole run, with compiles |")
+    print("|---|---|---|---|---|---|")
     for title in filter(re.compile(args.k).search, WORKLOADS):
         theirs, ours = launch("torch", title), launch("jtorch", title)
         pairs = list(zip(theirs["losses"], ours["losses"]))
         if not all(math.isclose(*pair, rel_tol=2e-3) for pair in pairs):
             raise AssertionError(f"{title}: the first losses differ: {pairs}")
         cells = [harness.duration(side["seconds"]) for side in (theirs, ours)]
-        cells.append(f"{theirs['seconds'] / ours['seconds']:.2f}")
+        cells += [f"{theirs[key] / ours[key]:.2f}" for key in ("seconds", "cpu")]
         cells.append(f"{theirs['total'] / ours['total']:.2f} over {WORKLOADS[title][1]} steps")
         print(f"| {title} | {' | '.join(cells)} |", flush=True)
 

@@ -78,6 +78,21 @@ def _check_port(host: str, port: int) -> None:
         ) from None
 
 
+@contextlib.contextmanager
+def _starting_patient_threads() -> Iterator[None]:
+    """Keep the threads that start in a block from preempting others whenever they wake.
+
+    Gloo's reader spins while a sender holds their lock. If it has taken the sender's core, it does
+    so for a whole time slice, which is longer than a small training step.
+    """
+    with contextlib.ExitStack() as stack:
+        if sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:
+            with contextlib.suppress(OSError):  # A sandbox may refuse.
+                os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+                stack.callback(os.sched_setscheduler, 0, os.SCHED_OTHER, os.sched_param(0))
+        yield
+
+
 class Runtime:
     """The connection to the other processes, which lasts until this one ends."""
 
@@ -121,7 +136,8 @@ class Runtime:
 
         def make_here(distributed_client: Any) -> Any:
             self.store = distributed_client
-            return make(distributed_client, hostname=loopback, interface=interface)
+            with _starting_patient_threads():
+                return make(distributed_client, hostname=loopback, interface=interface)
 
         jax.config.update("jax_cpu_collectives_implementation", "gloo")
         _jax.make_gloo_tcp_collectives = make_here

@@ -18,8 +18,8 @@ from conformance.suites import SUITES
 import jtorch
 from jtorch.interop import from_jax, to_jax, to_jax_function
 
-# A pure function cannot read values, return float64, or be handed int32 as int32.
-REFUSALS = re.compile("cannot be read inside|JAX would round|pivots must be torch.int32")
+# A pure function cannot read values, return 64 bits, or be handed int32 as int32.
+REFUSALS = re.compile("cannot be read inside|Turn on jax_enable_x64|pivots must be torch.int32")
 # The mathematics leaves the signs or the order of their results open.
 AMBIGUOUS = re.compile("eig|svd|pca")
 

@@ -23,7 +23,7 @@ from jtorch.serialization._zip import ZipArchive
 
 _MAX_DEPTH = 32
 _MAX_TEXT = 200
-_MAX_KEY_COLUMN = 48
+_MAX_KEY_COLUMN = 72
 _MODULE_PARTS = "_parameters", "_buffers", "_modules"
 _SEQUENCES = list, tuple, set, frozenset
 
@@ -109,7 +109,7 @@ def _table(leaves: list[tuple[tuple[Any, ...], Any]]) -> Iterator[str]:
             cells = [str(list(leaf.shape)), leaf.dtype, leaf.device, _bytes(leaf.nbytes)]
         rows.append([_text(cell) for cell in (".".join(path) or "(root)", *cells)])
     widths = [max(len(row[i]) for row in rows if len(row) == 5) for i in range(5)]
-    widths[0] = max(widths[0], *(min(len(row[0]), _MAX_KEY_COLUMN) for row in rows))
+    widths[0] = max(len(row[0]) for row in rows if len(row[0]) <= _MAX_KEY_COLUMN)
     return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 

@@ -14,6 +14,7 @@ import jax
 import jaxlib
 import numpy as np
 from jax.experimental import serialize_executable
+from jaxlib.mlir import ir
 
 _MAX_BYTES = 512 << 20
 _DIGEST_BYTES = 32
@@ -29,7 +30,7 @@ def compile_cached(lowered: Any, options: dict[str, Any], device: Any) -> Any:
     folder = _private_folder()
     if folder is None:
         return lowered.compile(options)
-    facts = (_environment(device), sorted(options.items()), _jax_settings(), lowered.as_text())
+    facts = (_environment(device), sorted(options.items()), _jax_settings(), _source(lowered))
     path = folder / f"{hashlib.sha256(repr(facts).encode()).hexdigest()}.program"
     with contextlib.suppress(Exception):
         return _load(path, device)
@@ -37,6 +38,13 @@ def compile_cached(lowered: Any, options: dict[str, Any], device: Any) -> Any:
     with contextlib.suppress(Exception):  # Some programs, such as those with callbacks, refuse.
         _store(path, pickle.dumps(serialize_executable.serialize(executable)))
     return executable
+
+
+def _source(lowered: Any) -> tuple[Any, ...]:
+    """Return a program's text, and its arguments: the text leaves out those that it never reads."""
+    main: Any = ir.SymbolTable(lowered.compiler_ir().operation)["main"]
+    read = [str(argument.location) for argument in main.arguments]
+    return lowered.as_text(), read, lowered.args_info
 
 
 def _private_folder() -> Path | None:

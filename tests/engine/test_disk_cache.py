@@ -64,3 +64,15 @@ def test_the_oldest_entries_go_when_the_cache_is_full(entries, monkeypatch):
     for size in range(3, 8):
         compute(size)
     assert oldest not in entries() and len(entries()) <= 3
+
+
+def test_programs_that_differ_only_in_an_unused_input_are_told_apart(entries):
+    first, second = torch.tensor([1.0, 2]), torch.tensor([3.0, 4])
+
+    def doubled(position, *tensors):
+        return torch.interop.from_jax_function(lambda *arrays: 2 * arrays[position])(*tensors)
+
+    with torch.engine.mode("fused"):
+        assert doubled(0, first, second).tolist() == [2, 4]
+        assert doubled(1, first, second).tolist() == [6, 8]
+        assert doubled(0, first, torch.ones(3)).tolist() == [2, 4]

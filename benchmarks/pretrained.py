@@ -64,6 +64,17 @@ def loading(torch):
     return harness.seconds(lambda: family.from_pretrained(GPT2, local_files_only=True))
 
 
+def first_token(torch):
+    family = transformers_on(torch).AutoModelForCausalLM
+
+    def load_and_run():
+        with torch.no_grad():  # Weights are mapped when they are loaded, and read only now.
+            family.from_pretrained(GPT2, local_files_only=True)(torch.tensor([[0]]))[0].tolist()
+
+    family.from_pretrained(GPT2)
+    return harness.seconds(load_and_run)
+
+
 CASES = {
     # No two runs meet the same length, even while they generate.
     "distilgpt2, 32 tokens after a new prompt length": lambda torch: generation(
@@ -74,6 +85,7 @@ CASES = {
     ),
     "MiniLM, 48 new sentences in batches of 8": encoding,
     "distilgpt2, from_pretrained": loading,
+    "distilgpt2, from_pretrained and one forward pass": first_token,
     "SmolLM2-135M in bfloat16, 8 tokens after a new prompt length": lambda torch: generation(
         torch, itertools.count(8, 9), warmup=1, name=LLAMA, count=8
     ),

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import jtorch
+from jtorch._alias.redirect import Inherited
 
 _USAGE = """python -m jtorch SCRIPT [ARG ...]
        python -m jtorch -m MODULE [ARG ...]
@@ -59,6 +60,7 @@ def main(arguments: list[str]) -> None:
     jtorch.install_as_torch()
     if options.check:
         sys.exit(_check(options.check))
+    sys.path.append(Inherited("<jtorch as torch>"))
     sys.argv[:] = [options.script or options.module, *arguments[count:]]
     if options.module:
         # A module of `torch` has its code under jtorch's name.

@@ -33,6 +33,21 @@ def install_as_torch() -> None:
     _mirror()
 
 
+class Inherited(str):
+    """An entry for `sys.path` that finds nothing, but redirects each process it is sent to.
+
+    `multiprocessing` pickles the path for a spawned process, which loads it before the script.
+    """
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _inherit, (str(self),)
+
+
+def _inherit(entry: str) -> Inherited:
+    install_as_torch()
+    return Inherited(entry)
+
+
 def _mirror() -> None:
     """List each loaded module under PyTorch's name too: packages look them up in `sys.modules`."""
     for name, module in list(sys.modules.items()):

@@ -14,7 +14,7 @@ import numpy as np
 from jax import Array, lax
 
 from jtorch._core import dtypes, geometry
-from jtorch._core.devices import CPU
+from jtorch._core.devices import CPU, META
 from jtorch._core.size import as_shape, broadcast_shape
 from jtorch._core.state import get_default_dtype
 from jtorch._engine.values import Spec, Value, spec_of
@@ -38,7 +38,10 @@ def _shaped(spec: Spec, flat: np.ndarray) -> Tensor:
 
 
 def _from_key(sample: Any, spec: Spec, generator: Generator | None, *arguments: Any) -> Tensor:
-    return sample(views.filled(spec, 0), next_key(spec.device, generator), *arguments)
+    like = views.filled(spec, 0)
+    if spec.device is META:  # Models are built there to be loaded quickly, so nothing is traced.
+        return like
+    return sample(like, next_key(spec.device, generator), *arguments)
 
 
 def _from_parts(spec: Spec, draw: Callable[..., Tensor], *arguments: Any) -> Tensor:

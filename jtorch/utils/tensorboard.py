@@ -1,4 +1,4 @@
-"""Logs for TensorBoard, written by tensorboardX: `pip install jtorch[tensorboard]`."""
+"""Logs for TensorBoard, written by the tensorboardX package, which must be installed."""
 
 import functools
 import os

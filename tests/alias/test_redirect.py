@@ -99,12 +99,15 @@ def test_an_importable_module_is_truthful_about_its_contents(seen):
     assert "jtorch lacks torch.onnx.export: ONNX" in seen["onnx"][1]
 
 
-def test_a_module_runs_as_main(tmp_path):
-    (tmp_path / "tool.py").write_text(
-        "import sys, torch; print(__name__, torch.ones(1), sys.argv[1])"
-    )
+def test_a_module_runs_as_main_and_its_spawned_processes_are_redirected(tmp_path):
+    lines = [
+        "import multiprocessing, sys, torch",
+        "print(__name__, torch.__name__, sys.argv[1], flush=True)",
+        "if __name__ == '__main__': multiprocessing.get_context('spawn').Process().start()",
+    ]
+    (tmp_path / "tool.py").write_text("\n".join(lines))
     done = python("-m", "jtorch", "-m", "tool", "-h", cwd=tmp_path)
-    assert done.stdout == "__main__ tensor([1.]) -h\n", done.stderr
+    assert done.stdout == "__main__ jtorch -h\n__mp_main__ jtorch -h\n", done.stderr
 
 
 def test_only_installing_redirects_and_not_once_pytorch_is_imported():

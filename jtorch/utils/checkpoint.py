@@ -40,7 +40,7 @@ def noop_context_fn() -> tuple[Any, Any]:
 def get_device_states(*args: Any) -> tuple[list[int], list[Tensor]]:
     """Return the index of each GPU that some tensor in `args` is on, and its random state."""
     gpus = dict.fromkeys(each.device for each in _tensors_in(args) if each.is_cuda)
-    return [gpu.index for gpu in gpus], [defaults[gpu].get_state() for gpu in gpus]
+    return [gpu.index or 0 for gpu in gpus], [defaults[gpu].get_state() for gpu in gpus]
 
 
 def set_device_states(devices: Any, states: Any, *, device_type: str | None = None) -> None:

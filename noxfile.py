@@ -134,4 +134,4 @@ def bench_pretrained(session):
     """Time published models beside PyTorch."""
     session.install("torch==2.13.0")
     install_with_uv(session, "-e", ".", *PACKAGES)
-    session.run("python", "benchmarks/pretrained.py", *session.posargs)
+    session.run("python", "benchmarks/pretrained.py", "--rounds=1", *session.posargs)

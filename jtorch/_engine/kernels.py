@@ -29,6 +29,8 @@ class Kernel:
 
     # Whether the last input is a position in a storage, which a program may treat as a constant.
     takes_offset = False
+    # Set on routines.
+    parts: Sequence[Any] = ()
     # Set on traced kernels. The signature has the inputs that a pullback leaves out, too.
     definition: Any
     trace: Trace

@@ -15,9 +15,10 @@ from jtorch._engine.activity import observed
 from jtorch._engine.capture import captures, innermost
 from jtorch._engine.kernels import Kernel
 from jtorch._engine.modes import mode
+from jtorch._engine.routines import Call, Routine, Step
 from jtorch._engine.sequences import Request, sequences
 from jtorch._engine.values import Value
-from jtorch._engine.xla import Step, uninterrupted, upload
+from jtorch._engine.xla import uninterrupted, upload
 
 # Past this many steps, a batch ends when its first kernel recurs, so a loop is cut in phase.
 _LOOP_STEPS = 256
@@ -81,7 +82,8 @@ class Queue:
     def _flush(self, batch: Batch) -> None:
         if batch.end is None:
             batch.limit, batch.end = 0, batch.origin + len(batch.values)
-        if batch.calls is None and mode.fuses and (len(batch.steps) > 1 or not mode.uses_host):
+        is_single = len(batch.steps) == 1 and not batch.steps[0][0].parts
+        if batch.calls is None and mode.fuses and not (is_single and mode.uses_host):
             cause = (local.compiling or batch.request) if mode.uses_host else "JTORCH_MODE"
             key = (tuple(batch.steps), single.liveness(batch.values))
             program = sequences.program(key, batch.numbers, self.where, cause)
@@ -105,20 +107,22 @@ class Queue:
             batch.calls = _calls(batch)
         # From here only the calls hold the values, so each is freed after its last use.
         batch.values.clear()
-        calls, failure = batch.calls, None
+        calls = batch.calls
+        failure: Any = None
         while calls:
             kernel, inputs, outputs = calls[0]
             if outputs[-1].host is None and outputs[-1].array is None:
                 try:
                     single.run(kernel, inputs, outputs)
                 except Exception as error:
-                    failure = failure or error
+                    # Each call that depends on this one raises it again, and adds to its traceback.
+                    failure = failure or (error, error.__traceback__)
                     for output in outputs:
                         output.error = error
             calls.popleft()
         self.batch = Batch(batch.end)
         if failure is not None:
-            raise failure
+            raise failure[0].with_traceback(failure[1])
 
     def verify(self) -> None:
         """Raise the error of the first deferred check that failed."""
@@ -130,15 +134,17 @@ class Queue:
                 raise error()
 
 
-def _calls(batch: Batch) -> collections.deque[Any]:
+def _calls(batch: Batch) -> collections.deque[Call]:
     values = batch.values
     slots = values + batch.numbers[::-1]
-    return collections.deque(
-        [
-            (kernel, [slots[slot] for slot in inputs], values[first : first + len(kernel.outputs)])
-            for kernel, first, *inputs in batch.steps
-        ]
-    )
+    calls: collections.deque[Call] = collections.deque()
+    for kernel, first, *uses in batch.steps:
+        inputs, outputs = [slots[use] for use in uses], values[first : first + len(kernel.outputs)]
+        if kernel.parts:
+            calls += kernel.calls(inputs, outputs)
+        else:
+            calls.append((kernel, inputs, outputs))
+    return calls
 
 
 class _Queues(dict[device, Queue]):
@@ -188,6 +194,14 @@ def record(kernel: Kernel, inputs: list[Any], edges: Any = None) -> list[Value]:
     # A write waits until its storage has let go of the old value, which can then be reused.
     if mode.at_once and not kernel.overwrites:
         queue.flush()
+    return outputs
+
+
+def record_routine(routine: Routine, inputs: list[Any]) -> list[Value]:
+    """Queue a routine, which counts towards a batch's limit as its parts would."""
+    outputs = record(routine, inputs)
+    with lock:
+        queues[routine.device].batch.limit -= len(routine.parts)
     return outputs
 
 

@@ -21,12 +21,9 @@ from jtorch._engine.activity import Work, observed
 from jtorch._engine.disk_cache import compile_cached
 from jtorch._engine.kernels import Kernel, linearize
 from jtorch._engine.lowering.rewrite import rewrite
+from jtorch._engine.routines import Step, inline
 from jtorch._engine.tracing import abstract, tracing
 from jtorch._engine.values import Spec, Value
-
-# A kernel, the slot of its first result, and the slots of its inputs. Slots from zero up index the
-# values of a batch, and slot -n is its nth Python number.
-Step = tuple[Any, ...]
 
 
 def uninterrupted(action: Callable[..., None], *arguments: Any) -> None:
@@ -56,9 +53,14 @@ def upload(host: Any, where: device, memory: str | None = None) -> jax.Array:
 
 
 class Flow:
-    """The part of some steps that is needed for the values that are still `live`."""
+    """The part of some steps that is needed for the values that are still `live`.
+
+    It has slots of its own, and `homes` gives the batch's slot for each input and output.
+    """
 
     def __init__(self, steps: Sequence[Step], live: bytes) -> None:
+        steps, self.homes = inline(steps)
+        live = bytes(isinstance(home, int) and live[home] for home in self.homes)
         needed = {slot for slot, is_live in enumerate(live) if is_live}
         self.steps: list[Step] = []
         self.types: dict[int, Any] = {}
@@ -143,7 +145,9 @@ class Program:
     """A compiled flow. Numbers are run-time arguments, except for the offsets in `constants`."""
 
     def __init__(self, flow: Flow, constants: dict[int, int], where: device) -> None:
-        self.where, self.inputs, self.outputs = where, flow.inputs, flow.outputs
+        self.where = where
+        self.inputs = [flow.homes[slot] for slot in flow.inputs]
+        self.outputs = [flow.homes[slot] for slot in flow.outputs]
         self.path = "fused" if len(flow.steps) > 1 else "op"
         self.work = flow.as_work(where)
         by_type: dict[type, list[int]] = {}

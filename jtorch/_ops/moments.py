@@ -98,7 +98,9 @@ def _var(input: Array, dim: Dims, correction: float, keepdim: bool, with_mean: b
 @_inexact
 def _std(input: Array, dim: Dims, correction: float, keepdim: bool, with_mean: bool) -> Any:
     axes = axes_of(input, dim)
-    deviation = root(_variance(input, axes, correction, keepdim))
+    # A deviation may fit in a dtype whose range its square is far outside.
+    wide = input.astype(jnp.promote_types(input.dtype, "float64"))
+    deviation = root(_variance(wide, axes, correction, keepdim)).astype(input.real.dtype)
     return (deviation, average(input, axes, keepdim)) if with_mean else deviation
 
 

@@ -10,11 +10,15 @@ from typing import Any
 
 from jax import Array
 
+from jtorch._core.devices import META
 from jtorch._core.state import local
+from jtorch._engine.capture import captures
+from jtorch._engine.modes import mode
 from jtorch._engine.values import Spec, Value
 from jtorch._tensor import views
 from jtorch._tensor.declare import op
 from jtorch._tensor.graph import AccumulateGrad, Edge, Hooks, Node
+from jtorch._tensor.replay import replay
 from jtorch._tensor.tensor import Tensor, wrap
 
 # Gradients that meet are added this many at a time: fewer ops to record, for a little memory.
@@ -83,12 +87,27 @@ def run(
     try:
         local.grad_enabled, local.autocast = create_graph, ()
         callbacks = current.callbacks = []
+        if targets is None and accumulate and not create_graph and _replayed(roots, keep):
+            return {}
         found = _walk(roots, keep, targets, accumulate)
         for callback in callbacks:
             callback()
         return found
     finally:
         local.grad_enabled, local.autocast, current.callbacks = outer
+
+
+def _replayed(roots: Sequence[tuple[Edge, Tensor]], keep: bool) -> bool:
+    """Accumulate a plain tape's gradients without a walk, if it is a known one."""
+    if len(roots) != 1 or captures or current.inspector or not mode.fuses:
+        return False
+    ((root, seed),) = roots
+    if seed.__class__ is not Tensor or seed.is_sparse or seed._spec.device is META:
+        return False
+    grads = replay(root, seed, keep, lambda roots, leaves: _walk(roots, True, leaves, False))
+    for leaf, grad in grads or ():
+        _reach_leaf(leaf, [wrap(grad)])
+    return grads is not None
 
 
 def _walk(

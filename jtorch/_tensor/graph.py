@@ -2,7 +2,7 @@
 
 import itertools
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 from jtorch._engine.values import Spec
@@ -32,6 +32,10 @@ class Node:
         Unless `keep` is set, the node lets go of what it saved.
         """
         raise NotImplementedError
+
+    def outline(self) -> Hashable:
+        """Return all that `propagate` depends on, if that only records kernels, or else None."""
+        return None
 
     def name(self) -> str:
         """Return the name of the step."""
@@ -68,6 +72,9 @@ class AccumulateGrad(Node):
     def __init__(self, leaf: Any) -> None:
         super().__init__((), (leaf._spec,))
         self.leaf = weakref.ref(leaf)
+
+    def outline(self) -> Hashable:
+        return self.outputs[0]
 
     @property
     def variable(self) -> Any:

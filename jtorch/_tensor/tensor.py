@@ -21,6 +21,7 @@ from jtorch._tensor.storage import UntypedStorage, value_from_host
 
 # Copying this much costs less than the bookkeeping that would avoid it.
 _SMALL_BYTES = 1 << 16
+_TINY = 256
 
 if TYPE_CHECKING:
     from jtorch._tensor.attached import Attached
@@ -175,7 +176,9 @@ class Tensor(Attached):
             return base
         partial = spec.nbytes < base.spec.nbytes
         # The tensor that owns a storage gives the value its own shape, so the next read is free.
-        adopts = not partial and self._strides is None and self._base is None
+        # So does a tiny view, such as a sample in a replay buffer.
+        may_adopt = self._base is None or (spec.numel <= _TINY and base.host is not None)
+        adopts = may_adopt and not partial and self._strides is None
         if _cuts_on_host(base, spec, self._strides, adopts):
             host = base.computed_host()
             # Bytes in a file may lie at any address, and NumPy would then copy them in every op.

@@ -1,7 +1,7 @@
 """Views and copies, and how gradients flow back through them."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import jax.numpy as jnp
@@ -235,6 +235,9 @@ class ViewNode(Node):
         self.edges, self.outputs, self.order = (edge,), (None,), next_order()
         self.parent, self.rule, self.arguments = parent, rule, arguments
 
+    def outline(self) -> Hashable:
+        return self.rule, self.parent, self.arguments
+
     def name(self) -> str:
         return {"reshape": "View", "subscript": "Slice", "identity": "Alias"}.get(
             self.rule.__name__, self.rule.__name__.title().replace("_", "")
@@ -276,6 +279,9 @@ class SplitNode(Node):
         super().__init__([edge], specs)
         self.specs, self.dim, self.drop = specs, dim, drop
 
+    def outline(self) -> Hashable:
+        return SplitNode, self.dim, self.drop, *self.specs
+
     def name(self) -> str:
         return "UnbindBackward0" if self.drop else "SplitBackward0"
 
@@ -291,6 +297,9 @@ def _join(parts: Sequence[Array], dim: int, stack: bool) -> Array:
 
 class CopyNode(Node):
     """A copy."""
+
+    def outline(self) -> Hashable:
+        return CopyNode
 
     def name(self) -> str:
         return "CloneBackward0"

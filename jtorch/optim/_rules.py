@@ -19,6 +19,7 @@ from jtorch._engine.values import Value
 from jtorch._ops.creation import full_like, tensor
 from jtorch._tensor import Exact, Scalar, Tensor, op
 from jtorch._tensor.declare import declaration_of
+from jtorch._tensor.tensor import from_host
 from jtorch.optim.optimizer import Group, Optimizer, ParamsT
 
 State = dict[str, Array]
@@ -108,6 +109,10 @@ class RuleOptimizer(Optimizer):
                 cohorts.setdefault((step, param.device), []).append(param)
         for (step, _), cohort in cohorts.items():
             held, counters = self._held(cohort, names)
+            # A first step that takes the usual form shares its program with those that follow.
+            _set_counters(counters, step - 1)
+            if counters and not local.grad_enabled and self._advance_plain(group, cohort, names):
+                continue
             grads = [param.grad for param in cohort]
             for target, result in zip(held, self._updated(group, held, grads, names, step)):
                 target._assign(result)
@@ -283,7 +288,11 @@ def decay_of(group: Group, decoupled: bool = False) -> Any:
 def filled_like(param: Tensor, number: Any) -> Tensor:
     """Return a slot in which each real component of the parameter has `number`."""
     number = float(number)
-    return full_like(param, complex(number, number) if param.is_complex() else number)
+    element = complex(number, number) if param.is_complex() else number
+    if param.is_sparse or param.is_meta or not param.is_contiguous():
+        return full_like(param, element)
+    # Made now, so that filling it is no part of the first step's program.
+    return from_host(np.full(param.shape, element, param.dtype.numpy), param.device)
 
 
 def host_number(number: Any) -> Tensor:

@@ -97,6 +97,11 @@ def test_compile_fuses_the_first_step_and_keeps_the_result():
     assert losses == [pytest.approx(expected)]
 
 
+def test_compile_makes_one_program_for_the_first_step_and_the_rest():
+    step = make_step(300, wrap=torch.compile)
+    assert counts(lambda: [step() for _ in range(4)])["compile"] == 1
+
+
 def test_compiled_python_runs_on_every_call():
     scales = [1.0]
     scaled = torch.compile(lambda x: (x * scales[-1]).exp().sum())

@@ -98,3 +98,10 @@ def test_a_complex_running_logarithm_has_a_gradient_beside_a_huge_term():
     leaf = jtorch.tensor([1 + 1j, 10_000, 3], requires_grad=True)
     leaf.logcumsumexp(0).real.sum().backward()
     np.testing.assert_allclose(leaf.grad.numpy(), [1, 2, 0], atol=1e-6)
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1e30])
+def test_std_holds_where_the_variance_is_out_of_range(scale):
+    deviation = jtorch.tensor([-scale, 0, scale]).std()
+    assert deviation.dtype == jtorch.float32
+    assert deviation.item() / scale == pytest.approx(1)

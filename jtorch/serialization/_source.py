@@ -47,6 +47,7 @@ class Source:
                 "Read a stream into io.BytesIO first."
             ) from None
         self._file = file
+        self._checker = ThreadPoolExecutor(max_workers=1)  # Its thread ends when this is freed.
         self._mapping = None
         if memory_map and self.size:
             self._mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
@@ -129,11 +130,11 @@ class Source:
             crc = zlib.crc32(piece.data, crc)
 
         self.seek(start)
-        with ThreadPoolExecutor(max_workers=1) as checker:
-            for position in range(0, count, CHUNK):
-                piece = data[position : position + CHUNK]
-                _fill(piece, self._file, what)
-                checker.submit(extend_crc, piece)
+        for position in range(0, count, CHUNK):
+            piece = data[position : position + CHUNK]
+            _fill(piece, self._file, what)
+            checked = self._checker.submit(extend_crc, piece)
+        checked.result()
         return data, crc
 
 

@@ -3,6 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
+from jtorch._engine import compat
 from jtorch._engine.host.rules import RULES
 from jtorch._engine.lowering.flatten import Line, Wire
 
@@ -15,7 +16,9 @@ _MOVES = {"broadcast_in_dim", "pad", "reshape", "slice", "split", "squeeze", "tr
 _MAX_OPERATIONS = 40
 _MAX_LOADS = 4
 _FEW_OPERATIONS = 3
+_SUMMED_OPERATIONS = 5
 _SHORT_AXIS = 8
+_TINY = 1 << 10
 _SMALL = 1 << 17
 
 
@@ -73,6 +76,10 @@ def _is_better_stored(expression: Expression, users: list[str], size: int) -> bo
         return True
     # A kernel's gradient transposes its operands, and would gather every load of the expression.
     if operations > _FEW_OPERATIONS and "conv_general_dilated" in users:
+        return True
+    # A sum's loop is not vectorised around a long expression, such as a loss.
+    is_summed = compat.REDUCES_IN_LOOPS and "reduce_sum" in users
+    if is_summed and operations > _SUMMED_OPERATIONS and size > _TINY:
         return True
     # Neither is vectorised: reading at several places in one loop, or dividing to find an element.
     is_cut = size < _SMALL and ("split" in users or users.count("slice") > 1)

@@ -14,6 +14,9 @@ from jtorch._engine.host.rules import NAMESPACE, RULES, helper, is_narrow, sourc
 # NumPy has no vector instructions for 16-bit floats.
 _NARROW_WEIGHT = 8
 _ELEMENTS_PER_CALL = 3000
+_OPERATORS = {"add": "+", "add_any": "+", "mul": "*", "sub": "-", "div": "/"}
+# Primitives whose result is never a view of an input.
+_ALLOCATING = {*_OPERATORS, "dot_general", "erf", "exp", "logistic", "tanh"}
 
 
 def generate(
@@ -128,6 +131,9 @@ class _Body:
         self.constants: dict[str, Any] = {}
         self.lines: list[tuple[list[str], str, list[str]]] = []
         self.assigned: dict[str, list[str]] = {}
+        # Temporaries that nothing else views, and the ways to build a result in one of them.
+        self.unshared: set[str] = set()
+        self.in_place: dict[str, dict[str, str]] = collections.defaultdict(dict)
 
     def _add(self, equation: Equation) -> bool:
         """Translate an equation, or return False."""
@@ -148,16 +154,22 @@ class _Body:
         expression = None if None in bodies else found.emit(equation, *bodies, *given)
         if expression is None:
             return False
-        names = self._assign(expression, arguments, len(equation.outputs))
+        allocates = equation.name in _ALLOCATING
+        names = self._assign(expression, arguments, len(equation.outputs), allocates)
         self.names.update(zip(equation.outputs, names))
         if found.elementwise:
             held = [shape for each in equation.inputs if (shape := self._shape(each))]
             sizes = [next((size for size in sizes if size != 1), 1) for sizes in zip(*held)]
             self._hold(result, tuple(sizes))
+        if (sign := _OPERATORS.get(equation.name)) and expression == f" {sign} ".join(arguments):
+            for side in (0, 1) if sign in "+*" else (0,):
+                if self._shape(equation.inputs[side]) == self._shape(result):
+                    own, other = arguments[side], arguments[1 - side]
+                    self.in_place[names[0]][own] = f"{own} {sign}= {other}; {names[0]} = {own}"
         return True
 
     def define(self) -> Callable[..., Any] | None:
-        """Return the function, which frees each temporary after its last use, or None."""
+        """Return the function, which frees or reuses each temporary at its last use, or None."""
         if not all(map(self._add, self.graph.equations)):
             return None
         results = [self._whole(each) for each in self.graph.outputs]
@@ -167,7 +179,9 @@ class _Body:
             if done := sorted(set(arguments) - later):
                 lines.append(f"del {', '.join(done)}")
             later.update(arguments)
-            lines.append(f"{', '.join(targets)} = {expression}")
+            ways = self.in_place[targets[0]]
+            spare = next((name for name in done if name in ways and name in self.unshared), None)
+            lines.append(ways[spare] if spare else f"{', '.join(targets)} = {expression}")
         return _define("run", [*self.symbols, *self.parameters], lines[::-1], self.constants)
 
     def _subroutine(self, graph: Graph) -> str | None:
@@ -189,11 +203,17 @@ class _Body:
         self.names[result] = name
         self._hold(result, shape)
 
-    def _assign(self, expression: str, arguments: list[str], count: int = 1) -> list[str]:
+    def _assign(
+        self, expression: str, arguments: list[str], count: int = 1, allocates: bool = False
+    ) -> list[str]:
         if expression not in self.assigned:
             targets = [f"t{len(self.lines)}_{index}" for index in range(count)]
             self.lines.append((targets, expression, arguments))
             self.assigned[expression] = targets
+            if allocates:
+                self.unshared.update(targets)
+            else:
+                self.unshared.difference_update(arguments)
         return self.assigned[expression]
 
     def _hold(self, variable: Variable, shape: tuple[Any, ...]) -> None:

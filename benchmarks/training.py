@@ -105,7 +105,9 @@ def check_losses(title, ours, theirs, exact_start):
 def compare(workload, sides, args):
     """Return each side's median round. A side that cannot run the workload is left out."""
     rounds = {side: [] for side in sides}
-    for _, side in itertools.product(range(args.rounds), sides):
+    for turn, side in itertools.product(range(args.rounds), sides):
+        if side == "torch.compile" and turn:  # Its compiles would take most of the time.
+            continue
         if side == "jax" and workload.builder.replace(".", "_") not in by_hand_names():
             continue
         steps = str(max(int(workload.steps * args.scale), 12))
@@ -132,9 +134,9 @@ def row(workload, runs, sides):
     theirs, ours = runs["torch"], runs["jtorch"]
     speeds = [f"{steady(theirs) / steady(runs[s]):.2f}" if s in runs else "" for s in sides[1:]]
     even = break_even(ours, theirs)
-    firsts = [f"{runs[s]['times'][0]:.1f}" if s in runs else "-" for s in SIDES[2:4]]
+    firsts = [f"{runs[s]['times'][0]:.1f}" if s in runs else "none" for s in SIDES[2:4]]
     cells = [workload.title, harness.duration(steady(theirs)), *speeds]
-    cells += ["never" if even == math.inf else f"{even:.1f} s", " / ".join(firsts) + " s"]
+    cells += ["never" if even == math.inf else f"{even:.0f} s", " / ".join(firsts) + " s"]
     return [*cells, f"{theirs['memory']:.0f} / {ours['memory']:.0f} MiB"]
 
 
@@ -165,7 +167,7 @@ def main():
     parser.add_argument("-k", default="", help="regular expression on workload titles")
     parser.add_argument("--device", default="cpu", choices=["cpu", "cuda"])
     parser.add_argument("--peers", nargs="*", default=SIDES[2:], choices=SIDES[2:])
-    parser.add_argument("--rounds", type=int, default=1)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of steps")
     parser.add_argument("--write", type=Path, help="folder for the table and the plot")
     parser.add_argument("--run", nargs=4, help=argparse.SUPPRESS)

@@ -111,7 +111,7 @@ def lowest(session):
 def bench(session):
     """Time training beside PyTorch, and write the manual's table and plot."""
     session.install("-e", ".", "matplotlib", *ORACLE)
-    session.run("python", "benchmarks/training.py", "--write", "docs/measured", *session.posargs)
+    session.run("python", "benchmarks/training.py", "--write", "docs/speed.md", *session.posargs)
 
 
 @nox.session

@@ -169,7 +169,9 @@ def main():
     parser.add_argument("--peers", nargs="*", default=SIDES[2:], choices=SIDES[2:])
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--scale", type=float, default=1, help="multiplies the number of steps")
-    parser.add_argument("--write", type=Path, help="folder for the table and the plot")
+    parser.add_argument(
+        "--write", type=Path, help="the page for the table, beside which the plot goes"
+    )
     parser.add_argument("--run", nargs=4, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.run:
@@ -195,8 +197,11 @@ def main():
     for cells in means(results, sides):
         emit(cells)
     if args.write:
-        (args.write / f"training-{args.device}.md").write_text("\n".join(lines) + "\n")
-        plot(results, args.write / f"training-{args.device}.png")
+        name = f"training-{args.device}"
+        mark = f"<!-- {name} -->"
+        before, _, after = args.write.read_text().split(mark)
+        args.write.write_text("\n".join([before + mark, *lines, mark + after]))
+        plot(results, args.write.with_name(f"{name}.png"))
 
 
 if __name__ == "__main__":

@@ -219,10 +219,9 @@ class UntypedStorage:
         """Keep the contents in an array that others may read and write, and return it."""
         if self._shared is None:
             # If the tape or a clone holds the old value, its array is no longer private.
-            spec = self._value.spec
-            self._value = value = Value(spec, queue.to_host(self._value))
-            make_private(value)
-            self._shared, self._value = value.host, Value(Spec(spec.shape, spec.dtype, CPU))
+            self._value = Value(self._value.spec, queue.to_host(self._value))
+            make_private(self._value)
+            self._share_with(self._value.host)
         return self._shared
 
     def _share_with(self, array: np.ndarray) -> None:

@@ -1,6 +1,5 @@
 """The ops, one file for each family. What they export is `jtorch`'s top level."""
 
-from jtorch._ops import layouts  # noqa: F401
 from jtorch._ops.arithmetic import *
 from jtorch._ops.calculus import *
 from jtorch._ops.comparison import *

@@ -12,6 +12,7 @@ from jtorch._core import dtypes
 from jtorch._core.promotion import can_cast
 from jtorch._ops.numerics import derivative, direction, is_inexact, magnitude, quotient
 from jtorch._tensor import (
+    ELEMENTWISE,
     FLOATING,
     NUMERIC,
     REAL,
@@ -51,13 +52,13 @@ def _refuse_booleans(input: Any, other: Any) -> None:
             )
 
 
-@op(method=True, inplace=True)
+@op(method=True, inplace=True, layout=ELEMENTWISE)
 def add(input: Operand, other: Operand, *, alpha: Scalar | None = None) -> Array:
     """Return `input + alpha * other`."""
     return input + _scaled(other, alpha)
 
 
-@op(dtypes=NUMERIC, method=True, inplace=True, check=_refuse_booleans)
+@op(dtypes=NUMERIC, method=True, inplace=True, check=_refuse_booleans, layout=ELEMENTWISE)
 def sub(input: Operand, other: Operand, *, alpha: Scalar | None = None) -> Array:
     """Return `input - alpha * other`."""
     return input - _scaled(other, alpha)
@@ -71,13 +72,13 @@ def rsub(input: Tensor, other: Any, alpha: Any = None) -> Tensor:
     return sub(other, input, alpha=alpha)
 
 
-@op(method=True, inplace=True)
+@op(method=True, inplace=True, layout=ELEMENTWISE)
 def mul(input: Operand, other: Operand) -> Array:
     """Return `input * other`."""
     return input * other
 
 
-@op(dtypes=NUMERIC, method=True, inplace=True, widen=False)
+@op(dtypes=NUMERIC, method=True, inplace=True, widen=False, layout=ELEMENTWISE)
 def neg(input: Array) -> Array:
     """Return `-input`."""
     return -input
@@ -91,44 +92,44 @@ def positive(input: Tensor) -> Tensor:
     return input
 
 
-@op(dtypes=NUMERIC, method=True, inplace=True, widen=False)
+@op(dtypes=NUMERIC, method=True, inplace=True, widen=False, layout=ELEMENTWISE)
 def abs(input: Array) -> Array:
     """Return the absolute values."""
     return magnitude(input)
 
 
-@op(dtypes=REAL, method=True, inplace=True, widen=False)
+@op(dtypes=REAL, method=True, inplace=True, widen=False, layout=ELEMENTWISE)
 def sign(input: Array) -> Array:
     """Return -1, 0 or 1 for negative, zero or positive elements."""
     return direction(input)
 
 
-@op(method=True, inplace=True, widen=False)
+@op(method=True, inplace=True, widen=False, layout=ELEMENTWISE)
 def sgn(input: Array) -> Array:
     """Return `input / abs(input)`, or 0 at 0. This is `sign` extended to complex numbers."""
     return direction(input)
 
 
-@op(dtypes=REAL, method=True)
+@op(dtypes=REAL, method=True, layout=ELEMENTWISE)
 def signbit(input: Array) -> Array:
     """Return whether each element's sign bit is set, as that of `-0.0` is."""
     return jnp.signbit(input)
 
 
-@op(dtypes=REAL_FLOATING, method=True, inplace=True)
+@op(dtypes=REAL_FLOATING, method=True, inplace=True, layout=ELEMENTWISE)
 def copysign(input: Array, other: Operand) -> Array:
     """Return the magnitudes of `input` with the signs of `other`."""
     size = magnitude(input)
     return jnp.where(jnp.signbit(lax.stop_gradient(other)), -size, size)
 
 
-@op(dtypes=FLOATING, method=True, inplace=True, autocast="cuda_float32")
+@op(dtypes=FLOATING, method=True, inplace=True, autocast="cuda_float32", layout=ELEMENTWISE)
 def reciprocal(input: Array) -> Array:
     """Return `1 / input`."""
     return quotient(jnp.ones((), input.dtype), input)
 
 
-@op(dtypes=Dtypes("f"), method=True, inplace=True)
+@op(dtypes=Dtypes("f"), method=True, inplace=True, layout=ELEMENTWISE)
 def hypot(input: Array, other: Array) -> Array:
     """Return `sqrt(input ** 2 + other ** 2)`, with no overflow on the way."""
     return _hypot(input, other)
@@ -139,13 +140,13 @@ def _hypot(x: Array, y: Array) -> Array:
     return jnp.hypot(x, y)
 
 
-@op(dtypes=NUMERIC, method=True, inplace=True)
+@op(dtypes=NUMERIC, method=True, inplace=True, layout=ELEMENTWISE)
 def addcmul(input: Array, tensor1: Array, tensor2: Array, *, value: Scalar | None = None) -> Array:
     """Return `input + value * tensor1 * tensor2`."""
     return input + (tensor1 if value is None else tensor1 * value.astype(input.dtype)) * tensor2
 
 
-@op(method=True, inplace=True)
+@op(method=True, inplace=True, layout=ELEMENTWISE)
 def addcdiv(input: Array, tensor1: Array, tensor2: Array, *, value: Scalar | None = None) -> Array:
     """Return `input + value * tensor1 / tensor2`."""
     if not is_inexact(input):
@@ -156,7 +157,7 @@ def addcdiv(input: Array, tensor1: Array, tensor2: Array, *, value: Scalar | Non
     return input + quotient(_scaled(tensor1, value), tensor2)
 
 
-@op(dtypes=Dtypes("fc"), method=True, inplace=True)
+@op(dtypes=Dtypes("fc"), method=True, inplace=True, layout=ELEMENTWISE)
 def lerp(input: Array, end: Array, weight: Operand) -> Array:
     """Return `input + weight * (end - input)`."""
     return _lerp(input, end, weight)

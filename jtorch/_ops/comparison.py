@@ -10,7 +10,7 @@ from jtorch._core import promotion
 from jtorch._core.dtypes import dtype
 from jtorch._core.size import Size, as_shape, broadcast_shape
 from jtorch._ops.numerics import is_inexact
-from jtorch._tensor import REAL, SAME, Operand, Tensor, alias, composite, method, op
+from jtorch._tensor import ELEMENTWISE, REAL, SAME, Operand, Tensor, alias, composite, method, op
 
 __all__ = [
     "allclose", "broadcast_shapes", "eq", "equal", "ge", "greater", "greater_equal", "gt",
@@ -18,10 +18,10 @@ __all__ = [
     "less_equal", "lt", "ne", "not_equal", "result_type",
 ]  # fmt: skip
 
-_equality = op(method=True, inplace=True, widen=False)
-_order = op(dtypes=REAL, method=True, inplace=True, widen=False)
-_test = op(method=True, widen=False)
-_real_test = op(dtypes=REAL, method=True, widen=False)
+_equality = op(method=True, inplace=True, widen=False, layout=ELEMENTWISE)
+_order = op(dtypes=REAL, method=True, inplace=True, widen=False, layout=ELEMENTWISE)
+_test = op(method=True, widen=False, layout=ELEMENTWISE)
+_real_test = op(dtypes=REAL, method=True, widen=False, layout=ELEMENTWISE)
 
 
 @_equality
@@ -96,7 +96,7 @@ def isreal(input: Array) -> Array:
     return input.imag == 0
 
 
-@op(dtypes=SAME, method=True)
+@op(dtypes=SAME, method=True, layout=ELEMENTWISE)
 def isclose(
     input: Array, other: Array, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False
 ) -> Array:

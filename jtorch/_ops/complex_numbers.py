@@ -7,7 +7,15 @@ from jax import Array, lax
 
 from jtorch._ops.arguments import refuse_out_of_another_dtype
 from jtorch._ops.numerics import derivative, squared_magnitude
-from jtorch._tensor import FLOATING, SAME_REAL_FLOATING, Tensor, attribute, composite, op
+from jtorch._tensor import (
+    ELEMENTWISE,
+    FLOATING,
+    SAME_REAL_FLOATING,
+    Tensor,
+    attribute,
+    composite,
+    op,
+)
 from jtorch._tensor.conjugates import conjugate_view, conjugated, is_conjugate_view
 
 __all__ = [
@@ -22,19 +30,19 @@ def _from_parts(name: str, real: Array, imag: Array) -> Array:
     return lax.complex(*jnp.broadcast_arrays(real, imag))
 
 
-@op(dtypes=SAME_REAL_FLOATING, widen=False, check=refuse_out_of_another_dtype)
+@op(dtypes=SAME_REAL_FLOATING, widen=False, check=refuse_out_of_another_dtype, layout=ELEMENTWISE)
 def complex(real: Array, imag: Array) -> Array:
     """Return `real + 1j * imag`."""
     return _from_parts("complex", real, imag)
 
 
-@op(dtypes=SAME_REAL_FLOATING, widen=False, autocast="cpu_float32")
+@op(dtypes=SAME_REAL_FLOATING, widen=False, autocast="cpu_float32", layout=ELEMENTWISE)
 def polar(abs: Array, angle: Array) -> Array:
     """Return the complex numbers with the given magnitudes and angles."""
     return _from_parts("polar", abs * jnp.cos(angle), abs * jnp.sin(angle))
 
 
-@op(dtypes=FLOATING, method=True)
+@op(dtypes=FLOATING, method=True, layout=ELEMENTWISE)
 def angle(input: Array) -> Array:
     """Return the angles in the complex plane, which are 0 or pi for real numbers."""
     if jnp.iscomplexobj(input):

@@ -8,7 +8,7 @@ from jax import Array, lax
 from jtorch._ops.arguments import refuse_two_numbers
 from jtorch._ops.comparison import ne
 from jtorch._ops.numerics import derivative, is_inexact, quotient
-from jtorch._tensor import FLOATING, Dtypes, Operand, Tensor, alias, composite, op
+from jtorch._tensor import ELEMENTWISE, FLOATING, Dtypes, Operand, Tensor, alias, composite, op
 from jtorch._tensor.checks import require
 
 __all__ = ["div", "divide", "floor_divide", "fmod", "gcd", "lcm", "remainder", "true_divide"]
@@ -32,8 +32,10 @@ def _check_remainder(result: Tensor, input: Any, other: Any) -> None:
     _check_divisor(result, other)
 
 
-_whole_division = op(dtypes=Dtypes("if"), method=True, inplace=True, check=_check_divisor)
-_on_integers = op(dtypes=Dtypes("i"), method=True, inplace=True)
+_whole_division = op(
+    dtypes=Dtypes("if"), method=True, inplace=True, check=_check_divisor, layout=ELEMENTWISE
+)
+_on_integers = op(dtypes=Dtypes("i"), method=True, inplace=True, layout=ELEMENTWISE)
 
 
 @composite(method=True, inplace=True, out=True)
@@ -49,12 +51,12 @@ def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Tensor:
     return (floor_divide if rounding_mode == "floor" else _trunc_divide)(input, other)
 
 
-@op(dtypes=FLOATING)
+@op(dtypes=FLOATING, layout=ELEMENTWISE)
 def _div(input: Operand, other: Operand) -> Array:
     return quotient(input, other)
 
 
-@op(dtypes=Dtypes("if"), widen=False, check=_check_divisor)
+@op(dtypes=Dtypes("if"), widen=False, check=_check_divisor, layout=ELEMENTWISE)
 def _trunc_divide(input: Operand, other: Operand) -> Array:
     if is_inexact(input):
         return jnp.trunc(lax.stop_gradient(quotient(input, other)))
@@ -82,7 +84,7 @@ def _overshoots(rest: Array, divisor: Array) -> Array:
     return (rest != 0) & ((rest < 0) != (divisor < 0))
 
 
-@op(dtypes=Dtypes("if"), method=True, inplace=True, check=_check_remainder)
+@op(dtypes=Dtypes("if"), method=True, inplace=True, check=_check_remainder, layout=ELEMENTWISE)
 def remainder(input: Operand, other: Operand) -> Array:
     """Return the remainder with the sign of `other`, as Python's `%` does."""
     return _remainder(input, other)

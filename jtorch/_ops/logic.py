@@ -3,16 +3,20 @@
 from jax import Array
 
 from jtorch._ops.arguments import refuse_two_numbers
-from jtorch._tensor import INTEGRAL, Dtypes, Exact, Operand, op
+from jtorch._tensor import ELEMENTWISE, INTEGRAL, Dtypes, Exact, Operand, op
 
 __all__ = [
     "bitwise_and", "bitwise_left_shift", "bitwise_not", "bitwise_or", "bitwise_right_shift",
     "bitwise_xor", "logical_and", "logical_not", "logical_or", "logical_xor",
 ]  # fmt: skip
 
-_logical = op(method=True, inplace=True)
-_bitwise = op(dtypes=INTEGRAL, method=True, inplace=True, check=refuse_two_numbers)
-_shift = op(dtypes=Dtypes("i"), method=True, inplace=True, check=refuse_two_numbers)
+_logical = op(method=True, inplace=True, layout=ELEMENTWISE)
+_bitwise = op(
+    dtypes=INTEGRAL, method=True, inplace=True, check=refuse_two_numbers, layout=ELEMENTWISE
+)
+_shift = op(
+    dtypes=Dtypes("i"), method=True, inplace=True, check=refuse_two_numbers, layout=ELEMENTWISE
+)
 
 
 @_logical
@@ -39,7 +43,7 @@ def logical_xor(input: Exact, other: Exact) -> Array:
     return input.astype(bool) ^ other.astype(bool)
 
 
-@op(dtypes=INTEGRAL, method=True, inplace=True)
+@op(dtypes=INTEGRAL, method=True, inplace=True, layout=ELEMENTWISE)
 def bitwise_not(input: Array) -> Array:
     """Return `~input`."""
     return ~input

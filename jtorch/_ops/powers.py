@@ -15,6 +15,7 @@ from jtorch._engine.compat import uncancelled
 from jtorch._ops.arguments import refuse_two_numbers
 from jtorch._ops.numerics import derivative, is_inexact, is_known_to_exceed, quotient
 from jtorch._tensor import (
+    ELEMENTWISE,
     FLOATING,
     REAL_FLOATING,
     Dtypes,
@@ -35,8 +36,10 @@ __all__ = [
 # changes at every step compiles nothing.
 _STATIC_EXPONENTS = frozenset([*range(-4, 9), 0.5, -0.5])
 
-_floating = op(dtypes=FLOATING, method=True, inplace=True)
-_precise = op(dtypes=FLOATING, method=True, inplace=True, autocast="cuda_float32")
+_floating = op(dtypes=FLOATING, method=True, inplace=True, layout=ELEMENTWISE)
+_precise = op(
+    dtypes=FLOATING, method=True, inplace=True, autocast="cuda_float32", layout=ELEMENTWISE
+)
 
 
 @composite(method=True, inplace=True, out=True)
@@ -55,7 +58,7 @@ def pow(input: Any, exponent: Any) -> Tensor:
     return _pow_(input, exponent)
 
 
-@op(autocast="cuda_float32")
+@op(autocast="cuda_float32", layout=ELEMENTWISE)
 def _pow(input: Array, exponent: float) -> Array:
     if exponent in (0.5, -0.5):
         return lax.sqrt(input) if exponent > 0 else _rsqrt(input)
@@ -64,7 +67,7 @@ def _pow(input: Array, exponent: float) -> Array:
     return lax.integer_pow(input.astype("int64") if input.dtype == bool else input, int(exponent))
 
 
-@op(autocast="cuda_float32")
+@op(autocast="cuda_float32", layout=ELEMENTWISE)
 def _pow_(input: Operand, exponent: Operand) -> Array:
     if input.dtype == bool:
         return input | ~exponent
@@ -222,7 +225,7 @@ def _logarithm_jvp(base: int, primals: Any, tangents: Any) -> tuple[Array, Array
     return _logarithm(primals[0], base), tangents[0] / (primals[0] * math.log(base))
 
 
-@op(dtypes=Dtypes("fc"), method=True)
+@op(dtypes=Dtypes("fc"), method=True, layout=ELEMENTWISE)
 def logaddexp(input: Array, other: Array) -> Array:
     """Return `log(exp(input) + exp(other))`, with no overflow on the way."""
     return log_sum(input, other)
@@ -247,7 +250,7 @@ def log_sum(x: Array, y: Array) -> Array:
     return high + jnp.where(low.real == -math.inf, 0, lax.log1p(lax.exp(low - high)))
 
 
-@op(dtypes=Dtypes("f"), method=True)
+@op(dtypes=Dtypes("f"), method=True, layout=ELEMENTWISE)
 def logaddexp2(input: Array, other: Array) -> Array:
     """Return `log2(2 ** input + 2 ** other)`, with no overflow on the way."""
     return _logaddexp2(input, other)
@@ -266,7 +269,7 @@ def sigmoid(input: Array) -> Array:
     return lax.logistic(input)
 
 
-@op(dtypes=REAL_FLOATING, method=True, inplace=True)
+@op(dtypes=REAL_FLOATING, method=True, inplace=True, layout=ELEMENTWISE)
 def logit(input: Array, eps: float | None = None) -> Array:
     """Return `log(input / (1 - input))`, after clamping `input` to `[eps, 1 - eps]`."""
     if eps is not None and eps >= 0:
@@ -279,7 +282,7 @@ def _logit(x: Array) -> Array:
     return lax.log(x / (1 - x))
 
 
-@op(dtypes=REAL_FLOATING, method=True, inplace=True, check=refuse_two_numbers)
+@op(dtypes=REAL_FLOATING, method=True, inplace=True, check=refuse_two_numbers, layout=ELEMENTWISE)
 def xlogy(input: Operand, other: Operand) -> Array:
     """Return `input * log(other)`, or 0 where `input` is 0."""
     return _xlogy(input, other)
@@ -302,7 +305,7 @@ def ldexp(input: Array, other: Array) -> Array:
     return input * _power(two, half) * _power(two, other - half)
 
 
-@op(method=True)
+@op(method=True, layout=ELEMENTWISE)
 def frexp(input: Exact) -> Any:
     """Return mantissas in (-1, 1) and exponents such that `input == mantissa * 2 ** exponent`."""
     if not jnp.issubdtype(input.dtype, jnp.floating):

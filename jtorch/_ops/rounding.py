@@ -4,11 +4,11 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._ops.numerics import derivative, is_inexact, quotient
-from jtorch._tensor import Dtypes, alias, op
+from jtorch._tensor import ELEMENTWISE, Dtypes, alias, op
 
 __all__ = ["ceil", "fix", "floor", "frac", "nextafter", "round", "trunc"]
 
-_rounding = op(dtypes=Dtypes("if"), method=True, inplace=True)
+_rounding = op(dtypes=Dtypes("if"), method=True, inplace=True, layout=ELEMENTWISE)
 
 
 @_rounding
@@ -42,13 +42,13 @@ def round(input: Array, *, decimals: int = 0) -> Array:
     return jnp.round(quotient(input, scale)) * scale
 
 
-@op(dtypes=Dtypes("f"), method=True, inplace=True)
+@op(dtypes=Dtypes("f"), method=True, inplace=True, layout=ELEMENTWISE)
 def frac(input: Array) -> Array:
     """Return the fractional parts, with the signs of `input`."""
     return input - jnp.trunc(input)
 
 
-@op(dtypes=Dtypes("f"), method=True, inplace=True, widen=False)
+@op(dtypes=Dtypes("f"), method=True, inplace=True, widen=False, layout=ELEMENTWISE)
 def nextafter(input: Array, other: Array) -> Array:
     """Return the floating-point neighbours of `input` in the direction of `other`."""
     return _nextafter(input, lax.stop_gradient(other))

@@ -10,7 +10,18 @@ from jax import Array, lax
 from jtorch._core import dtypes
 from jtorch._core.promotion import can_cast
 from jtorch._ops.numerics import derivative, is_inexact
-from jtorch._tensor import REAL, Dtypes, Exact, Operand, Scalar, Tensor, alias, composite, op
+from jtorch._tensor import (
+    ELEMENTWISE,
+    REAL,
+    Dtypes,
+    Exact,
+    Operand,
+    Scalar,
+    Tensor,
+    alias,
+    composite,
+    op,
+)
 from jtorch._tensor.planning import convert
 from jtorch._tensor.writes import checked_number
 
@@ -19,8 +30,10 @@ __all__ = [
     "maximum", "minimum", "nan_to_num", "where",
 ]  # fmt: skip
 
-_pairwise = op(dtypes=REAL, method=True, widen=False)
-_bounding = functools.partial(op, dtypes=REAL, method=True, inplace=True, widen=False)
+_pairwise = op(dtypes=REAL, method=True, widen=False, layout=ELEMENTWISE)
+_bounding = functools.partial(
+    op, dtypes=REAL, method=True, inplace=True, widen=False, layout=ELEMENTWISE
+)
 
 
 def _refuse_overflow(result: Tensor, *operands: Any) -> None:
@@ -46,7 +59,7 @@ def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
     return _where(condition, input, other)
 
 
-@op(widen=False, check=_check_choices)
+@op(widen=False, check=_check_choices, layout=ELEMENTWISE)
 def _where(condition: Exact, input: Operand, other: Operand) -> Array:
     if condition.dtype not in ("bool", "uint8"):
         raise RuntimeError(
@@ -172,13 +185,13 @@ def fmin(input: Array, other: Array) -> Array:
     return jnp.where((input <= other) | (other != other), input, other)
 
 
-@op(dtypes=Dtypes("bif", mixes=False), method=True, inplace=True, widen=False)
+@op(dtypes=Dtypes("bif", mixes=False), method=True, inplace=True, widen=False, layout=ELEMENTWISE)
 def heaviside(input: Array, values: Array) -> Array:
     """Return 0 below zero, `values` at zero and 1 above it."""
     return jnp.where(input == 0, lax.stop_gradient(values), (input > 0).astype(input.dtype))
 
 
-@op(method=True, inplace=True, widen=False)
+@op(method=True, inplace=True, widen=False, layout=ELEMENTWISE)
 def nan_to_num(
     input: Array,
     nan: Scalar | None = 0.0,

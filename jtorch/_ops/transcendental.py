@@ -6,15 +6,15 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._ops.numerics import derivative
-from jtorch._tensor import REAL_FLOATING, Dtypes, Tensor, composite, op
+from jtorch._tensor import ELEMENTWISE, REAL_FLOATING, Dtypes, Tensor, composite, op
 
 __all__ = [
     "digamma", "erf", "erfc", "erfinv", "i0", "igamma", "igammac", "lgamma", "mvlgamma",
     "polygamma",
 ]  # fmt: skip
 
-_real = op(dtypes=REAL_FLOATING, method=True, inplace=True)
-_incomplete = op(dtypes=Dtypes("f"), method=True, inplace=True)
+_real = op(dtypes=REAL_FLOATING, method=True, inplace=True, layout=ELEMENTWISE)
+_incomplete = op(dtypes=Dtypes("f"), method=True, inplace=True, layout=ELEMENTWISE)
 
 
 @_real
@@ -29,7 +29,7 @@ def erfc(input: Array) -> Array:
     return lax.erfc(input)
 
 
-@op(dtypes=REAL_FLOATING, method=True, inplace=True, autocast="cuda_float32")
+@op(dtypes=REAL_FLOATING, method=True, inplace=True, autocast="cuda_float32", layout=ELEMENTWISE)
 def erfinv(input: Array) -> Array:
     """Return the inverse of the error function."""
     return lax.erf_inv(input)
@@ -71,7 +71,7 @@ def polygamma(n: int, input: Tensor) -> Tensor:
     return _polygamma(input, n)
 
 
-@op(dtypes=REAL_FLOATING, method=True, inplace=True)
+@op(dtypes=REAL_FLOATING, method=True, inplace=True, layout=ELEMENTWISE)
 def _polygamma(input: Array, n: int) -> Array:
     """Return the `n`th derivative of `digamma`."""
     if n < 0:

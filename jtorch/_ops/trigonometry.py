@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._ops.numerics import derivative
-from jtorch._tensor import FLOATING, REAL_FLOATING, alias, op
+from jtorch._tensor import ELEMENTWISE, FLOATING, REAL_FLOATING, alias, op
 
 __all__ = [
     "acos", "acosh", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh",
@@ -14,9 +14,11 @@ __all__ = [
     "sinh", "tan", "tanh",
 ]  # fmt: skip
 
-_floating = op(dtypes=FLOATING, method=True, inplace=True)
-_precise = op(dtypes=FLOATING, method=True, inplace=True, autocast="cuda_float32")
-_real = op(dtypes=REAL_FLOATING, method=True, inplace=True)
+_floating = op(dtypes=FLOATING, method=True, inplace=True, layout=ELEMENTWISE)
+_precise = op(
+    dtypes=FLOATING, method=True, inplace=True, autocast="cuda_float32", layout=ELEMENTWISE
+)
+_real = op(dtypes=REAL_FLOATING, method=True, inplace=True, layout=ELEMENTWISE)
 
 
 @_floating

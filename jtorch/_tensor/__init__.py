@@ -2,6 +2,7 @@
 
 from jtorch._tensor import conversion, copying, gradients, indexing, reading, writes  # noqa: F401
 from jtorch._tensor.declare import alias, attribute, composite, method, op
+from jtorch._tensor.layout_rules import ELEMENTWISE
 from jtorch._tensor.operands import (
     ANY,
     FLOATING,
@@ -23,6 +24,7 @@ from jtorch._tensor.tensor import Tensor, from_host
 
 __all__ = [
     "ANY",
+    "ELEMENTWISE",
     "FLOATING",
     "INTEGRAL",
     "NUMERIC",

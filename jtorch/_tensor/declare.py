@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from jtorch._tensor.dispatch import call
+from jtorch._tensor.layout_rules import Layout
 from jtorch._tensor.operands import ANY, Dtypes, Role
 from jtorch._tensor.planning import Autocast, Op
 from jtorch._tensor.signatures import signed_like
@@ -31,6 +32,7 @@ def op(
     check: Callable[..., None] | None = None,
     symbolic: bool = True,
     differentiable: bool = True,
+    layout: Layout | None = None,
 ) -> Callable[[Callable[..., Any]], Public]:
     """Declare a pure JAX function as an op on tensors. Its annotations give each argument's role.
 
@@ -44,11 +46,12 @@ def op(
         check: raises errors that depend on values. It gets the arguments that it names.
         symbolic: False if the function compares a size with `==` to choose what it computes.
         differentiable: False if its floating results never require grad.
+        layout: the rule for its results' strides. Without one they are contiguous.
     """
 
     def declare(source: Callable[..., Any]) -> Public:
         name = source.__name__.strip("_")
-        declared = Op(name, source, dtypes, widen, autocast, symbolic, differentiable)
+        declared = Op(name, source, dtypes, widen, autocast, symbolic, differentiable, layout)
         scope = {"op": declared, "call": call, "check": check, "unset": _UNSET}
         scope["build"] = lambda: _build(declared, scope)
         declared.public = functools.update_wrapper(types.FunctionType(_FIRST_CALL, scope), source)
@@ -60,13 +63,6 @@ def op(
 def declaration_of(function: Public) -> Op:
     """Return the Op behind a function that `op` has made."""
     return function.__globals__["op"]
-
-
-def declarations_in(module: types.ModuleType) -> list[Op]:
-    """Return the ops that a module defines."""
-    found = (getattr(each, "__globals__", {}).get("op") for each in vars(module).values())
-    ops = [each for each in found if isinstance(each, Op)]
-    return [each for each in ops if each.source.__module__ == module.__name__]
 
 
 def composite(

@@ -1,5 +1,7 @@
 """The path that every call of an op takes: find its kernel, queue it, extend the tape."""
 
+import functools
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -45,7 +47,7 @@ def call(op: Op, operands: Sequence[Any], statics: tuple[Any, ...]) -> Any:
                 except Redirect as redirect:
                     return redirect.tensor._redirect(op.public, op.arguments(operands, statics))
                 borrowed = borrowed or value.borrowed
-                strided = strided or (each._strides is not None and op.keeps_layout)
+                strided = strided or each._strides is not None
             key.append(value.spec)
             values.append(value)
             edges.append(each._edge if each._base is None else each._history())
@@ -79,21 +81,26 @@ def call(op: Op, operands: Sequence[Any], statics: tuple[Any, ...]) -> Any:
             at_once = kernel.immediate
     else:
         at_once = kernel.immediate
-    structure = kernel.definition.structure
     if is_tracked:
         results = record_with_history(kernel, _owned(values) if borrowed else values, edges)
-        if structure is not None:
-            return structure.unflatten(results)
-        return results[0]._laid_out_as(operands) if strided else results[0]
-    if not borrowed:
+    elif not borrowed:
         outputs = queue.submit(kernel, values) if at_once else queue.record(kernel, values)
+        results = [*map(wrap, outputs)]
+    elif captures:
+        results = [*map(wrap, queue.record(kernel, _owned(values)))]
     else:
-        outputs = (
-            queue.record(kernel, _owned(values)) if captures else queue.run_now(kernel, values)
-        )
-    if structure is not None:
-        return structure.unflatten(map(wrap, outputs))
-    return wrap(outputs[0])._laid_out_as(operands) if strided else wrap(outputs[0])
+        results = [*map(wrap, queue.run_now(kernel, values))]
+    if op.layout is not None and (strided or op.layout.always):
+        given = [(t._spec.shape, t._strides) for t in operands if isinstance(t, Tensor)]
+        orders = _orders(op, tuple([t._spec.shape for t in results]), tuple(given), statics)
+        results = [result._laid_out(order) for result, order in zip(results, orders)]
+    structure = kernel.definition.structure
+    return results[0] if structure is None else structure.unflatten(results)
+
+
+@functools.lru_cache(4096)
+def _orders(op: Any, shapes: Any, operands: Any, statics: tuple[Any, ...]) -> Any:
+    return op.layout.orders(shapes, operands, op.arguments(itertools.repeat(None), statics))
 
 
 def record_with_history(kernel: Kernel, values: list[Any], edges: list[Any]) -> list[Tensor]:

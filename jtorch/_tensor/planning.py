@@ -19,6 +19,7 @@ from jtorch._core.state import local, process
 from jtorch._engine.kernels import Definition, Kernel
 from jtorch._engine.values import Spec, Table
 from jtorch._tensor import operands
+from jtorch._tensor.layout_rules import Layout
 from jtorch._tensor.operands import PROMOTED, Dtypes, Parameter, Role
 
 Autocast = Literal["lower", "float32", "cuda_lower", "cuda_float32", "cpu_float32"] | None
@@ -42,8 +43,8 @@ class Op:
     autocast: Autocast
     symbolic: bool
     differentiable: bool
+    layout: Layout | None
     public: Any = field(init=False)
-    keeps_layout: bool = False  # Whether a transposed operand gives a transposed result.
 
     @functools.cached_property
     def parameters(self) -> list[Parameter]:

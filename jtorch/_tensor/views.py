@@ -153,28 +153,9 @@ def _reordered(tensor: Tensor, order: tuple[int, ...], edge: Edge | None) -> Ten
 
 
 @method
-def _laid_out_as(self: Tensor, operands: Sequence[Any]) -> Tensor:
-    """Give a new result the order in memory of the first operand that has an order of its own."""
-    for each in operands:
-        if isinstance(each, Tensor):
-            order = _transposition(each._spec.shape, each._strides)
-            if order and each._spec.shape == self._spec.shape:
-                return _reordered(self, order, self._edge)
-            if order is not None:
-                break
-    return self
-
-
-@functools.lru_cache(1024)
-def _transposition(shape: Shape, strides: Shape | None) -> tuple[int, ...] | None:
-    """Return the dimensions in memory order: none if that is row-major, and None if any fits."""
-    steps = strides or geometry.contiguous_strides(shape)
-    moving = [dim for dim, size in enumerate(shape) if size > 1 and steps[dim]]
-    if len(moving) < 2:
-        return None
-    ordered = sorted(moving, key=lambda dim: -steps[dim])
-    moved = dict(zip(moving, ordered))
-    return () if ordered == moving else tuple(moved.get(dim, dim) for dim in range(len(shape)))
+def _laid_out(self: Tensor, order: tuple[int, ...] | None) -> Tensor:
+    """Give a new result an order in memory."""
+    return self if order is None else _reordered(self, order, self._edge)
 
 
 def filled(spec: Spec, number: Any) -> Tensor:

@@ -8,7 +8,7 @@ from jax import Array, lax
 from jtorch._core.size import wrap_dim
 from jtorch._ops.nn.common import FLOATS, NUMBERS, along, deliver, in_place, with_slope
 from jtorch._ops.numerics import derivative, magnitude
-from jtorch._tensor import FLOATING, NUMERIC, SAME_REAL_FLOATING, Tensor, composite, op
+from jtorch._tensor import ELEMENTWISE, FLOATING, NUMERIC, SAME_REAL_FLOATING, Tensor, composite, op
 
 __all__ = [
     "celu", "celu_", "elu", "elu_", "gelu", "glu", "hardshrink", "hardsigmoid", "hardswish",
@@ -30,7 +30,7 @@ def rectify(x: Array) -> Array:
     return jnp.maximum(x, 0)
 
 
-@op(dtypes=NUMBERS, widen=False)
+@op(dtypes=NUMBERS, widen=False, layout=ELEMENTWISE)
 def _relu(input: Array) -> Array:
     return rectify(input)
 
@@ -41,7 +41,7 @@ def relu(input: Tensor, inplace: bool = False) -> Tensor:
     return input._update(_relu(input)) if inplace else _relu(input)
 
 
-@op(dtypes=NUMBERS, widen=False)
+@op(dtypes=NUMBERS, widen=False, layout=ELEMENTWISE)
 def _hardtanh(input: Array, low: float, high: float) -> Array:
     if jnp.issubdtype(input.dtype, jnp.integer):
         limits = jnp.iinfo(input.dtype)
@@ -65,7 +65,7 @@ def relu6(input: Tensor, inplace: bool = False) -> Tensor:
     return deliver(input, _hardtanh(input, 0, 6), inplace)
 
 
-@op(dtypes=NUMBERS, widen=False)
+@op(dtypes=NUMBERS, widen=False, layout=ELEMENTWISE)
 def _threshold(input: Array, limit: float, value: float) -> Array:
     return jnp.where(input <= limit, jnp.asarray(value).astype(input.dtype), input)
 
@@ -75,7 +75,7 @@ def threshold(input: Tensor, threshold: float, value: float, inplace: bool = Fal
     return deliver(input, _threshold(input, threshold, value), inplace)
 
 
-@op(dtypes=FLOATS)
+@op(dtypes=FLOATS, layout=ELEMENTWISE)
 def _leaky_relu(input: Array, slope: float) -> Array:
     return jnp.where(input > 0, input, input * slope)
 
@@ -85,7 +85,7 @@ def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = Fals
     return deliver(input, _leaky_relu(input, negative_slope), inplace)
 
 
-@op(dtypes=SAME_REAL_FLOATING, method=True, autocast="lower")
+@op(dtypes=SAME_REAL_FLOATING, method=True, autocast="lower", layout=ELEMENTWISE)
 def prelu(input: Array, weight: Array) -> Array:
     """Multiply the negative elements by a learnt slope: one in all, or one for each channel."""
     if weight.ndim > 1:
@@ -102,7 +102,7 @@ def prelu(input: Array, weight: Array) -> Array:
     return jnp.where(input > 0, input, input * slope)
 
 
-@op(dtypes=FLOATS)
+@op(dtypes=FLOATS, layout=ELEMENTWISE)
 def _elu(input: Array, alpha: float, scale: float, rate: float) -> Array:
     # An overflow in the unselected branch would still turn the gradient into NaN.
     curve = alpha * jnp.expm1(jnp.where(input > 0, 0, input) * rate)
@@ -143,7 +143,7 @@ def _tanh_gelu_slope(x: Array, _: Array) -> Array:
     return gate + gate * (1 - gate) * x * (2 * _GELU_GAIN + 6 * _GELU_GAIN * _GELU_CUBIC * x * x)
 
 
-@op(dtypes=FLOATS)
+@op(dtypes=FLOATS, layout=ELEMENTWISE)
 def gelu(input: Array, approximate: str = "none") -> Array:
     """Return `input` times the normal distribution function, or its `"tanh"` approximation."""
     if approximate == "none":
@@ -153,7 +153,7 @@ def gelu(input: Array, approximate: str = "none") -> Array:
     raise RuntimeError(f"approximate argument must be either none or tanh, not {approximate!r}")
 
 
-@op(dtypes=FLOATING)
+@op(dtypes=FLOATING, layout=ELEMENTWISE)
 def _silu(input: Array) -> Array:
     return with_slope(
         lambda x: x * lax.logistic(x), lambda x, result: result + lax.logistic(x) * (1 - result)
@@ -172,7 +172,7 @@ def log_one_plus_exp(x: Array) -> Array:
     )(x)
 
 
-@op(dtypes=FLOATS, autocast="cuda_float32")
+@op(dtypes=FLOATS, autocast="cuda_float32", layout=ELEMENTWISE)
 def softplus(input: Array, beta: float = 1.0, threshold: float = 20.0) -> Array:
     """Return `log(1 + exp(beta * input)) / beta`, or `input` past `threshold`."""
     scaled = input * beta
@@ -185,7 +185,7 @@ def logsigmoid(input: Array) -> Array:
     return -log_one_plus_exp(-input)
 
 
-@op(dtypes=FLOATS)
+@op(dtypes=FLOATS, layout=ELEMENTWISE)
 def _mish(input: Array) -> Array:
     return input * jnp.tanh(log_one_plus_exp(input))
 
@@ -199,7 +199,7 @@ def _ramp(x: Array) -> Array:
     return jnp.where(x <= -3, 0, jnp.where(x >= 3, 1, (x + 3) / 6))
 
 
-@op(dtypes=FLOATS)
+@op(dtypes=FLOATS, layout=ELEMENTWISE)
 def _hardsigmoid(input: Array) -> Array:
     return _ramp(input)
 
@@ -209,7 +209,7 @@ def hardsigmoid(input: Tensor, inplace: bool = False) -> Tensor:
     return deliver(input, _hardsigmoid(input), inplace)
 
 
-@op(dtypes=FLOATS)
+@op(dtypes=FLOATS, layout=ELEMENTWISE)
 def _hardswish(input: Array) -> Array:
     return input * _ramp(input)
 
@@ -219,13 +219,13 @@ def hardswish(input: Tensor, inplace: bool = False) -> Tensor:
     return deliver(input, _hardswish(input), inplace)
 
 
-@op(dtypes=FLOATS, method=True, widen=False)
+@op(dtypes=FLOATS, method=True, widen=False, layout=ELEMENTWISE)
 def hardshrink(input: Array, lambd: float = 0.5) -> Array:
     """Zero the elements that are within `lambd` of zero."""
     return jnp.where(jnp.abs(input) <= lambd, 0, input)
 
 
-@op(dtypes=FLOATS)
+@op(dtypes=FLOATS, layout=ELEMENTWISE)
 def softshrink(input: Array, lambd: float = 0.5) -> Array:
     """Move each element towards zero by `lambd`, stopping there."""
     if not 0 <= lambd <= float(jnp.finfo(input.dtype).max):
@@ -233,13 +233,13 @@ def softshrink(input: Array, lambd: float = 0.5) -> Array:
     return jnp.where(jnp.abs(input) <= lambd, 0, input - jnp.sign(input) * lambd)
 
 
-@op(dtypes=FLOATING)
+@op(dtypes=FLOATING, layout=ELEMENTWISE)
 def softsign(input: Array) -> Array:
     """Return `input / (1 + abs(input))`."""
     return input / (1 + magnitude(input))
 
 
-@op(dtypes=NUMERIC._replace(to_float=True))
+@op(dtypes=NUMERIC._replace(to_float=True), layout=ELEMENTWISE)
 def tanhshrink(input: Array) -> Array:
     """Return `input - tanh(input)`."""
     return input - jnp.tanh(input)

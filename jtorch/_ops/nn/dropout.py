@@ -13,7 +13,7 @@ from jtorch._ops import keys
 from jtorch._ops.nn.activation import SELU_ALPHA, SELU_SCALE, leaky_relu
 from jtorch._ops.nn.common import FLOATS, deliver, in_place, positions
 from jtorch._ops.nn.softmax import probabilities
-from jtorch._tensor import Operand, Scalar, Tensor, op
+from jtorch._tensor import ELEMENTWISE, Operand, Scalar, Tensor, op
 
 __all__ = [
     "alpha_dropout", "dropout", "dropout1d", "dropout2d", "dropout3d", "feature_alpha_dropout",
@@ -31,7 +31,7 @@ def drop(x: Array, key: Array, p: float, shape: Sequence[Any] | None = None) -> 
     return x * (kept.astype(x.dtype) * (1 / (1 - p) if p < 1 else 0))
 
 
-@op(dtypes=FLOATS)
+@op(dtypes=FLOATS, layout=ELEMENTWISE)
 def _dropout(
     input: Array, key: Scalar, p: float, leading: int | None, keeps_moments: bool
 ) -> Array:

@@ -11,7 +11,7 @@ nox.options.sessions = ["lint", "types", "tests"]
 ORACLE = ["torch==2.13.0", "expecttest", "safetensors"]
 PACKAGES = ["-r", "tests/third_party/requirements.txt"]
 PACKAGES_THAT_WANT_TORCH = ["--no-deps", "-r", "tests/third_party/requirements-no-deps.txt"]
-IGNORE_OTHER_SESSIONS = [f"--ignore=tests/{name}" for name in ("parity", "notebooks", "manual")]
+IGNORE_OTHER_SESSIONS = [f"--ignore=tests/{name}" for name in ("notebooks", "manual")]
 
 
 def install_with_uv(session, *arguments):
@@ -47,7 +47,7 @@ def tests(session):
 def parity(session):
     """Compare with PyTorch."""
     session.install("-e", ".[test]", *ORACLE)
-    session.run("pytest", "tests/parity", *session.posargs)
+    session.run("pytest", "-m", "pytorch", *IGNORE_OTHER_SESSIONS, *session.posargs)
 
 
 @nox.session
@@ -55,7 +55,7 @@ def conformance(session):
     """Score every entry of PyTorch's own test tables, and write the manual's coverage page."""
     session.install("-e", ".", *ORACLE)
     arguments = session.posargs or ["--write", "docs/coverage.md"]
-    session.run("python", "-m", "tests.parity.conformance", *arguments)
+    session.run("python", "-m", "tests.conformance", *arguments)
 
 
 @nox.session

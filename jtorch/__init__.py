@@ -23,13 +23,13 @@ from jtorch._core.limits import iinfo as iinfo
 from jtorch._core.options import TensorOptions as TensorOptions
 from jtorch._core.promotion import can_cast as can_cast
 from jtorch._core.promotion import promote_types as promote_types
+from jtorch._core.settings import get_default_dtype as get_default_dtype
+from jtorch._core.settings import set_default_dtype as set_default_dtype
 from jtorch._core.size import Size as Size
-from jtorch._core.state import get_default_dtype as get_default_dtype
-from jtorch._core.state import set_default_dtype as set_default_dtype
 from jtorch._ops.assertions import *
 from jtorch._ops.operators import attach_operators as _attach_operators
-from jtorch._ops.sampling import _sample_dirichlet as _sample_dirichlet
-from jtorch._ops.sampling import _standard_gamma as _standard_gamma
+from jtorch._ops.random.distribution_samplers import _sample_dirichlet as _sample_dirichlet
+from jtorch._ops.random.distribution_samplers import _standard_gamma as _standard_gamma
 from jtorch._tensor import Tensor as Tensor
 from jtorch._tensor import UntypedStorage as UntypedStorage
 from jtorch._tensor.members import *
@@ -38,7 +38,7 @@ from jtorch._tensor.reading import get_device as get_device
 from jtorch._tensor.reading import is_complex as is_complex
 from jtorch._tensor.reading import is_floating_point as is_floating_point
 from jtorch._tensor.reading import numel as numel
-from jtorch._tensor.typed_storage import TypedStorage as TypedStorage
+from jtorch._tensor.storage.typed import TypedStorage as TypedStorage
 from jtorch.amp.autocast_mode import *
 from jtorch.amp.grad_scaler import GradScaler as GradScaler
 from jtorch.autograd.anomaly_mode import is_anomaly_enabled as is_anomaly_enabled

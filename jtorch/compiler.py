@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from jtorch._core.lazy import submodule
-from jtorch._core.state import local
+from jtorch._core.settings import local
 from jtorch._engine import queue
 from jtorch._engine.sequences import Request
 from jtorch.nn import Module

@@ -1,3 +1,3 @@
 """Discrete Fourier transforms."""
 
-from jtorch._ops.fourier import *
+from jtorch._ops.signal.fourier import *

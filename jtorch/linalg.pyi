@@ -8,7 +8,7 @@ import numpy
 
 import jtorch
 from jtorch._tensor.tensor import Tensor
-from jtorch._ops.matrices.common import LinAlgError as LinAlgError
+from jtorch._ops.linalg.matrix_helpers import LinAlgError as LinAlgError
 
 def cholesky(A: Tensor, *, upper: bool = False, out: Tensor | None = None) -> Tensor:
     """Return the triangular `L` with `A = L @ L.mH`, or with `upper` its conjugate transpose."""

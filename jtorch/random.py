@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from jtorch._core.devices import CPU
-from jtorch._engine import backend
-from jtorch._ops.generators import Generator, defaults
+from jtorch._engine.platform import jax_devices
+from jtorch._ops.random.generators import Generator, defaults
 from jtorch._tensor import Tensor
 
 __all__ = ["fork_rng", "get_rng_state", "initial_seed", "manual_seed", "seed", "set_rng_state"]
@@ -48,8 +48,8 @@ def fork_rng(
     forked = []
     if enabled and device_type != "meta":
         if devices is None:
-            devices = () if device_type == "cpu" else range(len(backend.gpus()))
-        forked = [defaults[backend.resolve(where)] for where in (CPU, *devices)]
+            devices = () if device_type == "cpu" else range(len(jax_devices.gpus()))
+        forked = [defaults[jax_devices.resolve(where)] for where in (CPU, *devices)]
     states = [generator.get_state() for generator in forked]
     try:
         yield

@@ -1,3 +1,3 @@
 """Special functions."""
 
-from jtorch._ops.special import *
+from jtorch._ops.elementwise.special import *

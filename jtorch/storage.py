@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from jtorch._core import dtypes
-from jtorch._tensor.storage import UntypedStorage as UntypedStorage
-from jtorch._tensor.typed_storage import TypedStorage as TypedStorage
+from jtorch._tensor.storage.typed import TypedStorage as TypedStorage
+from jtorch._tensor.storage.untyped import UntypedStorage as UntypedStorage
 
 
 class _LegacyType(type):

@@ -3,7 +3,7 @@
 import re
 
 from jtorch import __version__ as __version__
-from jtorch._engine import backend
+from jtorch._engine.platform import jax_devices
 
 debug = False
 git_version = hip = rocm = xpu = None
@@ -13,7 +13,7 @@ cuda: str | None
 def __getattr__(name: str) -> str | None:
     if name != "cuda":
         raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    for gpu in backend.gpus():
+    for gpu in jax_devices.gpus():
         if found := re.search(r"cuda (\d+)", gpu.client.platform_version):
             return f"{int(found[1]) // 1000}.{int(found[1]) % 1000 // 10}"
     return None

@@ -1,3 +1,4 @@
+import importlib.util
 import os
 
 # Two virtual GPUs let device logic be tested anywhere. Set it to 0 to test on real ones.
@@ -14,6 +15,16 @@ from jtorch._engine.sequences import sequences
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+# Files named *_parity.py compare with PyTorch, and many of them import it.
+collect_ignore_glob = [] if importlib.util.find_spec("torch") else ["*_parity.py"]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.stem.endswith("_parity"):
+            item.add_marker("pytorch")
 
 
 @pytest.fixture(params=["auto", "host", "op", "fused"])

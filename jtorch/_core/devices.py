@@ -4,7 +4,7 @@ import operator
 import re
 from typing import Any
 
-from jtorch._core.state import local
+from jtorch._core.settings import local
 
 # Scripts name devices that they then find absent, so more can be named than used.
 _TYPES = (

@@ -7,7 +7,7 @@ import ml_dtypes
 import numpy as np
 
 from jtorch._core import dtypes
-from jtorch._core.state import get_default_dtype
+from jtorch._core.settings import get_default_dtype
 
 
 class _Limits:

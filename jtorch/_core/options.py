@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from jtorch._core import devices, dtypes, layouts
-from jtorch._core.state import get_default_dtype, local
+from jtorch._core.settings import get_default_dtype, local
 
 _READ: Any = object()
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from jtorch._core import dtypes
 from jtorch._core.dtypes import dtype
-from jtorch._core.state import get_default_dtype
+from jtorch._core.settings import get_default_dtype
 
 _RANK = {"b": 0, "i": 1, "f": 2, "c": 3}
 _STORAGE_ONLY = ("float8", "uint16", "uint32", "uint64")

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from jax import lax
 
-from jtorch._engine import compat
-from jtorch._engine.kernels import Kernel
-from jtorch._engine.values import Spec, Value
+from jtorch._engine.kernel import Kernel
+from jtorch._engine.platform import jax_compat
+from jtorch._engine.value import Spec, Value
 
 # The captures that are open in any thread. While there are none, nothing looks for placeholders.
 captures: list["Capture"] = []
@@ -40,7 +40,7 @@ class Recipe(NamedTuple):
         for kernel, first, uses, offset in self.steps:
             arguments = read(uses)
             if kernel.overwrites:
-                arguments[1:] = map(compat.materialized, arguments[1:])
+                arguments[1:] = map(jax_compat.materialized, arguments[1:])
             known.update(enumerate(kernel.function(*arguments, *offset), first))
         return read(self.outputs)
 

@@ -9,16 +9,17 @@ import jax
 import numpy as np
 
 from jtorch._core.devices import CPU, META, device
-from jtorch._core.state import local
-from jtorch._engine import allocator, backend, single
-from jtorch._engine.activity import observed
+from jtorch._core.settings import local
+from jtorch._engine import single
 from jtorch._engine.capture import captures, innermost
-from jtorch._engine.kernels import Kernel
+from jtorch._engine.events import observed
+from jtorch._engine.kernel import Kernel
 from jtorch._engine.modes import mode
+from jtorch._engine.platform import jax_devices, malloc
 from jtorch._engine.routines import Call, Routine, Step
 from jtorch._engine.sequences import Request, sequences
-from jtorch._engine.values import Value
-from jtorch._engine.xla import uninterrupted, upload
+from jtorch._engine.value import Value
+from jtorch._engine.xla_backend.program import uninterrupted, upload
 
 # Past this many steps, a batch ends when its first kernel recurs, so a loop is cut in phase.
 _LOOP_STEPS = 256
@@ -149,7 +150,7 @@ def _calls(batch: Batch) -> collections.deque[Call]:
 
 class _Queues(dict[device, Queue]):
     def __missing__(self, where: device) -> Queue:
-        allocator.keep(0)
+        malloc.keep(0)
         return self.setdefault(where, Queue(where))
 
 
@@ -288,7 +289,7 @@ def mark(request: Request) -> None:
 def arrays_on(where: device) -> list[Any]:
     """Run what is recorded for a device, and return the JAX arrays that then exist on it."""
     queues[where].flush()
-    target = backend.jax_device(where)
+    target = jax_devices.jax_device(where)
     return [array for array in jax.live_arrays(target.platform) if target in array.devices()]
 
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 import jax.extend.backend
 
-from jtorch._engine import backend, queue
+from jtorch._engine import queue
+from jtorch._engine.platform import jax_devices
 from jtorch._engine.sequences import Sequences, sequences
-from jtorch._engine.values import Value
+from jtorch._engine.value import Value
 
 
 @contextlib.contextmanager
@@ -23,8 +24,8 @@ def without_backends() -> Iterator[None]:
                     each.computed_host()
                 each.array = None
         vars(sequences).update(vars(Sequences()))
-        backend.gpus.cache_clear()
-        backend._start.cache_clear()
+        jax_devices.gpus.cache_clear()
+        jax_devices._start.cache_clear()
         jax.extend.backend.clear_backends()
         yield
-        backend._start()
+        jax_devices._start()

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from jtorch._core.devices import device
-from jtorch._engine.kernels import Kernel
-from jtorch._engine.values import Spec, Value
+from jtorch._engine.kernel import Kernel
+from jtorch._engine.value import Spec, Value
 
 # A kernel, the slot of its first result, and the slots of its inputs. Slots from zero up index the
 # values of a batch, and slot -n is its nth Python number.

@@ -8,9 +8,9 @@ from typing import Any
 
 from jtorch._core.devices import device
 from jtorch._engine import costs
-from jtorch._engine.activity import observed
+from jtorch._engine.events import observed
 from jtorch._engine.routines import Step
-from jtorch._engine.xla import Flow, Program
+from jtorch._engine.xla_backend.program import Flow, Program
 
 _MAX_STEPS = 100_000
 # Each sequence counts as this many steps more, which bounds the number of short ones.

@@ -9,12 +9,12 @@ import numpy as np
 from jtorch._core.devices import CPU
 from jtorch._core.dtypes import BY_PYTHON
 from jtorch._engine import costs
-from jtorch._engine.activity import observed, observers
-from jtorch._engine.kernels import Kernel
+from jtorch._engine.events import observed, observers
+from jtorch._engine.kernel import Kernel
 from jtorch._engine.modes import mode
 from jtorch._engine.sequences import sequences
-from jtorch._engine.values import Value, is_last_holder, make_private
-from jtorch._engine.xla import uninterrupted
+from jtorch._engine.value import Value, is_last_holder, make_private
+from jtorch._engine.xla_backend.program import uninterrupted
 
 _SCALARS = {kind: dtype.numpy.type for kind, dtype in BY_PYTHON.items()}
 

@@ -2,8 +2,8 @@
 
 from jtorch._core.devices import CPU, META, device
 from jtorch._engine.queue import to_array, to_host
-from jtorch._engine.values import Spec, Value
-from jtorch._engine.xla import upload
+from jtorch._engine.value import Spec, Value
+from jtorch._engine.xla_backend.program import upload
 
 
 def pin(value: Value, gpu: device) -> Value:

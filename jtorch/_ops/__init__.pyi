@@ -14,7 +14,7 @@ ByteTensor: Any
 CharTensor: Any
 DoubleTensor: Any
 FloatTensor: Any
-from jtorch._ops.generators import Generator as Generator
+from jtorch._ops.random.generators import Generator as Generator
 HalfTensor: Any
 IntTensor: Any
 LongTensor: Any

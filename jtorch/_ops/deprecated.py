@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from jtorch._core.state import get_default_dtype
-from jtorch._ops.targets import factory, target
+from jtorch._core.settings import get_default_dtype
+from jtorch._ops.creation.factory_options import factory, target
 from jtorch._tensor import Tensor
 
 __all__ = ["range"]

@@ -1,15 +1,5 @@
 """The in-place elementwise methods that are top-level functions as well, such as `sqrt_(x)`."""
 
-from jtorch._ops import (  # noqa: F401
-    arithmetic,
-    complex_numbers,
-    division,
-    powers,
-    rounding,
-    selection,
-    transcendental,
-    trigonometry,
-)
 from jtorch._tensor import Tensor
 
 _NAMES = """

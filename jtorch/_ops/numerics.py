@@ -12,7 +12,7 @@ from jax import Array
 from jax.custom_derivatives import SymbolicZero
 
 from jtorch._core.size import wrap_dims
-from jtorch._engine.compat import exact_divisor
+from jtorch._engine.platform.jax_compat import exact_divisor
 
 Dims = int | Sequence[int] | None
 Axes = tuple[int, ...]

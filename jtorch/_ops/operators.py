@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from jtorch._ops import arithmetic, comparison, division, logic, powers, products
+from jtorch._ops.elementwise import arithmetic, comparison, division, logic, powers
+from jtorch._ops.linalg import products
 from jtorch._tensor import Tensor
 
 _Binary = Callable[[Any, Any], Any]

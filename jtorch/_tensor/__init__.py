@@ -1,9 +1,9 @@
 """Tensors, their storage and their tape, and the declaration that makes ops on them."""
 
 from jtorch._tensor import conversion, copying, gradients, indexing, reading, writes  # noqa: F401
-from jtorch._tensor.declare import alias, attribute, composite, method, op
-from jtorch._tensor.layout_rules import ELEMENTWISE
-from jtorch._tensor.operands import (
+from jtorch._tensor.dispatch.declaration import alias, attribute, composite, method, op
+from jtorch._tensor.dispatch.layout_rules import ELEMENTWISE
+from jtorch._tensor.dispatch.operands import (
     ANY,
     FLOATING,
     INTEGRAL,
@@ -19,7 +19,7 @@ from jtorch._tensor.operands import (
     Operand,
     Scalar,
 )
-from jtorch._tensor.storage import UntypedStorage
+from jtorch._tensor.storage.untyped import UntypedStorage
 from jtorch._tensor.tensor import Tensor, from_host
 
 __all__ = [

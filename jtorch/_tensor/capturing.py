@@ -11,11 +11,11 @@ from typing import Any
 
 import jax
 
-from jtorch._core.state import local
+from jtorch._core.settings import local
 from jtorch._engine.capture import Capture, innermost
-from jtorch._engine.kernels import Kernel
-from jtorch._engine.values import Spec, Value
-from jtorch._tensor.graph import Node
+from jtorch._engine.kernel import Kernel
+from jtorch._engine.value import Spec, Value
+from jtorch._tensor.autograd.node import Node
 from jtorch._tensor.tensor import Tensor, wrap
 
 

@@ -6,11 +6,11 @@ import jax.numpy as jnp
 from jax import Array
 
 from jtorch._core.devices import CPU, META, device
-from jtorch._core.state import local
+from jtorch._core.settings import local
 from jtorch._engine import queue
-from jtorch._engine.values import Value
-from jtorch._tensor.declare import op
-from jtorch._tensor.operands import Exact, Scalar
+from jtorch._engine.value import Value
+from jtorch._tensor.dispatch.declaration import op
+from jtorch._tensor.dispatch.operands import Exact, Scalar
 from jtorch._tensor.tensor import Tensor
 
 

@@ -9,14 +9,15 @@ from jtorch._core import dtypes, geometry, layouts
 from jtorch._core.devices import CPU, device
 from jtorch._core.layouts import memory_format
 from jtorch._core.options import Chosen, TensorOptions
-from jtorch._core.state import local
-from jtorch._engine import backend, transfers
-from jtorch._engine.values import spec_of
+from jtorch._core.settings import local
+from jtorch._engine import transfers
+from jtorch._engine.platform import jax_devices
+from jtorch._engine.value import spec_of
 from jtorch._tensor import views
-from jtorch._tensor.declare import composite, method, op
-from jtorch._tensor.graph import Edge, Node
-from jtorch._tensor.operands import Exact
-from jtorch._tensor.planning import convert
+from jtorch._tensor.autograd.node import Edge, Node
+from jtorch._tensor.dispatch.declaration import composite, method, op
+from jtorch._tensor.dispatch.operands import Exact
+from jtorch._tensor.dispatch.variant import convert
 from jtorch._tensor.tensor import Tensor, wrap
 
 _DEVICE_NAMES, _DTYPE_NAMES = (str, device), (dtypes.dtype, type)
@@ -98,7 +99,7 @@ def to(
         dtype = dtypes.as_dtype(dtype)
         result = self if dtype is self._spec.dtype else _to_copy(self, dtype)
     if device is not None and device is not self._spec.device:
-        result = _move(result, backend.resolve(device))
+        result = _move(result, jax_devices.resolve(device))
     if result is self and not (copy or any(flags[1:])):
         if memory_format not in _CHANNELS_LAST:
             return self
@@ -161,7 +162,7 @@ def cuda(
     memory_format: memory_format = layouts.preserve_format,
 ) -> Tensor:
     """Return this tensor on a GPU, by default the current one."""
-    where = backend.resolve("cuda" if device is None else device)
+    where = jax_devices.resolve("cuda" if device is None else device)
     if where.type != "cuda":
         raise RuntimeError(f"Invalid device {where}, must be cuda device")
     return self.to(where, memory_format=memory_format)

@@ -3,7 +3,7 @@
 import copy
 from typing import Any
 
-from jtorch._tensor.declare import method
+from jtorch._tensor.dispatch.declaration import method
 from jtorch._tensor.tensor import Tensor, wrap
 
 # A view is pickled without the rest of its storage if that is over this size, and over this many

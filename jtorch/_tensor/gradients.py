@@ -5,9 +5,9 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from jtorch._tensor import backward as tape
-from jtorch._tensor.declare import attribute, composite, method
-from jtorch._tensor.graph import AccumulateGrad, Edge, Node, RemovableHook
+from jtorch._tensor.autograd import backward as tape
+from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Node, RemovableHook
+from jtorch._tensor.dispatch.declaration import attribute, composite, method
 from jtorch._tensor.tensor import Tensor, window
 
 

@@ -11,12 +11,12 @@ from jax import Array
 
 from jtorch._core import dtypes, geometry
 from jtorch._core.size import broadcast_shape
-from jtorch._engine.values import spec_of
+from jtorch._engine.value import spec_of
 from jtorch._tensor import views
 from jtorch._tensor.capturing import is_placeholder
 from jtorch._tensor.checks import check_indices
-from jtorch._tensor.declare import method, op
-from jtorch._tensor.operands import SAME, Index
+from jtorch._tensor.dispatch.declaration import method, op
+from jtorch._tensor.dispatch.operands import SAME, Index
 from jtorch._tensor.tensor import Tensor, from_host
 from jtorch._tensor.views import place_of
 from jtorch._tensor.writes import checked_number

@@ -9,17 +9,18 @@ import numpy as np
 from jtorch._core import geometry, layouts
 from jtorch._core.devices import CPU
 from jtorch._core.options import TensorOptions
+from jtorch._core.settings import local
 from jtorch._core.size import as_shape
-from jtorch._core.state import local
-from jtorch._engine import backend, transfers
+from jtorch._engine import transfers
+from jtorch._engine.platform import jax_devices
 from jtorch._tensor import views
+from jtorch._tensor.autograd.node import AccumulateGrad
 from jtorch._tensor.conversion import dimension_order
-from jtorch._tensor.declare import attribute, composite, method
+from jtorch._tensor.dispatch.declaration import attribute, composite, method
 from jtorch._tensor.gradients import detach_
-from jtorch._tensor.graph import AccumulateGrad
-from jtorch._tensor.storage import UntypedStorage
+from jtorch._tensor.storage.typed import TypedStorage
+from jtorch._tensor.storage.untyped import UntypedStorage
 from jtorch._tensor.tensor import Tensor, from_host
-from jtorch._tensor.typed_storage import TypedStorage
 from jtorch._tensor.writes import fill_, zero_
 
 __all__ = [
@@ -171,11 +172,14 @@ def pin_memory(self: Tensor) -> Tensor:
         raise RuntimeError(f"cannot pin '{self.type()}' only dense CPU tensors can be pinned")
     if self._storage._pinned:
         return self
-    if not backend.gpus():
+    if not jax_devices.gpus():
         raise RuntimeError("Cannot access accelerator device when none is available: pin_memory")
     pinned = self.clone()
     storage = pinned._storage
-    storage._value, storage._pinned = transfers.pin(storage._value, backend.resolve("cuda")), True
+    storage._value, storage._pinned = (
+        transfers.pin(storage._value, jax_devices.resolve("cuda")),
+        True,
+    )
     return pinned
 
 

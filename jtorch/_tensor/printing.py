@@ -7,9 +7,9 @@ import numpy as np
 
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, META
-from jtorch._core.state import get_default_dtype
+from jtorch._core.settings import get_default_dtype
 from jtorch._tensor.capturing import is_placeholder
-from jtorch._tensor.declare import method
+from jtorch._tensor.dispatch.declaration import method
 from jtorch._tensor.tensor import Tensor
 
 

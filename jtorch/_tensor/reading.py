@@ -6,11 +6,11 @@ import numpy as np
 
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, META
+from jtorch._core.settings import local
 from jtorch._core.size import wrap_dim
-from jtorch._core.state import local
-from jtorch._engine import queue, windows
-from jtorch._tensor.declare import alias, attribute, composite, method
-from jtorch._tensor.storage import UntypedStorage
+from jtorch._engine import queue, strided_views
+from jtorch._tensor.dispatch.declaration import alias, attribute, composite, method
+from jtorch._tensor.storage.untyped import UntypedStorage
 from jtorch._tensor.tensor import Tensor
 from jtorch._tensor.views import strides_of
 
@@ -157,7 +157,7 @@ def numpy(self: Tensor, *, force: bool = False) -> np.ndarray:
         )
     if spec.dtype not in _NUMPY_FLOATS and spec.dtype.is_floating_point:
         raise TypeError(f"Got unsupported ScalarType {self.dtype.title}. Call .float() first.")
-    return windows.host_window(self._storage._share(), spec, self._strides, self._offset)
+    return strided_views.host_window(self._storage._share(), spec, self._strides, self._offset)
 
 
 _NUMPY_FLOATS = (dtypes.float16, dtypes.float32, dtypes.float64)

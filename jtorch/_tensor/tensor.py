@@ -11,13 +11,13 @@ import numpy as np
 from jtorch._core import geometry, layouts
 from jtorch._core.devices import CPU, device
 from jtorch._core.dtypes import dtype
+from jtorch._core.settings import local
 from jtorch._core.size import Shape
-from jtorch._core.state import local
-from jtorch._engine import queue, windows
+from jtorch._engine import queue, strided_views
 from jtorch._engine.modes import mode
-from jtorch._engine.values import Met, Spec, Value, spec_of
-from jtorch._tensor.graph import AccumulateGrad, Edge
-from jtorch._tensor.storage import UntypedStorage, value_from_host
+from jtorch._engine.value import Met, Spec, Value, spec_of
+from jtorch._tensor.autograd.node import AccumulateGrad, Edge
+from jtorch._tensor.storage.untyped import UntypedStorage, value_from_host
 
 # Copying this much costs less than the bookkeeping that would avoid it.
 _SMALL_BYTES = 1 << 16
@@ -165,7 +165,7 @@ class Tensor(Attached):
         """
         storage, spec = self._storage, self._spec
         if storage._shared is not None and not storage._reclaim():
-            view = windows.host_window(storage._shared, spec, self._strides, self._offset)
+            view = strided_views.host_window(storage._shared, spec, self._strides, self._offset)
             if own or spec.nbytes <= _SMALL_BYTES:
                 return Value(spec, view.copy())
             value = Value(spec, view)
@@ -186,13 +186,13 @@ class Tensor(Attached):
                 base.spec.dtype is not spec.dtype and _is_misaligned(host, spec.dtype)
             ):
                 host = base.host = np.array(host, order="C")  # Once, not for every window.
-            view = windows.host_window(host, spec, self._strides, self._offset)
+            view = strided_views.host_window(host, spec, self._strides, self._offset)
             copy = partial and (own or spec.nbytes <= _SMALL_BYTES)
             value = Value(spec, view.copy() if copy else view)
         else:
             if base.spec.dtype is not spec.dtype:
-                base = windows.reinterpret(base, spec.dtype)
-            kernel = windows.read_kernel(base.spec, spec, self._strides, own and partial)
+                base = strided_views.reinterpret(base, spec.dtype)
+            kernel = strided_views.read_kernel(base.spec, spec, self._strides, own and partial)
             (value,) = queue.record(kernel, [base, self._offset])
         if adopts and spec.dtype.kind != "b":
             storage._value = value
@@ -230,11 +230,11 @@ class Tensor(Attached):
                 raise RuntimeError(
                     "This tensor shares memory with a read-only NumPy array. clone() it first."
                 )
-            windows.host_window(storage._shared, spec, strides, self._offset)[...] = source
+            strided_views.host_window(storage._shared, spec, strides, self._offset)[...] = source
         elif strides is None and spec.nbytes == storage._value.spec.nbytes:
             storage._value = value
         elif spec.numel:
-            storage._value = windows.write(storage._value, value, strides, self._offset)
+            storage._value = strided_views.write(storage._value, value, strides, self._offset)
 
     def _host(self) -> np.ndarray:
         """Return the elements as a NumPy array, which must not be written to or kept."""

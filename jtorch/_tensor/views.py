@@ -11,13 +11,13 @@ from jax import Array
 from jtorch._core import geometry
 from jtorch._core.devices import CPU, META
 from jtorch._core.dtypes import dtype
+from jtorch._core.settings import local
 from jtorch._core.size import Shape
-from jtorch._core.state import local
-from jtorch._engine import queue, windows
-from jtorch._engine.values import Spec, Value, spec_of
-from jtorch._tensor.declare import method, op
-from jtorch._tensor.dispatch import Redirect
-from jtorch._tensor.graph import Edge, Node, next_order
+from jtorch._engine import queue, strided_views
+from jtorch._engine.value import Spec, Value, spec_of
+from jtorch._tensor.autograd.node import Edge, Node, next_order
+from jtorch._tensor.dispatch.call import Redirect
+from jtorch._tensor.dispatch.declaration import method, op
 from jtorch._tensor.tensor import Tensor, from_host, window, wrap
 
 Rule = Callable[..., geometry.Geometry | None]
@@ -166,7 +166,7 @@ def filled(spec: Spec, number: Any) -> Tensor:
     if spec.numel <= _HOST_FILL or (spec.device is CPU and not spec.dtype.is_inexact):
         return wrap(Value(spec, np.full(spec.shape, element)))
     scalar = from_host(element, spec.device)
-    kernel = windows.read_kernel(scalar._spec, spec, (0,) * len(spec.shape), True)
+    kernel = strided_views.read_kernel(scalar._spec, spec, (0,) * len(spec.shape), True)
     return wrap(queue.record(kernel, [scalar._read(), 0])[0])
 
 
@@ -192,7 +192,7 @@ def spread(tensor: Tensor, whole: Spec, place: Place) -> Tensor:
     if not spec.numel:
         return filled(whole, 0)
     edge = tensor._history() if local.grad_enabled else None
-    kernel = windows.spread_kernel(whole, spec, strides)
+    kernel = strided_views.spread_kernel(whole, spec, strides)
     (value,) = queue.record(kernel, [tensor._read(), offset])
     return wrap(value, edge and (SpreadNode(edge, whole, place), 0))
 

@@ -10,14 +10,14 @@ import numpy as np
 from jtorch._core import geometry
 from jtorch._core.dtypes import dtype
 from jtorch._core.promotion import can_cast
+from jtorch._core.settings import local
 from jtorch._core.size import as_shape, broadcast_shape
-from jtorch._core.state import local
 from jtorch._engine.capture import captures
-from jtorch._engine.values import spec_of
+from jtorch._engine.value import spec_of
 from jtorch._tensor import views
+from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Node
 from jtorch._tensor.capturing import value_to_write
-from jtorch._tensor.declare import method
-from jtorch._tensor.graph import AccumulateGrad, Edge, Node
+from jtorch._tensor.dispatch.declaration import method
 from jtorch._tensor.tensor import Tensor, window
 
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from jtorch._core import dtypes
 from jtorch._core.dtypes import dtype
-from jtorch._core.state import local
-from jtorch._engine import backend
+from jtorch._core.settings import local
+from jtorch._engine.platform import jax_devices
 from jtorch._tensor import Tensor
 
 __all__ = [
@@ -116,7 +116,7 @@ class autocast:
 
     def _obstacle(self) -> str:
         if self.device == "cuda":
-            return "" if backend.gpus() else "CUDA is not available"
+            return "" if jax_devices.gpus() else "CUDA is not available"
         if self.device != "cpu":
             return f"There is no {self.device} device"
         if self.fast_dtype not in (dtypes.bfloat16, dtypes.float16):

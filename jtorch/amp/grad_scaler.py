@@ -10,7 +10,7 @@ import numpy as np
 from jax import Array
 
 from jtorch._core import dtypes
-from jtorch._engine import backend
+from jtorch._engine.platform import jax_devices
 from jtorch._tensor import Exact, Scalar, Tensor, from_host, op
 
 _LARGEST = float(np.finfo(np.float32).max)
@@ -43,7 +43,7 @@ class GradScaler:
         growth_interval: int = 2000,
         enabled: bool = True,
     ) -> None:
-        if enabled and device == "cuda" and not backend.gpus():
+        if enabled and device == "cuda" and not jax_devices.gpus():
             warnings.warn(
                 "GradScaler is enabled, but CUDA is not available. Disabling.", stacklevel=2
             )

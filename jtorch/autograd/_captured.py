@@ -6,10 +6,10 @@ from typing import Any
 
 import jax
 
-from jtorch._core.state import local
+from jtorch._core.settings import local
 from jtorch._engine.capture import Capture, Recipe, innermost
-from jtorch._engine.kernels import Kernel, conjugate
-from jtorch._engine.values import Spec
+from jtorch._engine.kernel import Kernel, conjugate
+from jtorch._engine.value import Spec
 from jtorch._tensor import Tensor, views
 from jtorch._tensor.capturing import placeholder
 from jtorch._tensor.tensor import wrap

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from jtorch._tensor import backward
-from jtorch._tensor.graph import Node
+from jtorch._tensor.autograd import backward
+from jtorch._tensor.autograd.node import Node
 
 
 class _Mode(threading.local):

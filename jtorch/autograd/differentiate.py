@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from jtorch._ops.joining import stack
-from jtorch._tensor import Tensor, backward, views
+from jtorch._ops.shape.joining import stack
+from jtorch._tensor import Tensor, views
+from jtorch._tensor.autograd import backward
 from jtorch._tensor.gradients import as_tensors, edges_of
 from jtorch.autograd.graph import GradientEdge
 

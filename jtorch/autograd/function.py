@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import Any
 
-from jtorch._core.state import local
+from jtorch._core.settings import local
 from jtorch._engine.capture import captures
-from jtorch._engine.values import Spec
+from jtorch._engine.value import Spec
 from jtorch._tensor import Tensor, views
-from jtorch._tensor.graph import AccumulateGrad, Edge, Node
-from jtorch._tensor.packing import Packed
+from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Node
+from jtorch._tensor.autograd.saved_hooks import Packed
 from jtorch.autograd._captured import keep_backward
 from jtorch.autograd.grad_mode import no_grad
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from jtorch._ops.creation import ones_like, zeros_like
-from jtorch._ops.joining import stack
+from jtorch._ops.creation.factories import ones_like, zeros_like
+from jtorch._ops.shape.joining import stack
 from jtorch._tensor import Tensor
 from jtorch.autograd.differentiate import grad
 from jtorch.autograd.grad_mode import enable_grad

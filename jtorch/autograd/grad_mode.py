@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Callable, Generator
 from typing import Any
 
-from jtorch._core.state import local
+from jtorch._core.settings import local
 
 
 class _GradMode:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jtorch._ops.ingestion import tensor
+from jtorch._ops.creation.from_data import tensor
 from jtorch._tensor import Tensor
 from jtorch.autograd.differentiate import grad
 from jtorch.autograd.grad_mode import enable_grad

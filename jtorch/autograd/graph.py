@@ -5,10 +5,11 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from jtorch._core.state import local
-from jtorch._tensor import Tensor, backward
+from jtorch._core.settings import local
+from jtorch._tensor import Tensor
+from jtorch._tensor.autograd import backward
+from jtorch._tensor.autograd.node import Node as Node
 from jtorch._tensor.gradients import edges_of
-from jtorch._tensor.graph import Node as Node
 
 
 class GradientEdge(NamedTuple):

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from jtorch._tensor import Tensor, backward
+from jtorch._tensor import Tensor
+from jtorch._tensor.autograd import backward
 
 
 class _AnyTensor(type):

@@ -6,8 +6,9 @@ from typing import Any
 
 from jtorch._core import devices
 from jtorch._core.lazy import submodule
-from jtorch._core.state import configure, settings
-from jtorch._engine import backend, queue
+from jtorch._core.settings import configure, settings
+from jtorch._engine import queue
+from jtorch._engine.platform import jax_devices
 
 __all__ = [
     "are_deterministic_algorithms_enabled",
@@ -105,7 +106,7 @@ def is_deterministic_algorithms_warn_only_enabled() -> bool:
 
 def get_num_threads() -> int:
     """Return the number of threads that XLA uses for one op on the CPU."""
-    chosen = backend.threads or os.environ.get("PJRT_NPROC") or os.environ.get("NPROC")
+    chosen = jax_devices.threads or os.environ.get("PJRT_NPROC") or os.environ.get("NPROC")
     if chosen:
         return int(chosen)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -115,8 +116,8 @@ def set_num_threads(count: int, /) -> None:
     """Size XLA's pool of CPU threads. Once JAX has started that is fixed, and this only warns."""
     if not isinstance(count, int) or count < 1:
         raise RuntimeError(f"set_num_threads expects a positive integer, but got {count!r}")
-    if not backend.has_started():
-        backend.threads = count
+    if not jax_devices.has_started():
+        jax_devices.threads = count
     elif count != get_num_threads():
         warnings.warn(
             f"set_num_threads({count}) has no effect: XLA has already started with "
@@ -139,7 +140,7 @@ def set_num_interop_threads(count: int, /) -> None:
 def get_device_module(device: Any = None) -> Any:
     """Return `jtorch.cuda` or `jtorch.cpu`, for a device or else for the best one present."""
     if device is None:
-        device = "cuda" if backend.gpus() else "cpu"
+        device = "cuda" if jax_devices.gpus() else "cpu"
     try:
         return submodule("jtorch", devices.device(device).type)
     except AttributeError:

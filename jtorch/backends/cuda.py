@@ -3,7 +3,7 @@
 from contextlib import AbstractContextManager
 from typing import Any
 
-from jtorch._engine import backend
+from jtorch._engine.platform import jax_devices
 from jtorch._ops.nn.attention import SDPBackend, enabled_backends
 from jtorch.backends._flags import tf32_flags
 from jtorch.nn.attention import sdpa_kernel
@@ -29,7 +29,7 @@ matmul = _Matmul()
 
 def is_built() -> bool:
     """Return whether JAX has a GPU to use."""
-    return bool(backend.gpus())
+    return bool(jax_devices.gpus())
 
 
 def _switch(kernel: SDPBackend) -> tuple[Any, Any]:

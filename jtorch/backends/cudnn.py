@@ -9,7 +9,7 @@ import sys
 import types
 from collections.abc import Iterator
 
-from jtorch._engine import backend
+from jtorch._engine.platform import jax_devices
 from jtorch.backends._flags import requests, tf32_flags
 
 enabled = True
@@ -39,7 +39,7 @@ conv = _Precision()
 
 def is_available() -> bool:
     """Return whether there is a real NVIDIA GPU."""
-    return any("cuda" in gpu.client.platform_version for gpu in backend.gpus())
+    return any("cuda" in gpu.client.platform_version for gpu in jax_devices.gpus())
 
 
 def version() -> None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from jtorch._core.errors import OutOfMemoryError as OutOfMemoryError
 from jtorch._core.lazy import submodule as _submodule
-from jtorch._ops.legacy import legacy_types as _legacy_types
+from jtorch._ops.creation.legacy_types import legacy_types as _legacy_types
 from jtorch.cuda._devices import *
 from jtorch.cuda.memory import *
 from jtorch.cuda.random import *

@@ -5,8 +5,9 @@ import os
 from typing import Any, NamedTuple
 
 from jtorch._core import devices
-from jtorch._core.state import local
-from jtorch._engine import backend, queue
+from jtorch._core.settings import local
+from jtorch._engine import queue
+from jtorch._engine.platform import jax_devices
 
 __all__ = [
     "current_device", "device", "device_count", "device_of", "get_device_capability",
@@ -21,12 +22,12 @@ def gpu(where: Any = None) -> Any:
     named = devices.device("cuda" if where is None else where)
     if named.type != "cuda":
         raise ValueError(f"Expected a cuda device, but got: {named}")
-    return backend.resolve(named)
+    return jax_devices.resolve(named)
 
 
 def device_count() -> int:
     """Return the number of GPUs."""
-    return len(backend.gpus())
+    return len(jax_devices.gpus())
 
 
 def is_available() -> bool:
@@ -41,7 +42,7 @@ def init() -> None:
 
 def is_initialized() -> bool:
     """Return whether GPUs have been looked for and found."""
-    return bool(backend.gpus.cache_info().currsize) and is_available()
+    return bool(jax_devices.gpus.cache_info().currsize) and is_available()
 
 
 def current_device() -> int:
@@ -101,8 +102,8 @@ class DeviceProperties(NamedTuple):
 
 def get_device_properties(device: Any = None) -> DeviceProperties:
     """Describe a GPU. One that is not NVIDIA's has compute capability 0.0."""
-    target = backend.jax_device(gpu(device))
-    if backend.VIRTUAL_GPUS:
+    target = jax_devices.jax_device(gpu(device))
+    if jax_devices.VIRTUAL_GPUS:
         memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
         return DeviceProperties("Virtual GPU on the CPU", 0, 0, memory, os.cpu_count() or 1)
     major, _, minor = getattr(target, "compute_capability", "").partition(".")

@@ -3,7 +3,8 @@
 import collections
 from typing import Any
 
-from jtorch._engine import backend, queue
+from jtorch._engine import queue
+from jtorch._engine.platform import jax_devices
 from jtorch.cuda._devices import get_device_properties, gpu, is_available
 
 __all__ = [
@@ -44,7 +45,7 @@ def memory_stats(device: Any = None) -> dict[str, int]:
         return {}
     where = gpu(device)
     queue.queues[where].flush()
-    known = backend.jax_device(where).memory_stats()
+    known = jax_devices.jax_device(where).memory_stats()
     known = known or {"bytes_in_use": sum(array.nbytes for array in queue.arrays_on(where))}
     stats = {}
     for name, (current, peak) in _AMOUNTS.items():

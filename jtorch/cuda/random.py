@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable
 from typing import Any
 
-from jtorch._ops.generators import Generator, defaults
+from jtorch._ops.random.generators import Generator, defaults
 from jtorch._tensor import Tensor
 from jtorch.cuda._devices import device_count, gpu, is_available
 

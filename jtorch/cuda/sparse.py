@@ -1,8 +1,8 @@
 """The legacy classes of sparse tensors on a GPU."""
 
 from jtorch._core.layouts import sparse_coo
-from jtorch._ops.legacy import legacy_types
-from jtorch._ops.sparse.conversion import legacy_sparse
+from jtorch._ops.creation.legacy_types import legacy_types
+from jtorch._ops.sparse.construction import legacy_sparse
 
 (
     BFloat16Tensor, BoolTensor, ByteTensor, CharTensor, DoubleTensor,

@@ -10,7 +10,7 @@ import threading
 import time
 from typing import Any
 
-from jtorch._core.state import local
+from jtorch._core.settings import local
 from jtorch.cuda._devices import gpu, set_device, synchronize
 
 __all__ = [

@@ -10,8 +10,8 @@ import numpy as np
 from jax import Array
 
 import jtorch
-from jtorch._engine import compat
-from jtorch._engine.values import Spec, Value
+from jtorch._engine.platform import jax_compat
+from jtorch._engine.value import Spec, Value
 from jtorch._tensor import Tensor, op
 from jtorch.distributed import _programs
 from jtorch.distributed._team import Team
@@ -27,7 +27,7 @@ def _pack(tensors: Sequence[Array], flags: Sequence[bool], divisor: int) -> Arra
     parts = [_divided(each, divisor).ravel() for each in tensors]
     # Alone, joining is a few block copies. Fused with what makes the parts, it branches on each
     # element and takes longer than the whole backward pass.
-    return jnp.concatenate(compat.fence([*parts, jnp.array(flags, tensors[0].dtype)]))
+    return jnp.concatenate(jax_compat.fence([*parts, jnp.array(flags, tensors[0].dtype)]))
 
 
 @op(widen=False, symbolic=False, differentiable=False)

@@ -6,7 +6,7 @@ from typing import Any
 
 import jtorch
 from jtorch import Tensor
-from jtorch._tensor.backward import after_backward
+from jtorch._tensor.autograd.backward import after_backward
 from jtorch.distributed._buckets import Average, Broadcast, bucketed
 from jtorch.distributed._groups import team_of
 from jtorch.distributed._objects import gathered

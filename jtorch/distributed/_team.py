@@ -14,8 +14,9 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jtorch._core.devices import CPU, device
-from jtorch._engine import backend, compat, queue
-from jtorch._engine.values import Spec, Value, spec_of
+from jtorch._engine import queue
+from jtorch._engine.platform import jax_compat, jax_devices
+from jtorch._engine.value import Spec, Value, spec_of
 from jtorch._tensor.tensor import Tensor, from_host, wrap
 from jtorch.distributed import _programs
 from jtorch.distributed._runtime import STARTUP_SECONDS, Ranks, Runtime
@@ -100,7 +101,7 @@ class Team:
         """Agree on one device for each rank. The first GPU used serves for the others too."""
         if where.type not in ("cpu", "cuda"):
             raise RuntimeError(f"{name}: tensors on {where} hold no data to send.")
-        own = backend.jax_device(where)
+        own = jax_devices.jax_device(where)
         everyone = jax.devices(own.platform)
         if self.alone:
             devices = [own]
@@ -126,7 +127,7 @@ class Team:
             out_specs=sharding.spec,
             check_vma=False,
         )
-        settings = compat.compiler_options(backend.jax_device(spec.device).platform)
+        settings = jax_compat.compiler_options(jax_devices.jax_device(spec.device).platform)
         with jax.enable_x64(True):
             argument = jax.ShapeDtypeStruct(shape, spec.dtype.numpy, sharding=sharding)
             traced = jax.jit(mapped, out_shardings=sharding).trace(argument)

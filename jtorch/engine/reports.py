@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from jtorch._engine import activity, queue
+from jtorch._engine import events, queue
 
 _TIMED = ("host", "op", "fused", "trace", "compile")
 _SHOWN_LINES = 20
@@ -30,7 +30,7 @@ class Activity:
     seconds: dict[str, float] = field(default_factory=lambda: collections.defaultdict(float))
     causes: collections.Counter[str] = field(default_factory=collections.Counter)
 
-    def add(self, event: activity.Event) -> None:
+    def add(self, event: events.Event) -> None:
         """Count an event."""
         self.counts[event.kind] += 1
         self.seconds[event.kind] += event.seconds
@@ -45,7 +45,7 @@ class Report:
         self.total = Activity()
         self.lines: dict[tuple[str, int], Activity] = collections.defaultdict(Activity)
 
-    def _add(self, event: activity.Event) -> None:
+    def _add(self, event: events.Event) -> None:
         self.total.add(event)
         self.lines[event.file, event.line].add(event)
 
@@ -103,9 +103,9 @@ def report() -> Iterator[Report]:
     """Watch the engine during a block. Each program is waited for, so that its time is its own."""
     made = Report()
     queue.flush()
-    activity.observers.append(made._add)
+    events.observers.append(made._add)
     try:
         yield made
         queue.flush()
     finally:
-        activity.observers.remove(made._add)
+        events.observers.remove(made._add)

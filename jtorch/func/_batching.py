@@ -10,17 +10,17 @@ from jax import lax
 
 import jtorch
 from jtorch._core.devices import CPU, device
-from jtorch._core.state import local
+from jtorch._core.settings import local
 from jtorch._engine import queue
 from jtorch._engine.capture import Capture, Recipe
-from jtorch._engine.kernels import Definition, Kernel
-from jtorch._engine.tracing import Input
-from jtorch._engine.values import Value, spec_of
-from jtorch._ops import keys
+from jtorch._engine.kernel import Definition, Kernel
+from jtorch._engine.symbolic_trace import Input
+from jtorch._engine.value import Value, spec_of
+from jtorch._ops.random import keys
 from jtorch._tensor import Tensor
 from jtorch._tensor.capturing import placeholder, undo_outside_writes
 from jtorch._tensor.checks import bounds_of, is_cheap_to_read, require
-from jtorch._tensor.dispatch import record_with_history
+from jtorch._tensor.dispatch.call import record_with_history
 from jtorch._tensor.tensor import wrap
 from jtorch.func._trees import aligned, leaves_of, map_leaves, rebuilt
 

@@ -8,9 +8,10 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from jtorch._core.state import local
-from jtorch._tensor import Tensor, backward, views
-from jtorch._tensor.graph import next_order
+from jtorch._core.settings import local
+from jtorch._tensor import Tensor, views
+from jtorch._tensor.autograd import backward
+from jtorch._tensor.autograd.node import next_order
 from jtorch._tensor.tensor import wrap
 from jtorch.autograd.grad_mode import enable_grad
 from jtorch.func._trees import aligned, leaves_of, map_leaves, rebuilt, tensors_of

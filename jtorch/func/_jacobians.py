@@ -7,8 +7,8 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
-from jtorch._core.state import local
-from jtorch._ops.keys import keys_from
+from jtorch._core.settings import local
+from jtorch._ops.random.keys import keys_from
 from jtorch._tensor import Exact, Tensor, op, views
 from jtorch.func._batching import check_randomness, refuse_randomness, vmap
 from jtorch.func._derivatives import Argnums, Call, call_on

@@ -8,9 +8,10 @@ from jax.core import eval_context
 
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, device
-from jtorch._engine import backend, queue
-from jtorch._engine.values import Value, spec_of
-from jtorch._ops.ingestion import asarray, from_numpy
+from jtorch._engine import queue
+from jtorch._engine.platform import jax_devices
+from jtorch._engine.value import Value, spec_of
+from jtorch._ops.creation.from_data import asarray, from_numpy
 from jtorch._tensor import Tensor
 from jtorch._tensor.tensor import wrap
 
@@ -56,13 +57,13 @@ def from_jax(array: jax.Array) -> Tensor:
             f"from_jax: the array is spread over {len(array.devices())} devices, but a tensor "
             "lives on one. Gather it with jax.device_put(array, device)."
         )
-    (home,), gpus = array.devices(), backend.gpus()
+    (home,), gpus = array.devices(), jax_devices.gpus()
     where = device("cuda", gpus.index(home)) if home in gpus else CPU
     spec = spec_of(array.shape, dtypes.from_numpy_dtype(array.dtype), where)
     with jax.enable_x64(True), eval_context():
         if array.weak_type:
             array = jax.lax.convert_element_type(array, array.dtype)
-        value = Value(spec, array=jax.device_put(array, backend.jax_device(where)))
+        value = Value(spec, array=jax.device_put(array, jax_devices.jax_device(where)))
     value.lent = True
     return wrap(value)
 

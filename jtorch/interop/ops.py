@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from jtorch._core import dtypes
-from jtorch._ops.ingestion import tensor
+from jtorch._ops.creation.from_data import tensor
 from jtorch._tensor import Exact, Index, Tensor, op
 from jtorch._tensor.checks import check_indices
 from jtorch.interop.arrays import from_jax

@@ -15,13 +15,14 @@ from jax.core import eval_context
 
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, device
-from jtorch._core.state import local
-from jtorch._engine import backend, queue
+from jtorch._core.settings import local
+from jtorch._engine import queue
 from jtorch._engine.capture import Capture, Recipe
-from jtorch._engine.tracing import Function
-from jtorch._engine.values import Value, spec_of
-from jtorch._ops import keys
-from jtorch._ops.ingestion import tensor
+from jtorch._engine.platform import jax_devices
+from jtorch._engine.symbolic_trace import Function
+from jtorch._engine.value import Value, spec_of
+from jtorch._ops.creation.from_data import tensor
+from jtorch._ops.random import keys
 from jtorch._tensor import Tensor
 from jtorch._tensor.capturing import placeholder, undo_outside_writes
 from jtorch.autograd.grad_mode import enable_grad
@@ -82,7 +83,7 @@ def to_jax_function(function: Callable[..., Any], device: Any = "cpu") -> Callab
         if rng is not None:
             arrays.append(jax.random.bits(rng, (2,), "uint32"))
         # The tensors' own work, on values that are known, must not join the caller's trace.
-        with eval_context(), _Trace(backend.resolve(device)) as trace:
+        with eval_context(), _Trace(jax_devices.resolve(device)) as trace:
             leaves = [trace.input(x) if isinstance(x, jax.Array) else x for x in leaves]
             if rng is not None:
                 trace.seed_from(trace.input(arrays[-1]))

@@ -15,10 +15,10 @@ import jax.numpy as jnp
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir
 
-from jtorch._core.state import settings
-from jtorch._engine import compat
-from jtorch._engine.kernels import Mask
-from jtorch._engine.tracing import Function, tracing
+from jtorch._core.settings import settings
+from jtorch._engine.kernel import Mask
+from jtorch._engine.platform import jax_compat
+from jtorch._engine.symbolic_trace import Function, tracing
 
 _sealed = Primitive("jtorch")
 _sealed.multiple_results = True
@@ -41,7 +41,7 @@ def call_sealed(function: Function, *arrays: Any) -> list[Any]:
 @functools.lru_cache(256)
 def _jitted(function: Function, platform: str | None = None) -> Any:
     """Only a program that runs on its own, on a known platform, can have compiler options."""
-    options = compat.compiler_options(platform) if platform else None
+    options = jax_compat.compiler_options(platform) if platform else None
     return jax.jit(function, compiler_options=options)
 
 

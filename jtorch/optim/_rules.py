@@ -12,13 +12,13 @@ import numpy as np
 from jax import Array, lax
 
 from jtorch._core import dtypes
-from jtorch._core.state import get_default_dtype, local
+from jtorch._core.settings import get_default_dtype, local
 from jtorch._engine import queue
-from jtorch._engine.kernels import Kernel
-from jtorch._engine.values import Value
-from jtorch._ops.creation import full_like, tensor
+from jtorch._engine.kernel import Kernel
+from jtorch._engine.value import Value
+from jtorch._ops.creation.factories import full_like, tensor
 from jtorch._tensor import Exact, Scalar, Tensor, op
-from jtorch._tensor.declare import declaration_of
+from jtorch._tensor.dispatch.declaration import declaration_of
 from jtorch._tensor.tensor import from_host
 from jtorch.optim.optimizer import Group, Optimizer, ParamsT
 

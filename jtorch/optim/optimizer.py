@@ -10,7 +10,7 @@ from typing import Any
 from jtorch._core.devices import CPU
 from jtorch._engine import queue
 from jtorch._tensor import Tensor
-from jtorch._tensor.graph import RemovableHook
+from jtorch._tensor.autograd.node import RemovableHook
 
 Group = dict[str, Any]
 Hook = Callable[..., Any]

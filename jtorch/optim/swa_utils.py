@@ -8,7 +8,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
-from jtorch._ops.creation import tensor
+from jtorch._ops.creation.factories import tensor
 from jtorch._tensor import Exact, Scalar, Tensor, op
 from jtorch.autograd.grad_mode import no_grad
 from jtorch.nn import Module

@@ -14,8 +14,8 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from jtorch._tensor import Tensor
-from jtorch._tensor.declare import method
-from jtorch._tensor.planning import Op
+from jtorch._tensor.dispatch.declaration import method
+from jtorch._tensor.dispatch.variant import Op
 from jtorch.overrides._protocol import Function, claimants, offer, overrides, state
 
 _NAMESPACES = ("", ".nn.functional", ".linalg", ".fft", ".special", ".nn.init", ".autograd")

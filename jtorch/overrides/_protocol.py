@@ -6,8 +6,8 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from jtorch._ops.sparse.tensor import SparseTensor
 from jtorch._tensor import Tensor
+from jtorch._tensor.variants.sparse import SparseTensor
 
 Function = Callable[..., Any]
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any, Self
 
-from jtorch._engine import backend
+from jtorch._engine.platform import jax_devices
 from jtorch.profiler._events import EventList
 from jtorch.profiler._recording import Recording
 
@@ -31,7 +31,7 @@ class ProfilerAction(enum.Enum):
 
 def supported_activities() -> set[ProfilerActivity]:
     """Return the kinds of device that are present."""
-    return {ProfilerActivity.CPU, *([ProfilerActivity.CUDA] if backend.gpus() else [])}
+    return {ProfilerActivity.CPU, *([ProfilerActivity.CUDA] if jax_devices.gpus() else [])}
 
 
 def schedule(

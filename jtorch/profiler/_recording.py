@@ -6,8 +6,8 @@ import time
 from typing import Any
 
 from jtorch._core.devices import CPU
-from jtorch._engine import activity, queue
-from jtorch._engine.values import Spec
+from jtorch._engine import events, queue
+from jtorch._engine.value import Spec
 from jtorch.profiler._events import EventList, FunctionEvent
 
 _active: list["Recording"] = []
@@ -30,7 +30,7 @@ class Recording:
             raise RuntimeError("Profiler is already enabled")
         queue.flush()
         _active.append(self)
-        activity.observers.append(self._add)
+        events.observers.append(self._add)
 
     def stop(self) -> None:
         """End, once the work that is still queued has run."""
@@ -38,9 +38,9 @@ class Recording:
             queue.flush()
         finally:
             _active.remove(self)
-            activity.observers.remove(self._add)
+            events.observers.remove(self._add)
 
-    def _add(self, found: activity.Event) -> None:
+    def _add(self, found: events.Event) -> None:
         if found.kind == "flush":
             return
         spent, work = found.seconds * 1e6, found.work

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jtorch._core import dtypes
-from jtorch._ops import tapers
+from jtorch._ops.signal import window_functions
 from jtorch._tensor import Tensor
 
 __all__ = [
@@ -16,14 +16,16 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _window(M: int, sym: bool, profile: tapers.Profile, options: dict[str, Any]) -> Tensor:
+def _window(
+    M: int, sym: bool, profile: window_functions.Profile, options: dict[str, Any]
+) -> Tensor:
     if M < 0:
         raise ValueError(f"a window requires non-negative window length, got M={M}")
     if options.get("dtype") not in (None, dtypes.float32, dtypes.float64):
         raise ValueError(f"a window expects float32 or float64 dtypes, got: {options['dtype']}")
     if options.get("layout") not in (None, Tensor.layout):
         raise ValueError(f"a window is implemented for strided tensors only: {options['layout']}")
-    return tapers.taper(M, sym, profile, options)
+    return window_functions.taper(M, sym, profile, options)
 
 
 def _half_width(M: int, sym: bool) -> float:
@@ -34,7 +36,7 @@ def general_cosine(M: int, *, a: Iterable[float], sym: bool = True, **options: A
     """Return a sum of harmonics with weights `a`."""
     if not (weights := list(a)):
         raise ValueError("Coefficients cannot be empty")
-    return _window(M, sym, tapers.cosine_sum(weights), options)
+    return _window(M, sym, window_functions.cosine_sum(weights), options)
 
 
 def general_hamming(M: int, *, alpha: float = 0.54, sym: bool = True, **options: Any) -> Tensor:
@@ -64,7 +66,7 @@ def nuttall(M: int, *, sym: bool = True, **options: Any) -> Tensor:
 
 def bartlett(M: int, *, sym: bool = True, **options: Any) -> Tensor:
     """Return a triangle."""
-    return _window(M, sym, tapers.triangle, options)
+    return _window(M, sym, window_functions.triangle, options)
 
 
 def cosine(M: int, *, sym: bool = True, **options: Any) -> Tensor:
@@ -77,7 +79,7 @@ def kaiser(M: int, *, beta: float = 12.0, sym: bool = True, **options: Any) -> T
     """Return Kaiser's window, which a larger `beta` narrows."""
     if beta < 0:
         raise ValueError(f"beta must be non-negative, got: {beta} instead.")
-    return _window(M, sym, tapers.bessel(beta), options)
+    return _window(M, sym, window_functions.bessel(beta), options)
 
 
 def gaussian(M: int, *, std: float = 1.0, sym: bool = True, **options: Any) -> Tensor:

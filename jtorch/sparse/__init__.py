@@ -3,9 +3,9 @@
 from typing import Any
 
 from jtorch._core.layouts import sparse_coo
-from jtorch._ops import products
-from jtorch._ops.legacy import legacy_types
-from jtorch._ops.sparse.conversion import legacy_sparse
+from jtorch._ops.creation.legacy_types import legacy_types
+from jtorch._ops.linalg import products
+from jtorch._ops.sparse.construction import legacy_sparse
 from jtorch._ops.sparse.forms import matrix_product, normalized
 from jtorch._tensor import Tensor
 

@@ -12,13 +12,13 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from jtorch._core.devices import device
-from jtorch._core.state import local
+from jtorch._core.settings import local
 from jtorch._engine import queue
-from jtorch._engine.values import Spec
-from jtorch._ops.generators import Generator, defaults
+from jtorch._engine.value import Spec
+from jtorch._ops.random.generators import Generator, defaults
 from jtorch._tensor import Tensor
-from jtorch._tensor.dispatch import OpNode
-from jtorch._tensor.graph import Node, next_order
+from jtorch._tensor.autograd.node import Node, next_order
+from jtorch._tensor.dispatch.call import OpNode
 from jtorch._tensor.views import CopyNode
 from jtorch.autograd.function import FunctionNode
 

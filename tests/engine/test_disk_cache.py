@@ -4,8 +4,8 @@ import jax
 import pytest
 
 import jtorch as torch
-from jtorch._engine import disk_cache
 from jtorch._engine.sequences import sequences
+from jtorch._engine.xla_backend import disk_cache
 
 
 @pytest.fixture

@@ -12,9 +12,10 @@ from jax import lax
 
 import jtorch
 from jtorch._core.devices import CPU
-from jtorch._engine import compat, single
-from jtorch._engine.kernels import Definition
-from jtorch._tensor.storage import value_from_host
+from jtorch._engine import single
+from jtorch._engine.kernel import Definition
+from jtorch._engine.platform import jax_compat
+from jtorch._tensor.storage.untyped import value_from_host
 
 EDGES = [np.nan, np.inf, -np.inf, 0.0, -0.0, 3e38, -3e38, 0.5, 1.5, -2.5, 1.0, -1.0]
 UNARY = """neg abs sign floor ceil round is_finite sqrt rsqrt cbrt exp exp2 expm1 log log1p tanh
@@ -39,7 +40,7 @@ def assert_paths_agree(function, *arrays, tol=2e-5):
         warnings.simplefilter("error")
         actual = single.run_on_host(kernel, values)
     with jax.enable_x64(True):
-        expected = jax.jit(flat, compiler_options=compat.compiler_options("cpu"))(*arrays)
+        expected = jax.jit(flat, compiler_options=jax_compat.compiler_options("cpu"))(*arrays)
     for index, (got, want) in enumerate(zip(actual, expected, strict=True)):
         assert (got.dtype, got.shape) == (want.dtype, want.shape), index
         wide = np.complex128 if "float" in got.dtype.name else got.dtype

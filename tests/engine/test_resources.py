@@ -10,9 +10,9 @@ import traceback
 import tracemalloc
 
 import pytest
-from pitfall_support import linux_only, resident_mib
 
 import jtorch as torch
+from tests.helpers import linux_only, resident_mib
 
 
 def peak_mib(action):

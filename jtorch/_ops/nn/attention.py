@@ -10,11 +10,11 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core.devices import device
-from jtorch._engine import backend
-from jtorch._ops import keys
-from jtorch._ops.nn.common import accumulator
+from jtorch._engine.platform import jax_devices
 from jtorch._ops.nn.dropout import drop
+from jtorch._ops.nn.layer_helpers import accumulator
 from jtorch._ops.nn.softmax import probabilities
+from jtorch._ops.random import keys
 from jtorch._tensor import SAME_REAL_FLOATING, Exact, Scalar, Tensor, op
 
 __all__ = ["scaled_dot_product_attention"]
@@ -41,7 +41,7 @@ enabled_backends = set(SDPBackend) - {SDPBackend.ERROR}
 
 @functools.cache
 def _has_cudnn(where: device) -> bool:
-    found = backend.jax_device(where)
+    found = jax_devices.jax_device(where)
     is_nvidia = found.platform == "gpu" and "cuda" in found.client.platform_version.lower()
     return is_nvidia and float(found.compute_capability) >= _CUDNN_LEAST_CAPABILITY
 

@@ -8,10 +8,10 @@ import jax.numpy as jnp
 from jax import Array
 
 from jtorch._core.dtypes import from_numpy_dtype
-from jtorch._core.state import local
+from jtorch._core.settings import local
 from jtorch._ops.nn.activation import log_one_plus_exp
-from jtorch._ops.nn.common import FLOATS, along, positions
-from jtorch._ops.nn.reduction import choose, reduced
+from jtorch._ops.nn.layer_helpers import FLOATS, along, positions
+from jtorch._ops.nn.loss_reduction import choose, reduced
 from jtorch._ops.nn.softmax import below_peak, log_probabilities
 from jtorch._ops.numerics import derivative
 from jtorch._tensor import SAME_REAL_FLOATING, Exact, Tensor, op

@@ -7,10 +7,10 @@ import jax.numpy as jnp
 from jax import Array
 
 from jtorch._core.devices import CPU
-from jtorch._core.state import local
+from jtorch._core.settings import local
 from jtorch._ops.nn import correlation
-from jtorch._ops.nn.common import SAME_NUMBERS, Sizes, per_axis
 from jtorch._ops.nn.correlation import Geometry, spans_of
+from jtorch._ops.nn.layer_helpers import SAME_NUMBERS, Sizes, per_axis
 from jtorch._tensor import Tensor, op
 
 __all__ = [

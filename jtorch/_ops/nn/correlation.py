@@ -14,9 +14,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jtorch._core.state import settings
-from jtorch._engine.lowering.convolutions import by_phases
-from jtorch._ops.nn.common import accumulator
+from jtorch._core.settings import settings
+from jtorch._engine.xla_backend.passes.convolutions import by_phases
+from jtorch._ops.nn.layer_helpers import accumulator
 from jtorch._ops.nn.linear import affine
 
 # The largest window that is written out element by element.

@@ -8,8 +8,8 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jtorch._ops.nn.common import FLOATS, positions
-from jtorch._ops.nn.reduction import reduced
+from jtorch._ops.nn.layer_helpers import FLOATS, positions
+from jtorch._ops.nn.loss_reduction import reduced
 from jtorch._tensor import Index, Tensor, from_host, op
 from jtorch._tensor.checks import check_indices
 

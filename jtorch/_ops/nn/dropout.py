@@ -9,10 +9,10 @@ import numpy as np
 from jax import Array, lax
 
 from jtorch._core.size import wrap_dim
-from jtorch._ops import keys
 from jtorch._ops.nn.activation import SELU_ALPHA, SELU_SCALE, leaky_relu
-from jtorch._ops.nn.common import FLOATS, deliver, in_place, positions
+from jtorch._ops.nn.layer_helpers import FLOATS, deliver, in_place, positions
 from jtorch._ops.nn.softmax import probabilities
+from jtorch._ops.random import keys
 from jtorch._tensor import ELEMENTWISE, Operand, Scalar, Tensor, op
 
 __all__ = [

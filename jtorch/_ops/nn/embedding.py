@@ -8,14 +8,14 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core import dtypes
-from jtorch._ops.creation import arange
-from jtorch._ops.joining import cat
-from jtorch._ops.nn.common import FLOATS
-from jtorch._ops.norms import p_norm
+from jtorch._ops.creation.factories import arange
+from jtorch._ops.nn.layer_helpers import FLOATS
 from jtorch._ops.numerics import derivative
-from jtorch._ops.sparse.tensor import rows_with_sparse_gradient
+from jtorch._ops.reduction.norms import p_norm
+from jtorch._ops.shape.joining import cat
 from jtorch._tensor import Exact, Scalar, Tensor, op
 from jtorch._tensor.checks import check_indices, require
+from jtorch._tensor.variants.sparse import rows_with_sparse_gradient
 
 __all__ = ["embedding", "embedding_bag", "one_hot"]
 

@@ -5,7 +5,7 @@ import math
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jtorch._ops.nn.common import SAME_NUMBERS, accumulator
+from jtorch._ops.nn.layer_helpers import SAME_NUMBERS, accumulator
 from jtorch._tensor import op
 
 __all__ = ["bilinear", "linear"]

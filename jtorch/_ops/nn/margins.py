@@ -7,9 +7,9 @@ import jax.numpy as jnp
 from jax import Array
 
 from jtorch._ops.nn.classification import pick
-from jtorch._ops.nn.common import FLOATS, NUMBERS, at_least, positions
-from jtorch._ops.nn.distance import distance, pairwise_distance
-from jtorch._ops.nn.reduction import check_reduction, choose, reduced
+from jtorch._ops.nn.layer_helpers import FLOATS, NUMBERS, at_least, positions
+from jtorch._ops.nn.loss_reduction import check_reduction, choose, reduced
+from jtorch._ops.nn.similarity import distance, pairwise_distance
 from jtorch._tensor import FLOATING, REAL_FLOATING, SAME_REAL_FLOATING, Exact, Tensor, op
 from jtorch._tensor.checks import check_indices
 

@@ -7,8 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from jtorch._ops.nn.attention import attend, attention_weights, dropout_key, may_fuse, mix
-from jtorch._ops.nn.common import accumulator
 from jtorch._ops.nn.dropout import drop
+from jtorch._ops.nn.layer_helpers import accumulator
 from jtorch._ops.nn.linear import affine
 from jtorch._tensor import SAME_REAL_FLOATING, Exact, Scalar, Tensor, op
 

@@ -10,8 +10,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core.dtypes import from_numpy_dtype
-from jtorch._core.state import get_default_dtype
-from jtorch._ops.nn.common import FLOATS, INEXACT, NUMBERS, accumulator
+from jtorch._core.settings import get_default_dtype
+from jtorch._ops.nn.layer_helpers import FLOATS, INEXACT, NUMBERS, accumulator
 from jtorch._ops.numerics import is_inexact
 from jtorch._tensor import Exact, Scalar, Tensor, op
 

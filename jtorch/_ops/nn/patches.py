@@ -8,8 +8,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
-from jtorch._ops.nn.common import Sizes, per_axis
-from jtorch._ops.nn.windows import Sliding
+from jtorch._ops.nn.layer_helpers import Sizes, per_axis
+from jtorch._ops.nn.pooling_windows import Sliding
 from jtorch._tensor import Dtypes, op
 
 __all__ = [

@@ -7,8 +7,8 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jtorch._ops.nn.common import FLOATS, NUMBERS, Sizes, along, per_axis
-from jtorch._ops.nn.windows import (
+from jtorch._ops.nn.layer_helpers import FLOATS, NUMBERS, Sizes, along, per_axis
+from jtorch._ops.nn.pooling_windows import (
     Adaptive,
     Sliding,
     Windows,

@@ -7,8 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from jtorch._ops.nn.classification import have_one_shape
-from jtorch._ops.nn.common import FLOATS, INEXACT, with_floor, with_slope
-from jtorch._ops.nn.reduction import choose, reduced
+from jtorch._ops.nn.layer_helpers import FLOATS, INEXACT, with_floor, with_slope
+from jtorch._ops.nn.loss_reduction import choose, reduced
 from jtorch._ops.numerics import magnitude
 from jtorch._tensor import REAL_FLOATING, Operand, Tensor, op
 from jtorch._tensor.checks import require

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jtorch._ops.nn.common import NUMBERS, Sizes, along
+from jtorch._ops.nn.layer_helpers import NUMBERS, Sizes, along
 from jtorch._ops.nn.pooling import adaptive_average
 from jtorch._tensor import Tensor, op
 

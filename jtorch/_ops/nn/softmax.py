@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core.size import wrap_dim
-from jtorch._ops.nn.common import FLOATS
+from jtorch._ops.nn.layer_helpers import FLOATS
 from jtorch._tensor import Tensor, op
 
 __all__ = ["log_softmax", "softmax", "softmin"]

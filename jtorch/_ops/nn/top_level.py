@@ -17,7 +17,6 @@ from jtorch._ops.nn.activation import (
     threshold,
     threshold_,
 )
-from jtorch._ops.nn.common import in_place
 from jtorch._ops.nn.convolution import (
     conv1d,
     conv2d,
@@ -27,8 +26,9 @@ from jtorch._ops.nn.convolution import (
     conv_transpose2d,
     conv_transpose3d,
 )
-from jtorch._ops.nn.distance import cosine_similarity, pairwise_distance
 from jtorch._ops.nn.dropout import feature_dropout, rrelu, rrelu_
+from jtorch._ops.nn.grid_sampling import grid_sampler
+from jtorch._ops.nn.layer_helpers import in_place
 from jtorch._ops.nn.linear import bilinear
 from jtorch._ops.nn.normalization import rms_norm
 from jtorch._ops.nn.patches import (
@@ -46,7 +46,7 @@ from jtorch._ops.nn.pooling import (
     max_pool3d,
 )
 from jtorch._ops.nn.pooling import adaptive_max_pool1d_with_indices as adaptive_max_pool1d
-from jtorch._ops.nn.sampling import grid_sampler
+from jtorch._ops.nn.similarity import cosine_similarity, pairwise_distance
 from jtorch._ops.nn.softmax import _log_softmax as log_softmax
 from jtorch._ops.nn.softmax import _softmax as softmax
 from jtorch._tensor import Tensor

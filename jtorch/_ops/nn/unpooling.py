@@ -7,11 +7,11 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jtorch._ops.nn.common import FLOATS, Sizes, per_axis
+from jtorch._ops.nn.layer_helpers import FLOATS, Sizes, per_axis
 from jtorch._ops.nn.pooling import check_input
-from jtorch._ops.nn.windows import first_maximum, label_of_maximum
+from jtorch._ops.nn.pooling_windows import first_maximum, label_of_maximum
 from jtorch._ops.numerics import derivative
-from jtorch._ops.random import rand
+from jtorch._ops.random.basic_samplers import rand
 from jtorch._tensor import SAME_REAL_FLOATING, Exact, Tensor, op
 from jtorch._tensor.checks import check_indices
 

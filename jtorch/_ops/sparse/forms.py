@@ -7,8 +7,9 @@ import numpy as np
 
 from jtorch._core.promotion import promote_types
 from jtorch._core.size import broadcast_shape, wrap_dim, wrap_dims
-from jtorch._ops import joining
-from jtorch._ops.sparse.tensor import (
+from jtorch._ops.shape import joining
+from jtorch._tensor import Tensor, from_host
+from jtorch._tensor.variants.sparse import (
     SPARSE_FORMS,
     SparseTensor,
     added_to,
@@ -18,7 +19,6 @@ from jtorch._ops.sparse.tensor import (
     picked,
     sampled,
 )
-from jtorch._tensor import Tensor, from_host
 
 Form = Callable[..., Any]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jtorch._tensor import Tensor
-from jtorch._tensor.graph import Node
+from jtorch._tensor.autograd.node import Node
 
 Gradients = tuple[Tensor | None, ...]
 Hooks = list[Callable[..., Any]]

@@ -11,7 +11,7 @@ from typing import Any
 
 import jtorch
 from jtorch import Tensor
-from jtorch._ops.recurrent import GATES, recurrent_cell, recurrent_layer
+from jtorch._ops.nn.recurrent import GATES, recurrent_cell, recurrent_layer
 from jtorch.nn import functional as F
 from jtorch.nn import init
 from jtorch.nn.modules.module import Module

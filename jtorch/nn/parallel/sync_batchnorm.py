@@ -8,7 +8,7 @@ from jax import Array, lax
 
 import jtorch
 from jtorch import distributed as dist
-from jtorch._ops.nn.common import FLOATS, accumulator
+from jtorch._ops.nn.layer_helpers import FLOATS, accumulator
 from jtorch._tensor import Exact, Tensor, op
 from jtorch.distributed.nn.functional import all_gather
 from jtorch.nn.modules.batchnorm import _BatchNorm

@@ -1,0 +1,151 @@
+"""Primitives that read and write at computed positions. As in XLA, no position is an error."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from jtorch._engine.flat_jaxpr import Equation
+from jtorch._engine.numpy_backend.rules import helper, invocation, rule, source
+
+_COMBINERS = {
+    "scatter": None,
+    "scatter-add": "add",
+    "scatter-sub": "subtract",
+    "scatter-mul": "multiply",
+    "scatter-min": "minimum",
+    "scatter-max": "maximum",
+}
+
+
+def _clamped(shape: Any, starts: Any, sizes: Any) -> tuple[slice, ...]:
+    starts = [max(min(int(at), room - size), 0) for at, room, size in zip(starts, shape, sizes)]
+    return tuple(slice(at, at + size) for at, size in zip(starts, sizes))
+
+
+@rule("dynamic_slice", weight=0)
+def _dynamic_slice(equation: Equation, x: str, *starts: str) -> str:
+    return invocation(read_block, (x, f"[{', '.join(starts)}]"), equation.params["slice_sizes"])
+
+
+@helper
+def read_block(x: Any, starts: Any, sizes: Any) -> Any:
+    return x[_clamped(x.shape, starts, sizes)]
+
+
+@rule("dynamic_update_slice", in_place=True)
+def _dynamic_update_slice(equation: Equation, x: str, block: str, *starts: str) -> str:
+    return invocation(write_block, (x, block, f"[{', '.join(starts)}]"))
+
+
+@helper
+def write_block(x: Any, block: Any, starts: Any) -> Any:
+    x[_clamped(x.shape, starts, block.shape)] = block
+    return x
+
+
+def _positions(
+    shape: Any, indices: Any, numbers: Any, sizes: Any, rank: int, drops: bool
+) -> tuple[Any, Any]:
+    """Return the flat position of each element that is gathered or scattered.
+
+    If `drops`, also return where the indices are in range, or None if they all are.
+    """
+    window_dims, collapsed, indexed, batched, batch_sources = numbers
+    batch_dims = [dim for dim in range(rank) if dim not in window_dims]
+    widen = tuple(None if dim in window_dims else slice(None) for dim in range(rank))
+    strides = [math.prod(shape[dim + 1 :]) for dim in range(len(shape))]
+    positions, valid = np.zeros((1,) * rank, np.int64), None
+    for column, dim in enumerate(indexed):
+        given = indices[..., column][widen].astype(np.int64, copy=False)
+        starts = np.minimum(np.maximum(given, 0), shape[dim] - sizes[dim])
+        if drops and not (inside := starts == given).all():
+            valid = inside if valid is None else valid & inside
+        positions = positions + starts * strides[dim]
+    kept = [dim for dim in range(len(shape)) if dim not in collapsed and dim not in batched]
+    counted = [(dim, batch_dims[at], shape[dim]) for dim, at in zip(batched, batch_sources)]
+    for dim, axis, size in counted + [(d, axis, sizes[d]) for d, axis in zip(kept, window_dims)]:
+        steps = np.arange(0, size * strides[dim], strides[dim])
+        positions = positions + steps.reshape((-1,) + (1,) * (rank - axis - 1))
+    return positions, valid
+
+
+def _takes_along_one_axis(equation: Equation) -> bool:
+    window_dims, collapsed, indexed, batched, _ = equation.params["dimension_numbers"]
+    if len(indexed) != 1 or batched or collapsed != indexed:
+        return False
+    (axis,), (x, indices) = indexed, equation.inputs
+    batch = range(axis, axis + len(indices.shape) - 1)
+    whole = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
+    return tuple(equation.params["slice_sizes"]) == whole and not set(window_dims) & set(batch)
+
+
+@rule("gather", weight=2)
+def _gather(equation: Equation, x: str, indices: str) -> str | None:
+    params, (result,) = equation.params, equation.outputs
+    if 0 in result.shape:
+        return f"np.zeros({source(result.shape)}, {source(result.dtype)})"
+    fill = params["fill_value"] if params["mode"].name == "FILL_OR_DROP" else None
+    if isinstance(fill, complex):
+        fill = fill.real
+    if _takes_along_one_axis(equation):
+        return invocation(take, (x, indices), params["dimension_numbers"].start_index_map[0], fill)
+    numbers, sizes = params["dimension_numbers"], params["slice_sizes"]
+    if fill is None and len(equation.inputs[1].shape) == 1:  # How JAX slices a symbolic size.
+        column = {dim: f"{indices}[{at}]" for at, dim in enumerate(numbers.start_index_map)}
+        starts = ", ".join(column.get(dim, "0") for dim in range(len(sizes)))
+        block = invocation(read_block, (x, f"[{starts}]"), sizes)
+        return f"{block}.reshape({source(result.shape)})"
+    return invocation(gather, (x, indices), numbers, sizes, result.shape, fill)
+
+
+@helper
+def take(x: Any, indices: Any, axis: int, fill: Any) -> Any:
+    indices = indices[..., 0]
+    if x.flags.c_contiguous:
+        result = x.take(indices, axis, mode="clip")
+    else:  # `take` would copy the whole array first.
+        result = x[(slice(None),) * axis + (np.clip(indices, 0, x.shape[axis] - 1),)]
+    if fill is None or not (outside := (indices < 0) | (indices >= x.shape[axis])).any():
+        return result
+    return np.where(outside[(...,) + (None,) * (x.ndim - axis - 1)], x.dtype.type(fill), result)
+
+
+@helper
+def gather(x: Any, indices: Any, numbers: Any, sizes: Any, shape: Any, fill: Any) -> Any:
+    positions, valid = _positions(x.shape, indices, numbers, sizes, len(shape), fill is not None)
+    result = x.take(positions if positions.shape == shape else np.broadcast_to(positions, shape))
+    return result if valid is None else np.where(valid, result, x.dtype.type(fill))
+
+
+def _scatter_work(equation: Equation) -> tuple[Any, Any]:
+    return 6 * math.prod(equation.inputs[2].shape), 0
+
+
+@rule(*_COMBINERS, weight=0, work=_scatter_work, in_place=True)
+def _scatter(equation: Equation, x: str, indices: str, updates: str) -> str | None:
+    params, combiner = equation.params, _COMBINERS[equation.name]
+    if combiner is None and params["update_jaxpr"] is not None:
+        return None
+    drops = params["mode"].name != "CLIP"
+    return invocation(scatter, (x, indices, updates), params["dimension_numbers"], combiner, drops)
+
+
+@helper
+def scatter(x: Any, indices: Any, updates: Any, numbers: Any, combiner: Any, drops: bool) -> Any:
+    if not (x.size and updates.size):
+        return x
+    window_dims, inserted, _, batched, _ = numbers
+    widths = (updates.shape[dim] for dim in window_dims)
+    sizes = [1 if dim in inserted or dim in batched else next(widths) for dim in range(x.ndim)]
+    positions, valid = _positions(x.shape, indices, numbers, sizes, updates.ndim, drops)
+    if positions.shape != updates.shape:
+        positions = np.broadcast_to(positions, updates.shape)
+    if valid is not None:
+        valid = np.broadcast_to(valid, updates.shape)
+        positions, updates = positions[valid], updates[valid]
+    if combiner is None:
+        x.reshape(-1)[positions.ravel()] = updates.ravel()
+    else:
+        getattr(np, combiner).at(x.reshape(-1), positions.ravel(), updates.ravel())
+    return x

@@ -1,0 +1,1 @@
+"""What the engine knows of JAX's versions, its devices and the C library."""

@@ -1,0 +1,87 @@
+"""Everything that differs between JAX versions."""
+
+from typing import Any
+
+import jax
+from jax.experimental.xla_metadata import set_xla_metadata
+
+from jtorch._core.settings import process
+
+_VERSION = jax.__version_info__[:2]
+
+# Whether reductions on the CPU are XLA's own loops, because its library for them is turned off.
+REDUCES_IN_LOOPS = _VERSION < (0, 12)
+# Whether the CPU calls the C library for each element's sine, cosine or inverse of one.
+CALLS_FOR_EACH_ANGLE = _VERSION < (0, 12)
+
+
+def on_device(device: Any) -> Any:
+    """Return the sharding that keeps an array whole on one JAX device."""
+    if hasattr(jax.sharding, "make_single_device_sharding"):
+        return jax.sharding.make_single_device_sharding(device)
+    return jax.sharding.SingleDeviceSharding(device)
+
+
+def compiler_options(platform: str) -> dict[str, Any]:
+    """Return the XLA options under which results are right."""
+    # Without this a bfloat16 result that is widened afterwards skips its rounding.
+    options: dict[str, Any] = {"xla_allow_excess_precision": False}
+    if platform != "cpu" and process.settings.deterministic:
+        options["xla_gpu_deterministic_ops"] = True
+    if platform == "cpu" and REDUCES_IN_LOOPS:
+        # Fused library reductions lose NaNs, give wrong sums or crash (JAX 39103 and 39257). Its
+        # convolutions are right, but up to three times slower than the ones they replace.
+        options["xla_cpu_experimental_ynn_fusion_type"] = "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"
+        # `lowering.reductions` splits long reductions better than this pass does.
+        options["xla_disable_hlo_passes"] = "tree_reduction_rewriter"
+    return options
+
+
+def scan_counts(params: dict[str, Any]) -> tuple[int, int]:
+    """Return how many of a `scan` equation's inputs are fixed, and how many are carried."""
+    if "num_consts" in params:
+        return params["num_consts"], params["num_carry"]
+    fixed, carried, _ = params["ft_in"].unpack()
+    return len(fixed), len(carried)
+
+
+def fence(array: Any) -> Any:
+    """Return an array that XLA computes once and stores, and does not fuse into its users."""
+    if _VERSION >= (0, 12):
+        return jax.lax.optimization_barrier(array)
+    with set_xla_metadata(inlineable="false"):  # Barriers are gone before fusion, but calls stay.
+        return _fence(array)
+
+
+@jax.jit
+def _fence(array: Any) -> Any:
+    return jax.lax.optimization_barrier(array)
+
+
+def is_fence(equation: Any) -> bool:
+    """Return whether a jaxpr equation is a call that `fence` made."""
+    return bool(equation.params.get("name") == "_fence")
+
+
+def materialized(update: Any) -> Any:
+    """Return the data for an in-place write so that it is computed before the write begins.
+
+    Before 0.12, XLA's CPU backend can fuse the two although the data is read from the very buffer
+    that is written, as in `x[:2] = x[:2].flip(0)`.
+    """
+    return fence(update) if _VERSION < (0, 12) and getattr(update, "ndim", 0) else update
+
+
+def exact_divisor(divisor: Any, shape: tuple[int, ...]) -> Any:
+    """Return a divisor that XLA will not replace with a reciprocal, for a quotient of `shape`.
+
+    From 0.12 only constants are replaced, and a barrier on a whole array would split its fusion.
+    """
+    if _VERSION < (0, 12):
+        return jax.lax.optimization_barrier(jax.numpy.broadcast_to(divisor, shape))
+    return divisor if divisor.ndim else jax.lax.optimization_barrier(divisor)
+
+
+def uncancelled(array: Any) -> Any:
+    """Return a result that XLA will not cancel against its inverse, as it did before 0.12."""
+    return jax.lax.optimization_barrier(array) if _VERSION < (0, 12) else array

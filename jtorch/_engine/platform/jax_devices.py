@@ -1,0 +1,91 @@
+"""The JAX devices behind jtorch's. No JAX backend starts until one is asked for."""
+
+import contextlib
+import functools
+import os
+from typing import Any
+
+import jax
+
+from jtorch._core.devices import CPU, META, device
+from jtorch._core.settings import local
+from jtorch._engine.platform import malloc
+
+VIRTUAL_GPUS = int(os.environ.get("JTORCH_VIRTUAL_GPUS") or 0)
+# The size asked for XLA's pool of CPU threads, which is read when the backends start.
+threads: int | None = None
+
+_MEMORY_VARIABLES = (
+    "XLA_PYTHON_CLIENT_PREALLOCATE",
+    "XLA_PYTHON_CLIENT_ALLOCATOR",
+    "XLA_PYTHON_CLIENT_MEM_FRACTION",
+    "XLA_CLIENT_MEM_FRACTION",
+)
+
+if VIRTUAL_GPUS and jax.config.jax_num_cpu_devices <= VIRTUAL_GPUS:  # type: ignore[attr-defined]
+    # Too late once a backend runs; `gpus` then says so if there are too few devices.
+    with contextlib.suppress(RuntimeError):
+        jax.config.update("jax_num_cpu_devices", VIRTUAL_GPUS + 1)
+
+
+@functools.cache
+def _start() -> None:
+    """Start JAX's backends so that GPU memory is taken as needed, unless the user has chosen."""
+    malloc.keep(0)
+    chosen = any(name in os.environ for name in _MEMORY_VARIABLES)
+    ours = {} if chosen else {_MEMORY_VARIABLES[0]: "false", _MEMORY_VARIABLES[3]: "0.95"}
+    if threads:
+        ours["PJRT_NPROC"] = str(threads)
+    theirs = {name: os.environ[name] for name in ours if name in os.environ}
+    os.environ.update(ours)
+    try:
+        jax.local_devices()
+    finally:
+        for name in ours:
+            del os.environ[name]
+        os.environ.update(theirs)
+
+
+def has_started() -> bool:
+    """Return whether jtorch has used a JAX backend."""
+    return bool(_start.cache_info().currsize)
+
+
+@functools.cache
+def gpus() -> list[Any]:
+    """Return the JAX devices that `cuda:0`, `cuda:1` and so on stand for."""
+    _start()
+    if not VIRTUAL_GPUS:
+        return [found for found in jax.local_devices() if found.platform != "cpu"]
+    spare = jax.local_devices(backend="cpu")[1 : VIRTUAL_GPUS + 1]
+    if len(spare) < VIRTUAL_GPUS:
+        raise RuntimeError("JTORCH_VIRTUAL_GPUS needs jtorch to be imported before JAX is used.")
+    return spare
+
+
+def jax_device(where: device) -> Any:
+    """Return the JAX device behind a resolved device."""
+    _start()
+    return jax.local_devices(backend="cpu")[0] if where.index is None else gpus()[where.index]
+
+
+def resolve(where: Any) -> device:
+    """Return the device on which a tensor asked for on `where` lives. None is the default one."""
+    if where is None:
+        where = local.default_device or CPU
+    if where is CPU or where == "cpu":
+        return CPU
+    where = device(where)
+    if where.type in ("cpu", "meta"):
+        return CPU if where.type == "cpu" else META
+    if where.type != "cuda":
+        raise RuntimeError(f"jtorch has no {where.type} devices. Use cpu, cuda or meta.")
+    index = local.cuda_index if where.index is None else where.index
+    if not gpus():
+        raise RuntimeError(
+            "No CUDA GPUs are available. Install jtorch's cuda extra, or set "
+            "JTORCH_VIRTUAL_GPUS=1 to try GPU code on the CPU."
+        )
+    if index >= len(gpus()):
+        raise RuntimeError(f"CUDA error: invalid device ordinal {index}, of {len(gpus())} GPUs")
+    return device("cuda", index)

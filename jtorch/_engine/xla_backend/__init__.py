@@ -1,0 +1,1 @@
+"""Compiles graphs with XLA, and launches them."""

@@ -1,0 +1,314 @@
+"""Factories: tensors of a shape, or like another tensor, and evenly spaced numbers."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from jtorch._core import dtypes, geometry
+from jtorch._core.devices import CPU
+from jtorch._core.promotion import can_cast, number_dtype
+from jtorch._core.settings import get_default_dtype
+from jtorch._core.size import as_shape
+from jtorch._engine.value import Spec, Value
+from jtorch._ops.creation.factory_options import Target, factory, target, target_like
+from jtorch._ops.creation.from_data import tensor
+from jtorch._tensor import Tensor, method, views
+from jtorch._tensor.checks import is_cheap_to_read
+from jtorch._tensor.conversion import clone
+from jtorch._tensor.tensor import wrap
+from jtorch._tensor.writes import checked_number
+
+__all__ = [
+    "arange", "clone", "empty", "empty_like", "empty_permuted", "empty_strided", "eye", "fill",
+    "full", "full_like", "linspace", "logspace", "ones", "ones_like", "scalar_tensor",
+    "tril_indices", "triu_indices", "zeros", "zeros_like",
+]  # fmt: skip
+
+
+def _number(value: Any) -> Any:
+    """Return a number, or a tensor or an array that holds one, as a plain Python number."""
+    if value.__class__ in dtypes.BY_PYTHON:
+        return value
+    if isinstance(value, Tensor | np.generic | np.ndarray):
+        return value.item()
+    for kind in dtypes.BY_PYTHON:
+        if isinstance(value, kind):
+            return kind(value)
+    raise TypeError(f"expected a number, not {type(value).__name__}")
+
+
+def shape_argument(sizes: Sequence[Any], size: Any) -> tuple[int, ...]:
+    """Return the shape that a factory was given as `*sizes` or as `size=`."""
+    if bool(sizes) == (size is not None):
+        raise TypeError("give the size once: as integers, as a sequence, or as size=")
+    return as_shape(sizes or (size,))
+
+
+def _filled(wanted: Target, shape: tuple[int, ...], value: Any) -> Tensor:
+    if isinstance(value, Tensor) and not value.ndim and not is_cheap_to_read(value):
+        # Reading the number would split the fused program.
+        return _blank(wanted.spec(shape)).copy_(value.detach())
+    return views.filled(wanted.spec(shape), checked_number(_number(value), wanted.dtype))
+
+
+def _blank(spec: Spec) -> Tensor:
+    if spec.device is not CPU:
+        return views.filled(spec, 0)
+    # The system does not back these pages until they are written.
+    return wrap(Value(spec, np.zeros(spec.shape, spec.dtype.numpy)))
+
+
+@factory
+def full(size: Any, fill_value: Any, **options: Any) -> Tensor:
+    """Return a tensor that holds one number throughout."""
+    if isinstance(fill_value, Tensor):
+        kind = {"b": bool, "i": int, "f": float, "c": complex}[fill_value.dtype.kind]
+    else:
+        kind = type(_number(fill_value))
+    wanted = target(number_dtype(kind), **options)
+    return wanted.finish(_filled(wanted, as_shape(size), fill_value))
+
+
+@factory
+def scalar_tensor(s: Any, **options: Any) -> Tensor:
+    """Return a number as a tensor with no dimensions, by default of the default dtype."""
+    wanted = target(get_default_dtype(), **options)
+    return wanted.finish(_filled(wanted, (), s))
+
+
+@factory
+def zeros(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
+    """Return a tensor of zeros."""
+    wanted = target(get_default_dtype(), **options)
+    return wanted.finish(views.filled(wanted.spec(shape_argument(sizes, size)), 0))
+
+
+@factory
+def ones(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
+    """Return a tensor of ones."""
+    wanted = target(get_default_dtype(), **options)
+    return wanted.finish(views.filled(wanted.spec(shape_argument(sizes, size)), 1))
+
+
+@factory
+def empty(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
+    """Return a tensor whose contents are unspecified."""
+    wanted = target(get_default_dtype(), **options)
+    return wanted.finish(_blank(wanted.spec(shape_argument(sizes, size))))
+
+
+def _blank_strided(wanted: Target, size: Any, stride: Any) -> Tensor:
+    shape, strides = wanted.spec(as_shape(size)).shape, as_shape(stride)
+    flat = _blank(wanted.spec((max(geometry.span(shape, strides), 0),)))
+    return wanted.finish(Tensor._from_storage(flat._storage, wanted.dtype, shape, strides))
+
+
+@factory
+def empty_strided(size: Any, stride: Any, **options: Any) -> Tensor:
+    """Return a tensor with the given strides, whose contents are unspecified."""
+    return _blank_strided(target(get_default_dtype(), **options), size, stride)
+
+
+@factory
+def empty_permuted(size: Any, physical_layout: Sequence[int], **options: Any) -> Tensor:
+    """Return an unspecified tensor whose dimensions lie in memory in the order given."""
+    if sorted(physical_layout) != list(range(len(size))):
+        raise RuntimeError(
+            f"physical_layout must list each of the {len(size)} dimensions once, counting from 0, "
+            f"but got {list(physical_layout)}"
+        )
+    packed = geometry.contiguous_strides([size[dim] for dim in physical_layout])
+    return empty_strided(
+        size, [step for _, step in sorted(zip(physical_layout, packed))], **options
+    )
+
+
+@factory
+def full_like(input: Tensor, fill_value: Any, **options: Any) -> Tensor:
+    """Return a tensor like `input` that holds one number throughout."""
+    wanted = target_like(input, options)
+    return wanted.finish(_filled(wanted, input._spec.shape, fill_value), input)
+
+
+@factory
+def zeros_like(input: Tensor, **options: Any) -> Tensor:
+    """Return a tensor of zeros like `input`."""
+    wanted = target_like(input, options)
+    return wanted.finish(views.filled(wanted.spec(input._spec.shape), 0), input)
+
+
+@factory
+def ones_like(input: Tensor, **options: Any) -> Tensor:
+    """Return a tensor of ones like `input`."""
+    return full_like(input, 1, **options)
+
+
+@factory
+def empty_like(input: Tensor, **options: Any) -> Tensor:
+    """Return a tensor like `input` whose contents are unspecified."""
+    wanted = target_like(input, options)
+    return wanted.finish(_blank(wanted.spec(input._spec.shape)), input)
+
+
+def fill(input: Tensor, value: Any) -> Tensor:
+    """Return a copy of `input` with every element set to `value`."""
+    return input.clone().fill_(value)
+
+
+@method
+@factory
+def new_tensor(self: Tensor, data: Any, **options: Any) -> Tensor:
+    """Return a copy of `data`, by default with this tensor's dtype and device."""
+    wanted = target(self.dtype, self.device, **options)
+    return wanted.finish(tensor(data, dtype=wanted.dtype, device=wanted.device))
+
+
+@method
+@factory
+def new_full(self: Tensor, size: Any, fill_value: Any, **options: Any) -> Tensor:
+    """Return a tensor of one number, by default with this one's dtype and device."""
+    wanted = target_like(self, options)
+    return wanted.finish(_filled(wanted, as_shape(size), fill_value))
+
+
+@method
+@factory
+def new_zeros(self: Tensor, *sizes: Any, size: Any = None, **options: Any) -> Tensor:
+    """Return zeros, by default with this tensor's dtype and device."""
+    return new_full(self, shape_argument(sizes, size), 0, **options)
+
+
+@method
+@factory
+def new_ones(self: Tensor, *sizes: Any, size: Any = None, **options: Any) -> Tensor:
+    """Return ones, by default with this tensor's dtype and device."""
+    return new_full(self, shape_argument(sizes, size), 1, **options)
+
+
+@method
+@factory
+def new_empty(self: Tensor, *sizes: Any, size: Any = None, **options: Any) -> Tensor:
+    """Return an unspecified tensor, by default with this one's dtype and device."""
+    wanted = target_like(self, options)
+    return wanted.finish(_blank(wanted.spec(shape_argument(sizes, size))))
+
+
+@method
+@factory
+def new_empty_strided(self: Tensor, size: Any, stride: Any, **options: Any) -> Tensor:
+    """Return an unspecified tensor with the given strides, and this one's dtype and device."""
+    return _blank_strided(target_like(self, options), size, stride)
+
+
+@factory
+def eye(n: int, m: int | None = None, **options: Any) -> Tensor:
+    """Return a matrix of `n` rows and `m` columns, with ones on its diagonal."""
+    wanted = target(get_default_dtype(), **options)
+    n, m = operator.index(n), operator.index(n if m is None else m)
+    if min(n, m) < 0:
+        raise RuntimeError(
+            f"{'n' if n < 0 else 'm'} must be greater or equal to 0, got {min(n, m)}"
+        )
+    return wanted.holding(np.eye(n, m, dtype=wanted.dtype.numpy))
+
+
+@factory
+def arange(start: Any = 0, end: Any = None, step: Any = 1, **options: Any) -> Tensor:
+    """Return the numbers from `start` up to, but not including, `end`, `step` apart."""
+    start, end, step = map(_number, (0, start, step) if end is None else (start, end, step))
+    whole = isinstance(start + end + step, int)
+    wanted = target(dtypes.int64 if whole else get_default_dtype(), **options)
+    if wanted.dtype.kind in "bc" or isinstance(start + end + step, complex):
+        raise NotImplementedError(f"\"arange\" not implemented for '{wanted.dtype.title}'")
+    if wanted.dtype is dtypes.int64 and not whole and math.isfinite(start + end + step):
+        if step and not int(step):
+            raise ValueError(f"step must be nonzero, but {step} is 0 as an int64")
+        start, end, step = int(start), int(end), int(step)
+    if not step or math.isnan(step):
+        raise RuntimeError("step must be nonzero")
+    if not (math.isfinite(start) and math.isfinite(end)):
+        raise RuntimeError(f"unsupported range: {start} -> {end}")
+    if (end - start) * step < 0:
+        raise RuntimeError(
+            f"upper bound and lower bound inconsistent with step sign: {start} -> {end} by {step}"
+        )
+    count = -((start - end) // step) if whole else (end - start) / step
+    if count >= 2**63:
+        raise RuntimeError(f"invalid size, possible overflow: {start} -> {end} by {step}")
+    values = np.arange(math.ceil(count), dtype=np.int64)
+    if wanted.dtype.kind == "i":
+        start, step = int(start), int(step)
+    return wanted.holding(values if whole and (start, step) == (0, 1) else values * step + start)
+
+
+def _spaced(name: str, start: Any, end: Any, steps: int, options: Any) -> tuple[Target, Any, Any]:
+    """Check the arguments of `linspace` or `logspace`. Return the target and both ends."""
+    if any(isinstance(each, Tensor) and each.ndim for each in (start, end)):
+        raise RuntimeError(f"{name} only supports 0-dimensional start and end tensors")
+    if operator.index(steps) < 0:
+        raise RuntimeError(f"number of steps must be non-negative, but got {steps}")
+    start, end = _number(start), _number(end)
+    natural = number_dtype(complex if isinstance(start + end, complex) else float)
+    wanted = target(natural, **options)
+    if natural.is_complex and not can_cast(natural, wanted.dtype):
+        raise RuntimeError(
+            f"{name}(): inferred dtype {natural} can't be safely cast to {wanted.dtype}"
+        )
+    if wanted.dtype.kind == "b" and steps > 1:
+        raise NotImplementedError(f"\"{name}\" not implemented for 'Bool'")
+    return wanted, start, end
+
+
+@np.errstate(all="ignore")
+def _from_both_ends(start: Any, end: Any, steps: int, precision: Any) -> np.ndarray:
+    """Step inwards from each end, so that both are exact, by a step rounded to `precision`."""
+    if steps < 2:
+        return np.full(steps, start)
+    start, end = precision(start), precision(end)
+    step = ((end - start) / precision(steps - 1)).item()
+    places, half = np.arange(steps), steps // 2
+    return np.concatenate(
+        [start.item() + step * places[:half], end.item() - step * places[::-1][half:]]
+    )
+
+
+@factory
+def linspace(start: Any, end: Any, steps: int, **options: Any) -> Tensor:
+    """Return `steps` evenly spaced numbers from `start` to `end`, both included."""
+    wanted, start, end = _spaced("linspace", start, end, steps, options)
+    if wanted.dtype.is_inexact:
+        return wanted.holding(_from_both_ends(start, end, steps, wanted.dtype.numpy.type))
+    ends = [int(checked_number(each, wanted.dtype)) for each in (start, end)]
+    return wanted.holding(_from_both_ends(ends[0], ends[1], steps, np.float64))
+
+
+@factory
+def logspace(start: Any, end: Any, steps: int, base: float = 10.0, **options: Any) -> Tensor:
+    """Return `base` to the power of `steps` evenly spaced numbers from `start` to `end`."""
+    wanted, start, end = _spaced("logspace", start, end, steps, options)
+    if not wanted.dtype.is_inexact and steps > 1:
+        start, end = int(start), int(end)
+    precision = np.complex128 if wanted.dtype.is_complex else np.float64
+    with np.errstate(all="ignore"):
+        return wanted.holding(precision(base) ** _from_both_ends(start, end, steps, precision))
+
+
+def _triangle(indices: Any, row: int, col: int, offset: int, options: Any) -> Tensor:
+    if min(row, col) < 0:
+        raise RuntimeError(f"row and col must be non-negative, got {row} and {col}")
+    return target(dtypes.int64, **options).holding(np.stack(indices(row, offset, col)))
+
+
+@factory
+def tril_indices(row: int, col: int, offset: int = 0, **options: Any) -> Tensor:
+    """Return the rows, then the columns, of a matrix's elements on and below a diagonal."""
+    return _triangle(np.tril_indices, row, col, offset, options)
+
+
+@factory
+def triu_indices(row: int, col: int, offset: int = 0, **options: Any) -> Tensor:
+    """Return the rows, then the columns, of a matrix's elements on and above a diagonal."""
+    return _triangle(np.triu_indices, row, col, offset, options)

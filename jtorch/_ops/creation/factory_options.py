@@ -1,0 +1,116 @@
+"""The keyword arguments that all factories share, and the default device."""
+
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from jtorch._core import devices, dtypes, layouts
+from jtorch._core.options import Chosen, TensorOptions
+from jtorch._core.settings import local
+from jtorch._core.size import Shape
+from jtorch._engine.platform import jax_devices
+from jtorch._engine.value import Spec, spec_of
+from jtorch._tensor import Tensor, from_host, views
+from jtorch._tensor.conversion import dimension_order
+from jtorch._tensor.dispatch.signatures import signed_like
+
+__all__ = ["get_default_device", "set_default_device"]
+
+_Factory = TypeVar("_Factory", bound=Callable[..., Any])
+
+
+class Target(NamedTuple):
+    """What a factory's keyword arguments ask for."""
+
+    dtype: dtypes.dtype
+    device: devices.device
+    layout: layouts.layout | None
+    requires_grad: bool | None
+    pin_memory: bool | None
+    memory_format: layouts.memory_format | None
+    out: Tensor | None
+
+    def spec(self, shape: Shape) -> Spec:
+        """Return the spec of the result."""
+        if shape and min(shape) < 0:
+            raise RuntimeError(
+                f"Trying to create tensor with negative dimension {min(shape)}: {list(shape)}"
+            )
+        return spec_of(shape, self.dtype, self.device)
+
+    def finish(self, made: Tensor, like: Tensor | None = None) -> Tensor:
+        """Return a new tensor as it was asked for. It keeps the memory format of `like`."""
+        if like is not None or self.memory_format:
+            model = made if like is None or like.is_sparse else like
+            if order := dimension_order(model, self.memory_format or layouts.preserve_format):
+                made = views.copy_of(made, order)
+        if self.layout is layouts.sparse_coo:
+            made = made.to_sparse()
+        if self.pin_memory:
+            made = made.pin_memory()
+        if self.out is not None:
+            made = made._deliver(self.out)
+        return made.requires_grad_() if self.requires_grad else made
+
+    def holding(self, values: np.ndarray) -> Tensor:
+        """Return the tensor that was asked for, given a new NumPy array of any dtype."""
+        if values.dtype != self.dtype.numpy:
+            with np.errstate(all="ignore"):
+                values = values.real if self.dtype.kind in "if" else values
+                values = values.astype(self.dtype.numpy)
+        return self.finish(from_host(values, self.device))
+
+
+def factory(function: _Factory) -> _Factory:
+    """Show the keywords that a function hands to `target` in its signature."""
+    return signed_like(function, inspect.signature(function), keywords_of=target)
+
+
+def target(
+    default: dtypes.dtype,
+    home: devices.device | None = None,
+    /,
+    *,
+    dtype: Any = None,
+    device: Any = None,
+    layout: Any = None,
+    requires_grad: bool | None = None,
+    pin_memory: bool | None = None,
+    memory_format: Any = None,
+    out: Tensor | None = None,
+    options: TensorOptions | None = None,
+) -> Target:
+    """Resolve a factory's keyword arguments, which override `options`, given its own defaults."""
+    if options is not None:
+        chosen = Chosen(dtype, device, layout, requires_grad, pin_memory, memory_format)
+        dtype, device, layout, requires_grad, pin_memory, memory_format = chosen.over(options)
+    if layout is not None and not isinstance(layout, layouts.layout):
+        raise TypeError(f"argument 'layout' must be torch.layout, not {layout!r}")
+    if out is not None:
+        if dtype not in (None, out.dtype):
+            raise RuntimeError(f"dtype {dtype} does not match dtype of out parameter ({out.dtype})")
+        default, home = out.dtype, out.device
+    dtype = default if dtype is None else dtypes.as_dtype(dtype)
+    device = home if device is None and home else jax_devices.resolve(device)
+    fields = dtype, device, layout, requires_grad, pin_memory, memory_format, out
+    return tuple.__new__(Target, fields)
+
+
+def target_like(model: Tensor, options: dict[str, Any]) -> Target:
+    """Resolve the keyword arguments of a factory whose defaults come from a tensor."""
+    if not isinstance(model, Tensor):
+        raise TypeError(f"argument 'input' must be Tensor, not {type(model).__name__}")
+    wanted = target(model._spec.dtype, model._spec.device, **options)
+    return wanted._replace(layout=model.layout) if model.is_sparse and not wanted.layout else wanted
+
+
+def get_default_device() -> devices.device:
+    """Return where factories put tensors unless they are told otherwise."""
+    return jax_devices.resolve(None)
+
+
+def set_default_device(device: Any) -> None:
+    """Set where this thread's factories put tensors. None restores the CPU."""
+    local.default_device = None if device is None else devices.device(device)

@@ -1,0 +1,139 @@
+"""Windows along one axis. A pool of any rank reduces them one axis after another."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array, lax
+
+from jtorch._ops.nn.layer_helpers import positions
+
+# Up to this many elements, a window is combined slice by slice, which fuses with its neighbours.
+_UNROLLED = 8
+
+
+class Sliding(NamedTuple):
+    """Windows of one size, at regular steps."""
+
+    size: int
+    stride: int
+    padding: int = 0
+    dilation: int = 1
+    ceil_mode: bool = False
+
+    @property
+    def span(self) -> int:
+        return (self.size - 1) * self.dilation + 1
+
+    def count(self, length: int) -> int:
+        """Return how many windows fit in `length` elements."""
+        room = length + 2 * self.padding - self.span
+        if not self.ceil_mode:
+            return room // self.stride + 1
+        # The last window may overhang, but must start before the padding on the right.
+        return min(-(-int(room) // self.stride), (length + self.padding - 1) // self.stride) + 1
+
+    def cut(self, x: Array, axis: int, fill: Any) -> Array:
+        """Replace an axis by two: the windows, and the elements of each."""
+        count = self.count(x.shape[axis])
+        reach = (count - 1) * self.stride + self.span
+        if self.padding or self.ceil_mode:
+            widths = [(0, 0, 0)] * x.ndim
+            widths[axis] = (self.padding, reach - self.padding - x.shape[axis], 0)
+            x = lax.pad(x, jnp.asarray(fill, x.dtype), widths)
+        if self.dilation == 1 and (self.stride == self.size or count == 1):
+            tiled = lax.slice_in_dim(x, 0, reach, axis=axis)
+            return tiled.reshape(*x.shape[:axis], count, self.size, *x.shape[axis + 1 :])
+        starts = range(0, self.span, self.dilation)
+        last = reach - self.span + 1
+        taps = [lax.slice_in_dim(x, start, start + last, self.stride, axis) for start in starts]
+        return jnp.stack(taps, axis + 1)
+
+    def sizes(self, length: int, with_padding: bool = False) -> Any:
+        """Return the number of elements in each window, or one number if all are alike."""
+        if not self.ceil_mode and (with_padding or not self.padding):
+            return self.size
+        starts = np.arange(self.count(int(length))) * self.stride - self.padding
+        margin = self.padding if with_padding else 0
+        return np.minimum(starts + self.size, length + margin) - np.maximum(starts, -margin)
+
+
+class Adaptive(NamedTuple):
+    """A given number of windows that together cover an axis."""
+
+    number: int
+
+    def count(self, length: int) -> int:
+        """Return the number of windows."""
+        return self.number
+
+    def _bounds(self, length: int) -> tuple[np.ndarray, np.ndarray]:
+        edges = np.arange(self.number + 1) * int(length)
+        return edges[:-1] // self.number, -(-edges[1:] // self.number)
+
+    def cut(self, x: Array, axis: int, fill: Any) -> Array:
+        """Replace an axis by two: the windows, and the elements of each."""
+        length = x.shape[axis]
+        if self.number <= 1 or length % self.number == 0:
+            size = length // max(self.number, 1)
+            x = x if self.number else lax.slice_in_dim(x, 0, 0, axis=axis)
+            return x.reshape(*x.shape[:axis], self.number, size, *x.shape[axis + 1 :])
+        starts, ends = self._bounds(length)
+        index = starts[:, None] + np.arange((ends - starts).max())
+        inside = (index < ends[:, None]).reshape(index.shape + (1,) * (x.ndim - axis - 1))
+        return jnp.where(inside, jnp.take(x, index, axis, mode="clip"), jnp.asarray(fill, x.dtype))
+
+    def sizes(self, length: int, with_padding: bool = False) -> Any:
+        """Return the number of elements in each window, or one number if all are alike."""
+        if self.number <= 1:
+            return length
+        starts, ends = self._bounds(length)
+        return ends - starts
+
+
+Windows = Sliding | Adaptive
+
+
+def combine(
+    x: Array, axis: int, pairwise: Callable[..., Array], whole: Callable[..., Array]
+) -> Any:
+    """Reduce an axis with a binary function, or with its reduction `whole` if the axis is long."""
+    size = x.shape[axis]
+    if not isinstance(size, int) or not 0 < size <= _UNROLLED:
+        return whole(x, axis)
+    taps = [lax.index_in_dim(x, index, axis, keepdims=False) for index in range(size)]
+    return functools.reduce(pairwise, taps)
+
+
+@functools.partial(jax.custom_jvp, nondiff_argnums=(1,))
+def total(x: Array, axis: int) -> Array:
+    """Return the sum along an axis."""
+    return combine(x, axis, jnp.add, functools.partial(jnp.sum, dtype=x.dtype))
+
+
+# A sum transposes to one broadcast, where slices would transpose to a pad each.
+total.defjvp(lambda axis, x, dx: (total(x[0], axis), dx[0].sum(axis)))
+
+
+@functools.partial(jax.custom_jvp, nondiff_argnums=(1,))
+def first_maximum(x: Array, axis: int) -> Array:
+    """Return the maximum along an axis. Its whole gradient goes to the first that attains it."""
+    return combine(x, axis, jnp.maximum, jnp.max)
+
+
+def label_of_maximum(x: Array, peak: Array, labels: Array, axis: int) -> Array:
+    """Return the least label among the elements that attain `peak`, or the greatest of a NaN."""
+    ranks = jnp.where(x == jnp.expand_dims(peak, axis), labels, jnp.iinfo(labels.dtype).max)
+    best = combine(jnp.where(x != x, ~labels, ranks), axis, jnp.minimum, jnp.min)
+    return jnp.maximum(best, ~best)
+
+
+@first_maximum.defjvp
+def _first_maximum_jvp(axis: int, primals: Any, tangents: Any) -> Any:
+    (x,), (tangent,) = primals, tangents
+    peak, labels = first_maximum(x, axis), positions(x, axis)
+    chosen = jnp.expand_dims(label_of_maximum(x, peak, labels, axis), axis)
+    return peak, jnp.where(labels == chosen, tangent, 0).sum(axis)

@@ -1,0 +1,1 @@
+"""Generators and random ops."""

@@ -1,0 +1,159 @@
+"""Making sparse tensors, and what dense ones answer when asked about sparsity."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from jtorch._core import dtypes, layouts
+from jtorch._core.size import as_shape
+from jtorch._ops.creation.factories import zeros
+from jtorch._ops.creation.from_data import as_tensor
+from jtorch._tensor import Tensor, from_host, method
+from jtorch._tensor.checks import check_indices
+from jtorch._tensor.variants.sparse import assemble, keys_of, sampled
+
+
+def sparse_coo_tensor(
+    indices: Any = None,
+    values: Any = None,
+    size: Any = None,
+    *,
+    dtype: Any = None,
+    device: Any = None,
+    pin_memory: bool = False,
+    requires_grad: bool = False,
+    check_invariants: bool | None = None,
+    is_coalesced: bool | None = None,
+    options: Any = None,
+) -> Tensor:
+    """Return the tensor with `values` at the coordinates that are the columns of `indices`.
+
+    Given only a size, it has no entries. Coordinates are always checked against the size.
+    """
+    if pin_memory:
+        raise NotImplementedError("sparse_coo_tensor: pin_memory=True is not supported")
+    if options is not None:
+        dtype, device, requires_grad = options.dtype(), options.device(), options.requires_grad()
+    if values is None:
+        size = as_shape(indices if size is None else size)
+        indices, values = zeros(len(size), 0), zeros(0, dtype=dtype, device=device)
+    values = as_tensor(values, dtype, device)
+    values = values if values.ndim else values[None]
+    indices = as_tensor(indices, dtypes.int64, values.device)
+    if indices.ndim != 2 or indices.shape[1] != len(values):
+        raise RuntimeError(
+            "sparse_coo_tensor: indices must be sparse_dim x nnz, and values must have nnz rows, "
+            f"but their sizes are {list(indices.shape)} and {list(values.shape)}"
+        )
+    if size is None:
+        size = (*(indices._host().max(1, initial=-1) + 1).tolist(), *values.shape[1:])
+    size = as_shape(size)
+    _check_fit(indices, values, size)
+    if is_coalesced and check_invariants and (np.diff(keys_of(indices, size)) <= 0).any():
+        raise RuntimeError("cannot set is_coalesced to true if indices are unsorted or repeat")
+    made = assemble(indices, values, size, bool(is_coalesced))
+    return made.requires_grad_() if requires_grad else made
+
+
+def legacy_sparse(dtype: Any, device: Any, *arguments: Any, size: Any = None) -> Tensor:
+    """Build what calling a class such as `sparse.FloatTensor` gives: from parts, or from sizes."""
+    if not (arguments and isinstance(arguments[0], Tensor)):
+        shape = as_shape(size or arguments or (0,))
+        return sparse_coo_tensor(size=shape, dtype=dtype, device=device)
+    indices, values, size = (*arguments, size)[:3]
+    if values.dtype is not dtype or values.device.type != device.type:
+        raise RuntimeError(
+            f"expected values of {dtype} on {device.type}, not {values.dtype} on {values.device}"
+        )
+    return sparse_coo_tensor(indices, values, size)
+
+
+def _check_fit(indices: Tensor, values: Tensor, size: tuple[int, ...]) -> None:
+    rank = len(indices)
+    if len(size) < rank or size[rank:] != values.shape[1:] or min(size, default=0) < 0:
+        raise RuntimeError(
+            f"sparse_coo_tensor: the size {list(size)} does not fit {rank} sparse dimensions and "
+            f"values of size {list(values.shape)}"
+        )
+    for dim in range(rank):
+
+        def outside(index: Any, dim: int = dim) -> Exception:
+            return RuntimeError(
+                f"size is inconsistent with indices: for dim {dim}, size is {size[dim]} but found "
+                f"index {index}"
+            )
+
+        check_indices(indices[dim], 0, size[dim], outside)
+
+
+@method
+def to_sparse(
+    self: Tensor,
+    sparse_dim: int | None = None,
+    *,
+    layout: Any = None,
+    blocksize: Any = None,
+    dense_dim: int | None = None,
+) -> Tensor:
+    """Return a sparse copy, whose first `sparse_dim` dimensions, by default all, are sparse."""
+    if layout not in (None, layouts.sparse_coo) or blocksize is not None:
+        raise NotImplementedError("to_sparse: the only sparse layout is torch.sparse_coo")
+    if dense_dim is not None:
+        sparse_dim = self.ndim - dense_dim
+    if self.is_sparse:
+        if sparse_dim not in (None, self.sparse_dim()):
+            raise RuntimeError("to_sparse: a sparse tensor's sparse_dim cannot be changed")
+        return self
+    rank = self.ndim if sparse_dim is None else sparse_dim
+    if not min(1, self.ndim) <= rank <= self.ndim:
+        raise RuntimeError(f"to_sparse: sparse_dim must be in [1, {self.ndim}], but it is {rank}")
+    used = (self != 0)._host().reshape(*self.shape[:rank], math.prod(self.shape[rank:])).any(-1)
+    coordinates = from_host(np.ascontiguousarray(np.argwhere(used).T), self.device)
+    return assemble(coordinates, sampled(self, coordinates), self.shape, True)
+
+
+@method
+def to_sparse_coo(self: Tensor) -> Tensor:
+    """Return this tensor in the sparse layout."""
+    return to_sparse(self)
+
+
+@method
+def to_dense(self: Tensor, dtype: Any = None, *, masked_grad: bool | None = None) -> Tensor:
+    """Return this tensor, which is dense already."""
+    return self.to(dtype=dtype)
+
+
+@method
+def sparse_mask(self: Tensor, mask: Any) -> Tensor:
+    """Return the sparse tensor with this one's elements at the coordinates of `mask`."""
+    if not mask.is_sparse or mask.shape != self.shape:
+        raise RuntimeError(f"sparse_mask: the mask must be sparse and of size {list(self.shape)}")
+    coordinates, coalesced = mask._coordinates, mask._coalesced
+    return assemble(coordinates, sampled(self, coordinates), self.shape, coalesced)
+
+
+@method
+def sparse_dim(self: Tensor) -> int:
+    """Return the number of sparse dimensions."""
+    return 0
+
+
+@method
+def dense_dim(self: Tensor) -> int:
+    """Return the number of dimensions that are not sparse."""
+    return self.ndim - self.sparse_dim()
+
+
+def _attach_refusal(name: str) -> None:
+    def refuse(self: Tensor) -> Any:
+        """Only sparse tensors have this."""
+        raise RuntimeError(f"{name} expected sparse coordinate tensor layout but got Strided")
+
+    refuse.__name__ = name
+    method(refuse)
+
+
+for _name in ("coalesce", "is_coalesced", "indices", "values", "_indices", "_values", "_nnz"):
+    _attach_refusal(_name)

@@ -1,0 +1,250 @@
+"""The backward pass: walks the tape from some outputs, latest node first."""
+
+import functools
+import heapq
+import itertools
+import operator
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from jax import Array
+
+from jtorch._core.devices import META
+from jtorch._core.settings import local
+from jtorch._engine.capture import captures
+from jtorch._engine.modes import mode
+from jtorch._engine.value import Spec, Value
+from jtorch._tensor import views
+from jtorch._tensor.autograd.backward_cache import replay
+from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Hooks, Node
+from jtorch._tensor.dispatch.declaration import op
+from jtorch._tensor.tensor import Tensor, wrap
+
+# Gradients that meet are added this many at a time: fewer ops to record, for a little memory.
+_TERMS = 8
+_SMALL_BYTES = 1 << 20
+
+
+class _Pass(threading.local):
+    callbacks: list[Callable[[], None]] | None = None
+    # Called with each node and the gradients that it gives, as anomaly detection needs.
+    inspector: Callable[[Node, Sequence[Any]], None] | None = None
+
+
+current = _Pass()
+
+
+def after_backward(callback: Callable[[], None]) -> None:
+    """From a hook, ask for `callback` to be called once the running backward pass has finished."""
+    if current.callbacks is None:
+        raise RuntimeError("Final callbacks can only be installed during a backward pass.")
+    current.callbacks.append(callback)
+
+
+def seeds(outputs: Sequence[Tensor], grads: Sequence[Any]) -> list[tuple[Edge, Tensor]]:
+    """Pair each output's edge with its gradient, checked, or with one if it is a scalar."""
+    if len(grads) != len(outputs):
+        raise RuntimeError(f"got {len(outputs)} tensors and {len(grads)} gradients")
+    paired = []
+    for position, (output, grad) in enumerate(zip(outputs, grads)):
+        spec, edge = output._spec, output._history()
+        if edge is None:
+            raise RuntimeError(
+                f"element {position} of tensors does not require grad and does not have a grad_fn"
+            )
+        if grad is None:
+            if spec.numel != 1 or spec.dtype.is_complex:
+                raise RuntimeError(
+                    "grad can be implicitly created only for scalar outputs that are real, not "
+                    f"for {spec.dtype} of shape {list(spec.shape)}"
+                )
+            grad = wrap(_one(spec))
+        elif grad.shape != spec.shape:
+            raise RuntimeError(
+                f"Mismatch in shape: grad_output[{position}] has a shape of {grad.shape} and "
+                f"output[{position}] has a shape of {output.shape}."
+            )
+        paired.append((edge, grad if grad._spec is spec else grad.to(spec.device, spec.dtype)))
+    return paired
+
+
+@functools.lru_cache(64)
+def _one(spec: Spec) -> Value:
+    """Return the same value each time, so that it goes to its device once."""
+    return views.filled(spec, 1)._read()
+
+
+def run(
+    roots: Sequence[tuple[Edge, Tensor]],
+    keep: bool,
+    create_graph: bool,
+    targets: Sequence[Edge] | None = None,
+    accumulate: bool = True,
+) -> dict[Edge, Tensor]:
+    """Propagate gradients from `roots`, only as far as `targets` if given, and return theirs."""
+    outer = local.grad_enabled, local.autocast, current.callbacks
+    try:
+        local.grad_enabled, local.autocast = create_graph, ()
+        callbacks = current.callbacks = []
+        if targets is None and accumulate and not create_graph and _replayed(roots, keep):
+            return {}
+        found = _walk(roots, keep, targets, accumulate)
+        for callback in callbacks:
+            callback()
+        return found
+    finally:
+        local.grad_enabled, local.autocast, current.callbacks = outer
+
+
+def _replayed(roots: Sequence[tuple[Edge, Tensor]], keep: bool) -> bool:
+    """Accumulate a plain tape's gradients without a walk, if it is a known one."""
+    if len(roots) != 1 or captures or current.inspector or not mode.fuses:
+        return False
+    ((root, seed),) = roots
+    if seed.__class__ is not Tensor or seed.is_sparse or seed._spec.device is META:
+        return False
+    grads = replay(root, seed, keep, lambda roots, leaves: _walk(roots, True, leaves, False))
+    for leaf, grad in grads or ():
+        _reach_leaf(leaf, [wrap(grad)])
+    return grads is not None
+
+
+def _walk(
+    roots: Sequence[tuple[Edge, Tensor]], keep: bool, targets: Sequence[Edge] | None, store: bool
+) -> dict[Edge, Tensor]:
+    pending: dict[Node, list[Any]] = {}
+    terms: dict[Node, dict[int, list[Tensor]]] = {}
+    heap: list[tuple[int, Node]] = []
+    found: dict[Edge, Tensor] = {}
+    ends = set(targets or ())
+    end_nodes = {node for node, _ in ends} if ends else ()
+    needed = None if targets is None else _leading_to(set(end_nodes), roots)
+    inspector = current.inspector
+    arriving: Any = roots
+    while True:
+        for (node, index), grad in arriving:
+            if grad is None:
+                continue
+            grads = pending.get(node)
+            if grads is None:
+                grads = pending[node] = [None] * len(node.outputs)
+                heapq.heappush(heap, (node.order, node))
+            if grads[index] is None:
+                grads[index] = grad
+            else:
+                _add_term(terms.setdefault(node, {}), grads, index, grad)
+        if not heap:
+            return found
+        node, arriving = heapq.heappop(heap)[1], ()
+        grads, hooks = pending.pop(node), node.hooks
+        if terms and node in terms:
+            for index, waiting in terms.pop(node).items():
+                grads[index] = _add_all([grads[index], *waiting])
+        if hooks is not None:
+            grads = _run_hooks(hooks, grads, store)
+        if node in end_nodes:
+            found.update({(node, i): g for i, g in enumerate(grads) if (node, i) in ends})
+        if node.__class__ is AccumulateGrad:
+            if store and (needed is None or (node, 0) in ends):
+                _reach_leaf(node, grads)
+            continue
+        if needed is None:
+            wanted = tuple(map(bool, node.edges))
+        else:
+            wanted = tuple([edge is not None and edge[0] in needed for edge in node.edges])
+        if needed is None or any(wanted):
+            results = node.propagate(grads, wanted, keep)
+            if inspector is not None:
+                inspector(node, results)
+            if hooks is not None and hooks.after:
+                results = _run_hooks_after(hooks, results, wanted, grads)
+            arriving = zip(itertools.compress(node.edges, wanted), results)
+
+
+def _add_term(terms: dict[int, list[Tensor]], grads: list[Any], index: int, grad: Tensor) -> None:
+    if grad._spec.nbytes > _SMALL_BYTES or grad.is_sparse or grads[index].is_sparse:
+        grads[index] = grads[index] + grad
+        return
+    terms.setdefault(index, []).append(grad)
+    if len(terms[index]) == _TERMS:
+        grads[index] = _add_all([grads[index], *terms.pop(index)])
+
+
+@op()
+def _add_all(terms: Sequence[Array]) -> Array:
+    return functools.reduce(operator.add, terms)
+
+
+def _leading_to(ends: set[Node], roots: Sequence[tuple[Edge, Tensor]]) -> set[Node]:
+    """Return the nodes from which one of `ends` can be reached."""
+    earliest = max((node.order for node in ends), default=0)
+    seen = {node for (node, _), _ in roots}
+    stack = list(seen)
+    while stack:
+        for edge in stack.pop().edges:
+            if edge is not None and edge[0] not in seen and edge[0].order <= earliest:
+                seen.add(edge[0])
+                stack.append(edge[0])
+    needed = set(ends)
+    for node in sorted(seen, key=operator.attrgetter("order"), reverse=True):
+        for edge in node.edges:
+            if edge is not None and edge[0] in needed:
+                needed.add(node)
+                break
+    return needed
+
+
+def _reach_leaf(node: Any, grads: list[Any]) -> None:
+    leaf = node.leaf()
+    if leaf is None or leaf._edge is None:
+        return
+    add_to_grad(leaf, grads[0])
+    if node.hooks is not None:
+        for hook in list(node.hooks.accumulated.values()):
+            hook(leaf)
+        _run_hooks_after(node.hooks, (), (), grads)
+
+
+def add_to_grad(tensor: Tensor, grad: Tensor) -> None:
+    """Accumulate into `tensor.grad`."""
+    if tensor._grad is None:
+        tensor._grad = grad.clone() if grad.is_sparse else views.copy_of(grad)
+    elif local.grad_enabled or tensor._grad.is_sparse:
+        tensor._grad = grad + tensor._grad
+    else:
+        tensor._grad.add_(grad)
+
+
+def _run_hooks(hooks: Hooks, grads: list[Any], store: bool) -> list[Any]:
+    for index, grad in enumerate(grads):
+        if grad is None:
+            continue
+        for hook in list(hooks.on_output.get(index, {}).values()):
+            grad = grads[index] = _replacement(hook(grad), grad)
+        if store and index in hooks.retained and (tensor := hooks.retained[index]()) is not None:
+            add_to_grad(tensor, grad)
+    for hook in list(hooks.before.values()):
+        grads = [*map(_replacement, hook(tuple(grads)) or grads, grads)]
+    return grads
+
+
+def _run_hooks_after(
+    hooks: Hooks, results: Sequence[Any], wanted: tuple[bool, ...], grads: list[Any]
+) -> list[Any]:
+    given = iter(results)
+    inputs = tuple([next(given) if want else None for want in wanted])
+    for hook in list(hooks.after.values()):
+        inputs = tuple(map(_replacement, hook(inputs, tuple(grads)) or inputs, inputs))
+    return list(itertools.compress(inputs, wanted))
+
+
+def _replacement(new: Any, old: Any) -> Any:
+    if new is None or old is None:
+        return old
+    if not isinstance(new, Tensor) or new._spec is not old._spec:
+        raise RuntimeError(
+            "A hook has changed the size, type or device of a gradient, which was "
+            f"{old.dtype} of shape {list(old.shape)} on {old.device}."
+        )
+    return new

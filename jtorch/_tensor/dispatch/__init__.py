@@ -1,0 +1,1 @@
+"""The path from a public call to its kernel."""

@@ -1,0 +1,1 @@
+"""The memory that a tensor and its views share."""

@@ -1,0 +1,263 @@
+"""The mutable cell that a tensor and its views share."""
+
+import os
+import weakref
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from jtorch._core import dtypes
+from jtorch._core.devices import CPU, META, device
+from jtorch._engine import queue
+from jtorch._engine.platform import jax_devices
+from jtorch._engine.value import Spec, Value, is_private, make_private, spec_of
+from jtorch._engine.xla_backend.program import upload
+from jtorch._tensor.storage import mapped_files
+
+
+class UntypedStorage:
+    """The memory behind a tensor.
+
+    It holds an immutable value, which a write replaces. While NumPy or C code can see the memory,
+    it holds that array instead, and `_value` is a placeholder that matches no tensor.
+    """
+
+    __module__ = "jtorch.storage"
+    __slots__ = ("__dict__", "__weakref__", "_value")
+    _value: Value
+
+    _shared: Any = None
+    _addressed = False  # Whether `data_ptr` has been called since the last write.
+    _pinned = False
+    _version = 0
+    _file: int | None = None  # The descriptor through which other processes map `_shared`.
+
+    def __init__(self, size: Any = 0, *, device: Any = None) -> None:
+        data = np.zeros(size, np.uint8) if isinstance(size, int) else np.array(size, np.uint8)
+        self._value = value_from_host(data, jax_devices.resolve(device))
+
+    @staticmethod
+    def from_host(array: np.ndarray, device: Any = CPU) -> "UntypedStorage":
+        """Return a storage that takes over a NumPy array, which must not change afterwards."""
+        value = value_from_host(array, jax_devices.resolve(device))
+        if value.spec.device.type == "cuda":
+            value.host, value.array = None, upload(array, value.spec.device)
+        return storage_of(value)
+
+    @staticmethod
+    def on_meta(nbytes: int) -> "UntypedStorage":
+        """Return a storage with a size and no data."""
+        return storage_of(Value(spec_of((nbytes,), dtypes.uint8, META)))
+
+    @staticmethod
+    def from_file(filename: Any, shared: bool = False, nbytes: int = 0) -> "UntypedStorage":
+        """Map the first bytes of a file. Writes reach the file only if it is `shared`."""
+        mapped = mapped_files.map_path(filename, shared, nbytes)
+        storage = UntypedStorage.from_host(mapped)
+        if shared:
+            storage._share_with(mapped)
+        return storage
+
+    @property
+    def device(self) -> device:
+        """Where the memory lives."""
+        return self._value.spec.device
+
+    @property
+    def is_cuda(self) -> bool:
+        """Whether the memory lives on a GPU."""
+        return self.device.type == "cuda"
+
+    def nbytes(self) -> int:
+        """Return the size in bytes."""
+        return self._value.spec.nbytes
+
+    size = __len__ = nbytes
+
+    def element_size(self) -> int:
+        """Return 1: the elements are bytes."""
+        return 1
+
+    def untyped(self) -> "UntypedStorage":
+        """Return this storage."""
+        return self
+
+    def tolist(self) -> list[int]:
+        """Return the bytes as Python numbers."""
+        return self._bytes().tolist()
+
+    def is_pinned(self) -> bool:
+        """Return whether this memory came from `pin_memory`."""
+        return self._pinned
+
+    def is_shared(self) -> bool:
+        """Return whether `share_memory_` has nothing left to do."""
+        return self.is_cuda or self._file is not None
+
+    def share_memory_(self) -> "UntypedStorage":
+        """Move to memory that stays shared when `multiprocessing` sends it to another process."""
+        if self.device is CPU and self._file is None and self.nbytes():
+            self._map(mapped_files.nameless_file(self._bytes()), self.nbytes())
+        return self
+
+    def resize_(self, size: int) -> "UntypedStorage":
+        """Hold `size` bytes, keeping the first ones."""
+        if size != self.nbytes():
+            if self._shared is not None and not self._reclaim():
+                raise RuntimeError("Trying to resize storage that is not resizable")
+            resized = np.zeros(size, np.uint8)
+            if self.device is not META:
+                resized[: self.nbytes()] = self._bytes()[:size]
+            self._value = value_from_host(resized, self.device)
+        return self
+
+    def copy_(self, source: Any, non_blocking: bool = False) -> "UntypedStorage":
+        """Take the bytes of another storage of the same size."""
+        if source.nbytes() != self.nbytes():
+            raise RuntimeError(f"size does not match: {source.nbytes()} and {self.nbytes()} bytes")
+        self[:] = source.untyped()._bytes()
+        return self
+
+    def fill_(self, value: int) -> "UntypedStorage":
+        """Set every byte to `value`."""
+        self[:] = value
+        return self
+
+    def to(self, *, device: Any, non_blocking: bool = False) -> "UntypedStorage":
+        """Return this storage if it is on `device`, or else a copy there."""
+        where = jax_devices.resolve(device)
+        if where is self.device:
+            return self
+        if where is META:
+            return UntypedStorage.on_meta(self.nbytes())
+        return UntypedStorage.from_host(queue.to_host(self._snapshot()), where)
+
+    def cpu(self) -> "UntypedStorage":
+        """Return this storage if it is on the CPU, or else a copy there."""
+        return self.to(device=CPU)
+
+    def cuda(self, device: Any = None, non_blocking: bool = False) -> "UntypedStorage":
+        """Return this storage if it is on the given GPU, or else a copy there."""
+        return self.to(device="cuda" if device is None else device)
+
+    def clone(self) -> "UntypedStorage":
+        """Return a copy."""
+        return storage_of(self._snapshot())
+
+    def data_ptr(self) -> int:
+        """Return the address of the memory. It stays valid until the next write."""
+        if self.device is META or not self.nbytes():
+            return 0
+        if self.device is CPU:
+            self._addressed = True
+            return int(self._share().ctypes.data)
+        if getattr(self, "_addressed_value", None) is not self._value:
+            # A clone holds the same value as its source, yet must have an address of its own.
+            own = Value(self._value.spec, np.array(queue.to_host(self._value)))
+            self._value = self._addressed_value = own
+        return int(queue.to_array(self._value).unsafe_buffer_pointer())
+
+    def __getitem__(self, index: int | slice) -> Any:
+        """Return one byte, or a storage with a copy of some. A mapped file is not read yet."""
+        found = self._bytes()[index]
+        if not isinstance(index, slice):
+            return int(found)
+        found = np.ascontiguousarray(found) if self._shared is None else found.copy()
+        return UntypedStorage.from_host(found, self.device)
+
+    def __setitem__(self, index: int | slice, value: Any) -> None:
+        if self.device is CPU:
+            self._share().reshape(-1).view(np.uint8)[index] = value
+        else:
+            changed = self._bytes().copy()
+            changed[index] = value
+            self._value = value_from_host(changed, self.device)
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self.tolist())
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "UntypedStorage":
+        return self.clone()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.device is META:
+            return UntypedStorage.on_meta, (self.nbytes(),)
+        return UntypedStorage.from_host, (self._host(), self.device)
+
+    def __repr__(self) -> str:
+        return f"[torch.storage.UntypedStorage(device={self.device}) of size {self.nbytes()}]"
+
+    def _host(self) -> np.ndarray:
+        """Return the contents as a flat NumPy array, which must not be written to."""
+        array = queue.to_host(self._value) if self._shared is None else self._shared
+        return np.ascontiguousarray(array).reshape(-1)
+
+    def _bytes(self) -> np.ndarray:
+        return self._host().view(np.uint8)
+
+    def _map(self, descriptor: int, nbytes: int) -> "UntypedStorage":
+        """Keep the contents in an open file, which this storage takes over."""
+        from multiprocessing.reduction import ForkingPickler
+
+        ForkingPickler.register(UntypedStorage, _reduce_for_process)
+        weakref.finalize(self, os.close, descriptor)
+        self._share_with(mapped_files.map_file(descriptor, nbytes))
+        self._file = descriptor
+        return self
+
+    def _assign(self, other: "UntypedStorage") -> None:
+        """Take on the contents of another storage."""
+        self._value, self._shared = other._snapshot(), None
+
+    def _snapshot(self) -> Value:
+        """Return the contents as a value."""
+        if self._shared is None or self._reclaim():
+            return self._value
+        return value_from_host(self._shared.copy(), self.device)
+
+    def _share(self) -> np.ndarray:
+        """Keep the contents in an array that others may read and write, and return it."""
+        if self._shared is None:
+            # If the tape or a clone holds the old value, its array is no longer private.
+            self._value = Value(self._value.spec, queue.to_host(self._value))
+            make_private(self._value)
+            self._share_with(self._value.host)
+        return self._shared
+
+    def _share_with(self, array: np.ndarray) -> None:
+        """Make a contiguous array the contents."""
+        dtype = dtypes.from_numpy_dtype(array.dtype)
+        self._shared, self._value = array, Value(Spec(array.shape, dtype, CPU))
+
+    def _reclaim(self) -> bool:
+        """Go back to holding a value if nothing else can see the shared array any more."""
+        if self._addressed or not is_private(self, "_shared"):
+            return False
+        self._value, self._shared = value_from_host(self._shared, CPU), None
+        return True
+
+
+def _reduce_for_process(storage: UntypedStorage) -> tuple[Any, ...]:
+    from multiprocessing.reduction import DupFd
+
+    if storage._file is None:
+        return storage.__reduce__()
+    return _from_process, (DupFd(storage._file), storage.nbytes())
+
+
+def _from_process(handle: Any, nbytes: int) -> UntypedStorage:
+    return object.__new__(UntypedStorage)._map(handle.detach(), nbytes)
+
+
+def value_from_host(array: Any, where: device) -> Value:
+    """Return a value that takes over a NumPy array."""
+    spec = spec_of(array.shape, dtypes.from_numpy_dtype(array.dtype), where)
+    return Value(spec, None if where is META else array)
+
+
+def storage_of(value: Value) -> UntypedStorage:
+    """Return a new storage that holds `value`."""
+    storage = object.__new__(UntypedStorage)
+    storage._value = value
+    return storage

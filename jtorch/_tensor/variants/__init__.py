@@ -1,0 +1,1 @@
+"""Tensors whose elements are not simply what their storage holds."""

@@ -15,7 +15,8 @@ from jtorch._ops.nn.dropout import drop
 from jtorch._ops.nn.layer_helpers import accumulator
 from jtorch._ops.nn.softmax import probabilities
 from jtorch._ops.random import keys
-from jtorch._tensor import SAME_REAL_FLOATING, Exact, Scalar, Tensor, op
+from jtorch._tensor import ELEMENTWISE, SAME_REAL_FLOATING, Exact, Scalar, Tensor, op
+from jtorch._tensor.dispatch.layout_rules import Layout
 
 __all__ = ["scaled_dot_product_attention"]
 
@@ -154,7 +155,14 @@ def _share_heads(x: Array, heads: int) -> Array:
     return shared.reshape(*lead[:-1], heads, *rest)
 
 
-@op(dtypes=SAME_REAL_FLOATING, widen=False, autocast="lower")
+def _like_query(shapes: Any, operands: Any, statics: dict[str, Any]) -> Any:
+    """Heads that were split by a view and a transpose can then be joined by the same."""
+    strides = operands[0][1]
+    follows = strides is not None and strides[-1] == 1 and len(strides) == 4 and not statics["p"]
+    return ELEMENTWISE.orders(shapes, operands[:1], statics) if follows else [None]
+
+
+@op(dtypes=SAME_REAL_FLOATING, widen=False, autocast="lower", layout=Layout(_like_query))
 def _scaled_dot_product_attention(
     query: Array,
     key: Array,
@@ -203,8 +211,4 @@ def scaled_dot_product_attention(
     where = query.device
     seed = dropout_key(dropout_p, where)
     options = dropout_p, is_causal, scale, enable_gqa, may_fuse(where)
-    result = _scaled_dot_product_attention(query, key, value, attn_mask, seed, *options)
-    # Heads that were split by a view and a transpose can then be joined by the same.
-    strides = query._strides
-    follows_query = strides is not None and strides[-1] == 1 and len(strides) == 4
-    return result._laid_out_as([query]) if follows_query and not dropout_p else result
+    return _scaled_dot_product_attention(query, key, value, attn_mask, seed, *options)

@@ -7,6 +7,7 @@ from math import nan as nan
 from math import pi as pi
 from typing import TYPE_CHECKING, Any
 
+from jtorch import __future__ as __future__
 from jtorch import _ops
 from jtorch import overrides as overrides
 from jtorch import storage as storage
@@ -70,6 +71,7 @@ if TYPE_CHECKING:
     from jtorch import linalg as linalg
     from jtorch import nn as nn
     from jtorch import optim as optim
+    from jtorch import quasirandom as quasirandom
     from jtorch import sparse as sparse
     from jtorch import special as special
     from jtorch import testing as testing

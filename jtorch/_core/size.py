@@ -37,6 +37,8 @@ class Size(tuple[int, ...]):
     def __mul__(self, times: Any) -> "Size":
         return Size(tuple(self) * times)
 
+    __rmul__ = __mul__
+
     def __repr__(self) -> str:
         return f"torch.Size({list(self)})"
 

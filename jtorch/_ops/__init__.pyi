@@ -698,7 +698,7 @@ def negative_(input: Tensor) -> Tensor:
     """Apply `neg` in place, and return this tensor."""
 def nextafter(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the floating-point neighbours of `input` in the direction of `other`."""
-def nonzero(input: Tensor, *, as_tuple: bool = False, out: Any = None) -> Any:
+def nonzero(input: Tensor, *, as_tuple: bool = False, out: Tensor | None = None) -> Any:
     """Return the indices of the elements that are not zero: as rows, or a vector a dimension."""
 def nonzero_static(input: Tensor, *, size: int, fill_value: int = -1, out: Tensor | None = None) -> Tensor:
     """Like `nonzero`, but cut or filled to `size` rows, so that no value need be read."""

@@ -58,7 +58,7 @@ def replace_edge(tensor: Tensor, edge: Edge) -> None:
 @method
 def _update(self: Tensor, result: Tensor) -> Tensor:
     """Finish an in-place op by writing its result into this tensor."""
-    spec = self._spec
+    spec, result = self._spec, result.to_dense() if result.is_sparse else result
     if result._spec is not spec:
         if result._spec.shape != spec.shape:
             raise RuntimeError(

@@ -34,6 +34,9 @@ class _Progress:
 class GradScaler:
     """Multiplies the loss by a large scale, which falls at an overflow and otherwise creeps up."""
 
+    # Made from `_factor` at first use. Training scripts read it, fill it and assign to it.
+    _scale: Tensor | None = None
+
     def __init__(
         self,
         device: str = "cuda",
@@ -60,8 +63,10 @@ class GradScaler:
         if not self._enabled:
             return outputs
         if isinstance(outputs, Tensor):
+            if self._scale is None:
+                self._scale = from_host(np.array(self._factor, np.float32), outputs.device)
             # As a float32 tensor, the scale widens a half-precision loss that it would overflow.
-            return outputs * from_host(np.array(self._factor, np.float32), outputs.device)
+            return outputs * self._scale.to(outputs.device)
         if not isinstance(outputs, Iterable):
             raise ValueError("outputs must be a Tensor or an iterable of Tensors")
         scaled = map(self.scale, outputs)
@@ -85,9 +90,9 @@ class GradScaler:
                 by_device.setdefault(grad.device, []).append(
                     grad._values() if grad.is_sparse else grad
                 )
-        flags = []
+        flags, scale = [], self.get_scale()
         for grads in by_device.values():
-            *results, finite = _unscale(grads, 1 / self._factor if self._factor else float("inf"))
+            *results, finite = _unscale(grads, 1 / scale if scale else float("inf"))
             flags.append(finite)
             for grad, result in zip(grads, results):
                 grad._write(result._read())
@@ -115,17 +120,24 @@ class GradScaler:
             return
         flags = [flag for progress in self._progress.values() for flag in progress.finite]
         if new_scale is not None:
-            self._factor = float(new_scale)
+            self._set_scale(float(new_scale))
         elif not flags:
             raise AssertionError("No inf checks were recorded prior to update. Call step() first.")
         elif not all(flags):
-            self._factor, self._growth_tracker = self._factor * self._backoff_factor, 0
+            self._set_scale(self.get_scale() * self._backoff_factor)
+            self._growth_tracker = 0
         else:
             self._growth_tracker += 1
             if self._growth_tracker >= self._growth_interval:
-                grown, self._growth_tracker = self._factor * self._growth_factor, 0
-                self._factor = grown if grown <= _LARGEST else self._factor
+                grown, self._growth_tracker = self.get_scale() * self._growth_factor, 0
+                if grown <= _LARGEST:
+                    self._set_scale(grown)
         self._progress.clear()
+
+    def _set_scale(self, scale: float) -> None:
+        self._factor = scale
+        if self._scale is not None:
+            self._scale.fill_(scale)
 
     def is_enabled(self) -> bool:
         """Return whether this scaler does anything."""
@@ -133,7 +145,9 @@ class GradScaler:
 
     def get_scale(self) -> float:
         """Return the present scale."""
-        return self._factor if self._enabled else 1.0
+        if not self._enabled:
+            return 1.0
+        return self._factor if self._scale is None else self._scale.item()
 
     def get_growth_factor(self) -> float:
         """Return what the scale is multiplied by when it grows."""
@@ -161,17 +175,20 @@ class GradScaler:
 
     def state_dict(self) -> dict[str, Any]:
         """Return the scale and the settings, or nothing if this scaler is disabled."""
-        return {key: getattr(self, name) for key, name in _SAVED.items() if self._enabled}
+        settings = {key: getattr(self, name) for key, name in _SAVED.items()}
+        return {"scale": self.get_scale(), **settings} if self._enabled else {}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
         """Resume from a `state_dict()`."""
-        if self._enabled and not state_dict:
+        if not self._enabled:
+            return
+        if not state_dict:
             raise RuntimeError("The source state dict is empty: a disabled GradScaler saved it.")
-        vars(self).update({name: state_dict[key] for key, name in _SAVED.items() if self._enabled})
+        vars(self).update({name: state_dict[key] for key, name in _SAVED.items()})
+        self._set_scale(state_dict["scale"])
 
 
 _SAVED = {
-    "scale": "_factor",
     "growth_factor": "_growth_factor",
     "backoff_factor": "_backoff_factor",
     "growth_interval": "_growth_interval",

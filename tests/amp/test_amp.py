@@ -67,3 +67,13 @@ def test_gradients_are_unscaled_only_once():
         scaler.unscale_(optimizer)
     scaler.step(optimizer)
     assert table.weight.grad.to_dense().tolist() == [[0], [2], [0]]
+
+
+def test_the_scale_is_a_tensor_that_scripts_may_change():
+    scaler = torch.amp.GradScaler("cpu")
+    scaler.scale(torch.ones(1))
+    assert scaler._scale == 65536
+    scaler._scale.fill_(8)
+    assert scaler.scale(torch.ones(1)).item() == scaler.state_dict()["scale"] == 8
+    scaler._scale = torch.tensor(4.0)
+    assert scaler.get_scale() == 4

@@ -150,3 +150,8 @@ def test_compiled_batch_norm_keeps_its_digits_over_a_million_values():
         result = F.batch_norm(torch.tensor(values).float(), None, None, training=True, eps=1e-12)
         error = result.numpy() - (values - values.mean(**axes)) / values.std(**axes)
     assert abs(error).max() < 2e-5
+
+
+def test_grid_sample_of_an_empty_batch():
+    y = F.grid_sample(torch.ones(0, 2, 3, 3, 3), torch.zeros(0, 3, 3, 3, 3), align_corners=False)
+    assert y.shape == (0, 2, 3, 3, 3)

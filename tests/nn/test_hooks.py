@@ -59,3 +59,15 @@ def test_state_dict_hooks_can_rename_keys_both_ways():
     assert list(model.state_dict()) == ["0.slope"]
     model.load_state_dict({"0.slope": torch.tensor([0.5])})
     assert model[0].weight.item() == 0.5
+
+
+def test_old_backward_hook_fires_for_a_dict_output():
+    class Net(nn.Module):
+        def forward(self, x):
+            return {"steps": 1, "loss": (x * 3).sum()}
+
+    net, calls = Net(), []
+    with pytest.warns(FutureWarning):
+        net.register_backward_hook(lambda _, *grads: calls.extend(g[0].tolist() for g in grads))
+    net(torch.ones(1, requires_grad=True))["loss"].backward()
+    assert calls == [[3], 1]

@@ -239,3 +239,25 @@ def test_the_notebook_tree_shows_facts_and_keeps_names_as_text():
     assert page.tags == {"div", "details", "summary", "b", "span"}
     for fact in ("<script>", "1,010 parameters, 10 frozen", "[10, 100] float32, cpu", "<img>: [2]"):
         assert fact in page.text
+
+
+def test_sequential_insert_out_of_range():
+    with pytest.raises(IndexError):
+        nn.Sequential(nn.ReLU()).insert(-5, nn.Tanh())
+
+
+@pytest.mark.parametrize("way", ["overwrite", "swap"])
+def test_future_flags_choose_what_becomes_of_a_parameter(way):
+    flags, layer = vars(torch.__future__), nn.Linear(2, 2)
+    assert flags[f"get_{way}_module_params_on_conversion"]() is False
+    first = layer.weight
+    flags[f"set_{way}_module_params_on_conversion"](True)
+    try:
+        layer.double()
+        assert first.dtype == (torch.float64 if way == "swap" else torch.float32)
+        layer.to("meta").load_state_dict(nn.Linear(2, 2).state_dict(), assign=True)
+    finally:
+        flags[f"set_{way}_module_params_on_conversion"](False)
+    assert (layer.weight is first) == (way == "swap")
+    layer(torch.ones(2)).sum().backward()
+    assert layer.weight.grad.tolist() == [[1, 1], [1, 1]]

@@ -82,3 +82,18 @@ def test_checkpoint_replays_the_same_dropout_mask():
     y.sum().backward()
     assert set(y.tolist()) == {0, 2}
     assert x.grad.tolist() == y.tolist()
+
+
+def test_instance_norm_with_running_statistics_of_another_dtype():
+    layer = torch.nn.InstanceNorm1d(2, track_running_stats=True)
+    assert layer(torch.rand(1, 2, 4).double()).dtype == torch.float64
+    assert layer.running_mean.dtype == torch.float32
+
+
+def test_encoder_zeroes_padding_in_inference():
+    layer = torch.nn.TransformerEncoderLayer(8, 2, 16, batch_first=True)
+    encoder = torch.nn.TransformerEncoder(layer, 1).eval()
+    padding = torch.tensor([[False] * 4, [False, False, True, True]])
+    with torch.no_grad():
+        out = encoder(torch.randn(2, 4, 8), src_key_padding_mask=padding)
+    assert out[1, 2:].abs().sum().item() == 0

@@ -80,3 +80,17 @@ def test_a_scattered_product_has_second_derivatives_at_zeros(factors):
     index = jtorch.tensor([0, 0, 0, 1])
     leaves = [jtorch.tensor(each).double().requires_grad_() for each in ([1.5, 4], factors)]
     assert jtorch.autograd.gradgradcheck(lambda x, y: x.scatter_reduce(0, index, y, "prod"), leaves)
+
+
+def test_gather_with_sparse_grad():
+    x = jtorch.ones(2, 3, requires_grad=True)
+    picked = x.gather(-1, jtorch.tensor([[2, 2], [0, 1]]), sparse_grad=True)
+    (picked * jtorch.tensor([[1.0, 2], [3, 4]])).sum().backward()
+    assert x.grad.is_sparse
+    assert x.grad.to_dense().tolist() == [[0, 0, 3], [3, 4, 0]]
+
+
+def test_nonzero_refuses_out_of_the_wrong_dtype():
+    with pytest.raises(RuntimeError, match="dtype"):
+        jtorch.nonzero(jtorch.ones(2), out=jtorch.empty(0))
+    assert jtorch.nonzero(jtorch.ones(2), out=jtorch.empty(0).long()).tolist() == [[0], [1]]

@@ -96,3 +96,9 @@ def test_gamma_and_dirichlet_gradients_average_to_the_slope_of_the_mean():
     ]:
         (found,) = jtorch.autograd.grad(sample(many)[:, 0].mean(), concentration)
         assert found.tolist() == pytest.approx(slope, rel=0.02)
+
+
+def test_bernoulli_into_integer_out():
+    out = jtorch.zeros(2, dtype=jtorch.long)
+    assert jtorch.bernoulli(jtorch.ones(2), out=out) is out
+    assert out.tolist() == [1, 1]

@@ -68,3 +68,11 @@ def test_user_defined_optimizer_that_writes_to_data():
     for _ in range(3):
         descend(optimizer, (a * a + b * b).sum())
     assert (a.item(), b.item()) == (0.5, -1.25)
+
+
+def test_scheduler_step_with_epoch_warns():
+    optimizer = torch.optim.SGD([leaf([1.0])], lr=0.1)
+    scheduler = torch.optim.lr_scheduler.StepLR(optimizer, 2)
+    optimizer.step()
+    with pytest.warns(UserWarning, match="epoch"):
+        scheduler.step(3)

@@ -93,3 +93,14 @@ def test_legacy_classes_know_their_device():
     assert isinstance(on_gpu, torch.cuda.sparse.FloatTensor)
     assert not isinstance(on_gpu, torch.sparse.FloatTensor | torch.cuda.FloatTensor)
     assert torch.cuda.sparse.DoubleTensor(2, 1).to_dense().tolist() == [[0], [0]]
+
+
+def test_sparse_minus_sparse_promotes_before_negating():
+    a = torch.tensor([1, 0], dtype=torch.int16).to_sparse()
+    b = torch.tensor([3, 1], dtype=torch.uint8).to_sparse()
+    assert (a - b).to_dense().tolist() == (a.to_dense() - b).tolist() == [-2, -1]
+
+
+def test_dense_times_sparse_in_place():
+    assert torch.eye(2).mul_(torch.eye(2).to_sparse()).sum() == 2
+    assert torch.ones(2, 2).mul_(torch.eye(2).to_sparse()).tolist() == [[1, 0], [0, 1]]

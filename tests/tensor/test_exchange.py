@@ -49,3 +49,11 @@ def test_dlpack_shares_cpu_memory_both_ways():
 def test_dlpack_carries_bfloat16():
     array = jnp.from_dlpack(jtorch.ones(2, dtype=jtorch.bfloat16))
     assert (array.dtype, jtorch.from_dlpack(array).tolist()) == (jnp.bfloat16, [1, 1])
+
+
+def test_legacy_constructor_shares_an_array_of_its_own_dtype():
+    array = np.zeros(3, "float32")
+    shared, converted = jtorch.Tensor(array), jtorch.DoubleTensor(array)
+    array += 1
+    assert shared.tolist() == jtorch.Tensor(array[::-1]).tolist() == [1, 1, 1]
+    assert converted.tolist() == [0, 0, 0]

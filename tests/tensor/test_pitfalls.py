@@ -203,3 +203,7 @@ def test_devices():
     assert second == torch.device("cuda", 1)
     with pytest.raises(RuntimeError):
         torch.device("abacus")
+
+
+def test_int_times_size_is_a_size():
+    assert isinstance(2 * torch.Size([3]), torch.Size)

@@ -1,5 +1,6 @@
 """Calling `Tensor` itself, and the classes such as `FloatTensor` that name a dtype and a device."""
 
+import contextlib
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +12,7 @@ from jtorch._core.settings import get_default_dtype, local, set_default_dtype
 from jtorch._core.size import Size
 from jtorch._engine.platform import jax_devices
 from jtorch._ops.creation.factories import empty
-from jtorch._ops.creation.from_data import tensor
+from jtorch._ops.creation.from_data import from_numpy, tensor
 from jtorch._tensor import Tensor, UntypedStorage, method
 from jtorch._tensor.members import as_subclass
 from jtorch._tensor.storage.typed import TypedStorage
@@ -47,6 +48,9 @@ def _construct(
             size if size is not None else first if isinstance(first, Size) else arguments or (0,)
         )
         return empty(tuple(map(operator.index, shape)), dtype=dtype, device=where)
+    if isinstance(first, np.ndarray) and first.dtype == dtype.numpy and where is devices.CPU:
+        with contextlib.suppress(ValueError):  # Tensors cannot have negative strides.
+            return from_numpy(first if first.flags.writeable else first.copy())
     return tensor(first, dtype=dtype, device=where)
 
 
@@ -62,7 +66,10 @@ def _within(kind: devices.device, device: Any) -> devices.device:
 
 
 def _new_tensor(cls: type, *arguments: Any, device: Any = None, size: Any = None) -> Tensor:
-    """Return an unspecified tensor of the given sizes, a copy of data, or an alias of a tensor."""
+    """Return an unspecified tensor of the given sizes, a copy of data, or an alias of a tensor.
+
+    A NumPy array of the same dtype is shared.
+    """
     if len(arguments) == 1 and isinstance(arguments[0], Tensor):
         return as_subclass(arguments[0], cls)
     made = _construct(get_default_dtype(), _within(_home, device), *arguments, size=size)

@@ -13,6 +13,7 @@ from jtorch._core.size import broadcast_shape, wrap_dim
 from jtorch._ops.arguments import refuse_out_of_another_dtype
 from jtorch._tensor import Index, Tensor, composite, from_host, op
 from jtorch._tensor.checks import check_indices
+from jtorch._tensor.variants.sparse import rows_with_sparse_gradient
 
 __all__ = [
     "argwhere", "gather", "index_select", "masked_select", "nonzero", "nonzero_static", "take",
@@ -83,26 +84,39 @@ def take_along(input: Array, dim: int, index: Array) -> Array:
     if not index.size:
         return jnp.zeros(index.shape, input.dtype)
     places = flat_positions("gather", input, dim, index)
-    return _take_rows(input.reshape(input.size), 0, places).reshape(index.shape)
+    return take_rows(input.reshape(input.size), 0, places).reshape(index.shape)
 
 
-def _take_rows(input: Array, dim: int, index: Array) -> Array:
+def take_rows(input: Array, dim: int, index: Array) -> Array:
+    """Return the slices at `index` along `dim`, which may be empty."""
     if not input.size:
         return jnp.zeros((*input.shape[:dim], *index.shape, *input.shape[dim + 1 :]), input.dtype)
     return jnp.take(input, index, dim, mode="clip")
 
 
-def _check_gather(input: Tensor, dim: int, index: Tensor, result: Tensor, out: Any) -> None:
-    check_along(input, dim, index)
-    refuse_out_of_another_dtype(result, out)
-
-
-@op(method=True, widen=False, check=_check_gather)
-def gather(input: Array, dim: int, index: Index, *, sparse_grad: bool = False) -> Array:
-    """Return, for each element of `index`, the input's element at that position along `dim`."""
-    if sparse_grad:
-        raise NotImplementedError("gather: sparse_grad=True is not supported")
+@op(widen=False, check=check_along)
+def _gather(input: Array, dim: int, index: Index) -> Array:
     return take_along(input, wrap_dim(dim, input.ndim), index)
+
+
+@composite(method=True)
+def gather(
+    input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False, out: Tensor | None = None
+) -> Tensor:
+    """Return, for each element of `index`, the input's element at that position along `dim`.
+
+    With `sparse_grad`, the input's gradient is a sparse tensor.
+    """
+    result = _gather(input, dim, index)
+    if sparse_grad and result.requires_grad and input.ndim:
+        grid = np.indices(index.shape or (1,)).reshape(input.ndim, index.numel())
+        coordinates = from_host(grid, input.device)
+        coordinates[dim] = index.flatten()
+        result = rows_with_sparse_gradient(input, coordinates, None).view(index.shape)
+    if out is None:
+        return result
+    refuse_out_of_another_dtype(result, out)
+    return result._deliver(out)
 
 
 @composite(method=True, out=True)
@@ -150,7 +164,7 @@ def index_select(input: Array, dim: int, index: Index) -> Array:
     check_index_dtype("index_select", index)
     if not input.ndim and index.size != 1:
         raise RuntimeError(f"index_select(): Index to scalar can have only 1 value: {index.size}")
-    return _take_rows(input, dim, index.reshape(index.size)) if input.ndim else input
+    return take_rows(input, dim, index.reshape(index.size)) if input.ndim else input
 
 
 @op(method=True, widen=False, check=check_flat)
@@ -158,12 +172,12 @@ def take(input: Array, index: Index) -> Array:
     """Return the elements at `index`, counting through the input as if it were one row."""
     if index.dtype != "int64":
         raise RuntimeError(f"take(): Expected a long tensor for index, but got {index.dtype}")
-    return _take_rows(input.reshape(input.size), 0, jnp.where(index < 0, index + input.size, index))
+    return take_rows(input.reshape(input.size), 0, jnp.where(index < 0, index + input.size, index))
 
 
 @op(widen=False)
 def _masked_select(input: Array, places: Index) -> Array:
-    return _take_rows(input.reshape(input.size), 0, places)
+    return take_rows(input.reshape(input.size), 0, places)
 
 
 @composite(method=True, out=True)
@@ -182,11 +196,14 @@ def argwhere(input: Tensor) -> Tensor:
     return from_host(np.ascontiguousarray(np.argwhere(input._host()), np.int64), input.device)
 
 
-@composite(method=True, out=True)
-def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
+@composite(method=True)
+def nonzero(input: Tensor, *, as_tuple: bool = False, out: Tensor | None = None) -> Any:
     """Return the indices of the elements that are not zero: as rows, or a vector a dimension."""
     if not as_tuple:
-        return argwhere(input)
+        refuse_out_of_another_dtype(result := argwhere(input), out)
+        return result if out is None else result._deliver(out)
+    if out is not None:
+        raise TypeError("nonzero does not support the out kwarg when as_tuple is True")
     found = np.nonzero(np.atleast_1d(input._host()))
     return tuple(from_host(np.ascontiguousarray(each), input.device) for each in found)
 

@@ -15,6 +15,7 @@ from jtorch._ops.linalg.matrix_helpers import (
     matrix_op,
     substitute,
 )
+from jtorch._ops.no_derivative import without_derivative
 from jtorch._tensor import Tensor, composite
 
 
@@ -45,11 +46,16 @@ def qr(A: Tensor, mode: str = "reduced") -> Any:
 
 
 @constant_op
-def geqrf(input: Array) -> Any:
-    """Return `R` and the reflections that make `Q`, packed as LAPACK does. It has no gradient."""
+def _geqrf(input: Array) -> tuple[Array, Array]:
     check_matrix("geqrf", input)
     packed, tau = jnp.linalg.qr(input, mode="raw")
-    return return_types.geqrf(packed.mT, tau)
+    return packed.mT, tau
+
+
+@composite(out=True)
+def geqrf(input: Tensor) -> Any:
+    """Return `R` and the reflections that make `Q`, packed as LAPACK does. It has no gradient."""
+    return return_types.geqrf(*(without_derivative("geqrf", each, input) for each in _geqrf(input)))
 
 
 def _reflect(name: str, packed: Array, tau: Array, other: Array, backwards: bool) -> Array:

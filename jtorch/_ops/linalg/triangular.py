@@ -25,6 +25,7 @@ from jtorch._ops.linalg.matrix_helpers import (
     substitute,
     upper_triangle,
 )
+from jtorch._ops.no_derivative import without_derivative
 from jtorch._tensor import Exact, Tensor, composite, from_host
 from jtorch._tensor.capturing import is_placeholder
 from jtorch._tensor.checks import check_indices
@@ -206,6 +207,7 @@ def ldl_factor_ex(A: Tensor, *, hermitian: bool = False, check_errors: bool = Fa
     result = [from_host(each, A.device) for each in (factor, pivots, info)]
     if check_errors:
         check_info("linalg.ldl_factor", result[2], lambda at: f"D[{at},{at}] is zero.")
+    result[0] = without_derivative("linalg.ldl_factor", result[0], A)
     return return_types.linalg_ldl_factor_ex(*result)
 
 
@@ -233,7 +235,7 @@ def ldl_solve(LD: Tensor, pivots: Tensor, B: Tensor, *, hermitian: bool = False)
     routine = _routine(_ldl_name(LD, hermitian) + "trs", factor)
     for at in np.ndindex(batch) if solution.size else ():
         solution[at], _ = routine(factor[at], swaps[at], solution[at], lower=True)
-    return from_host(solution, B.device)
+    return without_derivative("linalg.ldl_solve", from_host(solution, B.device), LD, B)
 
 
 def _are_ldl_pivots(swaps: np.ndarray, size: int) -> bool:

@@ -9,6 +9,7 @@ from jax import Array, lax
 
 from jtorch._core import dtypes
 from jtorch._ops.creation.factories import arange
+from jtorch._ops.indexing.gathering import take_rows
 from jtorch._ops.nn.layer_helpers import FLOATS
 from jtorch._ops.numerics import derivative
 from jtorch._ops.reduction.norms import p_norm
@@ -48,7 +49,7 @@ def _scale_gradient(x: Array, factor: Array) -> Array:
 
 
 def _rows(indices: Array, weight: Array, padding_idx: int | None, by_frequency: bool) -> Array:
-    rows = jnp.take(weight, indices, 0, mode="clip")
+    rows = take_rows(weight, 0, indices)
     if by_frequency:
         counts = jnp.zeros(weight.shape[0], "int32").at[indices].add(1)
         rows = _scale_gradient(rows, (1 / counts[indices][..., None]).astype(rows.dtype))
@@ -66,7 +67,7 @@ def _embedding(indices: Exact, weight: Array, padding_idx: int | None, by_freque
 @op(dtypes=FLOATS, differentiable=False)
 def _renormalize(weight: Array, indices: Exact, max_norm: float, norm_type: float) -> Array:
     _check_lookup("embedding", indices, weight)
-    rows = jnp.take(weight, indices, 0, mode="clip")
+    rows = take_rows(weight, 0, indices)
     norms = p_norm(rows, norm_type, (-1,), True)
     return weight.at[indices].set(
         jnp.where(norms > max_norm, rows * max_norm / (norms + 1e-7), rows)

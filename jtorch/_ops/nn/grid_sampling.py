@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from jtorch._ops.indexing.gathering import take_rows
 from jtorch._ops.nn.layer_helpers import FLOATS
 from jtorch._ops.nn.resizing import cubic
 from jtorch._tensor import SAME_REAL_FLOATING, Tensor, op
@@ -87,7 +88,7 @@ def _grid_sample(input: Array, grid: Array, mode: str, padding_mode: str, aligns
         for (place, _), length in zip(corner, space):
             row = row * length + place.clip(0, length - 1).astype("int64")
             inside &= (place >= 0) & (place < length)
-        taken = jnp.where(inside[..., None], jnp.take(pixels, row, 0, mode="clip"), 0)
+        taken = jnp.where(inside[..., None], take_rows(pixels, 0, row), 0)
         result += taken * jnp.asarray(math.prod(weight for _, weight in corner))[..., None]
     return jnp.moveaxis(result, -1, 1)
 

@@ -190,7 +190,8 @@ def _batch_norm(
     # Channels go last, as in a convolution, so that the transposes between layers cancel.
     x = jnp.moveaxis(input, 1, -1).astype(accumulator(input))
     gain, shift = _gain_and_shift(name, weight, bias, x)
-    roles = zip(("running_mean", "running_var"), running)
+    statistics = [each.astype(x.dtype) for each in running] if name == "instance_norm" else running
+    roles = zip(("running_mean", "running_var"), statistics)
     known = [_parameter(name, role, given, x.shape[-1:], x) for role, given in roles]
     if momentum is None:
         if not known:

@@ -11,6 +11,7 @@ from jax import Array, lax
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU
 from jtorch._engine.value import Spec, spec_of
+from jtorch._ops.no_derivative import without_derivative
 from jtorch._ops.random import keys
 from jtorch._ops.random.basic_samplers import draw_normal, draw_uniform, fill_with, require_floating
 from jtorch._ops.random.generators import Generator, stream_for
@@ -143,12 +144,17 @@ def bernoulli_(self: Tensor, p: Any = 0.5, *, generator: Generator | None = None
     return fill_with(self, _by_inversion, generator, _bernoulli_of_number, float(p))
 
 
-@composite(method=True, out=True)
-def bernoulli(input: Tensor, p: float | None = None, *, generator: Any = None) -> Tensor:
+@composite(method=True)
+def bernoulli(
+    input: Tensor, p: float | None = None, *, generator: Any = None, out: Tensor | None = None
+) -> Tensor:
     """Return ones and zeros. The chances of a one are the elements of `input`, or else `p`."""
-    if p is not None:
-        return bernoulli_(input.new_empty(input.shape), p, generator=generator)
-    return _draw_bernoulli(input, generator, input.dtype)
+    dtype = getattr(out, "dtype", input.dtype)
+    if p is None:
+        result = _draw_bernoulli(input, generator, dtype)
+    else:
+        result = bernoulli_(input.new_empty(input.shape, dtype=dtype), p, generator=generator)
+    return result if out is None else result._deliver(out)
 
 
 @composite(method=True)
@@ -277,7 +283,8 @@ def binomial(count: Tensor, prob: Tensor, generator: Generator | None = None) ->
             f"binomial only supports floating-point dtypes, got {count.dtype} and {prob.dtype}"
         )
     parameters = count.detach().clamp(min=0), prob.detach().clamp(0, 1)
-    return _by_rejection("binomial", generator, *parameters).to(count.dtype)
+    sample = _by_rejection("binomial", generator, *parameters).to(count.dtype)
+    return without_derivative("binomial", sample, count, prob)
 
 
 @jax.custom_jvp

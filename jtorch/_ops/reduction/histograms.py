@@ -10,6 +10,7 @@ from jax import Array
 
 from jtorch import return_types
 from jtorch._core import dtypes
+from jtorch._ops.no_derivative import without_derivative
 from jtorch._ops.numerics import quotient
 from jtorch._ops.reduction.searching import insertion_points
 from jtorch._tensor import (
@@ -43,7 +44,8 @@ def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -
     if weights is None or not len(values):
         return from_host(np.bincount(values, minlength=minlength), input.device)
     totals = np.bincount(values, weights._host().astype(np.float64), minlength)
-    return from_host(totals.astype("f4" if weights.dtype is dtypes.float32 else "f8"), input.device)
+    totals = totals.astype("f4" if weights.dtype is dtypes.float32 else "f8")
+    return without_derivative("bincount", from_host(totals, input.device), weights)
 
 
 def _span(name: str, values: Tensor, given: Any, margin: float) -> tuple[float, float]:
@@ -132,7 +134,11 @@ def histogramdd(
         raise RuntimeError(f"torch.histogramdd: bins and range must cover {count} dimensions")
     edges = tuple(map(_edges, points.unbind(1), each_bins, spans))
     weights = None if weight is None else weight.flatten()
-    return return_types.histogramdd(_histogramdd(points, edges, weights, density), edges)
+    counts, *bounds = (
+        without_derivative("histogram", each, input, weight, *each_bins)
+        for each in (_histogramdd(points, edges, weights, density), *edges)
+    )
+    return return_types.histogramdd(counts, tuple(bounds))
 
 
 @composite(method=True, out=True)

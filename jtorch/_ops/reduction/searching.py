@@ -9,6 +9,7 @@ from jax import Array
 from jtorch._core import dtypes
 from jtorch._core.size import wrap_dim
 from jtorch._ops.indexing.gathering import take_along
+from jtorch._ops.no_derivative import without_derivative
 from jtorch._ops.reduction.ordering import sorting_order
 from jtorch._tensor import Dtypes, Operand, Tensor, composite, from_host, op
 
@@ -119,8 +120,9 @@ def _distinct(input: Tensor, dim: int | None, sort: bool, wanted: tuple[bool, bo
         results.append(inverse.reshape(data.shape) if dim is None else inverse)
     if wanted[1]:
         results.append(np.diff(starts, append=len(rows)))
-    tensors = tuple(from_host(each, input.device) for each in results)
-    return tensors if any(wanted) else tensors[0]
+    distinct, *others = (from_host(each, input.device) for each in results)
+    distinct = without_derivative("unique" if sort else "unique_consecutive", distinct, input)
+    return (distinct, *others) if others else distinct
 
 
 @composite(method=True)

@@ -75,6 +75,8 @@ def _add(dense: Form, input: Any, other: Any, alpha: Any) -> Tensor:
     if not (isinstance(input, Tensor) and isinstance(other, Tensor)):
         raise RuntimeError("A number cannot be added to a sparse tensor. Call to_dense() first.")
     _check_alike(dense.__name__, input, other)
+    dtype = promote_types(input.dtype, other.dtype)
+    input, other = input.to(dtype), other.to(dtype)
     if alpha is not None:
         other = other * alpha
     if dense.__name__ == "sub":
@@ -84,10 +86,7 @@ def _add(dense: Form, input: Any, other: Any, alpha: Any) -> Tensor:
         coordinates, entries = joining.cat([left, right], 1), joining.cat([lefts, rights])
         both = assemble(coordinates, entries, input.shape, False)
         return both.coalesce() if sorted_left and sorted_right else both
-    sparse: Any
-    whole, sparse = (other, input) if input.is_sparse else (input, other)
-    dtype = promote_types(whole.dtype, sparse.dtype)
-    return added_to(whole.to(dtype), sparse.to(dtype))
+    return added_to(other, input) if input.is_sparse else added_to(input, other)
 
 
 @_form("mul")

@@ -331,13 +331,16 @@ class RowsNode(Node):
         if self.skipped is not None:
             kept = np.flatnonzero(rows._host() != self.skipped)
             rows, entries = picked(rows, 0, kept), picked(entries, 0, kept)
-        grad = assemble(rows[None].long(), entries, self.shape, False)
+        grad = assemble((rows if rows.ndim == 2 else rows[None]).long(), entries, self.shape, False)
         return [grad if self.reaches_leaf else grad.to_dense()]
 
 
 def rows_with_sparse_gradient(table: Tensor, rows: Tensor, skipped: int | None) -> Tensor:
-    """Return some rows of a table, which gets a sparse gradient that leaves out `skipped`."""
-    found = table.detach().index_select(0, rows)
+    """Return some rows of a table, which gets a sparse gradient that leaves out `skipped`.
+
+    A matrix of `rows` has a column of coordinates for each.
+    """
+    found = table.detach()[tuple(rows)] if rows.ndim == 2 else table.detach().index_select(0, rows)
     if local.grad_enabled and (edge := table._history()):
         found._edge = (RowsNode(edge, rows.clone(), table._spec.shape, skipped), 0)
     return found

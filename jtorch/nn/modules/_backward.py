@@ -12,10 +12,13 @@ Hooks = list[Callable[..., Any]]
 
 
 class GradientWatcher:
-    """Runs the backward hooks of one call."""
+    """Runs the backward hooks of one call.
 
-    def __init__(self, module: Any, pre_hooks: Hooks, hooks: Hooks) -> None:
-        self.module, self.pre_hooks, self.hooks = module, pre_hooks, hooks
+    If it `searches`, it watches the first tensor of an output that is a dict or a list.
+    """
+
+    def __init__(self, module: Any, pre_hooks: Hooks, hooks: Hooks, searches: bool) -> None:
+        self.module, self.pre_hooks, self.hooks, self.searches = module, pre_hooks, hooks, searches
         self.grad_output: Gradients | None = None
         # Set when no input has a gradient, so that the hooks cannot wait for one.
         self.absent_grad_input: Gradients | None = None
@@ -28,6 +31,9 @@ class GradientWatcher:
 
     def watch_output(self, output: Any) -> Any:
         """Return the output to give to the caller."""
+        if self.searches and (hidden := _first_nested(output)) is not None:
+            hidden.register_hook(lambda grad: self._enter((grad,))[0])
+            return output
         if isinstance(output, tuple):
             tapped = _tap(output, self._enter)
             return output._make(tapped) if hasattr(output, "_make") else tapped
@@ -70,6 +76,18 @@ def _new_gradients(returned: Any, gradients: Gradients) -> Gradients:
 
 def _has_gradient(value: Any) -> bool:
     return isinstance(value, Tensor) and value.requires_grad
+
+
+def _first_nested(output: Any) -> Tensor | None:
+    """Return the first tensor with a history in an output of which `_tap` would find none."""
+    if any(map(_has_gradient, output if isinstance(output, tuple) else (output,))):
+        return None
+    items = output.values() if isinstance(output, dict) else output
+    for item in items if isinstance(output, dict | list | tuple) else ():
+        found = item if _has_gradient(item) else _first_nested(item)
+        if found is not None and not found.is_leaf:
+            return found
+    return None
 
 
 def _tap(values: tuple[Any, ...], rewrite: Callable[[Gradients], Gradients]) -> tuple[Any, ...]:

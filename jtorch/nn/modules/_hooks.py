@@ -22,6 +22,8 @@ _global_forward_hooks_with_kwargs: Flags = OrderedDict()
 _global_forward_hooks_always_called: Flags = OrderedDict()
 _global_backward_pre_hooks: HookTable = OrderedDict()
 _global_backward_hooks: HookTable = OrderedDict()
+# The keys of the hooks, global or not, that were registered by the deprecated spelling.
+_old_backward_hooks: Flags = OrderedDict()
 
 
 def add_hook(
@@ -82,7 +84,7 @@ def register_module_full_backward_hook(hook: Hook) -> RemovableHandle:
 def register_module_backward_hook(hook: Hook) -> RemovableHandle:
     """Deprecated spelling of `register_module_full_backward_hook`."""
     _warn_that_hook_is_full()
-    return register_module_full_backward_hook(hook)
+    return add_hook(_global_backward_hooks, hook, (_old_backward_hooks, True))
 
 
 def _warn_that_hook_is_full() -> None:
@@ -160,7 +162,10 @@ class ModuleHooks(ModuleTree):
         pre_hooks = [*_global_backward_pre_hooks.values(), *self._backward_pre_hooks.values()]
         hooks = [*_global_backward_hooks.values(), *self._backward_hooks.values()]
         is_needed = (pre_hooks or hooks) and jtorch.is_grad_enabled()
-        return GradientWatcher(self, pre_hooks, hooks) if is_needed else None
+        if not is_needed:
+            return None
+        keys = *_global_backward_hooks, *self._backward_hooks
+        return GradientWatcher(self, pre_hooks, hooks, any(map(_old_backward_hooks.get, keys)))
 
     def _run_forward_hook(self, key: int, hook: Hook, args: Any, kwargs: Any, output: Any) -> Any:
         if key in self._forward_hooks_with_kwargs or key in _global_forward_hooks_with_kwargs:
@@ -214,7 +219,7 @@ class ModuleHooks(ModuleTree):
     def register_backward_hook(self, hook: Hook) -> RemovableHandle:
         """Deprecated spelling of `register_full_backward_hook`."""
         _warn_that_hook_is_full()
-        return self.register_full_backward_hook(hook)
+        return add_hook(self._backward_hooks, hook, (_old_backward_hooks, True))
 
 
 def _new_arguments(returned: Any, args: Any, kwargs: Any) -> tuple[Any, Any]:

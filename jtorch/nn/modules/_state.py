@@ -13,6 +13,7 @@ from jtorch import Tensor
 from jtorch.nn.modules._hooks import Hook, add_hook
 from jtorch.nn.modules._tree import HookTable, ModuleTree
 from jtorch.nn.parameter import Parameter, is_lazy
+from jtorch.utils import swap_tensors
 from jtorch.utils.hooks import RemovableHandle
 
 _EXTRA_STATE_KEY_SUFFIX = "_extra_state"
@@ -230,6 +231,12 @@ class ModuleState(ModuleTree):
             if not assign:
                 with jtorch.no_grad():
                     target.copy_(value)
+            elif jtorch.__future__.get_swap_module_params_on_conversion():
+                loaded = value.detach()
+                is_parameter = isinstance(target, Parameter)
+                swap_tensors(
+                    target, Parameter(loaded, target.requires_grad) if is_parameter else loaded
+                )
             elif not isinstance(target, Parameter):
                 setattr(self, name, value)
             elif isinstance(value, Parameter):

@@ -98,6 +98,12 @@ class Sequential(_ModuleSequence):
             input = module(input)
         return input
 
+    def insert(self, index: int, module: Module) -> Self:
+        """Add `module` before position `index`, and renumber the children."""
+        if not -len(self) <= index <= len(self):
+            raise IndexError(f"Index out of range: {index}, for {len(self)} modules")
+        return super().insert(index, module)
+
     def __getitem__(self, idx: int | slice) -> Any:
         if isinstance(idx, slice):
             return type(self)(OrderedDict(list(self._modules.items())[idx]))

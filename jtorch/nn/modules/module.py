@@ -12,6 +12,7 @@ from typing import Any, Self
 
 import jtorch
 from jtorch import Tensor
+from jtorch import __future__ as flags
 from jtorch.nn.modules import _display
 from jtorch.nn.modules._hooks import (
     ModuleHooks,
@@ -35,6 +36,7 @@ from jtorch.nn.modules._state import (
     _WrappedHook,
 )
 from jtorch.nn.parameter import Parameter, is_lazy
+from jtorch.utils import swap_tensors
 
 __all__ = [
     "_EXTRA_STATE_KEY_SUFFIX",
@@ -249,7 +251,11 @@ class Module(ModuleHooks, ModuleState):
 def _convert_parameter(parameter: Parameter, fn: Callable[[Tensor], Tensor]) -> Parameter:
     data = fn(parameter.data if is_lazy(parameter) else parameter)
     grad = None if parameter.grad is None else fn(parameter.grad)
-    if data.is_meta != parameter.is_meta and not is_lazy(parameter):
+    if is_lazy(parameter):
+        parameter.data = data
+    elif flags.get_swap_module_params_on_conversion():
+        swap_tensors(parameter, Parameter(data, parameter.requires_grad))
+    elif data.is_meta != parameter.is_meta or flags.get_overwrite_module_params_on_conversion():
         # Whoever holds the old parameter keeps its values.
         parameter = Parameter(data, parameter.requires_grad)
     elif data is not parameter:

@@ -12,9 +12,11 @@ from typing import Any
 
 import jtorch
 from jtorch import Tensor
+from jtorch.backends import mha
 from jtorch.nn import functional as F
 from jtorch.nn import init
 from jtorch.nn.modules._attention import MultiheadAttention
+from jtorch.nn.modules.activation import GELU, ReLU
 from jtorch.nn.modules.container import ModuleList
 from jtorch.nn.modules.dropout import Dropout
 from jtorch.nn.modules.linear import Linear
@@ -32,6 +34,14 @@ def _get_activation_fn(activation: str) -> Callable[[Tensor], Tensor]:
     if activation not in ("relu", "gelu"):
         raise RuntimeError(f"activation should be relu/gelu or a function, not {activation!r}")
     return getattr(F, activation)
+
+
+def _activation_code(layer: Any) -> int:
+    """Return 1 for ReLU, 2 for GELU and 0 for any other activation."""
+    for code, (function, kind) in enumerate([(F.relu, ReLU), (F.gelu, GELU)], 1):
+        if layer.activation is function or isinstance(layer.activation, kind):
+            return code
+    return 0
 
 
 class _TransformerLayer(Module):
@@ -105,8 +115,8 @@ class TransformerEncoderLayer(_TransformerLayer):
     _attentions = ("self_attn",)
 
     def __getstate__(self) -> dict[str, Any]:
-        # PyTorch reads this flag to choose a fused kernel. Zero asks for the plain path.
-        return {"activation_relu_or_gelu": 0} | super().__getstate__()
+        # PyTorch reads this flag to choose a fused kernel.
+        return super().__getstate__() | {"activation_relu_or_gelu": _activation_code(self)}
 
     def _ff_block(self, x: Tensor) -> Tensor:
         return self.dropout2(self._feed_forward(x))
@@ -162,11 +172,42 @@ class TransformerDecoderLayer(_TransformerLayer):
         return self._residual(x, self.norm3, self._ff_block)
 
 
+def _suits_nested_tensors(layer: Module) -> bool:
+    if not isinstance(layer, TransformerEncoderLayer) or layer.norm_first:
+        return False
+    attention = layer.self_attn
+    return (
+        attention.batch_first
+        and attention._qkv_same_embed_dim
+        and attention.in_proj_bias is not None
+        and attention.num_heads % 2 == 0
+        and _activation_code(layer) > 0
+        and layer.norm1.eps == layer.norm2.eps
+    )
+
+
+def _dropped_positions(src: Tensor, padding: Tensor, checks: bool) -> Tensor:
+    """Return where each sequence has ended. If it `checks`, a gap in any one drops nothing."""
+    if padding.shape != src.shape[:2]:
+        raise RuntimeError(
+            f"Mask size should match input size: src_key_padding_mask is {list(padding.shape)}, "
+            f"and src is {list(src.shape)}"
+        )
+    is_padded = padding != 0
+    lengths = (~is_padded).sum(1, keepdim=True)
+    has_ended = jtorch.arange(src.shape[1], device=src.device) >= lengths
+    return has_ended & (has_ended == is_padded).all() if checks else has_ended
+
+
 class TransformerEncoder(Module):
     """`num_layers` copies of `encoder_layer`, then `norm` if there is one.
 
-    `enable_nested_tensor` and `mask_check` are speed hints for PyTorch, kept for pickling.
+    With `enable_nested_tensor`, the layers give zeros at padded positions wherever PyTorch would
+    use nested tensors: in inference on a batch whose only mask is its padding. Without
+    `mask_check`, the padding is then taken to lie at the end of each sequence.
     """
+
+    use_nested_tensor, mask_check = False, True  # Old pickles lack them.
 
     def __init__(
         self,
@@ -183,7 +224,21 @@ class TransformerEncoder(Module):
             norm,
         )
         self.enable_nested_tensor, self.mask_check = enable_nested_tensor, mask_check
-        self.use_nested_tensor = False
+        self.use_nested_tensor = enable_nested_tensor and _suits_nested_tensors(encoder_layer)
+
+    def _drops_padding(self, src: Tensor) -> bool:
+        if not (self.use_nested_tensor and mha.get_fastpath_enabled() and src.dim() == 3):
+            return False
+        first = self.layers[0]
+        parts = first.self_attn, first.linear1, first.linear2, first.norm1, first.norm2
+        tensors = src, *(parameter for part in parts for parameter in part.parameters())
+        return not (
+            first.training
+            or src.is_meta
+            or jtorch.is_autocast_enabled()
+            or jtorch.overrides.has_torch_function(tensors)
+            or (jtorch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors))
+        )
 
     def forward(
         self,
@@ -192,13 +247,15 @@ class TransformerEncoder(Module):
         src_key_padding_mask: Tensor | None = None,
         is_causal: bool | None = None,
     ) -> Tensor:
+        padding, dropped = src_key_padding_mask, None
+        if padding is not None and mask is None and self._drops_padding(src):
+            dropped = _dropped_positions(src, padding, self.mask_check)
+            padding = padding.masked_fill(dropped, -math.inf) if self.mask_check else dropped
+            src = src.masked_fill(dropped[..., None], 0)
         for layer in self.layers:
-            src = layer(
-                src,
-                src_mask=mask,
-                src_key_padding_mask=src_key_padding_mask,
-                is_causal=bool(is_causal),
-            )
+            src = layer(src, src_mask=mask, src_key_padding_mask=padding, is_causal=bool(is_causal))
+        if dropped is not None:
+            src = src.masked_fill(dropped[..., None], 0)
         return src if self.norm is None else self.norm(src)
 
 

@@ -52,6 +52,11 @@ class LRScheduler:
                 "the first value of the schedule.",
                 stacklevel=2,
             )
+        if epoch is not None:
+            warnings.warn(
+                "The epoch parameter in `scheduler.step()` is deprecated. Call step() without it.",
+                stacklevel=2,
+            )
         self._step_count += 1
         self._go_to(epoch)
 

@@ -27,6 +27,7 @@ from jtorch._core.promotion import promote_types as promote_types
 from jtorch._core.settings import get_default_dtype as get_default_dtype
 from jtorch._core.settings import set_default_dtype as set_default_dtype
 from jtorch._core.size import Size as Size
+from jtorch._engine import fork as _fork
 from jtorch._ops.assertions import *
 from jtorch._ops.operators import attach_operators as _attach_operators
 from jtorch._ops.random.distribution_samplers import _sample_dirichlet as _sample_dirichlet
@@ -118,6 +119,7 @@ _HOMES = {
 
 _attach_operators()
 _serve_table()
+_fork.register_hooks()
 globals().update(storage.LEGACY_TYPES, Storage=storage.LEGACY_TYPES["FloatStorage"])
 
 

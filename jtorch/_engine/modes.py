@@ -2,6 +2,8 @@
 
 import os
 
+from jtorch._engine.platform import jax_fork
+
 
 class Mode:
     """The value of `JTORCH_MODE`, as the questions that the engine asks of it."""
@@ -14,6 +16,7 @@ class Mode:
         if name not in ("auto", "op", "host", "fused"):
             raise ValueError(f"JTORCH_MODE must be auto, op, host or fused, not {name!r}")
         self.name = name
+        name = "host" if jax_fork.host_only else name
         self.uses_host = name in ("auto", "host")
         self.fuses = name in ("auto", "fused")
         self.at_once = name == "op"

@@ -15,7 +15,7 @@ from jtorch._engine.capture import captures, innermost
 from jtorch._engine.events import observed
 from jtorch._engine.kernel import Kernel
 from jtorch._engine.modes import mode
-from jtorch._engine.platform import jax_devices, malloc
+from jtorch._engine.platform import jax_devices, jax_fork, malloc
 from jtorch._engine.routines import Call, Routine, Step
 from jtorch._engine.sequences import Request, sequences
 from jtorch._engine.value import Value
@@ -150,6 +150,8 @@ def _calls(batch: Batch) -> collections.deque[Call]:
 
 class _Queues(dict[device, Queue]):
     def __missing__(self, where: device) -> Queue:
+        if where.type == "cuda":
+            jax_fork.require_xla(f"A tensor on {where}")
         malloc.keep(0)
         return self.setdefault(where, Queue(where))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import jax.extend.backend
 
 from jtorch._engine import queue
-from jtorch._engine.platform import jax_devices
+from jtorch._engine.platform import jax_devices, jax_fork
 from jtorch._engine.sequences import Sequences, sequences
 from jtorch._engine.value import Value
 
@@ -15,6 +15,7 @@ from jtorch._engine.value import Value
 @contextlib.contextmanager
 def without_backends() -> Iterator[None]:
     """Stop the backends for the length of a block. Tensors wait in host memory meanwhile."""
+    jax_fork.require_xla("A process group")
     with queue.lock:
         queue.flush()
         # A search made once costs less than a register that every op would have to keep.

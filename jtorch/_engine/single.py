@@ -12,6 +12,7 @@ from jtorch._engine import costs
 from jtorch._engine.events import observed, observers
 from jtorch._engine.kernel import Kernel
 from jtorch._engine.modes import mode
+from jtorch._engine.platform import jax_fork
 from jtorch._engine.sequences import sequences
 from jtorch._engine.value import Value, is_last_holder, make_private
 from jtorch._engine.xla_backend.program import uninterrupted
@@ -48,6 +49,7 @@ def run(kernel: Kernel, inputs: list[Any], outputs: list[Value]) -> None:
     if not mode.uses_host:
         _run_with_xla(kernel, inputs, outputs, "JTORCH_MODE")
     elif kernel.host is None:
+        jax_fork.require_xla(f"{kernel.name} has no NumPy form, so it")
         _run_with_xla(kernel, inputs, outputs, "no NumPy form")
     elif mode.fuses and _prefers_xla(kernel, inputs):
         _run_with_xla(kernel, inputs, outputs, "heavy or frequent")

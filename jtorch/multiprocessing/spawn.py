@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from multiprocessing import connection
 from typing import Any
 
-from jtorch._engine.platform import jax_devices
 from jtorch.multiprocessing._contexts import get_context
 
 __all__ = [
@@ -135,11 +134,6 @@ def start_processes(
 
     With `join`, wait for them all and raise if one fails. Otherwise return their context.
     """
-    if start_method == "fork" and jax_devices.has_started():
-        raise RuntimeError(
-            "start_processes: JAX has already run here, and would hang in a forked process. "
-            "Use start_method='spawn'."
-        )
     starter = get_context(start_method)
     processes, failures = [], []
     try:

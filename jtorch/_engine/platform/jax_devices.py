@@ -9,7 +9,7 @@ import jax
 
 from jtorch._core.devices import CPU, META, device
 from jtorch._core.settings import local
-from jtorch._engine.platform import malloc
+from jtorch._engine.platform import jax_fork, malloc
 
 VIRTUAL_GPUS = int(os.environ.get("JTORCH_VIRTUAL_GPUS") or 0)
 # The size asked for XLA's pool of CPU threads, which is read when the backends start.
@@ -40,6 +40,8 @@ def _start() -> None:
     os.environ.update(ours)
     try:
         jax.local_devices()
+        # JAX has only now added its own hook, and the later hook runs first.
+        jax_fork.at_fork(before=jax_fork.silence_warning)
     finally:
         for name in ours:
             del os.environ[name]
@@ -47,13 +49,15 @@ def _start() -> None:
 
 
 def has_started() -> bool:
-    """Return whether jtorch has used a JAX backend."""
-    return bool(_start.cache_info().currsize)
+    """Return whether jtorch has started a JAX backend that this process can use."""
+    return bool(_start.cache_info().currsize) and not jax_fork.host_only
 
 
 @functools.cache
 def gpus() -> list[Any]:
     """Return the JAX devices that `cuda:0`, `cuda:1` and so on stand for."""
+    if jax_fork.host_only:
+        return []
     _start()
     if not VIRTUAL_GPUS:
         return [found for found in jax.local_devices() if found.platform != "cpu"]
@@ -65,6 +69,7 @@ def gpus() -> list[Any]:
 
 def jax_device(where: device) -> Any:
     """Return the JAX device behind a resolved device."""
+    jax_fork.require_xla("A JAX array")
     _start()
     return jax.local_devices(backend="cpu")[0] if where.index is None else gpus()[where.index]
 
@@ -82,6 +87,7 @@ def resolve(where: Any) -> device:
         raise RuntimeError(f"jtorch has no {where.type} devices. Use cpu, cuda or meta.")
     index = local.cuda_index if where.index is None else where.index
     if not gpus():
+        jax_fork.require_xla("A GPU")
         raise RuntimeError(
             "No CUDA GPUs are available. Install jtorch's cuda extra, or set "
             "JTORCH_VIRTUAL_GPUS=1 to try GPU code on the CPU."

@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from jtorch import __future__ as __future__
 from jtorch import _ops
+from jtorch import _stable as _stable
 from jtorch import overrides as overrides
 from jtorch import storage as storage
 from jtorch._alias import install_as_torch as install_as_torch
+from jtorch._alias import serve_moved_names as _serve_moved_names
 from jtorch._alias import serve_table as _serve_table
 from jtorch._core import dtypes as _dtypes
+from jtorch._core import naming as _naming
 from jtorch._core.devices import device as device
 from jtorch._core.dtypes import *
 from jtorch._core.errors import OutOfMemoryError as OutOfMemoryError
@@ -121,6 +124,10 @@ _attach_operators()
 _serve_table()
 _fork.register_hooks()
 globals().update(storage.LEGACY_TYPES, Storage=storage.LEGACY_TYPES["FloatStorage"])
+_naming.publish(__name__)
+_naming.publish_methods(Tensor)
+_naming.publish_methods(UntypedStorage)
+_serve_moved_names()
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,6 @@
 """Linear algebra on matrices and batches of them."""
 
+from jtorch._core.naming import publish as _publish
 from jtorch._ops.linalg.least_squares import lstsq as lstsq
 from jtorch._ops.linalg.least_squares import matrix_rank as matrix_rank
 from jtorch._ops.linalg.least_squares import pinv as pinv
@@ -44,3 +45,5 @@ from jtorch._ops.linalg.triangular import lu_factor_ex as lu_factor_ex
 from jtorch._ops.reduction.norms import vector_norm as vector_norm
 
 cross = linalg_cross
+
+_publish(__name__)

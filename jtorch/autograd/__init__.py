@@ -3,6 +3,7 @@
 from typing import Any
 
 from jtorch._core.lazy import submodule as _submodule
+from jtorch._core.naming import publish as _publish
 from jtorch._tensor.gradients import backward as backward
 from jtorch.autograd.anomaly_mode import detect_anomaly as detect_anomaly
 from jtorch.autograd.anomaly_mode import set_detect_anomaly as set_detect_anomaly
@@ -19,3 +20,6 @@ from jtorch.autograd.variable import Variable as Variable
 
 def __getattr__(name: str) -> Any:
     return _submodule(__name__, name)
+
+
+_publish(__name__)

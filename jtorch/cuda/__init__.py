@@ -4,6 +4,7 @@ from typing import Any
 
 from jtorch._core.errors import OutOfMemoryError as OutOfMemoryError
 from jtorch._core.lazy import submodule as _submodule
+from jtorch._core.naming import publish as _publish
 from jtorch._ops.creation.legacy_types import legacy_types as _legacy_types
 from jtorch.cuda._devices import *
 from jtorch.cuda.memory import *
@@ -20,3 +21,6 @@ def __getattr__(name: str) -> Any:
     if name == "default_generators":
         return tuple(map(_submodule(__name__, "random").generator_of, range(device_count())))
     return _submodule(__name__, name)
+
+
+_publish(__name__)

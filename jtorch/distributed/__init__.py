@@ -3,6 +3,7 @@
 from typing import Any
 
 from jtorch._core.lazy import submodule as _submodule
+from jtorch._core.naming import publish as _publish
 from jtorch.distributed._collectives import *
 from jtorch.distributed._groups import *
 from jtorch.distributed._messages import *
@@ -19,3 +20,6 @@ reduce_op = ReduceOp
 
 def __getattr__(name: str) -> Any:
     return _submodule(__name__, name)
+
+
+_publish(__name__)

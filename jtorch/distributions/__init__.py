@@ -2,6 +2,7 @@
 
 import sys
 
+from jtorch._core.naming import publish as _publish
 from jtorch.distributions import transforms
 from jtorch.distributions._categorical import (
     Categorical,
@@ -122,3 +123,5 @@ _FAMILY_MODULES = {
 for _file, _paths in _FAMILY_MODULES.items():
     for _path in _paths.split():
         globals()[_path] = sys.modules[f"{__name__}.{_path}"] = sys.modules[f"{__name__}.{_file}"]
+
+_publish(__name__)

@@ -6,6 +6,7 @@ import math
 from typing import Any
 
 import jtorch
+from jtorch._core.naming import publish as _publish
 from jtorch._tensor import Tensor
 from jtorch.distributions import constraints
 from jtorch.distributions._transform import (
@@ -15,6 +16,7 @@ from jtorch.distributions._transform import (
     Shape,
     StackTransform,
     Transform,
+    _InverseTransform,  # noqa: F401
     _widened,
     identity_transform,
     require_dims,
@@ -399,3 +401,6 @@ class PositiveDefiniteTransform(Transform):
 
     def _inverse(self, y: Tensor) -> Tensor:
         return LowerCholeskyTransform().inv(jtorch.linalg.cholesky(y))
+
+
+_publish(__name__)

@@ -1,5 +1,6 @@
 """Layers, activations and losses as functions."""
 
+from jtorch._core.naming import publish as _publish
 from jtorch._ops.elementwise.powers import sigmoid as sigmoid
 from jtorch._ops.elementwise.trigonometry import tanh as tanh
 from jtorch._ops.linalg.distances import pdist as pdist
@@ -24,3 +25,5 @@ from jtorch._ops.nn.similarity import *
 from jtorch._ops.nn.softmax import *
 from jtorch._ops.nn.unpooling import *
 from jtorch._ops.nn.vocabulary import *
+
+_publish(__name__)

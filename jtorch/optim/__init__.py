@@ -3,6 +3,7 @@
 from typing import Any
 
 from jtorch._core.lazy import submodule as _submodule
+from jtorch._core.naming import publish as _publish
 from jtorch.optim import lr_scheduler as lr_scheduler
 from jtorch.optim._matrix import Adafactor as Adafactor
 from jtorch.optim._matrix import Muon as Muon
@@ -24,3 +25,6 @@ from jtorch.optim.sparse_adam import SparseAdam as SparseAdam
 
 def __getattr__(name: str) -> Any:
     return _submodule(__name__, name)
+
+
+_publish(__name__)

@@ -1,5 +1,6 @@
 """`__torch_function__`: how tensor subclasses, other types and modes take over calls."""
 
+from jtorch._core.naming import publish as _publish
 from jtorch.overrides._guards import TorchFunctionMode as TorchFunctionMode
 from jtorch.overrides._guards import get_overridable_functions as get_overridable_functions
 from jtorch.overrides._guards import resolve_name as resolve_name
@@ -13,3 +14,5 @@ from jtorch.overrides._protocol import has_torch_function_variadic as has_torch_
 from jtorch.overrides._protocol import is_tensor_like as is_tensor_like
 from jtorch.overrides._protocol import ordinary as ordinary
 from jtorch.overrides._protocol import wrap_torch_function as wrap_torch_function
+
+_publish(__name__)

@@ -7,6 +7,7 @@ gone. The functions keep their identity, which handlers compare and `from torch 
 
 import functools
 import importlib
+import inspect
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
@@ -76,8 +77,8 @@ def _members(owner: Any) -> Iterator[tuple[str, FunctionType]]:
     for name, member in list(vars(owner).items()):
         is_public = name[0] != "_" or (name[:2] == "__" and owner is Tensor)
         if is_public and isinstance(member, FunctionType) and name not in _UNGUARDED:
-            ours = (member.__module__ or "").startswith(_IMPLEMENTATIONS)
-            if ours or name in _ALSO_GUARDED:
+            defined_in = inspect.unwrap(member).__globals__.get("__name__", "")
+            if defined_in.startswith(_IMPLEMENTATIONS) or name in _ALSO_GUARDED:
                 yield name, member
 
 

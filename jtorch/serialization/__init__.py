@@ -1,5 +1,6 @@
 """Reads and writes PyTorch's checkpoint files and safetensors."""
 
+from jtorch._core.naming import publish as _publish
 from jtorch.serialization._allow_list import add_safe_globals as add_safe_globals
 from jtorch.serialization._allow_list import clear_safe_globals as clear_safe_globals
 from jtorch.serialization._allow_list import get_safe_globals as get_safe_globals
@@ -16,3 +17,5 @@ from jtorch.serialization._save import DEFAULT_PROTOCOL as DEFAULT_PROTOCOL
 from jtorch.serialization._save import save as save
 from jtorch.serialization._zip import get_crc32_options as get_crc32_options
 from jtorch.serialization._zip import set_crc32_options as set_crc32_options
+
+_publish(__name__)

@@ -35,7 +35,6 @@ _COMPILED_MODULES = {
     "torch._C._linalg": "torch.linalg",
     "torch._C._special": "torch.special",
 }
-_FUNCTION_MODULES = ("jtorch.nn.functional", "jtorch.linalg", "jtorch.special", "jtorch.fft")
 
 
 def is_inside(module: str, package: str) -> bool:
@@ -66,7 +65,7 @@ def torch_name(module: str, name: str) -> tuple[str, str]:
     # PyTorch's allow-list goes by the defining module, which the public ones of nn share.
     if not module.startswith("jtorch.nn.") or "._" in module:
         top, *below = _lineage(module)
-        for home in (top, *(home for home in below if "._" not in home), *_FUNCTION_MODULES):
+        for home in (top, *(home for home in below if "._" not in home)):
             if getattr(sys.modules.get(home), first, None) is obj:
                 module = home
                 break

@@ -5,20 +5,11 @@ from typing import Any, NamedTuple
 
 import jtorch
 from jtorch.serialization._errors import DamagedFileError, brief
-from jtorch.storage import TypedStorage, UntypedStorage
+from jtorch.storage import LEGACY_TYPES, TypedStorage, UntypedStorage
 
-_CLASSIC_DTYPES = (
-    *(jtorch.bool, jtorch.uint8, jtorch.int8, jtorch.int16, jtorch.int32, jtorch.int64),
-    *(jtorch.float16, jtorch.bfloat16, jtorch.float32, jtorch.float64),
-    *(jtorch.complex64, jtorch.complex128),
-)
-
-#: Stand-ins for `torch.FloatStorage` and the like. Newer dtypes have none.
-STORAGE_CLASSES: dict[jtorch.dtype, type] = {
-    dtype: type(f"{dtype.title}Storage", (), {"__module__": __name__}) for dtype in _CLASSIC_DTYPES
-}
+#: `FloatStorage` and the like. Newer dtypes have none.
+STORAGE_CLASSES: dict[jtorch.dtype, type] = {cls.dtype: cls for cls in LEGACY_TYPES.values()}
 _DTYPES = {cls: dtype for dtype, cls in STORAGE_CLASSES.items()}
-globals().update({cls.__name__: cls for cls in _DTYPES})  # Picklers look classes up by name.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -3,8 +3,12 @@
 from typing import Any
 
 from jtorch._core.lazy import submodule as _submodule
+from jtorch._core.naming import publish as _publish
 from jtorch.distributed.checkpoint._transfer import *
 
 
 def __getattr__(name: str) -> Any:
     return _submodule(__name__, name)
+
+
+_publish(__name__)

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterable, Iterator
 
+from jtorch._core.naming import publish as _publish
 from jtorch._ops.nn.attention import SDPBackend, enabled_backends
 
 __all__ = ["SDPBackend", "sdpa_kernel"]
@@ -33,3 +34,6 @@ def sdpa_kernel(
 def _enable_only(backends: Iterable[SDPBackend]) -> None:
     enabled_backends.clear()
     enabled_backends.update(backends)
+
+
+_publish(__name__)

@@ -13,6 +13,7 @@ from typing import Any, Self
 import jtorch
 from jtorch import Tensor
 from jtorch import __future__ as flags
+from jtorch._core.naming import publish as _publish
 from jtorch.nn.modules import _display
 from jtorch.nn.modules._hooks import (
     ModuleHooks,
@@ -262,3 +263,6 @@ def _convert_parameter(parameter: Parameter, fn: Callable[[Tensor], Tensor]) -> 
         parameter.data = data
     parameter.grad = grad
     return parameter
+
+
+_publish(__name__)

@@ -1,5 +1,6 @@
 """Schedules for learning rates."""
 
+from jtorch._core.naming import publish as _publish
 from jtorch.optim.lr_scheduler._base import LRScheduler as LRScheduler
 from jtorch.optim.lr_scheduler._combined import ChainedScheduler as ChainedScheduler
 from jtorch.optim.lr_scheduler._combined import SequentialLR as SequentialLR
@@ -20,3 +21,5 @@ from jtorch.optim.lr_scheduler._decay import StepLR as StepLR
 from jtorch.optim.lr_scheduler._plateau import ReduceLROnPlateau as ReduceLROnPlateau
 
 _LRScheduler = LRScheduler
+
+_publish(__name__)

@@ -116,6 +116,17 @@ def normal(*shape, seed=0):
     return np.random.default_rng(seed).standard_normal(shape).astype(np.float32)
 
 
+def stored_in(tensor, order):
+    """Return a tensor's elements with its dimensions in this order in memory, outermost first."""
+    return tensor.permute(order).contiguous().permute(np.argsort(order).tolist())
+
+
+def order_of(tensor):
+    """Return the order in memory of the dimensions along which a tensor moves."""
+    moving = [dim for dim, size in enumerate(tensor.shape) if size > 1 and tensor.stride(dim)]
+    return sorted(moving, key=tensor.stride, reverse=True)
+
+
 def leaf(values):
     return torch.tensor(values, requires_grad=True)
 

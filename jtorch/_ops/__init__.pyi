@@ -1024,7 +1024,7 @@ def view_as_real(input: Tensor) -> Tensor:
     """Return a view of a complex tensor with its two parts as a last dimension."""
 def view_as_real_copy(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Like `view_as_real`, but return a contiguous copy in place of a view."""
-def view_copy(self: Tensor, *sizes: Any, size: Any = None, dtype: jtorch.dtype | None = None, out: Tensor | None = None) -> Tensor:
+def view_copy(input: Tensor, *size: Any, out: Tensor | None = None, **options: Any) -> Tensor:
     """Like `view`, but return a contiguous copy in place of a view."""
 def vsplit(input: Tensor, indices_or_sections: Any = None, **named: Any) -> tuple[Tensor, ...]:
     """Return views that divide the first dimension."""

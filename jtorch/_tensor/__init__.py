@@ -2,7 +2,7 @@
 
 from jtorch._tensor import conversion, copying, gradients, indexing, reading, writes  # noqa: F401
 from jtorch._tensor.dispatch.declaration import alias, attribute, composite, method, op
-from jtorch._tensor.dispatch.layout_rules import ELEMENTWISE
+from jtorch._tensor.dispatch.layout_rules import ELEMENTWISE, LIKE_IMAGES, LIKE_INPUT
 from jtorch._tensor.dispatch.operands import (
     ANY,
     FLOATING,
@@ -27,6 +27,8 @@ __all__ = [
     "ELEMENTWISE",
     "FLOATING",
     "INTEGRAL",
+    "LIKE_IMAGES",
+    "LIKE_INPUT",
     "NUMERIC",
     "REAL",
     "REAL_FLOATING",

@@ -16,6 +16,7 @@ from jtorch._engine.value import spec_of
 from jtorch._tensor import views
 from jtorch._tensor.autograd.node import Edge, Node
 from jtorch._tensor.dispatch.declaration import composite, method, op
+from jtorch._tensor.dispatch.layout_rules import common_order
 from jtorch._tensor.dispatch.operands import Exact
 from jtorch._tensor.dispatch.variant import convert
 from jtorch._tensor.tensor import Tensor, wrap
@@ -34,9 +35,9 @@ def dimension_order(tensor: Tensor, wanted: memory_format) -> Sequence[int] | No
     if not isinstance(wanted, memory_format):
         raise TypeError(f"memory_format must be torch.memory_format, not {wanted!r}")
     strides = tensor._strides
-    if wanted is layouts.contiguous_format or strides is None or 0 in strides:
+    if wanted is layouts.contiguous_format or strides is None:
         return None
-    return geometry.memory_order(strides)
+    return common_order(tensor.shape, [(tensor.shape, strides)])
 
 
 @method

@@ -16,6 +16,7 @@ from jtorch._tensor import views
 from jtorch._tensor.capturing import is_placeholder
 from jtorch._tensor.checks import check_indices
 from jtorch._tensor.dispatch.declaration import method, op
+from jtorch._tensor.dispatch.layout_rules import each_result, indexed_order
 from jtorch._tensor.dispatch.operands import SAME, Index
 from jtorch._tensor.tensor import Tensor, from_host
 from jtorch._tensor.views import place_of
@@ -140,8 +141,8 @@ def _key(input: Array, indices: Sequence[Array | None]) -> tuple[Any, tuple[int,
     return key, (*kept[:at], *picked, *kept[at:])
 
 
-@op(widen=False)
-def _index(input: Array, indices: Sequence[Index | None]) -> Array:
+@op(widen=False, layout=each_result(indexed_order))
+def _index(input: Array, indices: Sequence[Index | None], dims: Sequence[int]) -> Array:
     key, shape = _key(input, indices)
     return jnp.zeros(shape, input.dtype) if 0 in input.shape else input.at[key].get(mode="clip")
 
@@ -188,7 +189,8 @@ def __getitem__(self: Tensor, index: Any) -> Tensor:
     if not advanced:
         return views.view_of(self, geometry.subscript, tuple(items))
     view, indices = _split(self, items)
-    return _index(view, positions(view, indices))
+    found = positions(view, indices)
+    return _index(view, found, tuple([dim for dim, at in enumerate(found) if at is not None]))
 
 
 @method

@@ -97,3 +97,8 @@ def test_encoder_zeroes_padding_in_inference():
     with torch.no_grad():
         out = encoder(torch.randn(2, 4, 8), src_key_padding_mask=padding)
     assert out[1, 2:].abs().sum().item() == 0
+
+
+def test_view_after_convolving_an_hwc_image():
+    images = torch.zeros(2, 8, 8, 3).permute(0, 3, 1, 2)
+    assert torch.nn.Conv2d(3, 4, 1)(images).permute(0, 2, 3, 1).view(-1, 4).shape == (128, 4)

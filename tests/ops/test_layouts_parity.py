@@ -1,8 +1,10 @@
 """Results lie in memory as PyTorch's do, so the same views are possible afterwards."""
 
+import re
+
 import pytest
 
-from tests.helpers import assert_close, both
+from tests.helpers import assert_close, both, order_of, stored_in
 
 ONE = """abs neg sin exp sqrt sigmoid round erf isnan logical_not square nan_to_num
 nn.functional.relu nn.functional.gelu nn.functional.silu nn.functional.logsigmoid tril"""
@@ -59,3 +61,61 @@ def test_heads_are_joined_by_a_view_that_shares_memory():
         return mixed
 
     assert_close(*both(program))
+
+
+# Calls that PyTorch's tables make only on small or flat tensors. `y` is contiguous.
+EXPRESSIONS = {
+    (2, 4, 6): """
+        F.mse_loss(y, x, reduction="none"); F.soft_margin_loss(x, y, reduction="none")
+        F.kl_div(x, y, reduction="none"); F.gaussian_nll_loss(y, y, x, reduction="none")
+        F.conv1d(x, y); F.conv1d(y, x); F.avg_pool1d(x, 2); F.max_pool1d(x, 2)
+        F.batch_norm(x, None, None, training=True); torch.tensor(x.numpy())
+        nn.LSTM(6, 3, batch_first=True)(x)[0]; nn.GRU(6, 3)(x)[0]
+        nn.MultiheadAttention(6, 2, batch_first=True)(x, x, x)
+        nn.MultiheadAttention(6, 2, batch_first=True).eval().requires_grad_(False)(x, x, x)
+        rnn.pad_packed_sequence(rnn.pack_padded_sequence(x, [4, 3], True), True)
+    """,
+    (2, 4, 6, 6): """
+        F.conv2d(x, y); F.conv2d(y, x); F.conv2d(x[0], y); F.conv_transpose2d(x[:, :2], y)
+        F.group_norm(x, 2); F.instance_norm(x); F.batch_norm(x, None, None, training=True)
+        F.max_pool2d(x, 2, return_indices=True); F.adaptive_avg_pool2d(x, 2); F.pixel_shuffle(x, 2)
+        F.interpolate(x, 3, mode="bilinear"); F.pad(x, (1, 1)); F.pad(x, (-1, 0)); x.roll(1, 1)
+        torch.cat([x, x], 1); torch.cat([x, y]); torch.stack([x, x]); torch.stack([x, x], 2)
+        x[:, [0, 2]]; x[[0, 1], :, [0, 1]]; y[0, 0][(x * 2).long()]; x[:1].expand_as(x).clone()
+        x.sum(0); x.sort(1); x @ x; torch.special.entr(x); torch.special.bessel_j0(x)
+        torch.fft.fft(x, dim=1); torch.fft.irfft2(x, dim=(0, 2)); torch.fft.ihfft2(x)
+        torch.einsum("bhqd,bhkd->bqhk", x, y); torch.einsum("bhqd,bhkd->bhkq", x, y)
+        torch.einsum("bhqd,bikd->kq", x, y); torch.einsum("bhqd,bhqd->hbqd", x, y)
+        F.scaled_dot_product_attention(x, y, y); F.scaled_dot_product_attention(x, y, y[..., :3])
+    """,
+    (2, 4, 3, 4, 4): """
+        F.conv3d(x, y); F.conv3d(x[:1], y[..., :2]); F.max_pool3d(x, 2); F.avg_pool3d(x, 2)
+    """,
+}
+
+
+@pytest.mark.parametrize(
+    ("shape", "expression"),
+    [
+        (shape, expression.strip())
+        for shape, text in EXPRESSIONS.items()
+        for expression in re.split("[;\n]", text.strip())
+    ],
+    ids=str,
+)
+def test_results_have_the_same_order_in_memory(shape, expression):
+    first, second, *rest = range(len(shape))
+
+    def program(torch):
+        torch.manual_seed(0)
+        names = {"torch": torch, "nn": torch.nn, "F": torch.nn.functional}
+        names |= {"rnn": torch.nn.utils.rnn, "y": torch.rand(shape)}
+        found = []
+        for order in ([first, second, *rest], [first, *rest, second], [second, first, *rest]):
+            x = stored_in(torch.rand(shape), order)
+            results = eval(expression, {**names, "x": x})
+            results = results if isinstance(results, tuple) else [results]
+            found += [(result, order_of(result)) for result in results]
+        return found
+
+    assert_close(*both(program), tol=1e-4)

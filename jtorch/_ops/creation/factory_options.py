@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from jtorch._core import devices, dtypes, layouts
+from jtorch._core import devices, dtypes, geometry, layouts
 from jtorch._core.options import Chosen, TensorOptions
 from jtorch._core.settings import local
 from jtorch._core.size import Shape
@@ -55,12 +55,16 @@ class Target(NamedTuple):
         return made.requires_grad_() if self.requires_grad else made
 
     def holding(self, values: np.ndarray) -> Tensor:
-        """Return the tensor that was asked for, given a new NumPy array of any dtype."""
+        """Return the tensor that was asked for, with the layout of a new array of any dtype."""
         if values.dtype != self.dtype.numpy:
             with np.errstate(all="ignore"):
                 values = values.real if self.dtype.kind in "if" else values
                 values = values.astype(self.dtype.numpy)
-        return self.finish(from_host(values, self.device))
+        if values.flags.c_contiguous:
+            return self.finish(from_host(values, self.device))
+        order = geometry.memory_order(values.strides)
+        packed = from_host(np.ascontiguousarray(values.transpose(order)), self.device)
+        return self.finish(packed.permute(np.argsort(order).tolist()).detach())
 
 
 def factory(function: _Factory) -> _Factory:

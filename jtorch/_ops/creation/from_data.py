@@ -33,7 +33,8 @@ def tensor(data: Any, **options: Any) -> Tensor:
     if data.__class__ not in _LISTS and data.__class__ not in _NUMBERS:
         data = _entries(data) if _is_sequence(data) else data
         if isinstance(data, _ARRAYS):
-            array = np.array(data, order="C")
+            steps = zip(data.shape, getattr(data, "strides", ()))
+            array = np.array(data, order="K" if all(by for n, by in steps if n > 1) else "C")
             return target(dtypes.from_numpy_dtype(array.dtype), **options).holding(array)
     if isinstance(data, str | bytes):
         raise TypeError(f"tensor(): invalid data type '{type(data).__name__}'")
@@ -92,7 +93,7 @@ def _entries(sequence: Any) -> Any:
     """Return a sequence as an array or a list. Iterating a DataFrame would give its labels."""
     if not hasattr(sequence, "__array__"):
         return list(sequence)
-    array = np.asarray(sequence)
+    array = sequence if isinstance(sequence, np.ndarray) else np.asarray(sequence, order="C")
     return array.tolist() if array.dtype == object and array is not sequence else array
 
 

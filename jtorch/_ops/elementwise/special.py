@@ -12,6 +12,7 @@ from jax import Array, lax
 
 from jtorch._core.settings import get_default_dtype
 from jtorch._ops.arguments import refuse_two_numbers
+from jtorch._ops.creation.factories import empty_like
 from jtorch._ops.elementwise.powers import exp2, expm1, log1p, logit, xlogy
 from jtorch._ops.elementwise.powers import sigmoid as expit
 from jtorch._ops.elementwise.rounding import round
@@ -34,7 +35,7 @@ from jtorch._ops.elementwise.transcendental import mvlgamma as multigammaln
 from jtorch._ops.elementwise.trigonometry import sinc
 from jtorch._ops.numerics import derivative
 from jtorch._ops.reduction.sums import logsumexp
-from jtorch._tensor import REAL_FLOATING, Operand, Tensor, composite, from_host, op
+from jtorch._tensor import ELEMENTWISE, REAL_FLOATING, Operand, Tensor, composite, from_host, op
 
 __all__ = [
     "airy_ai", "bessel_j0", "bessel_j1", "bessel_y0", "bessel_y1", "chebyshev_polynomial_t",
@@ -54,11 +55,14 @@ _SQRT_HALF = math.sqrt(0.5)
 _SQRT_PI = math.sqrt(math.pi)
 _SQRT_TAU = math.sqrt(math.tau)
 
-_real = op(dtypes=REAL_FLOATING)
-_binary = op(dtypes=REAL_FLOATING, check=refuse_two_numbers)
-_without_gradient = op(dtypes=REAL_FLOATING, differentiable=False)
+_real = op(dtypes=REAL_FLOATING, layout=ELEMENTWISE)
+_binary = op(dtypes=REAL_FLOATING, check=refuse_two_numbers, layout=ELEMENTWISE)
+_without_gradient = op(dtypes=REAL_FLOATING, differentiable=False, layout=ELEMENTWISE)
 _orthogonal = op(
-    dtypes=REAL_FLOATING, differentiable=False, check=lambda x, n: refuse_two_numbers(x, n)
+    layout=ELEMENTWISE,
+    dtypes=REAL_FLOATING,
+    differentiable=False,
+    check=lambda x, n: refuse_two_numbers(x, n),
 )
 
 
@@ -197,7 +201,8 @@ def _from_scipy(name: str, theirs: str, description: str) -> Callable[..., Tenso
         with np.errstate(all="ignore"):
             values = compute(input._host().astype(np.float64))
             values = np.array(values[0] if compute.nout > 1 else values, dtype.numpy)
-        return from_host(values, input.device)
+        result = from_host(values, input.device)
+        return result if input.is_contiguous() else empty_like(input, dtype=dtype).copy_(result)
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"Return {description}, with no gradient."

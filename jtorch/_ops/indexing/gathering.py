@@ -193,7 +193,10 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
 @composite(method=True)
 def argwhere(input: Tensor) -> Tensor:
     """Return a row with the indices of each element that is not zero."""
-    return from_host(np.ascontiguousarray(np.argwhere(input._host()), np.int64), input.device)
+    columns = np.ascontiguousarray(np.argwhere(input._host()).T, np.int64)
+    if len(columns) == 1:
+        return from_host(columns.T, input.device)
+    return from_host(columns, input.device).t()
 
 
 @composite(method=True)

@@ -17,7 +17,7 @@ from jtorch._ops.indexing.gathering import (
     check_index_dtype,
     flat_positions,
 )
-from jtorch._tensor import SAME, Exact, Index, Scalar, Tensor, composite, indexing, op
+from jtorch._tensor import LIKE_INPUT, SAME, Exact, Index, Scalar, Tensor, composite, indexing, op
 from jtorch._tensor.checks import require
 from jtorch._tensor.dispatch.variant import convert
 from jtorch._tensor.writes import checked_number
@@ -225,7 +225,7 @@ def index_reduce(
     return _scatter_slices("index_reduce", input, dim, index, source, how, include_self)
 
 
-@op(method=True, inplace=True, widen=False, check=_check_wrapping)
+@op(method=True, inplace=True, widen=False, check=_check_wrapping, layout=LIKE_INPUT)
 def index_fill(input: Array, dim: int, index: Index, value: Scalar) -> Array:
     """Write one number throughout the listed positions of a dimension."""
     dim, rows = wrap_dim(dim, input.ndim), jnp.atleast_1d(input)
@@ -248,10 +248,11 @@ def index_put(
         raise TypeError(f"index_put(): 'indices' must be tuple of Tensors, not {type(indices)}")
     if all(index is None for index in indices):
         raise RuntimeError("index_put(): at least one index must be provided")
-    return indexing.put(input, indices, values, accumulate)
+    result = indexing.put(input, indices, values, accumulate)
+    return result if input.is_contiguous() else input.detach().clone().copy_(result)
 
 
-@op(dtypes=SAME, method=True, inplace=True, widen=False, check=check_flat)
+@op(dtypes=SAME, method=True, inplace=True, widen=False, check=check_flat, layout=LIKE_INPUT)
 def put(input: Array, index: Index, source: Array, accumulate: bool = False) -> Array:
     """Write or add `source` at `index`, counting through the input as if it were one row."""
     if index.dtype != "int64":

@@ -9,8 +9,15 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
-from jtorch._core.size import wrap_dims
+from jtorch._core.size import Shape, wrap_dims
 from jtorch._tensor import Tensor, composite, op
+from jtorch._tensor.dispatch.layout_rules import (
+    Statics,
+    Strided,
+    common_order,
+    each_result,
+    strides_in,
+)
 
 __all__ = ["einsum", "inner", "tensordot"]
 
@@ -20,7 +27,34 @@ Labels = tuple[int, ...]
 _LETTERS = string.ascii_uppercase + string.ascii_lowercase
 
 
-@op(widen=False, autocast="lower")
+def _product_order(
+    shape: Shape, operands: Sequence[Strided], statics: Statics
+) -> Sequence[int] | None:
+    """Return the order in which a batched matrix product of two operands leaves the result."""
+    terms, output = statics["terms"], statics["output"]
+    if len(terms) != 2:
+        return None
+    left, right = (
+        {label: by for label, size, by in zip(term, each[0], strides_in(each)) if size > 1}
+        for term, each in zip(terms, operands)
+    )
+    sums_one_side = not left.keys() ^ right.keys() <= set(output)
+    if left.keys() & right.keys() <= set(output):
+        aligned = [(shape, tuple(each.get(label, 0) for label in output)) for each in (left, right)]
+        return None if sums_one_side else common_order(shape, aligned)
+    batch, rows, columns = (
+        [dim for dim, label in enumerate(output) if label in labels]
+        for labels in (
+            left.keys() & right.keys(),
+            left.keys() - right.keys(),
+            set(output) - left.keys(),
+        )
+    )
+    is_swapped = rows and columns and columns[-1] < rows[0] and not sums_one_side
+    return batch + (columns + rows if is_swapped else rows + columns)
+
+
+@op(widen=False, autocast="lower", layout=each_result(_product_order, always=True))
 def _einsum(operands: Sequence[Array], terms: tuple[Labels, ...], output: Labels) -> Array:
     sizes: dict[int, Any] = {}
     for position, (operand, term) in enumerate(zip(operands, terms)):
@@ -153,7 +187,8 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
             )
     shared = dict(zip(right, left))
     terms = tuple(range(a.ndim)), tuple(shared.get(at, a.ndim + at) for at in range(b.ndim))
-    return _einsum([a, b], terms, tuple(at for at in sum(terms, ()) if at not in left))
+    output = tuple(at for at in sum(terms, ()) if at not in left)
+    return _einsum([a, b], terms, output).contiguous()
 
 
 @composite(method=True, out=True)

@@ -121,7 +121,7 @@ def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | Non
         )
     if driver == "gels" or (rcond is not None and rcond < 0):
         rcond = 0.0 if driver == "gels" else float(jnp.finfo(A.dtype.numpy).eps)
-    X = pinv(A, rcond) @ B
+    X = (B.mT @ pinv(A, rcond).mT).mT
     rank = (
         _nothing(X).long() if driver == "gels" else matrix_rank(A, rtol=rcond).expand(X.shape[:-2])
     )

@@ -39,7 +39,7 @@ def _matrix_power(A: Array, n: int) -> Array:
 @composite(out=True)
 def matrix_power(A: Tensor, n: int) -> Tensor:
     """Return a square matrix multiplied by itself `n` times, or its inverse if `n` is negative."""
-    return _matrix_power(inv(A) if n < 0 else A, abs(n))
+    return inv(A) if n == -1 else _matrix_power(inv(A) if n < 0 else A, abs(n))
 
 
 @op()

@@ -10,16 +10,16 @@ from jtorch._ops.linalg.matrix_helpers import (
     adjoint,
     check_matrix,
     constant_op,
+    factoring_op,
     identity_like,
     lower_triangle,
-    matrix_op,
     substitute,
 )
 from jtorch._ops.no_derivative import without_derivative
 from jtorch._tensor import Tensor, composite
 
 
-@matrix_op
+@factoring_op(0, 1)
 def _linalg_qr(A: Array, complete: bool) -> tuple[Array, Array]:
     check_matrix("linalg.qr", A)
     rows, columns = A.shape[-2:]
@@ -49,13 +49,14 @@ def qr(A: Tensor, mode: str = "reduced") -> Any:
 def _geqrf(input: Array) -> tuple[Array, Array]:
     check_matrix("geqrf", input)
     packed, tau = jnp.linalg.qr(input, mode="raw")
-    return packed.mT, tau
+    return packed, tau
 
 
 @composite(out=True)
 def geqrf(input: Tensor) -> Any:
     """Return `R` and the reflections that make `Q`, packed as LAPACK does. It has no gradient."""
-    return return_types.geqrf(*(without_derivative("geqrf", each, input) for each in _geqrf(input)))
+    packed, tau = (without_derivative("geqrf", each, input) for each in _geqrf(input))
+    return return_types.geqrf(packed.mT, tau)
 
 
 def _reflect(name: str, packed: Array, tau: Array, other: Array, backwards: bool) -> Array:
@@ -75,7 +76,7 @@ def _reflect(name: str, packed: Array, tau: Array, other: Array, backwards: bool
     return other - V @ (weights @ other)
 
 
-@matrix_op
+@factoring_op(0)
 def householder_product(input: Array, tau: Array) -> Array:
     """Return the first columns of the product of the reflections that `geqrf` packed."""
     check_matrix("linalg.householder_product", input, "input")
@@ -87,7 +88,7 @@ def householder_product(input: Array, tau: Array) -> Array:
     return _reflect("linalg.householder_product", input, tau, identity_like(input), False)
 
 
-@matrix_op
+@factoring_op(0)
 def ormqr(
     input: Array, input2: Array, input3: Array, left: bool = True, transpose: bool = False
 ) -> Array:

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jtorch._core.size import broadcast_shape, wrap_dim
-from jtorch._tensor import Dtypes, Scalar, Tensor, alias, composite, method, op
+from jtorch._tensor import LIKE_INPUT, Dtypes, Scalar, Tensor, alias, composite, method, op
 
 __all__ = [
     "addbmm", "addmm", "addmv", "addr", "baddbmm", "bmm", "cross", "dot", "ger", "kron", "matmul",
@@ -166,7 +166,7 @@ def addmv(
     return _accumulate("addmv", input, _multiply(mat, vec), beta, alpha)
 
 
-@op(method=True, inplace=True, autocast="cuda_lower")
+@op(method=True, inplace=True, autocast="cuda_lower", layout=LIKE_INPUT)
 def addr(
     input: Array,
     vec1: Array,

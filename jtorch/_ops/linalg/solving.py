@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch import return_types
-from jtorch._core.size import wrap_dims
+from jtorch._core.size import Shape, wrap_dims
 from jtorch._ops.indexing.gathering import take_along
 from jtorch._ops.linalg.matrix_helpers import (
     adjoint,
@@ -17,6 +17,7 @@ from jtorch._ops.linalg.matrix_helpers import (
     check_square,
     check_system,
     diagonal_of,
+    factoring_op,
     holds_vectors,
     identity_like,
     matrix_op,
@@ -24,7 +25,8 @@ from jtorch._ops.linalg.matrix_helpers import (
     substitute,
 )
 from jtorch._ops.linalg.triangular import check_pivots, first_zero, row_order
-from jtorch._tensor import Exact, Tensor, composite
+from jtorch._tensor import SAME_FLOATING, Exact, Tensor, composite, op
+from jtorch._tensor.dispatch.layout_rules import Statics, Strided, column_major_order, each_result
 
 
 def _rows_in_order(matrices: Array, order: Array) -> Array:
@@ -57,7 +59,20 @@ def _zero_pivot(A: Array) -> Array:
     return first_zero(lax.linalg.lu(lax.stop_gradient(A))[0])
 
 
-@matrix_op
+def _solved_order(
+    shape: Shape, operands: Sequence[Strided], statics: Statics
+) -> Sequence[int] | None:
+    # The codes of failure have fewer dimensions than the matrix.
+    is_solution = len(shape) >= len(operands[0][0])
+    return column_major_order(len(shape)) if is_solution and statics["left"] else None
+
+
+_solving_op = op(
+    dtypes=SAME_FLOATING, autocast="float32", layout=each_result(_solved_order, always=True)
+)
+
+
+@_solving_op
 def _linalg_solve(A: Array, B: Array, left: bool) -> tuple[Array, Array]:
     check_system("linalg.solve", A, B, left)
     if left:
@@ -84,7 +99,7 @@ def solve(A: Tensor, B: Tensor, *, left: bool = True) -> Tensor:
     return solve_ex(A, B, left=left, check_errors=True).result
 
 
-@matrix_op
+@factoring_op(0)
 def _linalg_inv(A: Array) -> tuple[Array, Array]:
     check_square("linalg.inv", A)
     return _inverse(A), _zero_pivot(A)
@@ -123,7 +138,7 @@ def inv(A: Tensor) -> Tensor:
     return inv_ex(A, check_errors=True).inverse
 
 
-@matrix_op
+@_solving_op
 def _linalg_lu_solve(LU: Array, pivots: Exact, B: Array, left: bool, of_adjoint: bool) -> Array:
     check_system("linalg.lu_solve", LU, B, left)
     order, X = row_order(pivots, LU.shape[-1]), B if left else adjoint(B)
@@ -145,7 +160,7 @@ def lu_solve(
     return _linalg_lu_solve(LU, pivots, B, left, adjoint)
 
 
-@matrix_op
+@factoring_op(0)
 def solve_triangular(
     A: Array, B: Array, *, upper: bool, left: bool = True, unitriangular: bool = False
 ) -> Array:
@@ -171,14 +186,14 @@ def _solve_cholesky_jvp(primals: Any, tangents: Any) -> tuple[Array, Array]:
     return X, _solve_by_halves(lower, B_dot - (half + adjoint(half)) @ X)
 
 
-@matrix_op
+@factoring_op(0)
 def cholesky_solve(input: Array, input2: Array, upper: bool = False) -> Array:
     """Solve `A @ X = input`, given the Cholesky factor `input2` of `A`."""
     check_system("cholesky_solve", input2, input)
     return _solve_cholesky(adjoint(input2) if upper else input2, input)
 
 
-@matrix_op
+@factoring_op(0)
 def cholesky_inverse(input: Array, upper: bool = False) -> Array:
     """Return the inverse of a matrix, given its Cholesky factor."""
     check_square("cholesky_inverse", input)

@@ -5,7 +5,7 @@ decomposes, and another gives those very results their gradient.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax
@@ -13,6 +13,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch import return_types
+from jtorch._core.size import Shape
 from jtorch._ops.linalg.matrix_helpers import (
     LinAlgError,
     adjoint,
@@ -28,6 +29,7 @@ from jtorch._ops.linalg.solving import solve_arrays
 from jtorch._ops.shape.rearranging import diagonal_numbers
 from jtorch._tensor import Exact, Tensor, composite, op
 from jtorch._tensor.checks import require
+from jtorch._tensor.dispatch.layout_rules import Statics, Strided, column_major_order, each_result
 
 Factors = tuple[Array, ...]
 
@@ -89,7 +91,13 @@ def _factors_jvp(tangents_of: Any, primals: Any, tangents: Any) -> tuple[Factors
     return factors, tuple(change.astype(each.dtype) for change, each in zip(changes, factors))
 
 
-@op(widen=False)
+def _vectors_by_columns(
+    shape: Shape, operands: Sequence[Strided], statics: Statics
+) -> Sequence[int] | None:
+    return column_major_order(len(shape)) if len(shape) == len(operands[0][0]) else None
+
+
+@op(widen=False, layout=each_result(_vectors_by_columns, always=True))
 def _decomposition(A: Exact, factors: list[Exact], tangents_of: Callable[..., Factors]) -> Factors:
     return _factors_of(tangents_of, A, tuple(factors))
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from jtorch import return_types
+from jtorch._core.layouts import contiguous_format
 from jtorch._ops.creation.factories import zeros
 from jtorch._ops.linalg import (
     least_squares,
@@ -98,7 +99,9 @@ def triangular_solve(
     X = solving.solve_triangular(
         A.mT if transpose else A, input, upper=upper != transpose, unitriangular=unitriangular
     )
-    return return_types.triangular_solve(X, A.expand(*X.shape[:-2], *A.shape[-2:]).clone())
+    return return_types.triangular_solve(
+        X, A.expand(*X.shape[:-2], *A.shape[-2:]).mT.clone(memory_format=contiguous_format).mT
+    )
 
 
 @_everywhere

@@ -18,10 +18,12 @@ from jtorch._ops.linalg.matrix_helpers import (
     check_square,
     check_system,
     diagonal_of,
+    factoring_op,
     hermitian_from_lower,
     identity_like,
     lower_triangle,
     matrix_op,
+    stored_by_columns,
     substitute,
     upper_triangle,
 )
@@ -51,7 +53,7 @@ def _lower_root_jvp(upper: bool, primals: Any, tangents: Any) -> tuple[Array, Ar
     return L, L @ (lower_triangle(change) + lower_triangle(adjoint(change), -1)) / 2
 
 
-@matrix_op
+@factoring_op(0)
 def _linalg_cholesky(A: Array, upper: bool) -> tuple[Array, Array]:
     check_square("linalg.cholesky", A)
     factor = _lower_root(upper, A)
@@ -112,7 +114,7 @@ def _zero_pivot(at: int) -> str:
     return f"U[{at},{at}] is zero and using it on lu_solve would result in a division by zero."
 
 
-@matrix_op
+@factoring_op(0)
 def _linalg_lu_factor(A: Array) -> tuple[Array, Array, Array]:
     check_matrix("linalg.lu_factor", A)
     factor, pivots, _ = lax.linalg.lu(A)
@@ -207,7 +209,7 @@ def ldl_factor_ex(A: Tensor, *, hermitian: bool = False, check_errors: bool = Fa
     result = [from_host(each, A.device) for each in (factor, pivots, info)]
     if check_errors:
         check_info("linalg.ldl_factor", result[2], lambda at: f"D[{at},{at}] is zero.")
-    result[0] = without_derivative("linalg.ldl_factor", result[0], A)
+    result[0] = without_derivative("linalg.ldl_factor", stored_by_columns(result[0]), A)
     return return_types.linalg_ldl_factor_ex(*result)
 
 
@@ -235,7 +237,8 @@ def ldl_solve(LD: Tensor, pivots: Tensor, B: Tensor, *, hermitian: bool = False)
     routine = _routine(_ldl_name(LD, hermitian) + "trs", factor)
     for at in np.ndindex(batch) if solution.size else ():
         solution[at], _ = routine(factor[at], swaps[at], solution[at], lower=True)
-    return without_derivative("linalg.ldl_solve", from_host(solution, B.device), LD, B)
+    X = stored_by_columns(from_host(solution, B.device))
+    return without_derivative("linalg.ldl_solve", X, LD, B)
 
 
 def _are_ldl_pivots(swaps: np.ndarray, size: int) -> bool:

@@ -8,7 +8,16 @@ from jax import Array, lax
 from jtorch._core.size import wrap_dim
 from jtorch._ops.nn.layer_helpers import FLOATS, NUMBERS, along, deliver, in_place, with_slope
 from jtorch._ops.numerics import derivative, magnitude
-from jtorch._tensor import ELEMENTWISE, FLOATING, NUMERIC, SAME_REAL_FLOATING, Tensor, composite, op
+from jtorch._tensor import (
+    ELEMENTWISE,
+    FLOATING,
+    LIKE_INPUT,
+    NUMERIC,
+    SAME_REAL_FLOATING,
+    Tensor,
+    composite,
+    op,
+)
 
 __all__ = [
     "celu", "celu_", "elu", "elu_", "gelu", "glu", "hardshrink", "hardsigmoid", "hardswish",
@@ -245,7 +254,7 @@ def tanhshrink(input: Array) -> Array:
     return input - jnp.tanh(input)
 
 
-@op(dtypes=FLOATS)
+@op(dtypes=FLOATS, layout=LIKE_INPUT)
 def glu(input: Array, dim: int = -1) -> Array:
     """Return the first half of `input` along `dim`, times the sigmoid of the second half."""
     if not input.ndim:

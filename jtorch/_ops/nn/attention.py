@@ -159,6 +159,7 @@ def _like_query(shapes: Any, operands: Any, statics: dict[str, Any]) -> Any:
     """Heads that were split by a view and a transpose can then be joined by the same."""
     strides = operands[0][1]
     follows = strides is not None and strides[-1] == 1 and len(strides) == 4 and not statics["p"]
+    follows = follows and shapes[0] == operands[0][0]
     return ELEMENTWISE.orders(shapes, operands[:1], statics) if follows else [None]
 
 

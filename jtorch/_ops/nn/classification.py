@@ -14,8 +14,9 @@ from jtorch._ops.nn.layer_helpers import FLOATS, along, positions
 from jtorch._ops.nn.loss_reduction import choose, reduced
 from jtorch._ops.nn.softmax import below_peak, log_probabilities
 from jtorch._ops.numerics import derivative
-from jtorch._tensor import SAME_REAL_FLOATING, Exact, Tensor, op
+from jtorch._tensor import LIKE_INPUT, SAME_REAL_FLOATING, Exact, Tensor, op
 from jtorch._tensor.checks import check_indices, require
+from jtorch._tensor.dispatch.layout_rules import following
 
 __all__ = [
     "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "kl_div",
@@ -227,7 +228,7 @@ def _binary_entropy(chance: Array, target: Array) -> Array:
     return (target - 1) * miss - target * hit
 
 
-@op(dtypes=SAME_REAL_FLOATING, autocast="cpu_float32")
+@op(dtypes=SAME_REAL_FLOATING, autocast="cpu_float32", layout=LIKE_INPUT)
 def _binary_cross_entropy(input: Array, target: Array, weight: Exact | None, reduction: str) -> Any:
     _check_same_size(input, target)
     losses = _weighted(_binary_entropy(input, target), weight).astype(input.dtype)
@@ -268,7 +269,7 @@ def _logistic_loss(logits: Array, target: Array, pos_weight: Array | None = None
     return (1 - target) * logits + penalty
 
 
-@op(dtypes=FLOATS, autocast="float32")
+@op(dtypes=FLOATS, autocast="float32", layout=following(1, 0))
 def _binary_cross_entropy_with_logits(
     input: Array, target: Array, weight: Array | None, pos_weight: Array | None, reduction: str
 ) -> Array:
@@ -311,7 +312,7 @@ def multilabel_soft_margin_loss(
     return _multilabel_soft_margin_loss(input, target, weight, reduction)
 
 
-@op(dtypes=FLOATS, autocast="float32")
+@op(dtypes=FLOATS, autocast="float32", layout=LIKE_INPUT)
 def _soft_margin_loss(input: Array, target: Array, reduction: str) -> Array:
     return reduced(log_one_plus_exp(-input * jnp.broadcast_to(target, input.shape)), reduction)
 
@@ -327,7 +328,7 @@ def soft_margin_loss(
     return _soft_margin_loss(input, target, choose(size_average, reduce, reduction))
 
 
-@op(dtypes=FLOATS, autocast="float32")
+@op(dtypes=FLOATS, autocast="float32", layout=following(1, 0))
 def _kl_div(input: Array, target: Array, reduction: str, log_target: bool) -> Array:
     if log_target:
         losses = jnp.exp(target) * (target - input)

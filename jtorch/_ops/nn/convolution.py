@@ -1,6 +1,7 @@
 """Convolutions of one, two and three dimensions, and their transposes."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import jax.numpy as jnp
@@ -8,15 +9,27 @@ from jax import Array
 
 from jtorch._core.devices import CPU
 from jtorch._core.settings import local
+from jtorch._core.size import Shape
 from jtorch._ops.nn import correlation
 from jtorch._ops.nn.correlation import Geometry, spans_of
 from jtorch._ops.nn.layer_helpers import SAME_NUMBERS, Sizes, per_axis
 from jtorch._tensor import Tensor, op
+from jtorch._tensor.dispatch.layout_rules import (
+    Statics,
+    Strided,
+    channels_last_order,
+    each_result,
+    looks_channels_last,
+    with_unit_dim,
+)
 
 __all__ = [
     "conv1d", "conv2d", "conv3d", "conv_tbc", "conv_transpose1d", "conv_transpose2d",
     "conv_transpose3d",
 ]  # fmt: skip
+
+# Up to this many elements, PyTorch on the CPU convolves one volume with a kernel of its own.
+_SMALL_VOLUME = 20480
 
 
 def _type_mismatch(input: Tensor, **others: Tensor | None) -> Exception | None:
@@ -104,7 +117,25 @@ def _named_padding(padding: str, spans: list[int], stride: tuple[int, ...]) -> A
     return [((span - 1) // 2, span // 2) for span in spans]
 
 
-@op(dtypes=SAME_NUMBERS, widen=False, autocast="lower")
+def _convolved_order(
+    shape: Shape, operands: Sequence[Strided], statics: Statics
+) -> Sequence[int] | None:
+    """Return channels-last if the input or the weight is. Sequences follow only the weight."""
+    (input, weight), (rank, *_, groups, _) = operands[:2], statics["options"]
+    is_batched = len(shape) == rank + 2
+    input = input if is_batched else with_unit_dim(input, 0)
+    if rank == 3 and statics["on_cpu"]:
+        is_single = input[0][0] == groups == 1 and min(weight[0][-2:]) <= 3
+        if is_single and math.prod(input[0]) <= _SMALL_VOLUME:
+            return None
+    if not any(
+        map(looks_channels_last, [with_unit_dim(weight, 2)] if rank == 1 else [input, weight])
+    ):
+        return None
+    return channels_last_order(rank + 2) if is_batched else (*range(1, rank + 1), 0)
+
+
+@op(dtypes=SAME_NUMBERS, widen=False, autocast="lower", layout=each_result(_convolved_order))
 def _convolution(
     input: Array, weight: Array, bias: Array | None, options: tuple[Any, ...], on_cpu: bool
 ) -> Array:

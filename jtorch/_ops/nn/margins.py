@@ -12,6 +12,7 @@ from jtorch._ops.nn.loss_reduction import check_reduction, choose, reduced
 from jtorch._ops.nn.similarity import distance, pairwise_distance
 from jtorch._tensor import FLOATING, REAL_FLOATING, SAME_REAL_FLOATING, Exact, Tensor, op
 from jtorch._tensor.checks import check_indices
+from jtorch._tensor.dispatch.layout_rules import following
 
 __all__ = [
     "cosine_embedding_loss", "hinge_embedding_loss", "margin_ranking_loss", "multi_margin_loss",
@@ -21,7 +22,7 @@ __all__ = [
 _LEAST_SQUARED_LENGTH = 1e-12
 
 
-@op(dtypes=FLOATS, autocast="float32")
+@op(dtypes=FLOATS, autocast="float32", layout=following(1, 0))
 def _hinge_embedding_loss(input: Array, target: Exact, margin: float, reduction: str) -> Array:
     apart = jnp.where(target != 1, at_least(margin - input, 0), 0)
     return reduced(apart + jnp.where(target != -1, input, 0), reduction)
@@ -47,7 +48,7 @@ def _check_ranks(name: str, *arrays: Array) -> None:
         )
 
 
-@op(dtypes=NUMBERS._replace(to_float=True), autocast="float32")
+@op(dtypes=NUMBERS._replace(to_float=True), autocast="float32", layout=following(2, 0, 1))
 def _margin_ranking_loss(
     first: Array, second: Array, target: Array, margin: float, reduction: str
 ) -> Array:

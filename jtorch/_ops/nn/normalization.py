@@ -11,9 +11,11 @@ from jax import Array, lax
 
 from jtorch._core.dtypes import from_numpy_dtype
 from jtorch._core.settings import get_default_dtype
+from jtorch._core.size import Shape
 from jtorch._ops.nn.layer_helpers import FLOATS, INEXACT, NUMBERS, accumulator
 from jtorch._ops.numerics import is_inexact
-from jtorch._tensor import Exact, Scalar, Tensor, op
+from jtorch._tensor import LIKE_IMAGES, LIKE_INPUT, Exact, Scalar, Tensor, op
+from jtorch._tensor.dispatch.layout_rules import Statics, Strided, each_result, like_images
 
 __all__ = [
     "batch_norm", "group_norm", "instance_norm", "layer_norm", "local_response_norm", "rms_norm",
@@ -119,7 +121,7 @@ def _identity(x: Array) -> tuple[Array, Array]:
     return jnp.ones((), x.dtype), jnp.zeros((), x.dtype)
 
 
-@op(dtypes=INEXACT, autocast="cuda_float32")
+@op(dtypes=INEXACT, autocast="cuda_float32", layout=LIKE_IMAGES)
 def rms_norm(
     input: Array,
     normalized_shape: Sequence[int],
@@ -133,7 +135,7 @@ def rms_norm(
     return _rescale("rms_norm", unit, weight, None, normalized_shape)
 
 
-@op(dtypes=FLOATS, autocast="cuda_float32")
+@op(dtypes=FLOATS, autocast="cuda_float32", layout=LIKE_IMAGES)
 def group_norm(
     input: Array,
     num_groups: int,
@@ -170,7 +172,13 @@ def _blend(old: Array, seen: Array, momentum: Array) -> Array:
     return (wide + momentum * (seen.reshape(-1, old.size).mean(0) - wide)).astype(old.dtype)
 
 
-@op(dtypes=FLOATS, widen=False)
+def _normalized_order(
+    shape: Shape, operands: Sequence[Strided], statics: Statics
+) -> Sequence[int] | None:
+    return like_images(shape, operands, statics) if statics["name"] == "batch_norm" else None
+
+
+@op(dtypes=FLOATS, widen=False, layout=each_result(_normalized_order))
 def _batch_norm(
     input: Array,
     running: Sequence[Exact],
@@ -256,7 +264,7 @@ def instance_norm(
     return _normalize_channels(input, running_mean, running_var, *arguments)
 
 
-@op(dtypes=NUMBERS)
+@op(dtypes=NUMBERS, layout=LIKE_INPUT)
 def local_response_norm(
     input: Array, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
 ) -> Array:

@@ -5,7 +5,15 @@ from collections.abc import Sequence
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jtorch._core.size import Shape
 from jtorch._tensor import Scalar, Tensor, op
+from jtorch._tensor.dispatch.layout_rules import (
+    Statics,
+    Strided,
+    common_order,
+    each_result,
+    like_images,
+)
 from jtorch._tensor.writes import checked_number
 
 __all__ = ["pad"]
@@ -35,13 +43,22 @@ def _crop(x: Array, widths: Sequence[tuple[int, int]]) -> Array:
     return lax.slice(x, starts, [size + min(after, 0) for size, (_, after) in zip(x.shape, widths)])
 
 
-@op(widen=False)
+def _padded_order(
+    shape: Shape, operands: Sequence[Strided], statics: Statics
+) -> Sequence[int] | None:
+    mode = statics.get("mode", "constant")
+    if mode == "constant" and max(statics["pad"], default=0) <= 0:
+        return common_order(shape, operands[:1])
+    return None if mode == "circular" else like_images(shape, operands, statics)
+
+
+@op(widen=False, layout=each_result(_padded_order))
 def _constant_pad(input: Array, pad: Sequence[int], value: Scalar | None) -> Array:
     widths = [(*width, 0) for width in _widths(input, pad)]
     return lax.pad(input, jnp.asarray(0 if value is None else value).astype(input.dtype), widths)
 
 
-@op(widen=False)
+@op(widen=False, layout=each_result(_padded_order))
 def _pad(input: Array, pad: Sequence[int], mode: str) -> Array:
     widths, rank = _widths(input, pad), len(pad) // 2
     if mode not in _NUMPY_MODES:

@@ -10,7 +10,7 @@ from jax import Array
 
 from jtorch._ops.nn.layer_helpers import Sizes, per_axis
 from jtorch._ops.nn.pooling_windows import Sliding
-from jtorch._tensor import Dtypes, op
+from jtorch._tensor import LIKE_IMAGES, Dtypes, op
 
 __all__ = [
     "channel_shuffle", "fold", "native_channel_shuffle", "pixel_shuffle", "pixel_unshuffle",
@@ -109,7 +109,7 @@ def _check_divides(name: str, what: str, size: int, divisor: int) -> None:
         )
 
 
-@op(widen=False)
+@op(widen=False, layout=LIKE_IMAGES)
 def pixel_shuffle(input: Array, upscale_factor: int) -> Array:
     """Rearrange `(..., C * r * r, H, W)` as `(..., C, H * r, W * r)`."""
     _check_factor("pixel_shuffle", input, r := upscale_factor)
@@ -120,7 +120,7 @@ def pixel_shuffle(input: Array, upscale_factor: int) -> Array:
     return spread.reshape(*batch, channels // r**2, height * r, width * r)
 
 
-@op(widen=False)
+@op(widen=False, layout=LIKE_IMAGES)
 def pixel_unshuffle(input: Array, downscale_factor: int) -> Array:
     """Rearrange `(..., C, H * r, W * r)` as `(..., C * r * r, H, W)`."""
     _check_factor("pixel_unshuffle", input, r := downscale_factor)
@@ -132,7 +132,7 @@ def pixel_unshuffle(input: Array, downscale_factor: int) -> Array:
     return blocks.reshape(*batch, channels * r**2, height // r, width // r)
 
 
-@op(widen=False)
+@op(widen=False, layout=LIKE_IMAGES)
 def channel_shuffle(input: Array, groups: int) -> Array:
     """Interleave the groups of channels of `(batch, channels, ...)`."""
     _check_factor("channel_shuffle", input, groups)

@@ -7,6 +7,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jtorch._core.size import Shape
 from jtorch._ops.nn.layer_helpers import FLOATS, NUMBERS, Sizes, along, per_axis
 from jtorch._ops.nn.pooling_windows import (
     Adaptive,
@@ -17,6 +18,16 @@ from jtorch._ops.nn.pooling_windows import (
     total,
 )
 from jtorch._tensor import Dtypes, op
+from jtorch._tensor.dispatch.layout_rules import (
+    Layout,
+    Statics,
+    Strided,
+    channels_last_order,
+    each_result,
+    like_images,
+    looks_channels_last,
+    with_unit_dim,
+)
 
 __all__ = [
     "adaptive_avg_pool1d",
@@ -128,10 +139,31 @@ def _average(
     return jnp.moveaxis(lax.div(x, jnp.broadcast_to(counts, x.shape)), -1, axes[-1][0])
 
 
-def _declare(source: Public, name: str, dtypes: Dtypes, widen: bool = True) -> Public:
+def pooled_order(
+    shape: Shape, operands: Sequence[Strided], statics: Statics
+) -> Sequence[int] | None:
+    """Keep images and sequences channels-last, as averaging does. Volumes become contiguous."""
+    pooled = with_unit_dim(operands[0], 2) if len(shape) == 3 else operands[0]
+    return (
+        channels_last_order(len(shape)) if len(shape) < 5 and looks_channels_last(pooled) else None
+    )
+
+
+def _layout(name: str, rank: int) -> Layout:
+    def order(shape: Shape, operands: Sequence[Strided], statics: Statics) -> Sequence[int] | None:
+        if len(shape) != rank + 2 or (name == "max_pool1d" and not statics["return_indices"]):
+            return None
+        return (like_images if name.startswith("max_pool3d") else pooled_order)(
+            shape, operands, statics
+        )
+
+    return each_result(order)
+
+
+def _declare(source: Public, name: str, rank: int, dtypes: Dtypes, widen: bool = True) -> Public:
     source.__name__ = source.__qualname__ = name
-    is_wide = "3d" in name and "lp" not in name
-    return op(dtypes=dtypes, widen=widen, autocast="cpu_float32" if is_wide else None)(source)
+    autocast: Any = "cpu_float32" if rank == 3 and "lp" not in name else None
+    return op(dtypes=dtypes, widen=widen, autocast=autocast, layout=_layout(name, rank))(source)
 
 
 def _max_pool(rank: int, always_indices: bool = False) -> Public:
@@ -150,7 +182,7 @@ def _max_pool(rank: int, always_indices: bool = False) -> Public:
         windows = _sliding(name, input, rank, kernel_size, stride, padding, dilation, ceil_mode)
         return _maximum(input, windows, return_indices or always_indices)
 
-    return _declare(source, name + "_with_indices" * always_indices, NUMBERS, widen=False)
+    return _declare(source, name + "_with_indices" * always_indices, rank, NUMBERS, widen=False)
 
 
 def _adaptive_max_pool(rank: int, always_indices: bool = False) -> Public:
@@ -162,7 +194,7 @@ def _adaptive_max_pool(rank: int, always_indices: bool = False) -> Public:
         check_input(name, input, rank)
         return _maximum(input, windows, return_indices or always_indices)
 
-    return _declare(source, name + "_with_indices" * always_indices, FLOATS, widen=False)
+    return _declare(source, name + "_with_indices" * always_indices, rank, FLOATS, widen=False)
 
 
 def _avg_pool(rank: int) -> Public:
@@ -181,7 +213,7 @@ def _avg_pool(rank: int) -> Public:
         windows = _sliding(name, input, rank, kernel_size, stride, padding, 1, ceil_mode)
         return _average(input, windows, count_include_pad, divisor_override)
 
-    return _declare(source, name, NUMBERS)
+    return _declare(source, name, rank, NUMBERS)
 
 
 def _adaptive_avg_pool(rank: int) -> Public:
@@ -191,7 +223,7 @@ def _adaptive_avg_pool(rank: int) -> Public:
         """Resize to `output_size` by averaging. A size of None keeps the input's."""
         return adaptive_average(name, input, rank, output_size)
 
-    return _declare(source, name, FLOATS)
+    return _declare(source, name, rank, FLOATS)
 
 
 def adaptive_average(name: str, x: Array, rank: int, output_size: Any) -> Array:
@@ -220,7 +252,7 @@ def _lp_pool(rank: int) -> Public:
         sums = _average(input**power, windows) * math.prod(each.size for each in windows)
         return jnp.where(sums == 0, 0, jnp.where(sums == 0, 1, sums) ** (1 / norm_type))
 
-    return _declare(source, name, FLOATS)
+    return _declare(source, name, rank, FLOATS)
 
 
 _RANKS = (1, 2, 3)

@@ -10,8 +10,9 @@ from jtorch._ops.nn.classification import have_one_shape
 from jtorch._ops.nn.layer_helpers import FLOATS, INEXACT, with_floor, with_slope
 from jtorch._ops.nn.loss_reduction import choose, reduced
 from jtorch._ops.numerics import magnitude
-from jtorch._tensor import REAL_FLOATING, Operand, Tensor, op
+from jtorch._tensor import ELEMENTWISE, REAL_FLOATING, Operand, Tensor, op
 from jtorch._tensor.checks import require
+from jtorch._tensor.dispatch.layout_rules import following
 
 __all__ = [
     "gaussian_nll_loss", "huber_loss", "l1_loss", "mse_loss", "poisson_nll_loss", "smooth_l1_loss",
@@ -38,7 +39,7 @@ def _weighted(losses: Array, weight: Array | None, reduction: str) -> Array:
     return reduced(losses * weight, reduction, weight.sum())
 
 
-@op(dtypes=FLOATS, autocast="float32")
+@op(dtypes=FLOATS, autocast="float32", layout=ELEMENTWISE)
 def _mse_loss(input: Array, target: Array, weight: Array | None, reduction: str) -> Array:
     return _weighted(jnp.square(input - target), weight, reduction)
 
@@ -56,7 +57,7 @@ def mse_loss(
     return _mse_loss(input, target, weight, choose(size_average, reduce, reduction))
 
 
-@op(dtypes=INEXACT, autocast="float32")
+@op(dtypes=INEXACT, autocast="float32", layout=ELEMENTWISE)
 def _l1_loss(input: Array, target: Array, weight: Array | None, reduction: str) -> Array:
     return _weighted(magnitude(input - target), weight, reduction)
 
@@ -82,7 +83,7 @@ def _huber(error: Array, delta: float) -> Array:
     return with_slope(value, lambda x, _: jnp.clip(x, -delta, delta))(error)
 
 
-@op(dtypes=FLOATS, autocast="float32")
+@op(dtypes=FLOATS, autocast="float32", layout=ELEMENTWISE)
 def _huber_loss(
     input: Array, target: Array, weight: Array | None, reduction: str, delta: float
 ) -> Array:
@@ -103,7 +104,7 @@ def huber_loss(
     return _huber_loss(input, target, weight, reduction, delta)
 
 
-@op(dtypes=FLOATS, autocast="float32")
+@op(dtypes=FLOATS, autocast="float32", layout=ELEMENTWISE)
 def _smooth_l1_loss(input: Array, target: Array, reduction: str, beta: float) -> Array:
     if beta < 0:
         raise RuntimeError(f"smooth_l1_loss does not support negative values for beta: {beta}")
@@ -124,7 +125,7 @@ def smooth_l1_loss(
     return _smooth_l1_loss(input, target, choose(size_average, reduce, reduction), beta)
 
 
-@op(dtypes=REAL_FLOATING, autocast="float32")
+@op(dtypes=REAL_FLOATING, autocast="float32", layout=ELEMENTWISE)
 def _poisson_nll_loss(
     input: Array, target: Array, log_input: bool, full: bool, eps: float, reduction: str
 ) -> Array:
@@ -152,7 +153,7 @@ def poisson_nll_loss(
     return _poisson_nll_loss(input, target, log_input, full, eps, reduction)
 
 
-@op(dtypes=FLOATS)
+@op(dtypes=FLOATS, layout=following(2, 0, 1))
 def _gaussian_nll_loss(
     input: Array, target: Array, var: Operand, full: bool, eps: float, reduction: str
 ) -> tuple[Array, Array]:

@@ -10,9 +10,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jtorch._core.size import Shape
 from jtorch._ops.nn.layer_helpers import NUMBERS, Sizes, along
-from jtorch._ops.nn.pooling import adaptive_average
+from jtorch._ops.nn.pooling import adaptive_average, pooled_order
 from jtorch._tensor import Tensor, op
+from jtorch._tensor.dispatch.layout_rules import Statics, Strided, each_result, like_images
 
 __all__ = ["interpolate", "upsample", "upsample_bilinear", "upsample_nearest"]
 
@@ -159,7 +161,13 @@ def _check_mode(mode: str, rank: int, align_corners: bool | None, antialias: boo
         raise ValueError("Lanczos mode requires antialias=True, and does not align corners")
 
 
-@op(dtypes=NUMBERS, autocast="cuda_float32")
+def _resized_order(
+    shape: Shape, operands: Sequence[Strided], statics: Statics
+) -> Sequence[int] | None:
+    return (pooled_order if statics["mode"] == "area" else like_images)(shape, operands, statics)
+
+
+@op(dtypes=NUMBERS, autocast="cuda_float32", layout=each_result(_resized_order))
 def interpolate(
     input: Array,
     size: Sizes | None = None,

@@ -7,12 +7,12 @@ from jtorch._core.size import wrap_dim
 from jtorch._ops.nn.layer_helpers import FLOATS, INEXACT, at_least, with_floor
 from jtorch._ops.numerics import Dims, axes_of
 from jtorch._ops.reduction.norms import p_norm
-from jtorch._tensor import FLOATING, op
+from jtorch._tensor import FLOATING, LIKE_INPUT, op
 
 __all__ = ["cosine_similarity", "normalize", "pairwise_distance"]
 
 
-@op(dtypes=INEXACT, autocast="cuda_float32")
+@op(dtypes=INEXACT, autocast="cuda_float32", layout=LIKE_INPUT)
 def normalize(input: Array, p: float = 2.0, dim: Dims = 1, eps: float = 1e-12) -> Array:
     """Divide by the `p`-norm along `dim`, or by `eps` if that is greater."""
     return input / at_least(p_norm(input, p, axes_of(input, dim), True), eps)

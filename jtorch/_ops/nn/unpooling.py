@@ -14,6 +14,7 @@ from jtorch._ops.numerics import derivative
 from jtorch._ops.random.basic_samplers import rand
 from jtorch._tensor import SAME_REAL_FLOATING, Exact, Tensor, op
 from jtorch._tensor.checks import check_indices
+from jtorch._tensor.dispatch.layout_rules import each_result, like_images
 
 __all__ = [
     "fractional_max_pool2d", "fractional_max_pool2d_with_indices", "fractional_max_pool3d",
@@ -110,7 +111,11 @@ def _unpooled_size(name: str, space: Sequence[int], output_size: Any, *options: 
     return asked
 
 
-@op(dtypes=FLOATS, widen=False, autocast="cpu_float32")
+def _unpooled_order(shape: Any, operands: Any, statics: Any) -> Sequence[int] | None:
+    return like_images(shape, operands, statics) if len(shape) == 4 else None
+
+
+@op(dtypes=FLOATS, widen=False, autocast="cpu_float32", layout=each_result(_unpooled_order))
 def _max_unpool(
     input: Array,
     indices: Exact,

@@ -8,6 +8,7 @@ from jax import Array, lax
 
 from jtorch._core.size import wrap_dim, wrap_dims
 from jtorch._tensor import Dtypes, Operand, Scalar, Tensor, composite, op
+from jtorch._tensor.dispatch.layout_rules import common_order, each_result
 
 __all__ = ["cumulative_trapezoid", "diff", "gradient", "trapezoid", "trapz"]
 
@@ -26,7 +27,11 @@ def diff(
     return _diff(input, n, dim, *((prepend, append) if n else (None, None)))
 
 
-@op(widen=False)
+def _differenced_order(shape: Any, operands: Any, _: Any) -> Sequence[int] | None:
+    return common_order(shape, operands) if len(operands) == 1 else None
+
+
+@op(widen=False, layout=each_result(_differenced_order))
 def _diff(input: Array, n: int, dim: int, prepend: Array | None, append: Array | None) -> Array:
     if not input.ndim:
         raise RuntimeError("diff expects input to be at least one-dimensional")

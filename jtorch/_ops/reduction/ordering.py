@@ -3,6 +3,7 @@
 Each finds indices with one op and reads the values with another, so a gradient never sorts again.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import jax
@@ -11,10 +12,11 @@ import numpy as np
 from jax import Array, lax
 
 from jtorch import return_types
-from jtorch._core.size import wrap_dim
+from jtorch._core.size import Shape, wrap_dim
 from jtorch._ops.indexing.gathering import take_along
-from jtorch._tensor import REAL, Dtypes, Exact, Index, Tensor, composite, from_host, op
+from jtorch._tensor import LIKE_INPUT, REAL, Dtypes, Exact, Index, Tensor, composite, from_host, op
 from jtorch._tensor.checks import is_cheap_to_read, require
+from jtorch._tensor.dispatch.layout_rules import Statics, Strided, each_result, following
 
 __all__ = [
     "argsort", "kthvalue", "median", "mode", "msort", "nanmedian", "nanquantile", "quantile",
@@ -67,7 +69,7 @@ def _extreme_places(input: Array, k: int, dim: int, largest: bool) -> Array:
     return jnp.moveaxis(lax.top_k(keys, k)[1], -1, dim).astype("int64")
 
 
-@op(widen=False)
+@op(widen=False, layout=following(1))
 def _values_at(input: Array, dim: int, places: Index) -> Array:
     dim = wrap_dim(dim, input.ndim)
     if places.ndim == input.ndim:
@@ -85,7 +87,7 @@ def _pair(result: Any, input: Tensor, dim: int, places: Tensor) -> Any:
     return result(_values_at(input, dim, places), _bounded(places, input, dim))
 
 
-@op(dtypes=REAL, widen=False)
+@op(dtypes=REAL, widen=False, layout=LIKE_INPUT)
 def _sort(input: Array, dim: int, descending: bool) -> Array:
     return sorting_order(input, wrap_dim(dim, input.ndim), descending)
 
@@ -230,7 +232,17 @@ def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
     return _pair(return_types.mode, input, dim, _mode(input, dim, keepdim))
 
 
-@op(dtypes=Dtypes("f"), autocast="cpu_float32")
+def _quantiles_innermost(
+    shape: Shape, operands: Sequence[Strided], statics: Statics
+) -> Sequence[int] | None:
+    return (*range(1, len(shape)), 0) if operands[1][0] else None
+
+
+@op(
+    dtypes=Dtypes("f"),
+    autocast="cpu_float32",
+    layout=each_result(_quantiles_innermost, always=True),
+)
 def _quantile(
     input: Array, q: Exact, dim: int | None, keepdim: bool, interpolation: str, skip_nan: bool
 ) -> Array:

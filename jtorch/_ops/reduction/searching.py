@@ -113,7 +113,7 @@ def _distinct(input: Tensor, dim: int | None, sort: bool, wanted: tuple[bool, bo
     is_new[1:] = (rows[1:] != rows[:-1]).any(1)
     starts = np.flatnonzero(is_new)
     values = items[order[starts]]
-    results = [values if dim is None else np.ascontiguousarray(np.moveaxis(values, 0, dim))]
+    results = [np.ascontiguousarray(values)]
     if wanted[0]:
         inverse = np.empty_like(order)
         inverse[order] = np.cumsum(is_new) - 1
@@ -121,6 +121,7 @@ def _distinct(input: Tensor, dim: int | None, sort: bool, wanted: tuple[bool, bo
     if wanted[1]:
         results.append(np.diff(starts, append=len(rows)))
     distinct, *others = (from_host(each, input.device) for each in results)
+    distinct = distinct.movedim(0, dim) if dim else distinct
     distinct = without_derivative("unique" if sort else "unique_consecutive", distinct, input)
     return (distinct, *others) if others else distinct
 

@@ -10,8 +10,16 @@ import numpy as np
 from jax import Array, lax
 
 from jtorch._core import dtypes
-from jtorch._core.size import as_shape, wrap_dim
+from jtorch._core.size import Shape, as_shape, wrap_dim
 from jtorch._tensor import Tensor, composite, op
+from jtorch._tensor.dispatch.layout_rules import (
+    Statics,
+    Strided,
+    channels_last_order,
+    each_result,
+    looks_channels_last,
+    with_unit_dim,
+)
 
 __all__ = [
     "atleast_1d", "atleast_2d", "atleast_3d", "block_diag", "cartesian_prod", "cat", "column_stack",
@@ -25,7 +33,25 @@ def _check_listed(tensors: Any) -> None:
         raise TypeError("argument 'tensors' must be tuple of Tensors, not Tensor")
 
 
-@op(widen=False, check=_check_listed)
+def _joined_order(
+    shape: Shape, operands: Sequence[Strided], statics: Statics
+) -> Sequence[int] | None:
+    return channels_last_order(len(shape)) if all(map(looks_channels_last, operands)) else None
+
+
+def _stacked_order(
+    shape: Shape, operands: Sequence[Strided], statics: Statics
+) -> Sequence[int] | None:
+    """Return the order of a concatenation whose joined dimension is then split in two."""
+    rank, at = len(shape) - 1, statics["dim"] % len(shape)
+    if at == rank:
+        return _joined_order(shape, [with_unit_dim(each, at) for each in operands], statics)
+    if (joined := _joined_order(shape[1:], operands, statics)) is None:
+        return None
+    return [new for dim in joined for new in range(dim + (dim > at), dim + (dim >= at) + 1)]
+
+
+@op(widen=False, check=_check_listed, layout=each_result(_joined_order))
 def cat(tensors: Sequence[Array], dim: int = 0) -> Array:
     """Join tensors along an existing dimension. Those of shape `(0,)` are skipped."""
     if not tensors:
@@ -54,7 +80,7 @@ def cat(tensors: Sequence[Array], dim: int = 0) -> Array:
     return lax.concatenate(list(parts.values()), dim)
 
 
-@op(widen=False, check=_check_listed)
+@op(widen=False, check=_check_listed, layout=each_result(_stacked_order))
 def stack(tensors: Sequence[Array], dim: int = 0) -> Array:
     """Join tensors of one shape along a new dimension."""
     if not tensors:

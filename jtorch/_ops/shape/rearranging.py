@@ -9,8 +9,15 @@ import numpy as np
 from jax import Array, lax
 
 from jtorch._core import dtypes
-from jtorch._core.size import as_shape, wrap_dim, wrap_dims
-from jtorch._tensor import NUMERIC, Scalar, Tensor, composite, from_host, method, op
+from jtorch._core.size import Shape, as_shape, wrap_dim, wrap_dims
+from jtorch._tensor import LIKE_INPUT, NUMERIC, Scalar, Tensor, composite, from_host, method, op
+from jtorch._tensor.dispatch.layout_rules import (
+    Statics,
+    Strided,
+    common_order,
+    each_result,
+    like_images,
+)
 
 __all__ = [
     "as_strided_scatter", "diag", "diag_embed", "diagflat", "diagonal_scatter", "flip", "fliplr",
@@ -87,7 +94,7 @@ def repeat_interleave(
     return result
 
 
-@op(widen=False)
+@op(widen=False, layout=LIKE_INPUT)
 def _flip(input: Array, dims: tuple[int, ...]) -> Array:
     wrapped = wrap_dims(dims, input.ndim)
     return lax.rev(input, wrapped) if input.ndim else input
@@ -120,7 +127,13 @@ def flipud(input: Tensor) -> Tensor:
     return _flip(input, (0,))
 
 
-@op(method=True, widen=False)
+def _rolled_order(
+    shape: Shape, operands: Sequence[Strided], statics: Statics
+) -> Sequence[int] | None:
+    return None if statics["dims"] in (None, ()) else like_images(shape, operands, statics)
+
+
+@op(method=True, widen=False, layout=each_result(_rolled_order))
 def roll(input: Array, shifts: Any, dims: Any = None) -> Array:
     """Shift elements along dimensions, wrapping round. Without `dims`, shift them as one row."""
     steps, axes = as_shape((shifts,)), () if dims is None else as_shape((dims,))
@@ -136,7 +149,23 @@ def roll(input: Array, shifts: Any, dims: Any = None) -> Array:
     return rolled.reshape(input.shape)
 
 
-@op(method=True, widen=False)
+def _rotated_order(
+    shape: Shape, operands: Sequence[Strided], statics: Statics
+) -> Sequence[int] | None:
+    order, (first, second) = (
+        common_order(operands[0][0], operands),
+        wrap_dims(statics["dims"], len(shape)),
+    )
+    if statics["k"] % 4 == 0:
+        return None
+    return (
+        [{first: second, second: first}.get(dim, dim) for dim in order]
+        if statics["k"] % 2
+        else order
+    )
+
+
+@op(method=True, widen=False, layout=each_result(_rotated_order, always=True))
 def rot90(input: Array, k: int = 1, dims: Sequence[int] = (0, 1)) -> Array:
     """Rotate by `k` quarter turns, from the first of two dimensions towards the second."""
     _check_at_least("rot90", input, 2)

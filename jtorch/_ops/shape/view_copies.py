@@ -40,6 +40,10 @@ def _narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     return view_functions.narrow(input, dim, start, length)
 
 
+def _view(input: Tensor, *size: Any, **options: Any) -> Tensor:
+    return input.contiguous().view(*size, **options)
+
+
 def _slice(
     input: Tensor, dim: int = 0, start: Any = None, end: Any = None, step: int = 1
 ) -> Tensor:
@@ -65,4 +69,4 @@ unfold_copy = _copying(view_functions.unfold)
 unsqueeze_copy = _copying(view_functions.unsqueeze)
 view_as_complex_copy = _copying(view_functions.view_as_complex)
 view_as_real_copy = _copying(view_functions.view_as_real)
-view_copy = _copying(view_functions.view)
+view_copy = _copying(_view)

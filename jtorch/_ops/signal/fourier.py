@@ -7,10 +7,12 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from jtorch._core.size import as_shape, wrap_dim
+from jtorch._core import geometry
+from jtorch._core.size import Shape, as_shape, wrap_dim
 from jtorch._ops.creation.factories import tensor
 from jtorch._tensor import FLOATING, Tensor, composite, op
 from jtorch._tensor.dispatch.declaration import Public
+from jtorch._tensor.dispatch.layout_rules import Statics, Strided, each_result, strides_in
 
 __all__ = [
     "fft", "fft2", "fftfreq", "fftn", "fftshift", "hfft", "hfft2", "hfftn", "ifft", "ifft2",
@@ -25,15 +27,15 @@ _FROM_REAL, _TO_REAL = ("rfft", "ihfft"), ("irfft", "hfft")
 _MOST_AXES = 3  # XLA transforms no more at once.
 
 
-def _lengths(kind: str, input: Array, sizes: Integers, dims: Integers) -> dict[int, Any]:
+def _lengths(kind: str, shape: Shape, sizes: Integers, dims: Integers) -> dict[int, Any]:
     """Return the length of the signal along each dimension to transform."""
     if dims is None:
-        if sizes is not None and len(sizes) > input.ndim:
-            raise RuntimeError(f"Got shape with {len(sizes)} values for {input.ndim} dimensions.")
-        dims = tuple(range(0 if sizes is None else input.ndim - len(sizes), input.ndim))
-    if dims and not input.ndim:
+        if sizes is not None and len(sizes) > len(shape):
+            raise RuntimeError(f"Got shape with {len(sizes)} values for {len(shape)} dimensions.")
+        dims = tuple(range(0 if sizes is None else len(shape) - len(sizes), len(shape)))
+    if dims and not shape:
         raise IndexError(f"Dimension specified as {dims[0]} but tensor has no dimensions")
-    axes = [wrap_dim(dim, input.ndim) for dim in dims]
+    axes = [wrap_dim(dim, len(shape)) for dim in dims]
     if len(set(axes)) < len(axes):
         raise RuntimeError(f"FFT dims must be unique, but got {list(dims)}")
     if sizes is not None and len(sizes) != len(axes):
@@ -43,7 +45,7 @@ def _lengths(kind: str, input: Array, sizes: Integers, dims: Integers) -> dict[i
     lengths = {}
     for axis, size in zip(axes, sizes or [-1] * len(axes)):
         halved = kind in _TO_REAL and axis == axes[-1]
-        whole = 2 * (input.shape[axis] - 1) if halved else input.shape[axis]
+        whole = 2 * (shape[axis] - 1) if halved else shape[axis]
         lengths[axis] = whole if size == -1 else size
         if lengths[axis] < 1:
             raise RuntimeError(f"Invalid number of data points ({lengths[axis]}) specified")
@@ -64,7 +66,29 @@ def _along(function: Any, input: Array, axes: Sequence[int], norm: str | None) -
     return input
 
 
-@op(dtypes=FLOATING, widen=False, autocast="cpu_float32")
+def _transformed_order(
+    shape: Shape, operands: Sequence[Strided], statics: Statics
+) -> Sequence[int] | None:
+    """Each pass of a transform moves its dimensions innermost. A real pass takes one alone."""
+    kind, (input,) = statics["kind"], operands
+    lengths = _lengths(kind, input[0], statics["sizes"], statics["dims"])
+    axes = list(lengths)
+    if kind in _TO_REAL:
+        lengths[axes[-1]] = lengths[axes[-1]] // 2 + 1
+    is_padded = any(lengths[axis] > input[0][axis] for axis in axes)
+    order = [*range(len(shape))] if is_padded else geometry.memory_order(strides_in(input))
+    passes = [axes] if kind in ("fft", "ifft") else [axes[:-1], axes[-1:]]
+    for moved in passes[::-1] if kind == "ihfft" else passes:
+        order.sort(key=moved.__contains__)
+    return order
+
+
+@op(
+    dtypes=FLOATING,
+    widen=False,
+    autocast="cpu_float32",
+    layout=each_result(_transformed_order, always=True),
+)
 def _fft(input: Array, kind: str, sizes: Integers, dims: Integers, norm: str | None) -> Array:
     if input.dtype.itemsize < 4:
         raise RuntimeError(f"{kind}: Unsupported dtype {input.dtype}. Convert it with .float().")
@@ -72,7 +96,7 @@ def _fft(input: Array, kind: str, sizes: Integers, dims: Integers, norm: str | N
         raise RuntimeError(f"{kind} expects a real input tensor, but got {input.dtype}")
     if norm not in _OPPOSITE_NORM:
         raise RuntimeError(f'Invalid normalization mode: "{norm}"')
-    lengths = _lengths(kind, input, sizes, dims)
+    lengths = _lengths(kind, input.shape, sizes, dims)
     axes = list(lengths)
     if kind in _FROM_REAL + _TO_REAL:
         lengths[axes[-1]] = int(lengths[axes[-1]])  # JAX's gradient asks whether it is even.

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from jtorch import Tensor
+from jtorch.backends import mha
 from jtorch.nn import functional as F
 from jtorch.nn import init
 from jtorch.nn.modules.linear import NonDynamicallyQuantizableLinear
@@ -129,7 +130,26 @@ class MultiheadAttention(Module):
             is_causal=is_causal,
             **separate,
         )
-        return output.transpose(0, 1) if is_transposed else output, weights
+        if is_transposed:
+            output = output.transpose(0, 1)
+            if query is key is value and self._infers_batch_first(
+                output, key_padding_mask, attn_mask
+            ):
+                output = output.contiguous()
+        return output, weights
+
+    def _infers_batch_first(self, output: Tensor, *masks: Tensor | None) -> bool:
+        """Return whether PyTorch's self-attention would take its path for inference."""
+        return not (
+            self.training
+            or output.requires_grad
+            or self.num_heads % 2
+            or self.in_proj_bias is None
+            or self.bias_k is not None
+            or self.add_zero_attn
+            or any(mask is not None and mask.is_floating_point() for mask in masks)
+            or not mha.get_fastpath_enabled()
+        )
 
 
 __all__ = ["MultiheadAttention"]

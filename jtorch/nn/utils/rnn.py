@@ -163,9 +163,9 @@ def pad_packed_sequence(
         )
     grid = _Grid.of(sequence, total_length or 0)
     padded, lengths = grid.pad(sequence.data, padding_value), grid.is_filled.sum(0)
+    padded = padded.transpose(0, 1) if batch_first else padded
     if (order := sequence.unsorted_indices) is not None:
-        padded, lengths = padded.index_select(1, order), lengths[order.tolist()]
-    padded = padded.transpose(0, 1).contiguous() if batch_first else padded
+        padded, lengths = padded.index_select(int(not batch_first), order), lengths[order.tolist()]
     return padded, jtorch.tensor(lengths, device="cpu")
 
 

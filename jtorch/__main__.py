@@ -1,9 +1,12 @@
 """Run a PyTorch script or module on jtorch, or examine one without running it."""
 
 import argparse
+import io
 import os
+import pkgutil
 import runpy
 import sys
+import types
 from pathlib import Path
 
 import jtorch
@@ -62,14 +65,32 @@ def main(arguments: list[str]) -> None:
         sys.exit(_check(options.check))
     sys.path.append(Inherited("<jtorch as torch>"))
     sys.argv[:] = [options.script or options.module, *arguments[count:]]
+    # The program keeps `__main__` after its last line, for its threads and `atexit` hooks.
+    program = sys.modules["__main__"] = types.ModuleType("__main__")
     if options.module:
         # A module of `torch` has its code under jtorch's name.
-        prefix = "j" * options.module.startswith("torch.")
-        runpy.run_module(prefix + options.module, run_name="__main__", alter_sys=True)
+        _run_module("j" * options.module.startswith("torch.") + options.module)
     else:
-        if not sys.flags.safe_path:
-            sys.path[0] = os.path.dirname(os.path.realpath(options.script))
-        runpy.run_path(options.script, run_name="__main__")
+        _run_script(os.path.abspath(options.script), program)
+
+
+def _run_module(name: str, alter_argv: bool = True) -> None:
+    """Do what the interpreter does for `-m`; runpy's public functions give `__main__` back."""
+    runpy._run_module_as_main(name, alter_argv)  # type: ignore[attr-defined]
+
+
+def _run_script(path: str, program: types.ModuleType) -> None:
+    if pkgutil.get_importer(path):  # A folder or a zip file.
+        sys.path[: 0 if sys.flags.safe_path else 1] = [path]
+        _run_module("__main__", alter_argv=False)
+        return
+    if not sys.flags.safe_path:
+        sys.path[0] = os.path.dirname(os.path.realpath(path))
+    with open(path, "rb") as file:
+        source = file.read()
+    code = pkgutil.read_code(io.BytesIO(source)) or compile(source, path, "exec", dont_inherit=True)
+    program.__file__ = path
+    exec(code, vars(program))
 
 
 if __name__ == "__main__":

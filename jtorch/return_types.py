@@ -38,11 +38,21 @@ def _describe(self: Any) -> str:
     return f"torch.return_types.{type(self).__name__}(\n{fields})"
 
 
+def _new(cls: Any, *values: Any, **named: Any) -> Any:
+    """Take the fields one by one, or in one sequence, as PyTorch's own classes and pickles do."""
+    if values and type(values[0]) in (tuple, list) and not named:
+        match values:
+            case (sequence,) | (sequence, dict()):
+                values = sequence
+    return cls._from_fields(cls, *values, **named)
+
+
 def __getattr__(name: str) -> Any:
     if name not in _FIELDS:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    members = {"__slots__": (), "__module__": __name__, "__repr__": _describe}
-    made = type(name, (collections.namedtuple(name, _FIELDS[name]),), members)
+    base = collections.namedtuple(name, _FIELDS[name])  # type: ignore[misc]
+    members = {"__slots__": (), "__module__": __name__, "__repr__": _describe, "__new__": _new}
+    made = type(name, (base,), members | {"_from_fields": staticmethod(base.__new__)})
     return globals().setdefault(name, made)
 
 

@@ -1,9 +1,11 @@
 """The memory behind tensors."""
 
+import io
 from typing import Any
 
 import numpy as np
 
+import jtorch
 from jtorch._core import dtypes
 from jtorch._tensor.storage.typed import TypedStorage as TypedStorage
 from jtorch._tensor.storage.untyped import UntypedStorage as UntypedStorage
@@ -32,3 +34,8 @@ LEGACY_TYPES = {
     if not (name := f"{dtype.title}Storage").startswith(("UInt", "Float8"))
 }
 globals().update(LEGACY_TYPES)
+
+
+def _load_from_bytes(b: bytes) -> Any:
+    """Rebuild a storage of PyTorch's plain pickles, which hold each as a checkpoint of its own."""
+    return jtorch.load(io.BytesIO(b), weights_only=True)

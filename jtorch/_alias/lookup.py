@@ -1,6 +1,8 @@
 """Serves the table's names as modules and attributes of jtorch."""
 
+import contextlib
 import importlib
+import pickle
 import sys
 from importlib.machinery import ModuleSpec
 from types import ModuleType
@@ -38,12 +40,16 @@ def _served() -> dict[str, dict[str, Any]]:
 
 def _attribute(module: str, name: str) -> Any:
     from jtorch._alias import stand_ins, table
+    from jtorch.serialization._names import COMPILED_MODULES, import_torch_global
 
     path = module.partition(".")[2]
     dotted = f"{path}.{name}".lstrip(".")
     names = _served().get(path, {})
     if name in names:
         return stand_ins.build(dotted, names[name])
+    if f"torch.{path}" in COMPILED_MODULES and not name.startswith("__"):
+        with contextlib.suppress(pickle.UnpicklingError):
+            return import_torch_global(f"torch.{path}", name)
     reason = table.reason_for(dotted)
     explained = f". jtorch lacks torch.{dotted}: {reason}" if reason else ""
     raise AttributeError(f"module '{module}' has no attribute '{name}'{explained}")

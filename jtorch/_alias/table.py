@@ -18,6 +18,9 @@ from jtorch._alias.stand_ins import (
     unchanged,
     unusable,
 )
+from jtorch.serialization._locations import Locator
+from jtorch.serialization._names import ALIASES, COMPILED_MODULES
+from jtorch.serialization._rebuild import BUILDERS, DEVICE_BUILDERS, DeviceTensorBuilder
 
 Table = dict[str, dict[str, Any]]
 
@@ -101,7 +104,6 @@ IMPORTED: Table = {
         **each("_jit_set_profiling_executor _jit_set_profiling_mode", nothing),
         **each("_jit_override_can_fuse_on_cpu _jit_override_can_fuse_on_gpu", nothing),
         **each("_jit_set_nvfuser_enabled _jit_set_texpr_fuser_enabled", nothing),
-        **each("TensorBase _TensorBase", Same("jtorch:Tensor")),
         **unusable("Graph Value"),
         "DispatchKey": enum.Flag("DispatchKey", "AutocastCPU AutocastCUDA AutocastXPU"),
         "DispatchKeySet": lambda key: key,
@@ -120,10 +122,6 @@ IMPORTED: Table = {
     "_higher_order_ops.associative_scan": unusable("associative_scan"),
     "_subclasses": unusable("FakeTensor FakeTensorMode"),
     "_subclasses.fake_tensor": {**unusable("FakeTensor FakeTensorMode"), "is_fake": never},
-    "_utils": {
-        name: Same(f"jtorch.serialization._rebuild:{name}")
-        for name in ("_rebuild_parameter", "_rebuild_tensor", "_rebuild_tensor_v2")
-    },
     "ao.quantization": unusable("DeQuantStub QuantStub"),
     "autograd.profiler": unusable("emit_nvtx"),
     "cuda": unusable("CUDAGraph StreamContext graph"),
@@ -173,8 +171,26 @@ IMPORTED: Table = {
     "utils.flop_counter": unusable("FlopCounterMode"),
 }
 
+
+def _pickled() -> Table:
+    """Return the private names that PyTorch's plain pickles import."""
+    entries = {
+        **{name: builder for name, builder in BUILDERS.items() if ".return_types." not in name},
+        **dict.fromkeys(DEVICE_BUILDERS, DeviceTensorBuilder(Locator(None))),
+        **{name: Same(target) for name, target in ALIASES.items()},
+        "torch._utils.torch": Same("jtorch"),  # PyTorch's memory formats are pickled through it.
+    }
+    table: Table = {module.partition(".")[2]: {} for module in COMPILED_MODULES}
+    for full_name, entry in entries.items():
+        path, _, name = full_name.partition(".")[2].rpartition(".")
+        table.setdefault(path, {})[name] = entry
+    return table
+
+
+_PICKLED = _pickled()
 EVERYTHING: Table = {
-    path: ADVICE.get(path, {}) | IMPORTED.get(path, {}) for path in sorted(ADVICE | IMPORTED)
+    path: ADVICE.get(path, {}) | IMPORTED.get(path, {}) | _PICKLED.get(path, {})
+    for path in sorted(ADVICE | IMPORTED | _PICKLED)
 }
 
 # Why names are left out. Each reason covers the names listed, and everything below them.

@@ -19,10 +19,11 @@ def publish(module: str) -> None:
 def publish_methods(cls: type) -> None:
     """Name a class's methods after it, unless they are public functions too."""
     for name in dir(cls):
-        method: Any = getattr(cls, name, None)
+        method = getattr(cls, name, None)
         if isinstance(method, FunctionType) and _is_homeless(method):
-            own = method.__name__ if method is getattr(cls, method.__name__, None) else name
-            method.__module__, method.__qualname__ = cls.__module__, f"{cls.__qualname__}.{own}"
+            has_own_name = id(getattr(cls, method.__name__, None)) == id(method)
+            method.__module__ = cls.__module__
+            method.__qualname__ = f"{cls.__qualname__}.{method.__name__ if has_own_name else name}"
 
 
 def _is_homeless(obj: Any) -> bool:

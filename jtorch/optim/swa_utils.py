@@ -168,3 +168,12 @@ class SWALR(LRScheduler):
         return [
             goal + (rate - goal) * kept for rate, goal in zip(self._read(), self._read("swa_lr"))
         ]
+
+    # PyTorch's pickles name these two.
+    @staticmethod
+    def _cosine_anneal(t: float) -> float:
+        return 1 - ANNEALING["cos"](t)
+
+    @staticmethod
+    def _linear_anneal(t: float) -> float:
+        return t

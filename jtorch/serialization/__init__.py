@@ -10,6 +10,7 @@ from jtorch.serialization._describe import (
     get_unsafe_globals_in_checkpoint as get_unsafe_globals_in_checkpoint,
 )
 from jtorch.serialization._errors import DamagedFileError as DamagedFileError
+from jtorch.serialization._errors import SourceChangeWarning as SourceChangeWarning
 from jtorch.serialization._load import load as load
 from jtorch.serialization._locations import default_restore_location as default_restore_location
 from jtorch.serialization._locations import location_tag as location_tag

@@ -12,6 +12,10 @@ class DamagedFileError(RuntimeError, pickle.UnpicklingError):
     """
 
 
+class SourceChangeWarning(Warning):
+    """For programs that filter it. It is never given, since saved source text is not compared."""
+
+
 class _Brief(reprlib.Repr):
     def repr_int(self, x: int, level: int) -> str:
         return repr(x) if x.bit_length() <= 256 else f"<int of {x.bit_length()} bits>"

@@ -49,5 +49,8 @@ def _identify(head: bytes) -> str:
     if head[257:262] == b"ustar":
         return "a tar archive. Unpack it, or if PyTorch 0.1 wrote it, save it again with PyTorch"
     if head.startswith(pickle.PROTO):
-        return "a plain pickle (invalid magic number). If you trust it, read it with pickle.load"
+        return (
+            "a plain pickle (invalid magic number). If you trust it, read it with pickle.load, "
+            "after install_as_torch() if it holds PyTorch's tensors"
+        )
     return f"of an unknown kind that starts with {head[:16]!r}"

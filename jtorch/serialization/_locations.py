@@ -19,21 +19,17 @@ _SUPPORTED = "jtorch has 'cpu', 'cuda' and 'meta'"
 
 
 class Locator:
-    """Applies one `map_location`, which is checked before anything is read."""
+    """Applies one `map_location`, of which only the entries that are used must be valid."""
 
     def __init__(self, map_location: MapLocation) -> None:
         self._function = None
         self._everything = None
-        self._renamed: dict[str, str] = {}
+        self._renamed: dict[str, Any] = {}
         self._devices: dict[str, jtorch.device] = {}
         if isinstance(map_location, (str, jtorch.device)):
             self._everything = _checked_target(map_location)
         elif isinstance(map_location, Mapping):
-            self._renamed = {
-                str(saved): _checked_target(target)
-                for saved, target in map_location.items()
-                if target is not None
-            }
+            self._renamed = {str(saved): target for saved, target in map_location.items()}
         elif callable(map_location):
             self._function = map_location
         elif map_location is not None:
@@ -63,8 +59,9 @@ class Locator:
 
     def _device(self, saved: str) -> jtorch.device:
         if saved not in self._devices:
-            target = self._everything or self._renamed.get(saved, saved)
-            self._devices[saved] = _available_device(target)
+            target = self._everything or self._renamed.get(saved)
+            location = saved if target is None else _checked_target(target)
+            self._devices[saved] = _available_device(location)
         return self._devices[saved]
 
 

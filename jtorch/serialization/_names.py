@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import pickle
+import pkgutil
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -28,12 +29,21 @@ _RENAMED_MODULES = {
     "pathlib._local": "pathlib",
 }
 _RENAMED_BUILTINS = {"long": "int", "unicode": "str", "xrange": "range"}
-#: Where PyTorch's compiled functions are found in jtorch.
-_COMPILED_MODULES = {
-    "torch._C._nn": "torch.nn.functional",
-    "torch._C._fft": "torch.fft",
-    "torch._C._linalg": "torch.linalg",
-    "torch._C._special": "torch.special",
+#: Where the functions of PyTorch's compiled modules are found, and the prefix that they lose.
+COMPILED_MODULES = {
+    "torch._C._nn": ("nn.functional", ""),
+    "torch._C._fft": ("fft", "fft_"),
+    "torch._C._linalg": ("linalg", "linalg_"),
+    "torch._C._sparse": ("sparse", "_sparse_"),
+    "torch._C._special": ("special", "special_"),
+}
+#: Other private names in PyTorch's pickles, and the public objects that they stand for.
+ALIASES = {
+    "torch._C.TensorBase": "jtorch.Tensor",
+    "torch._C._TensorBase": "jtorch.Tensor",
+    "torch._C._VariableFunctionsClass": "jtorch",
+    "torch._C._nn.log_sigmoid": "jtorch.nn.functional.logsigmoid",
+    "torch.nn.functional._threshold": "jtorch.nn.functional.threshold",
 }
 
 
@@ -74,11 +84,11 @@ def torch_name(module: str, name: str) -> tuple[str, str]:
 
 def import_torch_global(module: str, name: str) -> Any:
     """Return jtorch's counterpart of any global of PyTorch. Only for files that are trusted."""
-    if (module, name) == ("torch._C", "_VariableFunctionsClass"):
-        return jtorch
-    if module in _COMPILED_MODULES:
-        name = name.removeprefix(module.rpartition("._")[2] + "_")
-        module = _COMPILED_MODULES[module]
+    if alias := ALIASES.get(f"{module}.{name}"):
+        return pkgutil.resolve_name(alias)
+    if module in COMPILED_MODULES:
+        public, prefix = COMPILED_MODULES[module]
+        module, name = f"torch.{public}", name.removeprefix(prefix)
     homes: list[Any] = []
     for home in _lineage("j" + module):
         parent = homes[-1] if homes else jtorch

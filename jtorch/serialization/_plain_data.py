@@ -8,6 +8,7 @@ codec, and NumPy's pickle hooks would accept pointers.
 import argparse
 import codecs
 import collections
+import copy
 import datetime
 import math
 import pathlib
@@ -19,6 +20,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
+from jtorch.serialization._allow_list import added_globals
 from jtorch.serialization._bounded import RefusedError
 from jtorch.serialization._errors import brief
 from jtorch.serialization._rebuild import checked_numel
@@ -28,7 +30,8 @@ _BYTES = bytes, bytearray
 _NUMBER = int, float
 _BOUND = int, _NONE
 _ZONE = datetime.timezone, _NONE
-_DTYPE_CODE = re.compile(r"[biufcSU]\d{1,6}")
+_DTYPE_CODE = re.compile(r"[biufcSU]\d{1,6}|[Mm]8")
+_OPAQUE_CODE = re.compile(r"[OV]\d{1,9}")
 _SMALL_FLOATS = {
     name: getattr(ml_dtypes, name)
     for name in dir(ml_dtypes)
@@ -58,28 +61,62 @@ def _bytearray(data: bytes | str = b"", encoding: str = "latin1") -> bytearray:
     return bytearray(_latin1(data, encoding) if isinstance(data, str) else data)
 
 
-def _dtype(code: Any, align: int = False, copy: int = True) -> np.dtype:
+def _dtype(code: Any, align: int = False, copied: int = True) -> np.dtype:
     code = code.decode() if isinstance(code, bytes) else code
-    if not (_DTYPE_CODE.fullmatch(code) if type(code) is str else code in _SMALL_FLOATS.values()):
+    if type(code) is str and _OPAQUE_CODE.fullmatch(code):
+        if (kind := type(np.dtype(code))) not in added_globals().values():
+            raise RefusedError(
+                "load: NumPy arrays of objects or records do not load with weights_only=True. If "
+                f"you trust the file, allow numpy.dtypes.{kind.__name__} with safe_globals."
+            )
+    elif not (_DTYPE_CODE.fullmatch(code) if type(code) is str else code in _SMALL_FLOATS.values()):
         raise RefusedError(
-            f"load: only NumPy arrays of numbers or strings load with weights_only=True, not "
-            f"those of dtype {brief(code)}. If you trust the file, pass weights_only=False."
+            f"load: NumPy arrays of dtype {brief(code)} do not load with weights_only=True. "
+            "If you trust the file, pass weights_only=False."
         )
-    # A copy, because the state that follows would otherwise alter NumPy's shared dtype.
-    return np.dtype(code, align=False, copy=True)
+    # A copy, or the state that follows would alter the shared dtype. `copy=True` may not make one.
+    return np.dtype(code).newbyteorder("=")
 
 
 def set_dtype_state(dtype: np.dtype, state: Any) -> None:
-    """Apply the byte order, and ignore the sizes and flags that the file claims."""
-    order: Any = state[1].decode() if type(state[1]) is bytes else state[1]
+    """Apply the byte order, unit and fields, and ignore the sizes and flags that a file claims."""
+    order: Any = _text(state[1])
     if order not in ("<", ">", "|", "="):
         raise ValueError("a NumPy dtype has an unknown byte order")
-    dtype.__setstate__(dtype.newbyteorder(order).__reduce__()[2])  # type: ignore[attr-defined]
+    model = dtype
+    if dtype.kind in "Mm":
+        unit, count, *_ = state[8][1]
+        if _text(unit) != "generic":
+            model = np.dtype(f"{dtype.kind}8[{int(count)}{_text(unit)}]")
+    elif dtype.type is np.void:
+        model = _record_dtype(dtype.itemsize, *state[2:5])
+    model = model if order == "|" else model.newbyteorder(order)
+    if model.itemsize != dtype.itemsize:
+        raise ValueError("a NumPy dtype has two sizes")
+    dtype.__setstate__(model.__reduce__()[2])  # type: ignore[attr-defined]
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, (str, bytes)):
+        raise TypeError(f"expected text, got a {type(value).__name__}")
+    return value.decode() if isinstance(value, bytes) else value
+
+
+def _record_dtype(itemsize: int, subarray: Any, names: Any, fields: Any) -> np.dtype:
+    if names is None:
+        made = np.dtype(subarray or f"V{itemsize}")
+    else:
+        formats, offsets = ([fields[name][part] for name in names] for part in (0, 1))
+        layout: Any = {"names": names, "formats": formats, "offsets": offsets, "itemsize": itemsize}
+        made = np.dtype(layout)
+    if made.hasobject:  # An array may hold this dtype already, and its bytes would become pointers.
+        raise RefusedError("load: NumPy records that hold objects need weights_only=False.")
+    return copy.deepcopy(made)  # The file cannot reach the copy's parts to make a cycle of them.
 
 
 def _contents(data: Any, dtype: Any, shape: Any) -> bytes:
     data = _latin1(data) if type(data) is str else data  # From Python 2.
-    if not isinstance(data, _BYTES) or not isinstance(dtype, np.dtype):
+    if not isinstance(data, _BYTES) or not isinstance(dtype, np.dtype) or dtype.hasobject:
         raise TypeError("a NumPy array needs a dtype and bytes")
     if checked_numel(shape) * dtype.itemsize != len(data) or (
         not dtype.itemsize and math.prod(shape) > 1
@@ -97,7 +134,10 @@ def _empty_array(cls: type, shape: tuple[int, ...], code: Any) -> np.ndarray:
 def set_array_state(array: np.ndarray, state: Any) -> None:
     """Fill an array that `_empty_array` made."""
     _, shape, dtype, is_fortran, data = state
-    checked: Any = 1, shape, dtype, is_fortran is True, _contents(data, dtype, shape)
+    holds_objects = isinstance(dtype, np.dtype) and dtype.hasobject and type(data) is list
+    if not holds_objects or len(data) != checked_numel(shape):
+        data = _contents(data, dtype, shape)
+    checked: Any = 1, shape, dtype, is_fortran is True, data
     array.__setstate__(checked)
 
 

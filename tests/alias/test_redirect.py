@@ -110,6 +110,21 @@ def test_a_module_runs_as_main_and_its_spawned_processes_are_redirected(tmp_path
     assert done.stdout == "__main__ jtorch -h\n__mp_main__ jtorch -h\n", done.stderr
 
 
+@pytest.mark.parametrize("target", ["__main__.py", "."])
+def test_a_script_finds_the_weights_beside_it_and_is_still_main_at_exit(tmp_path, target):
+    jtorch.save(jtorch.ones(1), tmp_path / "w.pt")
+    lines = [
+        "import atexit, os, sys, torch",
+        "class Net(torch.nn.Module): pass",
+        "atexit.register(lambda: torch.save(Net(), 'last.pt'))",
+        "print(torch.load(os.path.dirname(__file__) + '/w.pt').item(), sys.argv[0])",
+    ]
+    (tmp_path / "__main__.py").write_text("\n".join(lines))
+    done = python("-m", "jtorch", target, cwd=tmp_path)
+    assert (done.stdout, done.stderr) == (f"1.0 {target}\n", "")
+    assert (tmp_path / "last.pt").exists()
+
+
 def test_only_installing_redirects_and_not_once_pytorch_is_imported():
     code = "import sys, jtorch; assert 'torch' not in sys.modules; sys.modules['torch'] = sys"
     done = python("-c", f"{code}; jtorch.install_as_torch()")

@@ -120,6 +120,42 @@ def test_numpy_arrays_keep_their_dtype_and_can_be_written(protocol):
         assert got.flags.writeable
 
 
+NUMPY_VALUES = {
+    "scalar": np.float64(0.25),
+    "uint32": np.arange(4, dtype=np.uint32),
+    "object": np.array(["cat", "dog"], object),
+    "datetime": np.array(["2020-01-01"], "datetime64[D]"),
+    "duration": np.timedelta64(3, "10ms"),
+    "record": np.ones(2, [("a", "f4"), ("b", ">i8", (2,)), ("c", [("d", "U2")])]),
+}
+
+
+@pytest.mark.parametrize("protocol", [2, 5])
+@pytest.mark.parametrize("kind", NUMPY_VALUES)
+def test_numpy_values_load_with_the_globals_that_pytorch_asks_for(kind, protocol):
+    want, core = NUMPY_VALUES[kind], np._core.multiarray
+    if kind in ("object", "record"):
+        with pytest.raises(pickle.UnpicklingError, match=type(want.dtype).__name__):
+            torch.load(saved(want))
+    with safe_globals([core.scalar, core._reconstruct, np.ndarray, np.dtype, type(want.dtype)]):
+        got = torch.load(saved({"best": want}, pickle_protocol=protocol))["best"]
+    assert got.dtype == want.dtype and np.array_equal(got, want)
+
+
+def test_allowed_numpy_dtypes_never_take_bytes_for_objects():
+    objects, record = (call("numpy.dtype", code, False, True) for code in ("O8", "V8"))
+    fields = Code(b"}" + value("a") + group(objects, 0) + b"s")
+    programs = [
+        build(BLANK_ARRAY, group(1, (1,), objects, False, b"12345678")),
+        build(BLANK_ARRAY, group(1, (9,), objects, False, [])),
+        build(record, group(3, "|", None, ("a",), fields, 8, 1, 27)),
+    ]
+    for program in programs:
+        allowed = safe_globals([np.dtypes.ObjectDType, np.dtypes.VoidDType])
+        with allowed, pytest.raises(pickle.UnpicklingError):
+            torch.load(archive(program))
+
+
 def test_cycles_load():
     loop = []
     loop.append({"loop": loop})
@@ -196,6 +232,12 @@ def test_a_numpy_dtype_takes_only_its_byte_order_from_the_file():
     state = (3, ">", None, None, None, 4096, 1, 63)
     dtype = torch.load(archive(build(call("numpy.dtype", "f4", False, False), state)))
     assert (dtype.str, dtype.hasobject, np.dtype("f4").isnative) == (">f4", False, True)
+
+
+def test_a_file_cannot_swap_the_bytes_of_everyones_bfloat16():
+    state = (3, ">", None, None, None, 2, 2, 64)
+    torch.load(archive(build(call("numpy.dtype", name("ml_dtypes.bfloat16"), False, True), state)))
+    assert np.dtype(ml_dtypes.bfloat16).isnative
 
 
 BLANK_ARRAY = call("numpy.core.multiarray._reconstruct", name("numpy.ndarray"), (10**12,), b"b")

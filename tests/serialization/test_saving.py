@@ -20,6 +20,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jtorch as torch
+from tests.helpers import saved
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
 both_formats = pytest.mark.parametrize("zipped", [True, False], ids=["zip", "legacy"])
@@ -117,6 +118,12 @@ def test_records_are_aligned_and_pass_an_independent_check(tmp_path):
     assert [data.index(b"\7" * n) % 64 for n in (50, 51, 52)] == [0, 0, 0]
     with zipfile.ZipFile(tmp_path / "a.pt") as archive:
         assert archive.testzip() is None
+
+
+def test_an_entry_of_map_location_is_checked_only_if_it_is_used():
+    assert torch.load(saved(torch.ones(1)), {"cuda:0": "mps"}).device.type == "cpu"
+    with pytest.raises(ValueError, match="mps"):
+        torch.load(saved(torch.ones(1)), {"cpu": "mps"})
 
 
 def test_files_without_checksums_load():

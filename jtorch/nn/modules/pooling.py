@@ -96,7 +96,10 @@ class _MaxUnpoolNd(_WindowPool):
 
 
 class _AvgPoolNd(_WindowPool):
-    divisor_override: int | None = None  # Old pickles lack it.
+    # Old pickles lack these.
+    padding: _size_any_t = 0
+    divisor_override: int | None = None
+    ceil_mode, count_include_pad = False, True
 
     def __init__(
         self,

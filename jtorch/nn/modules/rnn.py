@@ -152,6 +152,10 @@ class RNNBase(_Recurrent):
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__({"proj_size": 0} | state)
         vars(self).pop("_flat_weights", None)
+        if "all_weights" in state:  # The oldest pickles list the tensors, not their names.
+            del vars(self)["all_weights"]
+            suffixes = itertools.chain(*map(self._suffixes, range(self.num_layers)))
+            self._all_weights = [[n for n in self._parameters if n.endswith(s)] for s in suffixes]
         self._flat_weights_names = [*itertools.chain(*self._all_weights)]
 
     def flatten_parameters(self) -> None:

@@ -84,6 +84,11 @@ class _TransformerLayer(Module):
             _get_activation_fn(activation) if isinstance(activation, str) else activation
         )
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if not hasattr(self, "activation"):  # A class attribute would hide one that is a module.
+            self.activation = F.relu
+
     def _residual(
         self, x: Tensor, norm: Module, block: Callable[..., Tensor], *args: Any
     ) -> Tensor:

@@ -15,8 +15,6 @@ __all__ = ["Upsample", "UpsamplingBilinear2d", "UpsamplingNearest2d"]
 class Upsample(Module):
     """Resizes the spatial axes to `size`, or by `scale_factor`, with `F.interpolate`."""
 
-    recompute_scale_factor: bool | None = None  # Old pickles lack it.
-
     def __init__(
         self,
         size: _size_any_t | None = None,
@@ -32,6 +30,11 @@ class Upsample(Module):
         else:
             self.scale_factor = float(scale_factor) if scale_factor else None
         self.align_corners, self.recompute_scale_factor = align_corners, recompute_scale_factor
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Before there was a choice, the scale was always recomputed from the rounded size.
+        had_scale = state.get("scale_factor") is not None
+        super().__setstate__({"recompute_scale_factor": had_scale or None} | state)
 
     def forward(self, input: Tensor) -> Tensor:
         return F.interpolate(

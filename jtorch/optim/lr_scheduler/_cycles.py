@@ -128,8 +128,21 @@ class CyclicLR(_Cycle):
         if self._scale_fn_custom is not None:
             return self._scale_fn_custom(x)
         if self.mode == "exp_range":
-            return self.gamma**x
-        return 0.5 ** (x - 1) if self.mode == "triangular2" else 1.0
+            return self._exp_range_scale_fn(self.gamma, x)
+        return getattr(self, f"_{self.mode}_scale_fn")(x)
+
+    # PyTorch's pickles name these three.
+    @staticmethod
+    def _triangular_scale_fn(x: float) -> float:
+        return 1.0
+
+    @staticmethod
+    def _triangular2_scale_fn(x: float) -> float:
+        return 0.5 ** (x - 1)
+
+    @staticmethod
+    def _exp_range_scale_fn(gamma: float, x: float) -> float:
+        return gamma**x
 
     def get_lr(self) -> list[Any]:
         """Compute each group's rate, and set its momentum."""

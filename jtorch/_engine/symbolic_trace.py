@@ -11,7 +11,7 @@ from jtorch._core.dtypes import BY_PYTHON, from_numpy_dtype
 from jtorch._core.settings import Settings, local
 from jtorch._core.size import Shape
 from jtorch._engine.events import observed
-from jtorch._engine.flat_jaxpr import Graph
+from jtorch._engine.flat_jaxpr import FlatJaxpr
 from jtorch._engine.numpy_backend.codegen import generate, generate_guard
 from jtorch._engine.value import Met, Spec
 
@@ -62,7 +62,7 @@ class Trace:
         optional: int = 0,
     ) -> None:
         with tracing(settings):
-            graph = Graph(observed("trace", jax.make_jaxpr(source), *types))
+            graph = FlatJaxpr(observed("trace", jax.make_jaxpr(source), *types))
         self.types, self.symbols = types, symbols
         self.reads = [at for at in range(len(types)) if at >= optional or graph.reads(at)]
         self.results = [jax.ShapeDtypeStruct(each.shape, each.dtype) for each in graph.outputs]

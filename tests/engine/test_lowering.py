@@ -121,3 +121,20 @@ def test_many_powers_of_two_are_exact():
         np.testing.assert_array_equal(powers.numpy(), 2.0 ** whole.astype(float))
         np.testing.assert_array_equal(powers.clone().log2().numpy(), whole)
         np.testing.assert_allclose(torch.tensor(others).exp2().numpy(), np.exp2(others), rtol=3e-7)
+
+
+def test_a_pass_can_be_switched_off_by_name(monkeypatch):
+    def running_sum(length):
+        with torch.engine.mode("fused"):
+            return (torch.full((length,), 0.1).cumsum(0) / length).numpy()
+
+    def is_exact(found):
+        exact = np.full(len(found), 0.1, "f").cumsum(dtype="d").astype("f") / len(found)
+        return np.array_equal(found, exact)
+
+    assert is_exact(running_sum(1 << 13))
+    monkeypatch.setenv("JTORCH_DISABLE_PASSES", "sines,cumulative")
+    assert not is_exact(running_sum(1 << 14))  # XLA's own form adds in single precision.
+    monkeypatch.setenv("JTORCH_DISABLE_PASSES", "cumulativ")
+    with pytest.raises(ValueError, match=r"'cumulativ', but the passes are .*cumulative"):
+        running_sum(1 << 15)

@@ -1,4 +1,4 @@
-"""Writes the Python functions that stand for a graph: its guard, its measure and its body."""
+"""Writes the Python functions that stand for a jaxpr: its guard, its measure and its body."""
 
 import collections
 import math
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from jtorch._core.size import Shape
-from jtorch._engine.flat_jaxpr import Equation, Graph, Variable
+from jtorch._engine.flat_jaxpr import Equation, FlatJaxpr, Variable
 from jtorch._engine.numpy_backend.rules import NAMESPACE, RULES, helper, is_narrow, source
 
 # NumPy has no vector instructions for 16-bit floats.
@@ -20,17 +20,17 @@ _ALLOCATING = {*_OPERATORS, "dot_general", "erf", "exp", "logistic", "tanh"}
 
 
 def generate(
-    graph: Graph, symbols: Sequence[str], reads: Sequence[int]
+    jaxpr: FlatJaxpr, symbols: Sequence[str], reads: Sequence[int]
 ) -> tuple[Callable[..., Any], Callable[..., Any] | None, bool]:
-    """Return a graph's measure, its body, and whether that overwrites its first array.
+    """Return a jaxpr's measure, its body, and whether that overwrites its first array.
 
     Both take the value of each symbol. The measure returns the results' shapes and the work. The
     body also takes the inputs at `reads`, and is None if a primitive has no translation.
     """
-    shapes = source([each.shape for each in graph.outputs])
-    measure = _define("measure", symbols, [f"return {shapes}, ({', '.join(_work(graph))})"], {})
-    inputs = [graph.inputs[position] for position in reads]
-    body = _Body(graph, inputs, symbols, may_overwrite=True)
+    shapes = source([each.shape for each in jaxpr.outputs])
+    measure = _define("measure", symbols, [f"return {shapes}, ({', '.join(_work(jaxpr))})"], {})
+    inputs = [jaxpr.inputs[position] for position in reads]
+    body = _Body(jaxpr, inputs, symbols, may_overwrite=True)
     run = body.define()
     return measure, run, run is not None and body.overwrites
 
@@ -67,11 +67,11 @@ def _define(
     return scope["bind"](*constants.values())
 
 
-def _work(graph: Graph) -> tuple[str, str, str]:
-    """Return expressions for the graph's NumPy calls, weighted elements and flops."""
+def _work(jaxpr: FlatJaxpr) -> tuple[str, str, str]:
+    """Return expressions for the jaxpr's NumPy calls, weighted elements and flops."""
     weights: dict[tuple[Any, ...], float] = collections.defaultdict(float)
-    calls, elements, flops = [str(len(graph.equations))], [], []
-    for equation in graph.equations:
+    calls, elements, flops = [str(len(jaxpr.equations))], [], []
+    for equation in jaxpr.equations:
         found = RULES.get(equation.name)
         reduces = equation.name.startswith(("reduce", "arg", "top_k"))
         largest = equation.inputs[0] if reduces else equation.outputs[0]
@@ -82,7 +82,7 @@ def _work(graph: Graph) -> tuple[str, str, str]:
             elements.append(source(moved))
             flops.append(source(multiplied))
         for body in _bodies(equation):
-            inner, turns = _work(Graph(body)), source(equation.params.get("length", 1))
+            inner, turns = _work(FlatJaxpr(body)), source(equation.params.get("length", 1))
             calls.append(inner[0])
             elements.append(f"{turns} * ({inner[0]} * {_ELEMENTS_PER_CALL} + {inner[1]})")
             flops.append(f"{turns} * {inner[2]}")
@@ -112,17 +112,17 @@ def broadcast(array: Any, shape: Shape) -> Any:
 
 
 class _Body:
-    """The lines of a graph's NumPy function.
+    """The lines of a jaxpr's NumPy function.
 
     Broadcasts are put off: a variable is held in a narrower shape for as long as only elementwise
     primitives, which broadcast by themselves, use it.
     """
 
     def __init__(
-        self, graph: Graph, inputs: list[Variable], symbols: Sequence[str], may_overwrite: bool
+        self, jaxpr: FlatJaxpr, inputs: list[Variable], symbols: Sequence[str], may_overwrite: bool
     ) -> None:
-        self.graph, self.symbols = graph, symbols
-        uses = [each for equation in graph.equations for each in equation.inputs] + graph.outputs
+        self.jaxpr, self.symbols = jaxpr, symbols
+        uses = [each for equation in jaxpr.equations for each in equation.inputs] + jaxpr.outputs
         self.spare = inputs[0] if may_overwrite and inputs and uses.count(inputs[0]) == 1 else None
         self.overwrites = False
         self.parameters = [f"x{position}" for position in range(len(inputs))]
@@ -150,7 +150,7 @@ class _Body:
             self.overwrites = True
         elif found.in_place:
             given[0] = f"np.array({given[0]}, order='C')"
-        bodies = [self._subroutine(Graph(body)) for body in _bodies(equation)]
+        bodies = [self._subroutine(FlatJaxpr(body)) for body in _bodies(equation)]
         expression = None if None in bodies else found.emit(equation, *bodies, *given)
         if expression is None:
             return False
@@ -170,9 +170,9 @@ class _Body:
 
     def define(self) -> Callable[..., Any] | None:
         """Return the function, which frees or reuses each temporary at its last use, or None."""
-        if not all(map(self._add, self.graph.equations)):
+        if not all(map(self._add, self.jaxpr.equations)):
             return None
-        results = [self._whole(each) for each in self.graph.outputs]
+        results = [self._whole(each) for each in self.jaxpr.outputs]
         lines = [f"return [{', '.join(results)}]"]
         later = {*results, *self.constants, *self.parameters}
         for targets, expression, arguments in reversed(self.lines):
@@ -184,8 +184,8 @@ class _Body:
             lines.append(ways[spare] if spare else f"{', '.join(targets)} = {expression}")
         return _define("run", [*self.symbols, *self.parameters], lines[::-1], self.constants)
 
-    def _subroutine(self, graph: Graph) -> str | None:
-        function = _Body(graph, graph.inputs, self.symbols, may_overwrite=False).define()
+    def _subroutine(self, jaxpr: FlatJaxpr) -> str | None:
+        function = _Body(jaxpr, jaxpr.inputs, self.symbols, may_overwrite=False).define()
         name = f"c{len(self.constants)}"
         self.constants[name] = function
         return function and f"partial({', '.join([name, *self.symbols])})"

@@ -32,7 +32,7 @@ def compiler_options(platform: str) -> dict[str, Any]:
         # Fused library reductions lose NaNs, give wrong sums or crash (JAX 39103 and 39257). Its
         # convolutions are right, but up to three times slower than the ones they replace.
         options["xla_cpu_experimental_ynn_fusion_type"] = "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"
-        # `lowering.reductions` splits long reductions better than this pass does.
+        # Our `reductions` pass splits long reductions better than this one does.
         options["xla_disable_hlo_passes"] = "tree_reduction_rewriter"
     return options
 

@@ -167,7 +167,7 @@ class Program:
             return flow.evaluate(known)
 
         def program(*arrays: Any) -> list[Any]:
-            return rewrite(jax.make_jaxpr(recorded)(*arrays), target.platform == "cpu", *arrays)
+            return rewrite(jax.make_jaxpr(recorded)(*arrays), target.platform, arrays)
 
         target = jax_devices.jax_device(where)
         sharding = jax_compat.on_device(target)

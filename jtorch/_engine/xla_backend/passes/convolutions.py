@@ -1,5 +1,6 @@
 """Convolutions over a dilated input, without the multiplications by the zeros between elements."""
 
+import functools
 import itertools
 import math
 import operator
@@ -10,18 +11,24 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from jtorch._engine.flat_jaxpr import Equation
+from jtorch._engine.xla_backend.passes.editing import Lowering, lowers
+
 Padding = Sequence[tuple[Any, Any]]
 
 
-def is_spread_out(params: dict[str, Any]) -> bool:
-    """Return whether this is a plain transposed convolution, or a strided one's gradient."""
+@lowers("conv_general_dilated")
+def split_into_phases(equation: Equation) -> Lowering | None:
+    """Lower a plain transposed convolution, or a strided one's gradient, to a dense one."""
+    params = equation.params
     others = (*params["window_strides"], *params["rhs_dilation"])
     groups = params["feature_group_count"] * params["batch_group_count"]
-    return max(params["lhs_dilation"], default=1) > 1 and max(others) == groups == 1
+    is_dilated = max(params["lhs_dilation"], default=1) > 1 and max(others) == groups == 1
+    is_empty = any(0 in each.shape for each in (*equation.inputs, *equation.outputs))
+    return functools.partial(_dilated, params=params) if is_dilated and not is_empty else None
 
 
-def lower_spread_out(x: Array, kernel: Array, params: dict[str, Any]) -> Array:
-    """Evaluate a convolution primitive that `is_spread_out`."""
+def _dilated(x: Array, kernel: Array, params: dict[str, Any]) -> Array:
     (batch, features, *space), (outputs, inputs, *window), order = params["dimension_numbers"]
     names = "XYZUVW"[: len(space)]
 

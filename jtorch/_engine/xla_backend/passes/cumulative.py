@@ -1,16 +1,30 @@
 """Running sums, products and extremes as loops, which beat XLA's own form on the CPU."""
 
+import functools
+import math
+
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jtorch._engine.flat_jaxpr import Equation
 from jtorch._engine.platform import jax_compat
+from jtorch._engine.xla_backend.passes.editing import Lowering, lowers
 
-COMBINERS = {"cumsum": lax.add, "cumprod": lax.mul, "cummax": lax.max, "cummin": lax.min}
+_COMBINERS = {"cumsum": lax.add, "cumprod": lax.mul, "cummax": lax.max, "cummin": lax.min}
 # With fewer elements, a loop is not worth its time to compile.
-MIN_SIZE = 4096
+_MIN_SIZE = 4096
 
 
-def accumulate(name: str, x: Array, axis: int, reverse: bool) -> Array:
+@lowers(*_COMBINERS)
+def as_loops(equation: Equation) -> Lowering | None:
+    """Lower a large running total to a loop."""
+    if math.prod(equation.inputs[0].shape) < _MIN_SIZE:
+        return None
+    axis, reverse = equation.params["axis"], equation.params["reverse"]
+    return functools.partial(_accumulate, equation.name, axis, reverse)
+
+
+def _accumulate(name: str, axis: int, reverse: bool, x: Array) -> Array:
     """Combine whole slices in turn. As on the host, floats accumulate in double precision."""
     slices = jnp.moveaxis(jax_compat.fence(x), axis, 0)
     drifts = name in ("cumsum", "cumprod") and jnp.issubdtype(x.dtype, jnp.floating)
@@ -21,7 +35,7 @@ def accumulate(name: str, x: Array, axis: int, reverse: bool) -> Array:
         start = slices[-1 if reverse else 0]
 
     def step(total: Array, term: Array) -> tuple[Array, Array]:
-        total = COMBINERS[name](total, term.astype(wide))
+        total = _COMBINERS[name](total, term.astype(wide))
         return total, total.astype(x.dtype)
 
     _, totals = lax.scan(step, start, slices, reverse=reverse)

@@ -1,14 +1,12 @@
-"""Tells which arrays to compute once and store, because XLA's CPU backend would fuse them badly."""
+"""Computes once, and stores, the arrays that XLA's CPU backend would fuse badly."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from jtorch._engine.numpy_backend.rules import RULES
+from jtorch._engine.flat_jaxpr import Equation, FlatJaxpr, Variable
 from jtorch._engine.platform import jax_compat
-from jtorch._engine.xla_backend.passes.flatten import Line, Wire
+from jtorch._engine.xla_backend.passes.editing import ELEMENTWISE, followed_by
 
-ELEMENTWISE = {name for name, rule in RULES.items() if rule.elementwise}
-ELEMENTWISE |= {"optimization_barrier", "stop_gradient", "copy"}
 _MOVES = {"broadcast_in_dim", "pad", "reshape", "slice", "split", "squeeze", "transpose"}
 
 # XLA repeats a cheap expression in each of its users, however long it grows. Past these limits,
@@ -26,46 +24,47 @@ class Expression(NamedTuple):
     """What XLA would fuse into each user of an array."""
 
     operations: int
-    loads: frozenset[Wire]
+    loads: frozenset[Variable]
     # Whether it repeats elements along a short inner axis, as a pool's gradient does.
     stutters: bool
 
 
-class Fusions:
-    """Follows the expressions that grow through a program's lines."""
-
-    def __init__(self) -> None:
-        self.expressions: dict[Wire, Expression] = {}
-
-    def to_store(self, line: Line) -> list[Wire]:
-        """Take in the next line, and return those of its results that should be stored."""
-        name = line.equation.primitive.name
-        if name not in ELEMENTWISE and name not in _MOVES:
-            return []
-        size = math.prod(line.equation.outvars[0].aval.shape)
-        parts = [
-            self.expressions.get(wire) or Expression(0, frozenset([wire]), False)
-            for wire, atom in zip(line.inputs, line.equation.invars)
-            if math.prod(atom.aval.shape) >= (2 if name == "pad" else max(size, 2))
-        ]
-        made = Expression(
-            (name in ELEMENTWISE) + sum(part.operations for part in parts),
-            frozenset[Wire]().union(*(part.loads for part in parts)),
-            any(part.stutters for part in parts) or _stutters(line.equation),
-        )
-        stored = [wire for wire in line.outputs if _is_better_stored(made, wire.users, size)]
-        self.expressions.update((wire, made) for wire in line.outputs if wire not in stored)
-        return stored
+def store_costly_expressions(jaxpr: FlatJaxpr) -> None:
+    """Follow the expressions that grow through a program, and fence those better stored."""
+    users, equations = jaxpr.users(), []
+    expressions: dict[Variable, Expression] = {}
+    for equation in jaxpr.equations:
+        stored = []
+        if equation.name in ELEMENTWISE or equation.name in _MOVES:
+            size = math.prod(equation.outputs[0].shape)
+            made = _grown(equation, size, expressions)
+            stored = [x for x in equation.outputs if _is_better_stored(made, users[x], size)]
+            expressions.update((x, made) for x in equation.outputs if x not in stored)
+        equations += followed_by(equation, stored, "fence", jax_compat.fence)
+    jaxpr.replace(equations)
 
 
-def _stutters(equation: Any) -> bool:
-    if equation.primitive.name not in (*ELEMENTWISE, "broadcast_in_dim"):
+def _grown(equation: Equation, size: int, expressions: dict[Variable, Expression]) -> Expression:
+    parts = [
+        expressions.get(operand) or Expression(0, frozenset([operand]), False)
+        for operand in equation.inputs
+        if math.prod(operand.shape) >= (2 if equation.name == "pad" else max(size, 2))
+    ]
+    return Expression(
+        (equation.name in ELEMENTWISE) + sum(part.operations for part in parts),
+        frozenset[Variable]().union(*(part.loads for part in parts)),
+        any(part.stutters for part in parts) or _stutters(equation),
+    )
+
+
+def _stutters(equation: Equation) -> bool:
+    if equation.name not in ELEMENTWISE and equation.name != "broadcast_in_dim":
         return False
-    shape = equation.outvars[0].aval.shape
+    shape = equation.outputs[0].shape
     dims = equation.params.get("broadcast_dimensions", range(len(shape)))
     return any(
         sizes.get(0, 1) > 1 and sizes.get(dim, 1) == 1 < length <= _SHORT_AXIS
-        for sizes in (dict(zip(dims, atom.aval.shape)) for atom in equation.invars)
+        for sizes in (dict(zip(dims, operand.shape)) for operand in equation.inputs)
         for dim, length in enumerate(shape)
     )
 

@@ -1,5 +1,6 @@
 """Reductions in the shapes that XLA's own CPU loops vectorise, for when its library is off."""
 
+import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,6 +8,10 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
+
+from jtorch._engine.flat_jaxpr import Equation
+from jtorch._engine.platform import jax_compat
+from jtorch._engine.xla_backend.passes.editing import Lowering, lowers
 
 COMBINERS = {
     "reduce_sum": (lax.add, 0),
@@ -18,7 +23,16 @@ _ROW = 4096
 _WINDOW = 32
 
 
-def reduce(name: str, x: Array, axes: Sequence[int]) -> Array:
+@lowers(*COMBINERS)
+def in_stages(equation: Equation) -> Lowering | None:
+    """Lower a reduction of floats to stages that each run along rows or across them."""
+    (x,) = equation.inputs
+    if not (jax_compat.REDUCES_IN_LOOPS and jnp.issubdtype(x.dtype, jnp.inexact) and all(x.shape)):
+        return None
+    return functools.partial(_reduce, equation.name, equation.params["axes"])
+
+
+def _reduce(name: str, axes: Sequence[int], x: Array) -> Array:
     """Reduce a floating array, one run of neighbouring axes at a time, innermost first."""
     combine, identity = COMBINERS[name]
     left = sorted(axes)

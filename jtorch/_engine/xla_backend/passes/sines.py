@@ -1,14 +1,17 @@
 """Sines and cosines of float32 in plain arithmetic, for where XLA calls the C library for each."""
 
+import functools
 import math
 from typing import Any
 
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jtorch._engine.flat_jaxpr import Equation
 from jtorch._engine.platform import jax_compat
+from jtorch._engine.xla_backend.passes.editing import Lowering, lowers
 
-MIN_SIZE = 4096
+_MIN_SIZE = 4096
 
 # The first 196 bits of 1 / pi, in parts whose products with a float32 are exact in float64.
 _BITS, _PART = 196, 28
@@ -20,11 +23,20 @@ _PARTS = [
 _TAYLOR = [(-1) ** n * math.pi ** (2 * n + 1) / math.factorial(2 * n + 1) for n in range(7)]
 
 
+@lowers("sin", "cos")
+def as_polynomials(equation: Equation) -> Lowering | None:
+    """Lower the sines of a large array to vector arithmetic."""
+    (angles,) = equation.inputs
+    suits = angles.dtype == "float32" and math.prod(angles.shape) >= _MIN_SIZE
+    is_faster = suits and jax_compat.CALLS_FOR_EACH_ANGLE
+    return functools.partial(_sine, equation.name) if is_faster else None
+
+
 def _nearest(x: Array) -> Array:
     return lax.round(x, lax.RoundingMethod.TO_NEAREST_EVEN)
 
 
-def sine(name: str, x: Array) -> Array:
+def _sine(name: str, x: Array) -> Array:
     """Return `sin` or `cos`, to the last bit or so, however large the angle."""
     wide = x.astype("float64")
     products = (wide * part for part in _PARTS)

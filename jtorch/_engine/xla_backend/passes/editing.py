@@ -1,0 +1,45 @@
+"""What passes share: kinds of primitives, and ways to edit a flat jaxpr."""
+
+import functools
+from collections.abc import Callable, Collection
+from typing import Any
+
+from jtorch._engine.flat_jaxpr import IDENTITIES, Equation, FlatJaxpr, Variable
+from jtorch._engine.numpy_backend.rules import RULES
+
+Lowering = Callable[..., Any]
+Edit = Callable[[FlatJaxpr], None]
+
+ELEMENTWISE = {name for name, rule in RULES.items() if rule.elementwise} | IDENTITIES - {"fence"}
+
+
+def lowers(*names: str) -> Callable[[Callable[[Equation], Lowering | None]], Edit]:
+    """Make a pass of a function that returns another lowering for these primitives, or None."""
+
+    def declare(choose: Callable[[Equation], Lowering | None]) -> Edit:
+        @functools.wraps(choose)
+        def edit(jaxpr: FlatJaxpr) -> None:
+            for at, equation in enumerate(jaxpr.equations):
+                is_open = equation.name in names and equation.lowering is None
+                if is_open and (lowering := choose(equation)):
+                    jaxpr.equations[at] = equation._replace(lowering=lowering)
+
+        return edit
+
+    return declare
+
+
+def call(name: str, function: Lowering, inputs: list[Variable], output: Variable) -> Equation:
+    """Return an equation that applies a JAX function. Later passes know it by `name`."""
+    return Equation(name, inputs, [output], {}, None, function)
+
+
+def followed_by(
+    equation: Equation, chosen: Collection[Variable], name: str, function: Lowering
+) -> list[Equation]:
+    """Return equations in which the `chosen` outputs of one pass through a function."""
+    if not chosen:
+        return [equation]
+    before = {output: output.like() for output in chosen}
+    first = equation._replace(outputs=[before.get(each, each) for each in equation.outputs])
+    return [first, *(call(name, function, [raw], output) for output, raw in before.items())]

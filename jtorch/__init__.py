@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from jtorch import __future__ as __future__
 from jtorch import _ops
 from jtorch import _stable as _stable
+from jtorch import multiprocessing as multiprocessing
 from jtorch import overrides as overrides
 from jtorch import storage as storage
 from jtorch._alias import install_as_torch as install_as_torch

@@ -10,7 +10,6 @@ import types
 from pathlib import Path
 
 import jtorch
-from jtorch._alias.redirect import Inherited
 
 _USAGE = """python -m jtorch SCRIPT [ARG ...]
        python -m jtorch -m MODULE [ARG ...]
@@ -63,7 +62,9 @@ def main(arguments: list[str]) -> None:
     jtorch.install_as_torch()
     if options.check:
         sys.exit(_check(options.check))
-    sys.path.append(Inherited("<jtorch as torch>"))
+    # Spawned processes call the script this. It must follow `__main__`, which is about to change.
+    alias = sys.modules["__mp_main__"] = types.ModuleType("__mp_main__")
+    vars(alias)["__getattr__"] = lambda name: getattr(sys.modules["__main__"], name)
     sys.argv[:] = [options.script or options.module, *arguments[count:]]
     # The program keeps `__main__` after its last line, for its threads and `atexit` hooks.
     program = sys.modules["__main__"] = types.ModuleType("__main__")

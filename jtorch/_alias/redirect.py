@@ -30,6 +30,7 @@ def install_as_torch() -> None:
     lookup.serve_imported_names()
     jtorch.__version__ = jtorch.version.__version__ = VERSION
     sys.meta_path.insert(0, _Redirect())
+    sys.path.append(Inherited("<jtorch as torch>"))
     _mirror()
 
 

@@ -5,10 +5,8 @@ import signal
 import time
 import traceback
 from collections.abc import Callable, Sequence
-from multiprocessing import connection
+from multiprocessing import connection, get_context
 from typing import Any
-
-from jtorch.multiprocessing._contexts import get_context
 
 __all__ = [
     "ProcessContext", "ProcessException", "ProcessExitedException", "ProcessRaisedException",
@@ -134,7 +132,7 @@ def start_processes(
 
     With `join`, wait for them all and raise if one fails. Otherwise return their context.
     """
-    starter = get_context(start_method)
+    starter: Any = get_context(start_method)
     processes, failures = [], []
     try:
         for index in range(nprocs):

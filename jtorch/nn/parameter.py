@@ -7,6 +7,7 @@ from typing import Any
 
 import jtorch
 from jtorch import Tensor
+from jtorch.multiprocessing.reductions import ForkingPickler, reduce_tensor
 from jtorch.overrides import ordinary
 
 __all__ = ["Buffer", "Parameter", "UninitializedBuffer", "UninitializedParameter", "is_lazy"]
@@ -61,6 +62,9 @@ class Parameter(Tensor, metaclass=_ByFlag):
     def __repr__(self) -> str:
         plain = Tensor._make_subclass(Tensor, self, self.requires_grad)
         return f"Parameter containing:\n{plain!r}"
+
+
+ForkingPickler.register(Parameter, reduce_tensor)
 
 
 class Buffer(Tensor, metaclass=_ByFlag):

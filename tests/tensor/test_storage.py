@@ -1,7 +1,6 @@
-"""Storages, mapped files and memory that processes share."""
+"""Storages and mapped files."""
 
-import pickle
-from multiprocessing.reduction import ForkingPickler
+import copy
 
 import numpy as np
 import pytest
@@ -50,12 +49,18 @@ def test_an_unaligned_slice_of_a_file_reads_as_any_dtype(tmp_path):
         jtorch.UntypedStorage.from_file(path, nbytes=12)
 
 
-def test_multiprocessing_sends_shared_memory_by_reference():
-    shared, private = jtorch.zeros(3).share_memory_(), jtorch.zeros(3)
-    for received in pickle.loads(ForkingPickler.dumps((shared[1:], private))):
-        received.add_(1)
-    assert (shared.is_shared(), shared.tolist()) == (True, [0, 1, 1])
-    assert (private.is_shared(), private.tolist()) == (False, [0, 0, 0])
+def test_a_copy_of_a_storage_is_separate():
+    tensor = jtorch.ones(2)
+    storage = tensor.untyped_storage()
+    assert storage.resizable() and copy.copy(storage).nbytes() == storage.cpu().nbytes() == 8
+    for each in (storage, tensor.storage()):
+        copy.copy(each).fill_(0)
+    assert tensor.tolist() == [1, 1]
+
+
+def test_a_storage_that_numpy_sees_is_not_resizable():
+    array = np.ones(2)
+    assert not jtorch.from_numpy(array).storage().resizable()
 
 
 def test_frombuffer_shares_a_writable_buffer_and_spares_bytes():

@@ -12,7 +12,7 @@ from jtorch._tensor.storage.untyped import UntypedStorage
 from jtorch._tensor.tensor import Tensor
 
 # What a typed storage leaves to the untyped one.
-_FORWARDED = ("data_ptr", "device", "is_cuda", "is_pinned", "is_shared", "nbytes")
+_FORWARDED = ("data_ptr", "device", "is_cuda", "is_pinned", "is_shared", "nbytes", "resizable")
 
 
 class TypedStorage:
@@ -81,6 +81,13 @@ class TypedStorage:
         self._untyped_storage.share_memory_()
         return self
 
+    def _new_shared(self, size: int, *, device: Any = "cpu") -> "TypedStorage":
+        """Return `size` elements of this dtype in shared memory."""
+        untyped = UntypedStorage._new_shared(size * self.dtype.itemsize, device=device)
+        return TypedStorage(dtype=self.dtype, wrap_storage=untyped)
+
+    __copy__ = clone
+
     def __getitem__(self, index: int) -> Any:
         if isinstance(index, slice):
             raise RuntimeError("slices are only supported in UntypedStorage.__getitem__")
@@ -104,3 +111,8 @@ class TypedStorage:
 def storage(self: Tensor) -> TypedStorage:
     """Return the memory that this tensor shares with its views, as elements of its dtype."""
     return TypedStorage(dtype=self.dtype, wrap_storage=self._storage)
+
+
+@method
+def _typed_storage(self: Tensor) -> TypedStorage:
+    return storage(self)

@@ -1,7 +1,5 @@
 """The mutable cell that a tensor and its views share."""
 
-import os
-import weakref
 from collections.abc import Iterator
 from typing import Any
 
@@ -31,7 +29,7 @@ class UntypedStorage:
     _addressed = False  # Whether `data_ptr` has been called since the last write.
     _pinned = False
     _version = 0
-    _file: int | None = None  # The descriptor through which other processes map `_shared`.
+    _file: mapped_files.SharedFile | None = None  # Through it, other processes map `_shared`.
 
     def __init__(self, size: Any = 0, *, device: Any = None) -> None:
         data = np.zeros(size, np.uint8) if isinstance(size, int) else np.array(size, np.uint8)
@@ -53,11 +51,17 @@ class UntypedStorage:
     @staticmethod
     def from_file(filename: Any, shared: bool = False, nbytes: int = 0) -> "UntypedStorage":
         """Map the first bytes of a file. Writes reach the file only if it is `shared`."""
-        mapped = mapped_files.map_path(filename, shared, nbytes)
-        storage = UntypedStorage.from_host(mapped)
+        if not nbytes:
+            return UntypedStorage(device=CPU)
+        file = mapped_files.open_path(filename, shared, nbytes)
         if shared:
-            storage._share_with(mapped)
-        return storage
+            return UntypedStorage(device=CPU)._map(file, nbytes)
+        return UntypedStorage.from_host(mapped_files.map_file(file, nbytes, writable=False))
+
+    @staticmethod
+    def _new_shared(size: int, *, device: Any = CPU) -> "UntypedStorage":
+        """Return `size` bytes of shared memory."""
+        return UntypedStorage(size, device=device).share_memory_()
 
     @property
     def device(self) -> device:
@@ -97,14 +101,19 @@ class UntypedStorage:
 
     def share_memory_(self) -> "UntypedStorage":
         """Move to memory that stays shared when `multiprocessing` sends it to another process."""
-        if self.device is CPU and self._file is None and self.nbytes():
-            self._map(mapped_files.nameless_file(self._bytes()), self.nbytes())
+        with queue.lock:  # Each queue of `multiprocessing` does this on a thread of its own.
+            if self.device is CPU and self._file is None and self.nbytes():
+                self._map(mapped_files.SharedFile.holding(self._bytes()), self.nbytes())
         return self
+
+    def resizable(self) -> bool:
+        """Return whether `resize_` can change the size: not while others can see the memory."""
+        return self._shared is None or self._reclaim()
 
     def resize_(self, size: int) -> "UntypedStorage":
         """Hold `size` bytes, keeping the first ones."""
         if size != self.nbytes():
-            if self._shared is not None and not self._reclaim():
+            if not self.resizable():
                 raise RuntimeError("Trying to resize storage that is not resizable")
             resized = np.zeros(size, np.uint8)
             if self.device is not META:
@@ -177,6 +186,8 @@ class UntypedStorage:
     def __iter__(self) -> Iterator[int]:
         return iter(self.tolist())
 
+    __copy__ = clone
+
     def __deepcopy__(self, memo: dict[int, Any]) -> "UntypedStorage":
         return self.clone()
 
@@ -196,14 +207,10 @@ class UntypedStorage:
     def _bytes(self) -> np.ndarray:
         return self._host().view(np.uint8)
 
-    def _map(self, descriptor: int, nbytes: int) -> "UntypedStorage":
-        """Keep the contents in an open file, which this storage takes over."""
-        from multiprocessing.reduction import ForkingPickler
-
-        ForkingPickler.register(UntypedStorage, _reduce_for_process)
-        weakref.finalize(self, os.close, descriptor)
-        self._share_with(mapped_files.map_file(descriptor, nbytes))
-        self._file = descriptor
+    def _map(self, file: mapped_files.SharedFile, nbytes: int) -> "UntypedStorage":
+        """Make the first bytes of a file the contents."""
+        self._share_with(mapped_files.map_file(file, nbytes))
+        self._file = file
         return self
 
     def _assign(self, other: "UntypedStorage") -> None:
@@ -236,18 +243,6 @@ class UntypedStorage:
             return False
         self._value, self._shared = value_from_host(self._shared, CPU), None
         return True
-
-
-def _reduce_for_process(storage: UntypedStorage) -> tuple[Any, ...]:
-    from multiprocessing.reduction import DupFd
-
-    if storage._file is None:
-        return storage.__reduce__()
-    return _from_process, (DupFd(storage._file), storage.nbytes())
-
-
-def _from_process(handle: Any, nbytes: int) -> UntypedStorage:
-    return object.__new__(UntypedStorage)._map(handle.detach(), nbytes)
 
 
 def value_from_host(array: Any, where: device) -> Value:

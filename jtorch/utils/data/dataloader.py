@@ -14,7 +14,7 @@ from jtorch.utils.data._utils.collate import default_collate, default_convert
 from jtorch.utils.data._utils.fetch import Recipe
 from jtorch.utils.data._utils.pin_memory import pin_memory
 from jtorch.utils.data._utils.pool import Pool, Worker
-from jtorch.utils.data._utils.worker import Failure, Signal, get_worker_info
+from jtorch.utils.data._utils.worker import Failure, Job, Signal, get_worker_info
 from jtorch.utils.data.dataset import Dataset, IterableDataset
 from jtorch.utils.data.sampler import (
     BatchSampler,
@@ -55,7 +55,7 @@ class DataLoader(Generic[T_co]):
         drop_last: Drop a short final batch.
         timeout: Seconds to wait for a worker's batch; 0 waits without limit.
         worker_init_fn: Called with its id in each worker, once that is seeded.
-        multiprocessing_context: Any start method; all give workers from a clean server process.
+        multiprocessing_context: How workers start, by default as `multiprocessing` does.
         generator: The source of the shuffle and of the workers' seeds.
         prefetch_factor: Batches that each worker loads ahead, by default 2.
         persistent_workers: Keep the workers, and their copy of the dataset, between epochs.
@@ -153,12 +153,8 @@ class DataLoader(Generic[T_co]):
             }
             for name in filter(given.get, given):
                 raise ValueError(f"{name} option needs num_workers > 0")
-        if isinstance(context, str):
-            self.multiprocessing_context = multiprocessing.get_context(context)
-        elif not isinstance(context, multiprocessing.context.BaseContext | None):
-            raise TypeError(
-                f"multiprocessing_context should be a context or a start method, got {context!r}"
-            )
+        if context is not None:
+            self.multiprocessing_context = _as_context(context)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if self.__initialized and name in _FIXED:
@@ -194,6 +190,16 @@ class DataLoader(Generic[T_co]):
         if not isinstance(self.dataset, IterableDataset):
             return len(self._index_sampler)
         return count_groups(len(self.dataset), self.batch_size or 1, self.drop_last)  # type: ignore[arg-type]
+
+
+def _as_context(context: Any) -> Any:
+    if isinstance(context, str | None):
+        return multiprocessing.get_context(context)
+    if not isinstance(context, multiprocessing.context.BaseContext):
+        raise TypeError(
+            f"multiprocessing_context should be a context or a start method, got {context!r}"
+        )
+    return context
 
 
 def _refuse_for_streams(**options: Any) -> None:
@@ -254,9 +260,9 @@ class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
         self._prefetch_factor = loader.prefetch_factor or 2
         self._persistent_workers = loader.persistent_workers
         self._in_order = loader.in_order
-        self._pool = Pool(
-            self._recipe, loader.worker_init_fn, loader.num_workers, self._base_seed, loader.timeout
-        )
+        init_fn, dtype = loader.worker_init_fn, jtorch.get_default_dtype()
+        job = Job(self._recipe, init_fn, loader.num_workers, self._base_seed, dtype)
+        self._pool = Pool(job, _as_context(loader.multiprocessing_context), loader.timeout)
         self._start_epoch()
 
     def _start_epoch(self) -> None:
@@ -287,7 +293,7 @@ class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
         with self._pool.all_or_nothing():
             reply = self._next_reply()
         if isinstance(reply, Failure):
-            raise reply.error()
+            raise reply.error(self._pool.codec)
         if reply is not Signal.EXHAUSTED:
             return self._recipe.collate_fn(reply) if self._pool.collate_here else reply
         if not self._persistent_workers:

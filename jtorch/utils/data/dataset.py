@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 
 import jtorch
 from jtorch._tensor import Tensor
+from jtorch.utils.data.sampler import permutation
 
 T = TypeVar("T")
 T_co = TypeVar("T_co", covariant=True)
@@ -185,7 +186,7 @@ def random_split(
             "Sum of input lengths does not equal the length of the input dataset: "
             f"{list(lengths)} for {total} samples."
         )
-    order = jtorch.randperm(total, generator=generator, device="cpu").tolist()
+    order = permutation(total, generator)
     ends = itertools.accumulate(sizes)
     return [Subset(dataset, order[end - size : end]) for end, size in zip(ends, sizes)]
 

@@ -13,15 +13,20 @@ T_co = TypeVar("T_co", covariant=True)
 _DRAWS_AT_ONCE = 32
 
 
+def _device_of(generator: jtorch.Generator | None) -> Any:
+    """Return where to draw. The default device may be one that the generator cannot serve."""
+    return "cpu" if generator is None else generator.device
+
+
 def draw_seed(generator: jtorch.Generator | None = None) -> int:
     """Return a non-negative 63-bit seed taken from `generator`, or from the default one."""
-    seed = jtorch.empty((), dtype=jtorch.int64, device="cpu")
+    seed = jtorch.empty((), dtype=jtorch.int64, device=_device_of(generator))
     return int(seed.random_(generator=generator).item())
 
 
 def permutation(count: int, generator: jtorch.Generator | None) -> list[int]:
     """Return `range(count)` in a random order."""
-    return jtorch.randperm(count, generator=generator, device="cpu").tolist()
+    return jtorch.randperm(count, generator=generator, device=_device_of(generator)).tolist()
 
 
 def _require_positive(name: str, value: Any) -> None:
@@ -81,9 +86,10 @@ class RandomSampler(Sampler[int]):
         if generator is None:
             generator = jtorch.Generator().manual_seed(draw_seed())
         if self.replacement:
+            where = _device_of(generator)
             for start in range(0, wanted, _DRAWS_AT_ONCE):
                 shape = (min(_DRAWS_AT_ONCE, wanted - start),)
-                yield from jtorch.randint(size, shape, generator=generator, device="cpu").tolist()
+                yield from jtorch.randint(size, shape, generator=generator, device=where).tolist()
             return
         passes, rest = divmod(wanted, size)
         for _ in range(passes):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import pickle
 import socket
 import struct
@@ -13,23 +12,20 @@ from typing import Any
 _HEADER = struct.Struct("Q")
 _MAX_FDS = 4
 
+# Without this, as on Windows, arrays are copied through the socket.
+PASSES_FILES = hasattr(socket, "SCM_RIGHTS")
+
 
 class Channel:
     """One end of a socket pair. It carries plain picklable values, with file descriptors."""
 
-    def __init__(self, fd: int) -> None:
-        os.set_inheritable(fd, False)
-        self._socket = socket.socket(fileno=fd)
-        self._socket.setblocking(True)  # Whatever socket.setdefaulttimeout says.
-
-    @classmethod
-    def pair(cls) -> tuple[Channel, Channel]:
-        """Return two connected ends."""
-        first, second = socket.socketpair()
-        return cls(first.detach()), cls(second.detach())
+    def __init__(self, end: socket.socket) -> None:
+        self._socket = end
+        end.set_inheritable(False)
+        end.setblocking(True)  # Whatever socket.setdefaulttimeout says.
 
     def fileno(self) -> int:
-        """Return the descriptor, to wait on or to send."""
+        """Return the descriptor, to wait on."""
         return self._socket.fileno()
 
     def send(self, message: Any, fds: Sequence[int] = ()) -> None:
@@ -42,9 +38,11 @@ class Channel:
 
     def receive(self) -> tuple[Any, list[int]]:
         """Wait for a message and its descriptors. Raise ConnectionError if none will come."""
-        header, fds, flags, _ = socket.recv_fds(self._socket, _HEADER.size, _MAX_FDS)
-        if flags & socket.MSG_CTRUNC:
-            raise RuntimeError("DataLoader: too many open files. Raise the limit with `ulimit -n`.")
+        header, fds = b"", list[int]()
+        if PASSES_FILES:
+            header, fds, flags, _ = socket.recv_fds(self._socket, _HEADER.size, _MAX_FDS)
+            if flags & socket.MSG_CTRUNC:
+                raise RuntimeError("DataLoader: too many open files. Raise `ulimit -n`.")
         (size,) = _HEADER.unpack(header + self._read(_HEADER.size - len(header)))
         return pickle.loads(self._read(size)), fds
 

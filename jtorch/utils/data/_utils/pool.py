@@ -4,26 +4,33 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import multiprocessing.process
+import multiprocessing.util
 import os
 import signal
+import socket
 import time
 import weakref
 from collections.abc import Iterator, Sequence
 from multiprocessing.connection import wait
 from typing import Any
 
-import jtorch
-from jtorch.utils.data._utils import pickling
+import numpy as np
+
+from jtorch._engine import fork, queue
+from jtorch._engine.platform.jax_fork import at_fork
+from jtorch.utils.data._utils import open_files
+from jtorch.utils.data._utils import worker as worker_side
 from jtorch.utils.data._utils.channel import Channel
 from jtorch.utils.data._utils.collate import default_collate, default_convert
-from jtorch.utils.data._utils.fetch import Recipe
-from jtorch.utils.data._utils.server import server
-from jtorch.utils.data._utils.shared_memory import Inbox, Outbox
+from jtorch.utils.data._utils.pickling import Codec, all_classes
+from jtorch.utils.data._utils.shared_memory import Inbox, Outbox, Parcel
+from jtorch.utils.data._utils.spawning import PickledAtStart
 from jtorch.utils.data._utils.structure import is_custom_pytree
-from jtorch.utils.data._utils.worker import Failure, Signal
+from jtorch.utils.data._utils.worker import GRACE_SECONDS, Job, Signal
 
-_GRACE_SECONDS = 2  # For a worker to finish the batch in hand before it is killed.
 _START_SECONDS = 120  # Added to `timeout` while workers import and unpickle.
+_POLL_SECONDS = 1  # A dead worker's descriptors stay open if it has left a child behind.
 
 
 @dataclasses.dataclass(eq=False)
@@ -31,89 +38,110 @@ class Worker:
     """One worker, with the count of replies that it owes, and of those that are unwanted."""
 
     id: int
+    process: Any
     channel: Channel
-    lifeline: Channel
     inbox: Inbox = dataclasses.field(default_factory=Inbox)
     owed: int = 0
     stale: int = 0
 
     def death(self) -> RuntimeError:
         """Return the error to raise now that this worker has gone."""
-        process, cause = "", "its connection closed"
-        with contextlib.suppress(ConnectionError):
-            if _ready([self.lifeline], time.monotonic() + _GRACE_SECONDS):
-                (pid, code), _ = self.lifeline.receive()
-                process, cause = f" (pid {pid})", f"exit code {code}"
-                if code < 0:
-                    cause = f"killed by signal: {signal.strsignal(-code)}"
-                if code == -signal.SIGKILL:
-                    cause += ", perhaps for lack of memory"
+        self.process.join(GRACE_SECONDS)
+        code = self.process.exitcode
+        cause = "its connection closed" if code is None else f"exit code {code}"
+        if code is not None and code < 0:
+            cause = f"killed by signal: {signal.strsignal(-code)}"
+            if code == -getattr(signal, "SIGKILL", 0):
+                cause += ", perhaps for lack of memory"
         return RuntimeError(
-            f"DataLoader worker {self.id}{process} exited unexpectedly: {cause}. "
+            f"DataLoader worker {self.id} (pid {self.process.pid}) exited unexpectedly: {cause}. "
             "Set num_workers=0 to debug the dataset in this process."
         )
 
 
-def _ready(channels: Sequence[Any], deadline: float | None) -> list[Any]:
-    return wait(channels, None if deadline is None else max(0, deadline - time.monotonic()))
-
-
-def _stop(workers: list[Worker], owner: int, grace: float) -> None:
-    if os.getpid() != owner:
-        return
+def _stop(workers: list[Worker], grace: float) -> None:
+    started = [worker.process for worker in workers if worker.process.pid is not None]
     try:
         for worker in workers:
             worker.channel.hang_up()
             worker.inbox.clear()
         deadline = time.monotonic() + grace
-        for worker in workers:
-            _ready([worker.lifeline], deadline)
+        for process in started:
+            process.join(max(0, deadline - time.monotonic()))
     finally:
-        for worker in workers:
-            worker.lifeline.hang_up()
+        for process in started:
+            process.kill()
+        for process in started:
+            process.join()
 
 
 class Pool:
-    """Workers that each hold a copy of `recipe`. They stop when this is closed or dropped."""
+    """Workers that each hold a copy of `job`. They stop when this is closed or dropped."""
 
-    def __init__(
-        self, recipe: Recipe, init_fn: Any, count: int, base_seed: int, timeout: float
-    ) -> None:
+    def __init__(self, job: Job, context: Any, timeout: float) -> None:
         self.workers: list[Worker] = []
+        self.collate_here = False
         self._timeout = timeout
-        self.close = weakref.finalize(self, _stop, self.workers, os.getpid(), _GRACE_SECONDS)
+        # At exit this runs before `multiprocessing` terminates daemons and waits for them.
+        self.close = multiprocessing.util.Finalize(
+            self, _stop, (self.workers, GRACE_SECONDS), exitpriority=0
+        )
+        _pools.add(self)
         with self.all_or_nothing():
-            # Before pickling, so that a server that has to start does so meanwhile.
-            for worker_id in range(count):
-                self.workers.append(Worker(worker_id, *server.fork_worker()))
-            job = pickling.dump_job((recipe, init_fn, jtorch.get_default_dtype()))
-            self._classes = job.classes  # Batches name them, so they must outlive the workers.
-            # A class that goes by value arrives without its registration as a pytree.
-            is_default = recipe.collate_fn in (default_collate, default_convert)
-            self.collate_here = is_default and any(map(is_custom_pytree, job.classes))
-            self._hand_over(job, base_seed)
-            for worker in self.workers:
-                _, greeting, _ = self._next_message([worker], timeout and timeout + _START_SECONDS)
-                if isinstance(greeting, Failure):
-                    raise greeting.error()
-                server.preload = greeting
+            start = self._fork if context.get_start_method() == "fork" else self._spawn
+            start(job, context)
 
-    def _hand_over(self, job: pickling.PickledJob, base_seed: int) -> None:
-        parcel, fds = Outbox().pack(job.buffers)
-        contents = (not self.collate_here, job.data, parcel, len(job.storage_files))
+    def _start(self, context: Any, target: Any, *arguments: Any) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            worker_id = len(self.workers)
+            process = context.Process(
+                target=target, args=(theirs, worker_id, *arguments), daemon=True
+            )
+            self.workers.append(Worker(worker_id, process, Channel(ours)))
+            process.start()
+
+    def _fork(self, job: Job, context: Any) -> None:
+        self.codec = Codec(all_classes())
+        positions = open_files.positions()
+        fork.prepare()
+        # Set in a worker, the limit would first start all of OpenBLAS's threads, which then spin.
+        with queue.lock, worker_side.one_thread():
+            for _ in range(job.num_workers):
+                self._start(context, worker_side.run_forked, job, self.codec, positions)
+
+    def _spawn(self, job: Job, context: Any) -> None:
+        pickles = [PickledAtStart(job) for _ in range(job.num_workers)]
+        for pickled in pickles:
+            self._start(context, worker_side.run_spawned, pickled)
+        self.codec = Codec({key: kind for each in pickles for key, kind in each.classes.items()})
+        # A class that goes by value arrives without its registration as a pytree.
+        is_default = job.recipe.collate_fn in (default_collate, default_convert)
+        self.collate_here = is_default and any(map(is_custom_pytree, self.codec.classes.values()))
+        self._hand_over(pickles)
+        for worker in self.workers:
+            timeout = self._timeout and self._timeout + _START_SECONDS
+            _, failure, _ = self._next_message([worker], timeout)
+            if failure is not None:
+                raise failure.error(self.codec)
+
+    def _hand_over(self, pickles: list[PickledAtStart]) -> None:
+        """Send each worker its pickle, with one copy of the large arrays for them all."""
+        distinct = {_place(buffer): buffer for each in pickles for buffer in each.buffers}
+        whole, fds = Outbox().pack(list(distinct.values()))
+        spans = dict(zip(distinct, whole.spans if whole else ()))
         try:
-            for worker in self.workers:
-                self._post(worker, (worker.id, len(self.workers), base_seed, *contents), fds)
-                for file in job.storage_files:
-                    self._post(worker, None, [file])
+            for worker, pickled in zip(self.workers, pickles):
+                parcel = whole and Parcel(whole.slot, [spans[_place(b)] for b in pickled.buffers])
+                self._post(worker, (pickled.data, parcel, self.collate_here), fds)
         finally:
             for fd in fds:
                 os.close(fd)
 
     @property
     def is_open(self) -> bool:
-        """Whether the workers are still running."""
-        return self.close.alive
+        """Whether the workers are still running, for this process."""
+        return self.close.still_active()
 
     @contextlib.contextmanager
     def all_or_nothing(self) -> Iterator[None]:
@@ -121,8 +149,9 @@ class Pool:
         try:
             yield
         except BaseException:
-            if self.close.detach():
-                _stop(self.workers, os.getpid(), grace=0)
+            if self.is_open:
+                self.close.cancel()
+                _stop(self.workers, grace=0)
             raise
 
     def _post(self, worker: Worker, message: Any, fds: Sequence[int] = ()) -> None:
@@ -131,18 +160,20 @@ class Pool:
             worker.channel.send(message, fds)
 
     def _next_message(self, awaited: list[Worker], timeout: float) -> tuple[Worker, Any, list[int]]:
-        channels = [worker.channel for worker in awaited]
-        lifelines = [worker.lifeline for worker in self.workers]
-        ready = _ready(channels + lifelines, time.monotonic() + timeout if timeout else None)
-        for worker in awaited:
-            if worker.channel in ready:
-                try:
-                    return worker, *worker.channel.receive()
-                except ConnectionError:
-                    raise worker.death() from None
-        for worker in self.workers:
-            if worker.lifeline in ready:
-                raise worker.death()
+        watched: list[Any] = [worker.channel for worker in awaited]
+        watched += [worker.process.sentinel for worker in self.workers]
+        deadline = time.monotonic() + (timeout or float("inf"))
+        while (left := deadline - time.monotonic()) > 0:
+            ready = wait(watched, min(left, _POLL_SECONDS))
+            for worker in awaited:
+                if worker.channel in ready:
+                    try:
+                        return worker, *worker.channel.receive()
+                    except ConnectionError:
+                        raise worker.death() from None
+            for worker in self.workers:
+                if worker.process.sentinel in ready or not worker.process.is_alive():
+                    raise worker.death()
         raise RuntimeError(f"DataLoader timed out after {timeout} seconds")
 
     def start_epoch(self) -> None:
@@ -153,7 +184,7 @@ class Pool:
 
     def send(self, worker: Worker, keys: Any) -> None:
         """Ask `worker` for the batch at `keys`."""
-        self._post(worker, (pickling.dump_small(keys), worker.inbox.finished()))
+        self._post(worker, (self.codec.dumps(keys)[0], worker.inbox.finished()))
         worker.owed += 1
 
     def receive(self, awaited: list[Worker]) -> tuple[Worker, Any]:
@@ -162,8 +193,30 @@ class Pool:
             raise RuntimeError("This DataLoader's workers have stopped. Start a new epoch.")
         while True:
             worker, (data, parcel), fds = self._next_message(awaited, self._timeout)
-            buffers = worker.inbox.unpack(parcel, fds)
+            # An unwanted reply is unpickled too, which frees any shared tensor in it.
+            reply = self.codec.loads(data, worker.inbox.unpack(parcel, fds))
             worker.owed -= 1
             if not worker.stale:
-                return worker, pickling.load(data, buffers)
+                return worker, reply
             worker.stale -= 1
+
+
+def _place(buffer: memoryview) -> tuple[int, int]:
+    return np.frombuffer(buffer, np.uint8).ctypes.data, buffer.nbytes
+
+
+_pools: weakref.WeakSet[Pool] = weakref.WeakSet()
+
+
+def _disown_workers() -> None:
+    """In a forked child, let go of the parent's workers, so that they do not depend on it."""
+    for pool in list(_pools):
+        pool.close.cancel()
+        for worker in pool.workers:
+            worker.channel.close()
+            worker.inbox.clear()
+            # At a normal exit, `multiprocessing` would terminate them as this process's own.
+            vars(multiprocessing.process)["_children"].discard(worker.process)
+
+
+at_fork(after_in_child=_disown_workers)

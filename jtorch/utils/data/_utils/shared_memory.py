@@ -11,14 +11,15 @@ import dataclasses
 import math
 import mmap
 import os
-import sys
-import tempfile
 import threading
 import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from jtorch._engine.platform.jax_fork import at_fork
+from jtorch._tensor.storage.mapped_files import nameless_file
 
 SHARED_BYTES = 1 << 16  # Anything smaller is cheaper to copy through a socket.
 _ALIGNMENT = 64  # XLA reads a buffer in place only at this alignment.
@@ -27,6 +28,15 @@ _MAX_SEGMENTS = 64  # Each holds a file descriptor. Past this many, batches are 
 _this_thread = threading.local()
 # Weak references are polled, because Python swallows a Ctrl-C that lands in their callbacks.
 _received: list[weakref.ref[np.ndarray]] = []
+_forks = 0
+
+
+def _count_fork() -> None:
+    global _forks
+    _forks += 1
+
+
+at_fork(before=_count_fork)
 
 
 class Parcel(NamedTuple):
@@ -47,13 +57,6 @@ def _aligned(size: int) -> int:
     return -(-size // _ALIGNMENT) * _ALIGNMENT
 
 
-def _nameless_file() -> int:
-    if sys.platform == "linux":
-        return os.memfd_create("jtorch")  # Not held to the size of /dev/shm.
-    with tempfile.TemporaryFile() as file:
-        return os.dup(file.fileno())
-
-
 @dataclasses.dataclass
 class _Segment:
     memory: mmap.mmap
@@ -63,7 +66,7 @@ class _Segment:
 
     @classmethod
     def create(cls, size: int) -> _Segment:
-        fd = _nameless_file()
+        fd = nameless_file()
         os.ftruncate(fd, size)
         return cls(mmap.mmap(fd, size), [fd])
 
@@ -132,10 +135,13 @@ class Outbox:
         fds, segment.unsent_fds, segment.lent = segment.unsent_fds, [], True
         return Parcel(self._slot, spans), fds
 
-    def take_back(self, slots: Sequence[int]) -> None:
-        """Note that the receiver has finished with these segments."""
-        for slot in slots:
-            self._segments[slot].lent = False
+    def take_back(self, slots: dict[int, bool]) -> None:
+        """Note that the receiver has finished with some segments. Replace any not reusable."""
+        for slot, is_reusable in slots.items():
+            if is_reusable:
+                self._segments[slot].lent = False
+            else:
+                self._segments[slot] = _Segment.create(len(self._segments[slot].memory))
 
 
 def _offset(array: np.ndarray, space: np.ndarray | None) -> int | None:
@@ -151,7 +157,7 @@ class Inbox:
     def __init__(self, private: bool = False) -> None:
         self._access = mmap.ACCESS_COPY if private else mmap.ACCESS_WRITE
         self._memory: dict[int, mmap.mmap] = {}
-        self._borrowed: dict[int, weakref.ref[np.ndarray]] = {}
+        self._borrowed: dict[int, tuple[weakref.ref[np.ndarray], int]] = {}
 
     def unpack(self, parcel: Parcel | None, fds: Sequence[int]) -> list[np.ndarray]:
         """Return the parcel's buffers as writable arrays of bytes, and close `fds`."""
@@ -163,7 +169,7 @@ class Inbox:
             finally:
                 os.close(fd)
         space = np.frombuffer(self._memory[parcel.slot], np.uint8)
-        self._borrowed[parcel.slot] = weakref.ref(space)
+        self._borrowed[parcel.slot] = weakref.ref(space), _forks
         _received[:] = [other for other in _received if other() is not None]
         buffers = [space[start : start + size] for start, size in parcel.spans]
         if len(_received) >= _MAX_SEGMENTS:
@@ -171,9 +177,13 @@ class Inbox:
         _received.append(weakref.ref(space))
         return buffers
 
-    def finished(self) -> list[int]:
-        """Return the slots that nothing points into any more, each once."""
-        slots = [slot for slot, space in self._borrowed.items() if space() is None]
+    def finished(self) -> dict[int, bool]:
+        """Return the slots that nothing points into any more, each once, and which are reusable.
+
+        A child that was forked meanwhile may still hold the batch.
+        """
+        borrowed = self._borrowed.items()
+        slots = {slot: forks == _forks for slot, (space, forks) in borrowed if space() is None}
         for slot in slots:
             del self._borrowed[slot]
         return slots

@@ -5,23 +5,44 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import enum
+import gc
 import os
 import queue
 import random
-import sys
-import sysconfig
+import signal
+import socket
 import threading
+import time
 import traceback
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 import jtorch
-from jtorch.utils.data._utils import pickling
-from jtorch.utils.data._utils.channel import Channel
+from jtorch._core.settings import local
+from jtorch._engine.platform import jax_devices, jax_fork
+from jtorch.utils.data._utils import open_files
+from jtorch.utils.data._utils.channel import PASSES_FILES, Channel
 from jtorch.utils.data._utils.fetch import Fetcher, Recipe
+from jtorch.utils.data._utils.pickling import Codec
 from jtorch.utils.data._utils.shared_memory import Inbox, Outbox
+from jtorch.utils.data._utils.spawning import load_job
 from jtorch.utils.data.dataset import IterableDataset
+
+GRACE_SECONDS = 2  # For a worker to finish the batch in hand before it is killed.
+_THREAD_VARIABLES = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Job:
+    """What every worker of a DataLoader starts from."""
+
+    recipe: Recipe
+    init_fn: Callable[[int], None] | None
+    num_workers: int
+    base_seed: int
+    default_dtype: jtorch.dtype
 
 
 @dataclasses.dataclass(frozen=True)
@@ -52,7 +73,7 @@ class Signal(enum.Enum):
 class Failure:
     """An exception on its way from a worker to the training loop."""
 
-    def __init__(self, error: Exception, worker_id: int) -> None:
+    def __init__(self, error: Exception, worker_id: int, codec: Codec) -> None:
         self.report = (
             f"Caught {type(error).__name__} in DataLoader worker process {worker_id}.\n"
             f"Original {''.join(traceback.format_exception(error))}"
@@ -61,16 +82,16 @@ class Failure:
         # An exception may hold anything, and its __init__ need not accept its own `args`.
         for candidate in (error, _Bare(type(error), (str(error),))):
             with contextlib.suppress(Exception):
-                data = pickling.dump_small(candidate)
-                pickling.load(data)
+                data, _ = codec.dumps(candidate)
+                codec.loads(data)
                 self.pickled = data
                 break
 
-    def error(self) -> Exception:
+    def error(self, codec: Codec) -> Exception:
         """Return the exception, with its own type and attributes and the worker's traceback."""
         if self.pickled is None:
             return RuntimeError(self.report)
-        error = pickling.load(self.pickled)
+        error = codec.loads(self.pickled)
         arguments, error.args = error.args, (self.report,)
         with contextlib.suppress(Exception):
             if str(error) == self.report:
@@ -95,42 +116,56 @@ def _new_error(kind: type[Exception], arguments: tuple[Any, ...]) -> Exception:
     return kind.__new__(kind, *arguments)
 
 
-def run(channel: Channel) -> None:
-    """Load the job, then answer each task with one reply until the channel closes."""
-    global _worker_info
-    (worker_id, count, base_seed, collate, data, parcel, storages), fds = channel.receive()
-    storage_files = [channel.receive()[1][0] for _ in range(storages)]
-    known_modules = set(sys.modules)
-    try:
-        buffers = Inbox(private=True).unpack(parcel, fds)
-        recipe, init_fn, default_dtype = pickling.load_job(data, buffers, storage_files)
-    except Exception as error:
-        channel.send(Failure(error, worker_id))
-        channel.receive()  # Stay until told to go, or the exit would be taken for a crash.
-        return
-    channel.send(_safe_to_preload([name for name in sys.modules if name not in known_modules]))
-
-    if not collate:
-        recipe.collate_fn = lambda samples: samples
-    jtorch.set_default_dtype(default_dtype)
-    _seed(base_seed, worker_id)
-    _worker_info = WorkerInfo(worker_id, count, base_seed + worker_id, recipe.dataset)
-    try:
-        _serve(channel, _Epochs(recipe, init_fn, worker_id))
-    finally:
-        _worker_info = None  # Lets the dataset close its files.
+def run_forked(
+    end: socket.socket, worker_id: int, job: Job, codec: Codec, file_positions: dict[int, int]
+) -> None:
+    """Be a worker that has inherited its job."""
+    _reset_signals()
+    gc.freeze()  # A collection would write to, and so copy, every page of the parent's objects.
+    open_files.reopen(file_positions)
+    if jax_fork.host_only and getattr(local.default_device, "type", None) == "cuda":
+        local.default_device = None
+    _serve(Channel(end), worker_id, job, codec)
 
 
-def _safe_to_preload(modules: list[str]) -> list[str]:
-    """Return those of `modules` that the server may import, to save later workers the time.
+def run_spawned(end: socket.socket, worker_id: int, _: None) -> None:
+    """Be a worker that must first receive its job, and say whether it could load that."""
+    _reset_signals()
+    channel = Channel(end)
+    with contextlib.suppress(ConnectionError):
+        (data, parcel, parent_collates), fds = channel.receive()
+        try:
+            job, codec = load_job(data, Inbox(private=True).unpack(parcel, fds))
+        except Exception as error:
+            channel.send(Failure(error, worker_id, Codec({})))
+            channel.receive()  # Stay until told to go, or the exit would be taken for a crash.
+            return
+        del data
+        channel.send(None)
+        if parent_collates:
+            job.recipe.collate_fn = lambda samples: samples
+        one_thread()
+        jtorch.set_default_dtype(job.default_dtype)
+        _serve(channel, worker_id, job, codec)
 
-    The user's own files may be edited, and threads (JAX's among them) do not survive a fork.
+
+def _reset_signals() -> None:
+    """These reach the whole process group, and are for the training process alone to act on."""
+    signal.set_wakeup_fd(-1)
+    signal.signal(signal.SIGINT, lambda *_: None)  # SIG_IGN would pass on to subprocesses.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def one_thread() -> Any:
+    """Limit BLAS and OpenMP to one thread, unless the environment says how many they get.
+
+    The limit holds from this call on. Used in a `with` statement, it is lifted afterwards.
     """
-    if sys.platform != "linux" or len(os.listdir("/proc/self/task")) > 1:
-        return []
-    installed = (sysconfig.get_path("purelib"), sysconfig.get_path("platlib"), *jtorch.__path__)
-    files = {name: getattr(sys.modules[name], "__file__", None) or "" for name in modules}
-    return [name for name in modules if files[name].startswith(installed)]
+    if _THREAD_VARIABLES & os.environ.keys():
+        return contextlib.nullcontext()
+    import threadpoolctl
+
+    return threadpoolctl.threadpool_limits(1)
 
 
 def _seed(base_seed: int, worker_id: int) -> None:
@@ -144,32 +179,33 @@ def _seed(base_seed: int, worker_id: int) -> None:
 class _Epochs:
     """Answers tasks. An error in setting up is the answer to every task that it prevents."""
 
-    def __init__(self, recipe: Recipe, init_fn: Any, worker_id: int) -> None:
-        self.recipe = recipe
-        self.worker_id = worker_id
+    def __init__(self, job: Job, worker_id: int, codec: Codec) -> None:
+        self.recipe, self.worker_id, self.codec = job.recipe, worker_id, codec
         self.fetch: Fetcher | None = None
         self.init_failure = None
         try:
-            if init_fn is not None:
-                init_fn(worker_id)
+            if job.init_fn is not None:
+                job.init_fn(worker_id)
         except Exception as error:
-            self.init_failure = Failure(error, worker_id)
+            self.init_failure = Failure(error, worker_id, codec)
 
     def answer(self, keys: bytes) -> tuple[bytes, list[memoryview]]:
         if self.init_failure:
-            return pickling.dump_batch(self.init_failure)
+            return self.codec.dumps(self.init_failure)
         try:
             self.fetch = self.fetch or self.recipe.fetcher()
-            return pickling.dump_batch(self.fetch(pickling.load(keys)))
+            return self.codec.dumps(self.fetch(self.codec.loads(keys)), apart=PASSES_FILES)
         except Exception as error:
             is_stream = isinstance(self.recipe.dataset, IterableDataset)
             if is_stream and isinstance(error, StopIteration):
                 self.fetch = lambda _: Signal.EXHAUSTED
-                return pickling.dump_batch(Signal.EXHAUSTED)
-            return pickling.dump_batch(Failure(error, self.worker_id))
+                return self.codec.dumps(Signal.EXHAUSTED)
+            return self.codec.dumps(Failure(error, self.worker_id, self.codec))
 
 
-def _serve(channel: Channel, epochs: _Epochs) -> None:
+def _serve(channel: Channel, worker_id: int, job: Job, codec: Codec) -> None:
+    """Answer each task with one reply, until the channel closes."""
+    global _worker_info
     tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
     closed = threading.Event()
 
@@ -182,17 +218,27 @@ def _serve(channel: Channel, epochs: _Epochs) -> None:
         finally:
             closed.set()
             tasks.put(None)
+        time.sleep(GRACE_SECONDS)
+        os._exit(1)  # The training process may have died, and so cannot kill a stuck worker.
 
     threading.Thread(target=listen, daemon=True).start()
-    outbox = Outbox()
-    outbox.serve_this_thread()
-    while (task := tasks.get()) and not closed.is_set():
-        if task is Signal.NEW_EPOCH:
-            epochs.fetch = None
-            continue
-        keys, finished_slots = task
-        outbox.take_back(finished_slots)
-        _reply(channel, outbox, *epochs.answer(keys))
+    jax_devices.threads = 1
+    if not _THREAD_VARIABLES & os.environ.keys():
+        os.environ["OMP_NUM_THREADS"] = "1"  # For the libraries that are not loaded yet.
+    _seed(job.base_seed, worker_id)
+    seed = job.base_seed + worker_id
+    _worker_info = WorkerInfo(worker_id, job.num_workers, seed, job.recipe.dataset)
+    epochs, outbox = _Epochs(job, worker_id, codec), Outbox()
+    if PASSES_FILES:
+        outbox.serve_this_thread()
+    with contextlib.suppress(ConnectionError):
+        while (task := tasks.get()) and not closed.is_set():
+            if task is Signal.NEW_EPOCH:
+                epochs.fetch = None
+                continue
+            keys, finished_slots = task
+            outbox.take_back(finished_slots)
+            _reply(channel, outbox, *epochs.answer(keys))
 
 
 def _reply(channel: Channel, outbox: Outbox, data: bytes, buffers: list[memoryview]) -> None:

@@ -33,17 +33,12 @@ from jtorch._core.settings import set_default_dtype as set_default_dtype
 from jtorch._core.size import Size as Size
 from jtorch._engine import fork as _fork
 from jtorch._ops.assertions import *
-from jtorch._ops.operators import attach_operators as _attach_operators
 from jtorch._ops.random.distribution_samplers import _sample_dirichlet as _sample_dirichlet
 from jtorch._ops.random.distribution_samplers import _standard_gamma as _standard_gamma
 from jtorch._tensor import Tensor as Tensor
 from jtorch._tensor import UntypedStorage as UntypedStorage
-from jtorch._tensor.members import *
+from jtorch._tensor import export_overridable as _export_overridable
 from jtorch._tensor.printing import set_printoptions as set_printoptions
-from jtorch._tensor.reading import get_device as get_device
-from jtorch._tensor.reading import is_complex as is_complex
-from jtorch._tensor.reading import is_floating_point as is_floating_point
-from jtorch._tensor.reading import numel as numel
 from jtorch._tensor.storage.typed import TypedStorage as TypedStorage
 from jtorch.amp.autocast_mode import *
 from jtorch.amp.grad_scaler import GradScaler as GradScaler
@@ -121,11 +116,10 @@ _HOMES = {
     "save": "serialization",
 }
 
-_attach_operators()
 _serve_table()
 _fork.register_hooks()
 globals().update(storage.LEGACY_TYPES, Storage=storage.LEGACY_TYPES["FloatStorage"])
-_naming.publish(__name__)
+_export_overridable(__name__)
 _naming.publish_methods(Tensor)
 _naming.publish_methods(UntypedStorage)
 _serve_moved_names()

@@ -6,8 +6,8 @@ from typing import Any
 
 from jtorch._core.lazy import submodule
 from jtorch._core.settings import local
-from jtorch._engine import queue
-from jtorch._engine.sequences import Request
+from jtorch._engine.engine import engine
+from jtorch._engine.policy import CompileRequest
 from jtorch.nn import Module
 
 # Each of PyTorch's modes trades compile time for speed. XLA always gets its best settings.
@@ -43,7 +43,7 @@ def compile(
     def decorate(model: Any) -> Any:
         if disable or backend in _EAGER_BACKENDS:
             return model
-        request = Request(dynamic, fullgraph)
+        request = CompileRequest(dynamic, fullgraph)
         if isinstance(model, Module):
             return OptimizedModule(model, request)
         return functools.wraps(model)(lambda *args, **kwargs: _call(request, model, args, kwargs))
@@ -51,7 +51,7 @@ def compile(
     return decorate if model is None else decorate(model)
 
 
-def _call(request: Request | None, function: Any, args: Any, kwargs: Any) -> Any:
+def _call(request: CompileRequest | None, function: Any, args: Any, kwargs: Any) -> Any:
     outer = local.compiling
     try:
         local.compiling = request
@@ -59,13 +59,13 @@ def _call(request: Request | None, function: Any, args: Any, kwargs: Any) -> Any
     finally:
         local.compiling = outer
         if request is not None:
-            queue.mark(request)
+            engine.request_compile(request)
 
 
 class OptimizedModule(Module):
     """A compiled module. Attributes that it lacks are those of the original, `_orig_mod`."""
 
-    def __init__(self, module: Module, request: Request) -> None:
+    def __init__(self, module: Module, request: CompileRequest) -> None:
         super().__init__()
         self.training, self._request = module.training, request
         self._orig_mod = module

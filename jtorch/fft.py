@@ -1,6 +1,6 @@
 """Discrete Fourier transforms."""
 
-from jtorch._core.naming import publish as _publish
 from jtorch._ops.signal.fourier import *
+from jtorch._tensor import export_overridable as _export_overridable
 
-_publish(__name__)
+_export_overridable(__name__)

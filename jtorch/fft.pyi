@@ -1,4 +1,4 @@
-"""Written by tools/stubs.py from the declarations. Do not edit."""
+"""Written by tools/generate.py from the declarations. Do not edit."""
 
 import builtins
 from collections.abc import Callable, Iterator, Sequence

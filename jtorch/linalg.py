@@ -1,6 +1,5 @@
 """Linear algebra on matrices and batches of them."""
 
-from jtorch._core.naming import publish as _publish
 from jtorch._ops.linalg.least_squares import lstsq as lstsq
 from jtorch._ops.linalg.least_squares import matrix_rank as matrix_rank
 from jtorch._ops.linalg.least_squares import pinv as pinv
@@ -43,7 +42,8 @@ from jtorch._ops.linalg.triangular import lu as lu
 from jtorch._ops.linalg.triangular import lu_factor as lu_factor
 from jtorch._ops.linalg.triangular import lu_factor_ex as lu_factor_ex
 from jtorch._ops.reduction.norms import vector_norm as vector_norm
+from jtorch._tensor import export_overridable as _export_overridable
 
 cross = linalg_cross
 
-_publish(__name__)
+_export_overridable(__name__)

@@ -1,6 +1,6 @@
 """Special functions."""
 
-from jtorch._core.naming import publish as _publish
 from jtorch._ops.elementwise.special import *
+from jtorch._tensor import export_overridable as _export_overridable
 
-_publish(__name__)
+_export_overridable(__name__)

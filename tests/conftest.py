@@ -10,8 +10,8 @@ import hypothesis
 import pytest
 
 import jtorch
-from jtorch._engine import costs
-from jtorch._engine.sequences import sequences
+from jtorch._engine import policy
+from jtorch._engine.engine import engine as the_engine
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -28,21 +28,13 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(params=["auto", "host", "op", "fused"])
-def engine(request, fresh_credit):
+def engine(request):
     """Run a test on every execution path. `op` and `fused` compile, so use it sparingly."""
     with jtorch.engine.mode(request.param):
         yield request.param
 
 
-@pytest.fixture
-def fresh_credit(monkeypatch):
-    """Let loops be compiled as soon as they would be in a new process."""
-    monkeypatch.setattr(sequences, "credit", costs.CREDIT)
-    with jtorch.engine.mode("auto"):
-        yield
-
-
 @pytest.fixture(autouse=True)
-def _no_credit(monkeypatch):
-    """Most tests' loops are too short to repay a compile, so do not gamble on them."""
-    monkeypatch.setattr(sequences, "credit", 0)
+def _fresh_credit():
+    """Let each test's loops be compiled as soon as they would be in a new process."""
+    the_engine.programs.credit = policy.Credit()

@@ -8,7 +8,7 @@ import jtorch as torch
 EXAMPLES = Path(__file__).parent.parent / "examples"
 
 
-def test_digits_trains_on_fused_programs_and_reloads(fresh_credit, tmp_path, monkeypatch, capsys):
+def test_digits_trains_on_fused_programs_and_reloads(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["digits.py", "--checkpoint", str(tmp_path / "digits.pt")])
     with torch.engine.report() as report:
         runpy.run_path(str(EXAMPLES / "digits.py"), run_name="__main__")

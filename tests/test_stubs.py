@@ -15,7 +15,7 @@ ROOT = Path(__file__).parent.parent
 
 def test_the_stubs_match_the_declarations():
     done = subprocess.run(
-        [sys.executable, ROOT / "tools/stubs.py", "--check"], capture_output=True, text=True
+        [sys.executable, ROOT / "tools/generate.py", "--check"], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
 
@@ -31,7 +31,7 @@ def test_help_speaks_of_tensors_and_shows_out():
     ("function", "names"),
     [
         (jtorch.cumsum, "input dim dtype out"),
-        (jtorch.ones(1).cumsum, "dim dtype out"),
+        (jtorch.ones(1).cumsum, "dim dtype"),
         (jtorch.ones(1).add_, "other alpha"),
         (jtorch.ones(1).transpose_, "dim0 dim1"),
         (jtorch.narrow_copy, "input dim start length out"),

@@ -25,6 +25,7 @@ MODULES = {
         _ops.matrices.solving _ops.matrices.spectral _ops.matrices.triangular
     """,
     "fft": "_ops.fourier",
+    "overrides": "overrides._guards overrides._protocol",
     "special": "_ops.special",
     "": """
         _core.promotion _core.state _ops.arithmetic _ops.assertions _ops.calculus _ops.comparison

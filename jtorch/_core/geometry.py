@@ -56,6 +56,13 @@ def may_overlap(shape: Shape, strides: Shape) -> bool:
     return False
 
 
+def repeated_dims(shape: Shape, strides: Shape) -> list[int]:
+    """Return the dimensions along which `expand` has repeated an element."""
+    return [
+        dim for dim, (size, stride) in enumerate(zip(shape, strides)) if size > 1 and not stride
+    ]
+
+
 def infer_shape(shape: Shape, numel: int) -> Shape:
     """Return `shape` with its -1 replaced, checking that it has `numel` elements."""
     if min(shape, default=0) < -1:

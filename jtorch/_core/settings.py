@@ -33,6 +33,8 @@ class Local(threading.local):
     cuda_index = 0
     # The pack and unpack functions of the innermost `saved_tensors_hooks`.
     saved_hooks: Any = None
+    # The error for using such hooks, inside `disable_saved_tensors_hooks`.
+    saved_hooks_refusal: str | None = None
     # The request of the `compile`d function that is running.
     compiling: Any = None
     # Whether the code that is running is being made a pure JAX function.

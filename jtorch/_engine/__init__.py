@@ -1,1 +1,1 @@
-"""Runs kernels on immutable values, on the host or through XLA. Knows nothing of tensors."""
+"""Records kernels on values, and runs them with NumPy or XLA. It knows nothing of tensors."""

@@ -3,11 +3,32 @@
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import FrameType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 import jax
+
+from jtorch._core.devices import device
+from jtorch._engine.value import Spec
+
+if TYPE_CHECKING:
+    from jtorch._engine.graph import Graph
+
+_Result = TypeVar("_Result")
+
+
+class Work(Protocol):
+    """What ran: a kernel or a program."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def inputs(self) -> Sequence[Spec]: ...
+    @property
+    def outputs(self) -> Sequence[Spec]: ...
+    @property
+    def device(self) -> device: ...
 
 
 class Event(NamedTuple):
@@ -16,18 +37,10 @@ class Event(NamedTuple):
     kind: str  # "flush", "trace", "compile", "host", "op" or "fused"
     seconds: float  # not counting the events inside it
     cause: str
-    work: Any  # The Kernel or the Work that ran, or None.
+    work: Work | None
+    graph: "Graph | None"  # that of the program which was compiled or run
     file: str
     line: int
-
-
-class Work(NamedTuple):
-    """An XLA program, in the terms of a kernel."""
-
-    name: str
-    inputs: list[Any]
-    outputs: list[Any]
-    device: Any
 
 
 class _Inner(threading.local):
@@ -39,8 +52,13 @@ _inner = _Inner()
 
 
 def observed(
-    kind: str, action: Callable[..., Any], *arguments: Any, cause: str = "", work: Any = None
-) -> Any:
+    kind: str,
+    action: Callable[..., _Result],
+    *arguments: object,
+    cause: str = "",
+    work: Work | None = None,
+    graph: "Graph | None" = None,
+) -> _Result:
     """Return `action(*arguments)`. If anyone is observing, wait for its arrays and report it."""
     if not observers:
         return action(*arguments)
@@ -51,7 +69,7 @@ def observed(
         return jax.block_until_ready(result) if kind in ("op", "fused") else result
     finally:
         elapsed = time.perf_counter() - start
-        event = Event(kind, elapsed - _inner.seconds, cause, work, *_users_line())
+        event = Event(kind, elapsed - _inner.seconds, cause, work, graph, *_users_line())
         _inner.seconds = outer + elapsed
         for observer in list(observers):
             observer(event)

@@ -5,14 +5,12 @@ import threading
 
 import jax
 
-from jtorch._core.devices import CPU
-from jtorch._engine import queue
-from jtorch._engine.modes import mode
+from jtorch._engine.engine import engine
 from jtorch._engine.platform import jax_devices, jax_fork
 
 
 class _Forking(threading.local):
-    holds_lock = False
+    held = contextlib.ExitStack()
     xla_runs = False
 
 
@@ -25,40 +23,42 @@ def prepare() -> None:
     Every fork does this. Call it beforehand to get the errors, which a fork's hook cannot raise.
     """
     jax_fork.silence_warning()
-    with queue.lock:
-        try:
-            queue.flush()
-        finally:
-            _forking.xla_runs = not jax_fork.host_only and jax_fork.is_running()
-            for array in jax.live_arrays("cpu") if _forking.xla_runs else ():
-                with contextlib.suppress(RuntimeError):  # Whoever reads the array is told.
-                    array.block_until_ready()
+    try:
+        engine.flush_all_threads()
+    finally:
+        _forking.xla_runs = not jax_fork.host_only and jax_fork.is_running()
+        for array in jax.live_arrays("cpu") if _forking.xla_runs else ():
+            with contextlib.suppress(RuntimeError):  # Whoever reads the array is told.
+                array.block_until_ready()
+
+
+def other_flushes_held() -> contextlib.ExitStack:
+    """Return a context that lasts until it is closed, in which no other thread is in a flush."""
+    with contextlib.ExitStack() as locks:
+        for queue in engine.all_queues():
+            locks.enter_context(queue.lock)
+        return locks.pop_all()
 
 
 def _before() -> None:
-    # Held across the fork, so that no other thread is half way through the engine.
-    _forking.holds_lock = queue.lock.acquire()
+    _forking.held = other_flushes_held()
     with contextlib.suppress(Exception):  # The values that failed keep the error.
         prepare()
 
 
-def _release() -> None:
-    if _forking.holds_lock:
-        _forking.holds_lock = False
-        queue.lock.release()
+def _in_parent() -> None:
+    _forking.held.close()
 
 
 def _in_child() -> None:
-    _release()
+    _forking.held.close()
     if _forking.xla_runs:
         jax_fork.disable_xla()
         jax_devices.gpus.cache_clear()
-        mode.set(mode.name)
-        for where in set(queue.queues) - {CPU}:
-            del queue.queues[where]
+        engine.leave_xla()
 
 
 def register_hooks() -> None:
     """Have every fork of this process go through the hooks above."""
     jax_fork.silence_warning()
-    jax_fork.at_fork(before=_before, after_in_parent=_release, after_in_child=_in_child)
+    jax_fork.at_fork(before=_before, after_in_parent=_in_parent, after_in_child=_in_child)

@@ -1,7 +1,5 @@
-"""Functions of arrays, and their specialisations to shapes."""
+"""Kernels: functions of arrays at fixed shapes, and the definitions that they are made from."""
 
-import contextlib
-import functools
 import itertools
 from collections.abc import Sequence
 from typing import Any
@@ -9,48 +7,44 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from jtorch._core.devices import CPU, device
+from jtorch._core.devices import device
+from jtorch._core.errors import is_interruption
 from jtorch._core.settings import Settings, settings
-from jtorch._engine import costs
-from jtorch._engine.symbolic_trace import Function, Input, Sizes, Trace, Tracer, abstract, tracing
-from jtorch._engine.value import Spec, Table, spec_of
+from jtorch._engine import policy
+from jtorch._engine.liveness import isolated
+from jtorch._engine.symbolic_trace import Function, Sizes, Trace, Tracer, abstract, tracing
+from jtorch._engine.tables import InternTable
+from jtorch._engine.value import JaxArray, Spec, spec_of
 
 Mask = tuple[bool, ...]
 
 
 class Kernel:
-    """One function on fixed shapes: what the queue records, and all that the runners know of it."""
+    """One function on fixed specs: what a graph's node calls, and all that the backends know.
+
+    `function` computes it with JAX operations, and `host` with NumPy, if it has that form. Both
+    take the inputs and return a list. The exception is a kernel that `overwrites`: its one result
+    is its first input, changed in place. Its `host` changes nothing yet, and returns a C function
+    that does, which `atomic.Once` can then call exactly once.
+    """
 
     __slots__ = (
-        *("__dict__", "compile_time", "definition", "device", "function", "host", "immediate"),
-        *("inputs", "name", "outputs", "overwrites", "saving", "signature", "sizes", "spent"),
-        *("is_light", "trace"),
+        *("__dict__", "compile_time", "device", "function", "host", "input_bytes", "inputs"),
+        *("name", "outputs", "overwrites", "runs_at_call", "saving", "time_lost"),
     )
 
-    # Whether the last input is a position in a storage, which a program may treat as a constant.
-    takes_offset = False
-    # Set on routines.
-    parts: Sequence[Any] = ()
-    # Set on traced kernels. The signature has the inputs that a pullback leaves out, too.
-    definition: Any
-    trace: Trace
-    sizes: Sizes
-    signature: Sequence[Input]
-    # Set on pullbacks: the kernel differentiated, the masks, and which of its inputs are read.
-    forward: Any = None
-    wanted: Mask = ()
-    present: Mask = ()
-    reads: Sequence[int] = ()
+    # Whether it only moves elements, as a view does, so that the tape has no node for it.
+    moves_data = False
 
     def __init__(
         self,
         name: str,
         function: Function,
         host: Function | None,
-        inputs: Sequence[Input],
+        inputs: Sequence[Spec],
         outputs: Sequence[Spec],
         device: device,
-        work: costs.Work,
+        work: policy.Work,
         overwrites: bool = False,
     ) -> None:
         self.name = name
@@ -59,24 +53,45 @@ class Kernel:
         self.inputs = inputs
         self.outputs = outputs
         self.device = device
-        # Whether `host` builds its result in its first argument.
         self.overwrites = overwrites
-        self.saving, self.compile_time = costs.estimate(work, device is CPU)
-        self.spent = 0.0
-        # Whether running it at the call loses little, and whether it always should.
-        self.is_light = host is not None and not overwrites and self.saving <= costs.HOST_AT_ONCE
-        self.immediate = self.is_light and (
-            (self.saving <= costs.RECORD and device is CPU)
-            or (not outputs[0].dtype.is_inexact and self._reads_only_indices())
-        )
+        self.input_bytes = sum([spec.nbytes for spec in inputs])
+        self.saving, self.compile_time = policy.estimate_kernel(work, device)
+        self.runs_at_call = policy.runs_at_call(self)
+        self.time_lost = 0.0  # by running on the host, as the policy counts it
 
-    def _reads_only_indices(self) -> bool:
-        """Indices that stay on the host can be checked without a flush."""
-        return not any(isinstance(each, Spec) and each.dtype.is_inexact for each in self.inputs)
+    def __repr__(self) -> str:
+        return f"<kernel {self.name}: {list(self.inputs)} -> {list(self.outputs)}>"
+
+
+class TracedKernel(Kernel):
+    """A definition's trace at given sizes. Its inputs are those of `signature` that it reads."""
+
+    __slots__ = ("definition", "signature", "sizes", "trace")
+
+    def __init__(
+        self, definition: "Definition", trace: Trace, sizes: Sizes, signature: Sequence[Spec]
+    ) -> None:
+        shapes, work = trace.measure(*sizes)
+        where = definition.device
+        super().__init__(
+            definition.name,
+            definition.function,
+            trace.host_at(sizes),
+            [signature[position] for position in trace.reads],
+            [spec_of(shape, dtype, where) for shape, dtype in zip(shapes, trace.dtypes)],
+            where,
+            policy.Work(*work),
+            trace.overwrites,
+        )
+        self.definition, self.trace, self.sizes = definition, trace, sizes
+        self.signature = signature
 
 
 class Definition:
     """A pure JAX function for fixed dtypes and ranks. It makes a kernel for any sizes."""
+
+    # The pytree structure in which callers want the results, or None for a single array.
+    structure: Any = None
 
     def __init__(
         self,
@@ -91,7 +106,7 @@ class Definition:
         self.tracer = Tracer(source, self.settings, symbolic)
         self.pullbacks: dict[tuple[Mask, Mask], Definition] = {}
 
-        def configured(*arrays: Any) -> Sequence[Any]:
+        def configured(*arrays: JaxArray) -> Sequence[JaxArray]:
             with tracing(self.settings):
                 return source(*arrays)
 
@@ -99,29 +114,15 @@ class Definition:
         # A program traces and lowers a jitted function once, however often it calls it.
         self.function = jax.jit(configured)
 
-    def kernel(self, inputs: Sequence[Input]) -> Kernel:
+    def kernel(self, inputs: Sequence[Spec]) -> TracedKernel:
         """Return a kernel for these inputs, or raise whatever the function raises on them."""
-        return self.specialize(*self.tracer.fit(inputs), inputs, inputs)
-
-    def specialize(
-        self, trace: Trace, sizes: Sizes, signature: Sequence[Input], inputs: Sequence[Input]
-    ) -> Kernel:
-        """Return the kernel of a trace at given sizes."""
-        shapes, work = trace.measure(*sizes)
-        where = self.device
-        outputs = [spec_of(shape, dtype, where) for shape, dtype in zip(shapes, trace.dtypes)]
-        host = functools.partial(trace.run, *sizes) if trace.run and sizes else trace.run
-        made = Kernel(
-            self.name, self.function, host, inputs, outputs, where, work, trace.overwrites
-        )
-        made.definition, made.trace, made.sizes, made.signature = self, trace, sizes, signature
-        return made
+        return TracedKernel(self, *self.tracer.fit(inputs), inputs)
 
     def pullback(self, wanted: Mask, present: Mask) -> "Definition":
         """Return the function of the inputs, then the output gradients, that gives gradients."""
         if (wanted, present) not in self.pullbacks:
 
-            def backward(*arrays: Any) -> Sequence[Any]:
+            def backward(*arrays: JaxArray) -> Sequence[JaxArray]:
                 _, transpose = linearize(self.source, arrays[: len(wanted)], wanted, present)
                 return transpose(*arrays[len(wanted) :])
 
@@ -131,12 +132,76 @@ class Definition:
         return self.pullbacks[wanted, present]
 
 
+class Pullback(TracedKernel):
+    """The vector-Jacobian product of another kernel.
+
+    It takes the inputs of `forward` that it `reads`, then the gradients of the outputs that are
+    `present`. It returns the gradients of the inputs that are `wanted`.
+    """
+
+    __slots__ = ("forward", "present", "reads", "wanted")
+
+    def __init__(self, forward: TracedKernel, wanted: Mask, present: Mask) -> None:
+        passed, count = forward.trace.reads, len(forward.signature)
+        varying = set(itertools.compress(passed, wanted))
+        mask = tuple([position in varying for position in range(count)])
+        definition = forward.definition.pullback(mask, present)
+        signature = [*forward.signature, *itertools.compress(forward.outputs, present)]
+        trace, sizes = _trace_pullback(forward.trace, definition, present), forward.sizes
+        if trace is None:
+            definition.tracer.optional = count
+            trace, sizes = definition.tracer.fit(signature)
+        super().__init__(definition, trace, sizes, signature)
+        positions = trace.reads
+
+        def function(*arrays: JaxArray) -> Sequence[JaxArray]:
+            given = dict(zip(positions, arrays))
+            return definition.function(
+                *(
+                    given[position] if position in given else jnp.zeros_like(abstract(spec))
+                    for position, spec in enumerate(signature)
+                )
+            )
+
+        self.function, self.forward, self.wanted, self.present = function, forward, wanted, present
+        self.reads = [passed.index(position) for position in positions if position < count]
+
+
+_pullbacks: InternTable[Pullback] = InternTable(4096)
+
+
+def pullback(kernel: TracedKernel, wanted: Mask, present: Mask) -> Pullback:
+    """Return the one Pullback with these fields."""
+    key = (kernel, wanted, present)
+    return _pullbacks.get(key) or _pullbacks.add(key, Pullback(kernel, wanted, present))
+
+
+def _trace_pullback(forward: Trace, definition: Definition, present: Mask) -> Trace | None:
+    """Trace a pullback with the symbols of its forward trace, if they are general enough."""
+    if definition not in forward.derived:
+        types = [*forward.types, *itertools.compress(forward.results, present)]
+        try:
+            forward.derived[definition] = isolated(
+                Trace,
+                definition.source,
+                definition.settings,
+                types,
+                forward.symbols,
+                len(forward.types),
+            )
+        except Exception as error:  # A real fault is met again with concrete sizes.
+            if is_interruption(error):
+                raise
+            forward.derived[definition] = None
+    return forward.derived[definition]
+
+
 def linearize(
-    function: Function, primals: Sequence[Any], wanted: Mask, present: Mask
-) -> tuple[Sequence[Any], Function]:
+    function: Function, primals: Sequence[JaxArray], wanted: Mask, present: Mask
+) -> tuple[Sequence[JaxArray], Function]:
     """Call `function`. Also return the map from its `present` gradients to the `wanted` ones."""
 
-    def of_wanted(*varying: Any) -> tuple[list[Any], Sequence[Any]]:
+    def of_wanted(*varying: JaxArray) -> tuple[list[JaxArray], Sequence[JaxArray]]:
         given = iter(varying)
         outputs = function(*(next(given) if want else x for x, want in zip(primals, wanted)))
         return [output for output, used in zip(outputs, present) if used], outputs
@@ -147,51 +212,6 @@ def linearize(
     return outputs, lambda *grads: [*map(conjugate, transpose([*map(conjugate, grads)]))]
 
 
-def conjugate(array: Any) -> Any:
+def conjugate(array: JaxArray) -> JaxArray:
     """Convert a gradient between PyTorch's convention and JAX's."""
     return jnp.conj(array) if jnp.iscomplexobj(array) else array
-
-
-_pullbacks = Table(4096)
-
-
-def pullback(kernel: Kernel, wanted: Mask, present: Mask) -> Kernel:
-    """Return the kernel that maps the inputs it `reads`, then output gradients, to gradients."""
-    key = (kernel, wanted, present)
-    return _pullbacks.get(key) or _pullbacks.add(key, _make_pullback(kernel, wanted, present))
-
-
-def _make_pullback(kernel: Kernel, wanted: Mask, present: Mask) -> Kernel:
-    passed = kernel.trace.reads
-    varying = {position for position, want in zip(passed, wanted) if want}
-    count = len(kernel.signature)
-    definition = kernel.definition.pullback(tuple([n in varying for n in range(count)]), present)
-    signature = [*kernel.signature, *itertools.compress(kernel.outputs, present)]
-    trace, sizes = _trace_pullback(kernel.trace, definition, present), kernel.sizes
-    if trace is None:
-        definition.tracer.optional = count
-        trace, sizes = definition.tracer.fit(signature)
-    reads = trace.reads
-    made = definition.specialize(trace, sizes, signature, [signature[at] for at in reads])
-
-    def function(*arrays: Any) -> Sequence[Any]:
-        given = dict(zip(reads, arrays))
-        types = enumerate(map(abstract, signature))
-        return definition.function(*(given.get(at, jnp.zeros(t.shape, t.dtype)) for at, t in types))
-
-    made.function, made.forward, made.wanted, made.present = function, kernel, wanted, present
-    made.reads = [passed.index(at) for at in reads if at < count]
-    return made
-
-
-def _trace_pullback(forward: Trace, definition: Definition, present: Mask) -> Trace | None:
-    """Trace a pullback with the symbols of its forward trace, if they are general enough."""
-    if definition not in forward.derived:
-        types = [*forward.types, *itertools.compress(forward.results, present)]
-        trace = None
-        with contextlib.suppress(Exception):  # A real fault is met again with concrete sizes.
-            trace = Trace(
-                definition.source, definition.settings, types, forward.symbols, len(forward.types)
-            )
-        forward.derived[definition] = trace
-    return forward.derived[definition]

@@ -6,6 +6,7 @@ slice of a grid where the offset is constant and the strides nest, and a gather 
 
 import functools
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -17,11 +18,13 @@ from jax import lax
 from jtorch._core import geometry
 from jtorch._core.dtypes import dtype, int64, uint8
 from jtorch._core.size import Shape
-from jtorch._engine import queue
+from jtorch._engine.engine import engine
 from jtorch._engine.kernel import Definition, Kernel
-from jtorch._engine.value import Spec, Table, Value, spec_of
+from jtorch._engine.policy import Work
+from jtorch._engine.tables import InternTable
+from jtorch._engine.value import OFFSET, Spec, Value, spec_of
 
-_kernels = Table(4096)
+_kernels: InternTable[Kernel] = InternTable(4096)
 
 
 def host_window(base: Any, spec: Spec, strides: Shape | None, offset: int) -> Any:
@@ -123,7 +126,7 @@ def _cached(make: Callable[..., Kernel]) -> Callable[..., Kernel]:
         key = (make, *arguments)
         if (kernel := _kernels.get(key)) is None:
             kernel = make(*arguments)
-            kernel.takes_offset = True
+            kernel.moves_data = True
             kernel = _kernels.add(key, kernel)
         return kernel
 
@@ -141,8 +144,8 @@ def read_kernel(base: Spec, window: Spec, strides: Shape | None, copy: bool) -> 
         view = host_window(array, window, strides, offset)
         return [view.copy() if copy else view]
 
-    work = (1, window.numel * copy, 0)
-    return Kernel("view", function, host, (base, int), (window,), base.device, work)
+    work = Work(1, window.numel * copy, 0)
+    return Kernel("view", function, host, (base, OFFSET), (window,), base.device, work)
 
 
 @_cached
@@ -152,12 +155,12 @@ def write_kernel(base: Spec, window: Spec, strides: Shape | None) -> Kernel:
     def function(array: jax.Array, source: jax.Array, offset: Any) -> list[jax.Array]:
         return [_Window(base.numel, window.shape, strides).write(array, source, offset)]
 
-    def host(array: Any, source: Any, offset: int) -> list[Any]:
-        host_window(array[...].reshape(-1), window, strides, offset)[...] = source
-        return [array]
+    def host(array: Any, source: Any, offset: int) -> Any:
+        target = host_window(array[...].reshape(-1), window, strides, offset)
+        return functools.partial(operator.setitem, target, ..., source)
 
-    work = (2, window.numel, 0)
-    return Kernel("write", function, host, (base, window, int), (base,), base.device, work, True)
+    work = Work(2, window.numel, 0)
+    return Kernel("write", function, host, (base, window, OFFSET), (base,), base.device, work, True)
 
 
 @_cached
@@ -187,8 +190,8 @@ def spread_kernel(base: Spec, window: Spec, strides: Shape | None) -> Kernel:
         return [result.reshape(base.shape)]
 
     indices = Spec(block.shape, int64, base.device)
-    work = (3, base.numel, 0)
-    return Kernel("view_backward", function, host, (window, int), (base,), base.device, work)
+    work = Work(3, base.numel, 0)
+    return Kernel("view_backward", function, host, (window, OFFSET), (base,), base.device, work)
 
 
 def write(base: Value, source: Value, strides: Shape | None, offset: int) -> Value:
@@ -197,16 +200,18 @@ def write(base: Value, source: Value, strides: Shape | None, offset: int) -> Val
     if base.spec.dtype is not dtype:
         if base.spec.nbytes % dtype.itemsize or dtype.kind == "b":
             # The base does not survive a change to this dtype, so the bytes are edited instead.
-            data = np.array(queue.to_host(base), order="C").reshape(-1).view(np.uint8)
-            host_window(data, source.spec, strides, offset)[...] = queue.to_host(source)
+            data = np.array(engine.to_host(base), order="C").reshape(-1).view(np.uint8)
+            host_window(data, source.spec, strides, offset)[...] = engine.to_host(source)
             return Value(spec_of(data.shape, uint8, base.spec.device), data)
         base = reinterpret(base, dtype)
-    return queue.record(write_kernel(base.spec, source.spec, strides), [base, source, offset])[0]
+    return engine.record(
+        write_kernel(base.spec, source.spec, strides), [base, source, Value(OFFSET, offset)]
+    )[0]
 
 
 def reinterpret(value: Value, target: dtype) -> Value:
     """Return a value's bytes as a flat array of another dtype, dropping any that are left over."""
-    return queue.record(_reinterpret_kernel(value.spec, target), [value])[0]
+    return engine.record(_reinterpret_kernel(value.spec, target), [value])[0]
 
 
 @functools.lru_cache(1024)
@@ -220,5 +225,6 @@ def _reinterpret_kernel(spec: Spec, target: dtype) -> Kernel:
         return [lax.complex(flat[0::2], flat[1::2]) if target.is_complex else flat]
 
     made = Definition("reinterpret", bitcast, spec.device, symbolic=False).kernel([spec])
+    made.moves_data = True
     made.host = lambda array: [host_window(array, made.outputs[0], None, 0)]
     return made

@@ -1,24 +1,26 @@
 """Traces a function once, with symbolic sizes, and reuses the trace for every size it fits."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import jax
 from jax import export
 
-from jtorch._core.dtypes import BY_PYTHON, from_numpy_dtype
+from jtorch._core.dtypes import from_numpy_dtype
+from jtorch._core.errors import is_interruption
 from jtorch._core.settings import Settings, local
 from jtorch._core.size import Shape
 from jtorch._engine.events import observed
 from jtorch._engine.flat_jaxpr import FlatJaxpr
+from jtorch._engine.liveness import isolated
 from jtorch._engine.numpy_backend.codegen import generate, generate_guard
-from jtorch._engine.value import Met, Spec
+from jtorch._engine.tables import SeenSet
+from jtorch._engine.value import Spec
 
 _KEPT_TRACES = 32
 
-# A Spec for an array, or the type of a Python number.
-Input = Spec | type
 Function = Callable[..., Sequence[Any]]
 Sizes = tuple[int, ...]
 
@@ -39,11 +41,9 @@ def tracing(settings: Settings) -> Iterator[None]:
         local.traced_settings = outer
 
 
-def abstract(each: Input, sharding: Any = None) -> jax.ShapeDtypeStruct:
-    """Return the type that JAX sees for an array or a Python number."""
-    if isinstance(each, Spec):
-        return jax.ShapeDtypeStruct(each.shape, each.dtype.numpy, sharding=sharding)
-    return jax.ShapeDtypeStruct((), BY_PYTHON[each].numpy, sharding=sharding)
+def abstract(spec: Spec) -> jax.ShapeDtypeStruct:
+    """Return the type that JAX sees for a value."""
+    return jax.ShapeDtypeStruct(spec.shape, spec.dtype.numpy)
 
 
 class Trace:
@@ -68,8 +68,13 @@ class Trace:
         self.results = [jax.ShapeDtypeStruct(each.shape, each.dtype) for each in graph.outputs]
         self.dtypes = [from_numpy_dtype(each.dtype) for each in graph.outputs]
         self.measure, self.run, self.overwrites = generate(graph, symbols, self.reads)
-        self.derived: dict[Any, Trace | None] = {}
-        self.met = Met()
+        # The traces of its pullbacks, by definition, and the sizes that it has been called on.
+        self.derived: dict[object, Trace | None] = {}
+        self.seen_sizes = SeenSet()
+
+    def host_at(self, sizes: Sizes) -> Function | None:
+        """Return the NumPy form for given sizes, if there is one."""
+        return functools.partial(self.run, *sizes) if self.run and sizes else self.run
 
 
 class Tracer:
@@ -86,17 +91,17 @@ class Tracer:
         self.traces: list[tuple[Callable[..., Sizes | None], Trace]] = []
         self.seen: list[tuple[int, int]] = []  # the least and the greatest of each size
 
-    def fit(self, inputs: Sequence[Input]) -> tuple[Trace, Sizes]:
+    def fit(self, inputs: Sequence[Spec]) -> tuple[Trace, Sizes]:
         """Return a trace that is right for `inputs`, with the value of each of its symbols."""
-        shapes = [each.shape if isinstance(each, Spec) else () for each in inputs]
+        shapes = [each.shape for each in inputs]
         for guard, trace in self.traces:
             if (sizes := guard(*shapes)) is not None:
                 return trace, sizes
-        guard, trace = self._trace(inputs, shapes)
+        guard, trace = isolated(self._trace, inputs, shapes)
         self.traces = [(guard, trace), *self.traces[: _KEPT_TRACES - 1]]
         return trace, guard(*shapes)
 
-    def _trace(self, inputs: Sequence[Input], shapes: list[Shape]) -> tuple[Any, Trace]:
+    def _trace(self, inputs: Sequence[Spec], shapes: list[Shape]) -> tuple[Any, Trace]:
         flat = [size for shape in shapes for size in shape]
         before = self.seen or [(size, size) for size in flat]
         seen = [(min(low, size), max(high, size)) for size, (low, high) in zip(flat, before)]
@@ -108,9 +113,12 @@ class Tracer:
         attempted = self.attempts and any(floors)
         found = None
         if attempted:
-            # The concrete trace below tells a mistake of the user's from a size that must be known.
-            with contextlib.suppress(Exception):
+            try:
                 found = self._trace_with(inputs, shapes, floors)
+            except Exception as error:
+                # The concrete trace below tells the user's mistake from a size that must be known.
+                if is_interruption(error):
+                    raise
         if found is None:
             found = self._trace_with(inputs, shapes, [None] * len(flat))
             self.attempts -= bool(attempted)
@@ -118,7 +126,7 @@ class Tracer:
         return found
 
     def _trace_with(
-        self, inputs: Sequence[Input], shapes: list[Shape], floors: list[int | None]
+        self, inputs: Sequence[Spec], shapes: list[Shape], floors: list[int | None]
     ) -> tuple[Any, Trace]:
         """Trace with a symbol for each size that has a floor. Equal sizes share theirs."""
         flat = [size for shape in shapes for size in shape]
@@ -127,7 +135,7 @@ class Tracer:
         symbols = export.symbolic_shape(",".join(names.values())) if names else ()
         dims = {size: symbol + (floor_of[size] - 1) for size, symbol in zip(floor_of, symbols)}
         types = [
-            jax.ShapeDtypeStruct(tuple(dims.get(n, n) for n in shape), abstract(each).dtype)
+            jax.ShapeDtypeStruct(tuple(dims.get(n, n) for n in shape), each.dtype.numpy)
             for each, shape in zip(inputs, shapes)
         ]
         trace = Trace(self.source, self.settings, types, list(names.values()), self.optional)

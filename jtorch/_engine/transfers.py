@@ -1,29 +1,30 @@
 """Moves values between devices."""
 
 from jtorch._core.devices import CPU, META, device
-from jtorch._engine.queue import to_array, to_host
+from jtorch._engine.capture import capture_of
+from jtorch._engine.engine import engine
+from jtorch._engine.platform.jax_devices import upload
 from jtorch._engine.value import Spec, Value
-from jtorch._engine.xla_backend.program import upload
 
 
 def pin(value: Value, gpu: device) -> Value:
     """Return a CPU value that also has a copy in page-locked memory, for one GPU to read."""
-    pinned = Value(value.spec, to_host(value))
+    pinned = Value(value.spec, engine.to_host(value))
     pinned.page_locked = gpu, upload(pinned.host, gpu, "pinned_host")
     return pinned
 
 
 def transfer(value: Value, target: Spec) -> Value:
     """Return a value with the spec `target`, which differs only in its device."""
-    if value.capture is not None:
-        return value.capture.alias(value.captured_slot, target)
+    if (capture := capture_of(value)) is not None:
+        return capture.moved(value, target)
     if target.device is META:
         return Value(target)
     if value.page_locked is not None and value.page_locked[0] is target.device:
         # The GPU fetches it while Python goes on. Indices stay checkable on the host.
-        host = None if target.dtype.is_inexact else to_host(value)
+        host = None if target.dtype.is_inexact else engine.to_host(value)
         return Value(target, host, upload(value.page_locked[1], target.device, "device"))
     if value.spec.device is CPU or target.device is CPU or value.host is not None:
         # Host data goes to a GPU with the first program that reads it.
-        return Value(target, to_host(value))
-    return Value(target, array=upload(to_array(value), target.device))
+        return Value(target, engine.to_host(value))
+    return Value(target, array=upload(engine.to_array(value), target.device))

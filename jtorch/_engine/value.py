@@ -1,70 +1,58 @@
-"""Immutable arrays that may not have been computed yet."""
+"""Values: immutable arrays that may not have been computed yet."""
 
 import math
-from sys import getrefcount
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from jtorch._core.devices import device
+from jtorch._core import dtypes
+from jtorch._core.devices import CPU, device
 from jtorch._core.dtypes import dtype
-from jtorch._core.errors import check_memory
+from jtorch._core.errors import reraise_out_of_memory
 from jtorch._core.size import Shape, Size
+from jtorch._engine.tables import InternTable
 
+if TYPE_CHECKING:
+    from jtorch._engine.recorder import Recorder
 
-class Table(dict[Any, Any]):
-    """Gives equal keys one object, and forgets those that nothing else holds when it is full."""
-
-    def __init__(self, capacity: int) -> None:
-        self.capacity = self.limit = capacity
-
-    def add(self, key: Any, made: Any) -> Any:
-        """Store `made`, unless another thread was first, and return what is stored."""
-        if len(self) >= self.limit:
-            # Later entries may have earlier ones in their keys, so they must go first.
-            keys = list(self)
-            while keys:
-                old = keys.pop()
-                if getrefcount(self.get(old)) <= _HELD_ONCE:
-                    self.pop(old, None)
-            self.limit = len(self) + self.capacity
-        return self.setdefault(key, made)
-
-
-class Met(set[Any]):
-    """Some recent keys."""
-
-    def is_first(self, key: Any) -> bool:
-        """Note a key, and return whether it is new."""
-        if key in self:
-            return False
-        if len(self) >= 1024:
-            self.clear()
-        self.add(key)
-        return True
-
-
-_probe = {0: object()}
-_HELD_ONCE = getrefcount(_probe.get(0))
+# A NumPy array or scalar, and a JAX array or tracer.
+HostArray = Any
+JaxArray = Any
 
 
 class Spec:
-    """A shape, dtype and device. `spec_of` gives equal ones the same object."""
+    """The shape, dtype and device of a value. Specs are interned, and compared by identity.
 
-    __slots__ = ("device", "dtype", "family", "nbytes", "numel", "shape", "size")
+    The spec of a Python number also has that number's type, since numbers promote differently
+    from tensors, and reach a program packed together.
+    """
 
-    def __init__(self, shape: Shape, dtype: dtype, device: device) -> None:
+    __slots__ = ("device", "dtype", "family", "nbytes", "number", "numel", "shape", "size")
+
+    def __init__(
+        self, shape: Shape, dtype: dtype, device: device, number: type | None = None
+    ) -> None:
         self.shape = shape
         self.size = tuple.__new__(Size, shape)
         self.dtype = dtype
         self.device = device
+        self.number = number
         self.numel = math.prod(shape)
         self.nbytes = self.numel * dtype.itemsize
         # All that an op's definition depends on, apart from the sizes.
-        self.family = (len(shape), dtype, device)
+        self.family = number or (len(shape), dtype, device)
+
+    def __repr__(self) -> str:
+        if self.number is not None:
+            return self.number.__name__
+        return f"{self.dtype.name}[{', '.join(map(str, self.shape))}]"
 
 
-_specs = Table(4096)
+_specs: InternTable[Spec] = InternTable(4096)
+
+NUMBER_SPECS = {kind: Spec((), each, CPU, kind) for kind, each in dtypes.BY_PYTHON.items()}
+# The spec of a view's position in its storage. Its value holds a Python int.
+OFFSET = Spec((), dtypes.int64, CPU, int)
 
 
 def spec_of(shape: Shape, dtype: dtype, device: device) -> Spec:
@@ -76,69 +64,59 @@ def spec_of(shape: Shape, dtype: dtype, device: device) -> Spec:
 class Value:
     """An array that never changes. It is pending until it has `host` data, an `array` or both."""
 
-    __slots__ = ("__dict__", "array", "host", "slot", "spec")
+    __slots__ = ("__dict__", "array", "host", "recorder", "spec")
 
     # Whether user code has seen `array`, which must then never be donated.
-    lent = False
-    # Whether `host` is shared with NumPy code, so that the value must be used at once.
+    exported = False
+    # Whether `host` is memory that NumPy code may write to, so that the value must be used at once.
     borrowed = False
     # Whether XLA has been handed `host` before.
     uploaded = False
     # A GPU, and a copy of the elements in host memory that it can read directly.
-    page_locked: tuple[device, Any] | None = None
+    page_locked: tuple[device, JaxArray] | None = None
     # The least and greatest element, for checking indices.
     bounds: tuple[int, int] | None = None
-    # Why the value could not be computed.
-    error: Exception | None = None
-    # For a placeholder: the capture that it belongs to, and its slot there.
-    capture: Any = None
-    captured_slot = -1
+    # Why the value will never be computed.
+    error: RuntimeError | None = None
 
-    def __init__(self, spec: Spec, host: Any = None, array: Any = None) -> None:
+    def __init__(
+        self,
+        spec: Spec,
+        host: HostArray = None,
+        array: JaxArray = None,
+        recorder: "Recorder | None" = None,
+    ) -> None:
         self.spec = spec
         self.host = host
         self.array = array
-        self.slot = -1
+        self.recorder = recorder  # The one that holds the call which computes this value.
 
-    def computed_host(self) -> Any:
+    def is_pending(self) -> bool:
+        """Return whether the value has no data yet."""
+        return self.host is None and self.array is None
+
+    def computed_host(self) -> HostArray:
         """Return a value that is no longer pending as a NumPy array or scalar."""
-        if self.host is None:
-            if self.error is not None:
-                raise self.error
+        host = self.host  # Another thread may drop it in favour of `array`.
+        if host is None:
+            self.raise_if_failed()
             try:
-                self.host = np.asarray(self.array)
+                host = self.host = np.asarray(self.array)
             except Exception as error:
-                check_memory(error)
+                reraise_out_of_memory(error, self.spec.device)
                 raise
-        return self.host
+        return host
+
+    def raise_if_failed(self) -> None:
+        """Raise the reason why the value will never be computed, if there is one."""
+        if self.error is not None:
+            raise type(self.error)(*self.error.args)  # A copy, which gathers no old tracebacks.
+
+    def __repr__(self) -> str:
+        return f"<{'pending' if self.is_pending() else 'computed'} {self.spec}>"
 
 
-def _references(holder: list[Any]) -> int:
-    return getrefcount(holder[0])
-
-
-_ONLY_LISTED = _references([object()])
-
-
-def is_last_holder(holder: list[Any]) -> bool:
-    """Return whether nothing but the list refers to its first item."""
-    return _references(holder) <= _ONLY_LISTED
-
-
-def is_private(owner: Any, attribute: str) -> bool:
-    """Return whether only `owner` can reach the memory of one of its NumPy arrays."""
-    while True:
-        holder = [getattr(owner, attribute)]
-        if holder[0].__class__ is not np.ndarray or _references(holder) > _ONLY_LISTED + 1:
-            return False
-        owner, attribute = holder.pop(), "base"
-        if owner.base is None:
-            return bool(owner.flags.owndata)
-
-
-def make_private(value: Value) -> None:
-    """Give a computed value contiguous, writable host memory that nothing else can reach."""
-    value.computed_host()
-    if not (is_private(value, "host") and value.host.flags.carray):
-        value.host = np.array(value.host, order="C")
-    value.array = None
+def number_value(number: complex) -> Value:
+    """Return a Python number as a kernel's input."""
+    spec = NUMBER_SPECS[number.__class__]
+    return Value(spec, spec.dtype.numpy.type(number))

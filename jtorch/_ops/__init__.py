@@ -1,5 +1,6 @@
 """The ops, one file for each family. What they export is `jtorch`'s top level."""
 
+from jtorch._ops import operators  # noqa: F401
 from jtorch._ops.creation.factories import *
 from jtorch._ops.creation.factory_options import *
 from jtorch._ops.creation.from_data import *
@@ -16,13 +17,13 @@ from jtorch._ops.elementwise.rounding import *
 from jtorch._ops.elementwise.selection import *
 from jtorch._ops.elementwise.transcendental import *
 from jtorch._ops.elementwise.trigonometry import *
-from jtorch._ops.in_place import *
 from jtorch._ops.indexing.gathering import *
 from jtorch._ops.indexing.scattering import *
 from jtorch._ops.linalg.contractions import *
 from jtorch._ops.linalg.distances import *
 from jtorch._ops.linalg.products import *
 from jtorch._ops.linalg.top_level import *
+from jtorch._ops.method_functions import *
 from jtorch._ops.nn.top_level import *
 from jtorch._ops.random.basic_samplers import *
 from jtorch._ops.random.distribution_samplers import *

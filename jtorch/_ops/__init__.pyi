@@ -1,4 +1,4 @@
-"""Written by tools/stubs.py from the declarations. Do not edit."""
+"""Written by tools/generate.py from the declarations. Do not edit."""
 
 import builtins
 from collections.abc import Callable, Iterator, Sequence
@@ -63,7 +63,7 @@ def allclose(input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e
 def alpha_dropout(input: Tensor, p: float, train: bool) -> Tensor:
     """Apply `nn.functional.alpha_dropout`."""
 def alpha_dropout_(input: Tensor, p: float, train: bool) -> Tensor:
-    """Apply `alpha_dropout` in place, and return the input."""
+    """Apply `alpha_dropout` in place, and return the tensor."""
 def amax(input: Tensor, dim: int | Sequence[int] | None = (), keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
     """Return the greatest values over `dim`. Ties share the gradient."""
 def amin(input: Tensor, dim: int | Sequence[int] | None = (), keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
@@ -199,7 +199,7 @@ def ceil_(input: Tensor) -> Tensor:
 def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     """Return `input` where it is positive, and `alpha * (exp(input / alpha) - 1)` elsewhere."""
 def celu_(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
-    """Apply `celu` in place, and return the input."""
+    """Apply `celu` in place, and return the tensor."""
 def chain_matmul(*matrices: Tensor, out: Tensor | None = None) -> Tensor:
     """Multiply matrices in the cheapest order."""
 def channel_shuffle(input: Tensor, groups: int, *, out: Tensor | None = None) -> Tensor:
@@ -228,7 +228,7 @@ def clip(input: Tensor, min: Tensor | builtins.complex | None = None, max: Tenso
     """Return `input` raised to at least `min`, then lowered to at most `max`."""
 def clip_(input: Tensor, min: Tensor | builtins.complex | None = None, max: Tensor | builtins.complex | None = None) -> Tensor:
     """Apply `clamp` in place, and return this tensor."""
-def clone(input: Tensor, *, memory_format: jtorch.memory_format = ...) -> Tensor:
+def clone(input: Tensor, *, memory_format: jtorch.memory_format | None = ...) -> Tensor:
     """Return a copy."""
 def column_stack(tensors: Sequence[Tensor], *, out: Tensor | None = None) -> Tensor:
     """Join tensors along their second dimension, taking vectors as columns."""
@@ -302,6 +302,8 @@ def det(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the determinant of a square matrix."""
 def detach(input: Tensor) -> Tensor:
     """Return a tensor on the same memory that has no history."""
+def detach_(input: Tensor) -> Tensor:
+    """Drop this tensor's history."""
 def detach_copy(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Like `detach`, but return a contiguous copy in place of a view."""
 def diag(input: Tensor, diagonal: int = 0, *, out: Tensor | None = None) -> Tensor:
@@ -331,7 +333,7 @@ def dot(input: Tensor, tensor: Tensor, *, out: Tensor | None = None) -> Tensor:
 def dropout(input: Tensor, p: float, train: bool) -> Tensor:
     """Apply `nn.functional.dropout`."""
 def dropout_(input: Tensor, p: float, train: bool) -> Tensor:
-    """Apply `dropout` in place, and return the input."""
+    """Apply `dropout` in place, and return the tensor."""
 def dsplit(input: Tensor, indices_or_sections: Any = None, **named: Any) -> tuple[Tensor, ...]:
     """Return views that divide the third dimension."""
 def dstack(tensors: Sequence[Tensor], *, out: Tensor | None = None) -> Tensor:
@@ -381,13 +383,15 @@ def eye(n: int, m: int | None = None, *, dtype: jtorch.dtype | None = None, devi
 def feature_alpha_dropout(input: Tensor, p: float, train: bool) -> Tensor:
     """Apply `nn.functional.feature_alpha_dropout`."""
 def feature_alpha_dropout_(input: Tensor, p: float, train: bool) -> Tensor:
-    """Apply `feature_alpha_dropout` in place, and return the input."""
+    """Apply `feature_alpha_dropout` in place, and return the tensor."""
 def feature_dropout(input: Tensor, p: float, train: bool) -> Tensor:
     """Apply dropout to whole channels of `(batch, channels, ...)`."""
 def feature_dropout_(input: Tensor, p: float, train: bool) -> Tensor:
-    """Apply `feature_dropout` in place, and return the input."""
+    """Apply `feature_dropout` in place, and return the tensor."""
 def fill(input: Tensor, value: Any) -> Tensor:
     """Return a copy of `input` with every element set to `value`."""
+def fill_(input: Tensor, value: Tensor | builtins.complex) -> Tensor:
+    """Set every element to `value`, a number or a tensor with no dimensions."""
 def fix(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Round towards zero."""
 def fix_(input: Tensor) -> Tensor:
@@ -446,6 +450,8 @@ def ger(input: Tensor, vec2: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the matrix of every product of an element of each vector."""
 def get_default_device() -> jtorch.device:
     """Return where factories put tensors unless they are told otherwise."""
+def get_device(input: Tensor) -> int:
+    """Return the index of the tensor's GPU, or -1."""
 def gradient(input: Tensor, *, spacing: Any = None, dim: Any = None, edge_order: int = 1) -> tuple[Tensor, ...]:
     """Estimate the derivative along each of `dim`. Each spacing is a step or the coordinates."""
 def greater(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
@@ -514,10 +520,24 @@ def instance_norm(input: Tensor, weight: Tensor | None, bias: Tensor | None, run
     """Apply `nn.functional.instance_norm`."""
 def inverse(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the inverse of a square matrix."""
+def is_complex(input: Tensor) -> bool:
+    """Return whether the dtype is complex."""
 def is_conj(input: Tensor) -> bool:
     """Return whether `input` is a conjugate view."""
+def is_floating_point(input: Tensor) -> bool:
+    """Return whether the dtype is a real floating one."""
 def is_neg(input: Tensor) -> bool:
     """Return False: negations are computed when they are asked for."""
+def is_nonzero(input: Tensor) -> bool:
+    """Return whether a tensor's only element is not zero."""
+def is_same_size(input: Tensor, other: Tensor) -> bool:
+    """Return whether two tensors have one shape."""
+def is_signed(input: Tensor) -> bool:
+    """Return whether the dtype holds negative numbers."""
+def is_storage(obj: Any, /) -> bool:
+    """Return whether `obj` is a storage."""
+def is_tensor(obj: Any, /) -> bool:
+    """Return whether `obj` is a tensor."""
 def isclose(input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False, *, out: Tensor | None = None) -> Tensor:
     """Return where `abs(input - other) <= atol + rtol * abs(other)`."""
 def isfinite(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -702,7 +722,7 @@ def nonzero(input: Tensor, *, as_tuple: bool = False, out: Tensor | None = None)
     """Return the indices of the elements that are not zero: as rows, or a vector a dimension."""
 def nonzero_static(input: Tensor, *, size: int, fill_value: int = -1, out: Tensor | None = None) -> Tensor:
     """Like `nonzero`, but cut or filled to `size` rows, so that no value need be read."""
-def norm(input: Tensor, p: float | str | None = 'fro', dim: int | Sequence[int] | None = None, keepdim: bool = False, out: Tensor | None = None, dtype: jtorch.dtype | None = None) -> Tensor:
+def norm(input: Tensor, p: float | str | None = 'fro', dim: int | Sequence[int] | None = None, keepdim: bool = False, out: Tensor | None = None, dtype: Any = None) -> Tensor:
     """Return the `p`-norm over `dim`, or of all elements. "nuc" is the nuclear norm of matrices."""
 def normal(mean: Any, std: Any = 1.0, size: Any = None, *, generator: Any = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
     """Return normal numbers. `mean` and `std` are tensors that broadcast, or numbers."""
@@ -710,6 +730,8 @@ def not_equal(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | 
     """Return where `input != other`."""
 def nuclear_norm(input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: jtorch.dtype | None = None, out: Tensor | None = None) -> Tensor:
     """Return the sum of the singular values of the matrices in two dimensions."""
+def numel(input: Tensor) -> int:
+    """Return the number of elements."""
 def ones(*sizes: Any, size: Any = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
     """Return a tensor of ones."""
 def ones_like(input: Tensor, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
@@ -787,7 +809,7 @@ def reciprocal_(input: Tensor) -> Tensor:
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
     """Return `max(input, 0)`."""
 def relu_(input: Tensor, inplace: bool = False) -> Tensor:
-    """Apply `relu` in place, and return the input."""
+    """Apply `relu` in place, and return the tensor."""
 def remainder(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
     """Return the remainder with the sign of `other`, as Python's `%` does."""
 def renorm(input: Tensor, p: float, dim: int, maxnorm: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
@@ -796,6 +818,8 @@ def repeat_interleave(input: Tensor, repeats: Any = None, dim: int | None = None
     """Repeat each position of a dimension, all equally or each by its own count."""
 def reshape(input: Tensor, *sizes: Any, shape: Any = None) -> Tensor:
     """Return the elements in another shape: a view if the layout allows, or else a copy."""
+def resize_as_(input: Tensor, the_template: Tensor, *, memory_format: jtorch.memory_format | None = None) -> Tensor:
+    """Take the shape of another tensor, as `resize_` does."""
 def resolve_conj(input: Tensor) -> Tensor:
     """Return a copy of a conjugate view, or any other tensor itself."""
 def resolve_neg(input: Tensor) -> Tensor:
@@ -817,7 +841,7 @@ def row_stack(tensors: Sequence[Tensor], *, out: Tensor | None = None) -> Tensor
 def rrelu(input: Tensor, lower: float = 0.125, upper: float = 0.3333333333333333, training: bool = False, inplace: bool = False) -> Tensor:
     """Give negative elements random slopes between two bounds, or their mean outside training."""
 def rrelu_(input: Tensor, lower: float = 0.125, upper: float = 0.3333333333333333, training: bool = False, inplace: bool = False) -> Tensor:
-    """Apply `rrelu` in place, and return the input."""
+    """Apply `rrelu` in place, and return the tensor."""
 def rsqrt(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `1 / sqrt(input)`."""
 def rsqrt_(input: Tensor) -> Tensor:
@@ -843,7 +867,7 @@ def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
 def selu(input: Tensor, inplace: bool = False) -> Tensor:
     """Apply the scaled ELU that keeps a mean of 0 and a variance of 1."""
 def selu_(input: Tensor, inplace: bool = False) -> Tensor:
-    """Apply `selu` in place, and return the input."""
+    """Apply `selu` in place, and return the tensor."""
 def set_default_device(device: Any) -> None:
     """Set where this thread's factories put tensors. None restores the CPU."""
 def set_default_tensor_type(t: Any, /) -> None:
@@ -951,7 +975,7 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2, *, out: Tensor | None = None)
 def threshold(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
     """Put `value` wherever `input` is at most `threshold`."""
 def threshold_(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
-    """Apply `threshold` in place, and return the input."""
+    """Apply `threshold` in place, and return the tensor."""
 def tile(input: Tensor, *sizes: Any, dims: Any = None) -> Tensor:
     """Like `repeat`, but leading dimensions that get no count are left as they are."""
 def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True, *, out: Any = None) -> Any:
@@ -1034,8 +1058,10 @@ def where(condition: Tensor, input: Any = None, other: Any = None, *, out: Any =
     """Return `input` where `condition` holds, else `other`. Alone, return its true positions."""
 def xlogy(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
     """Return `input * log(other)`, or 0 where `input` is 0."""
-def xlogy_(input: Tensor | builtins.complex, other: Tensor | builtins.complex) -> Tensor:
+def xlogy_(input: Tensor, other: Tensor | builtins.complex) -> Tensor:
     """Apply `xlogy` in place, and return this tensor."""
+def zero_(input: Tensor) -> Tensor:
+    """Set every element to zero."""
 def zeros(*sizes: Any, size: Any = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
     """Return a tensor of zeros."""
 def zeros_like(input: Tensor, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:

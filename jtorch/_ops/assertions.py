@@ -3,7 +3,7 @@
 from typing import Any
 
 from jtorch._tensor import Tensor
-from jtorch._tensor.checks import require
+from jtorch._tensor.value_checks import require
 
 __all__ = [
     "_assert", "_assert_async", "_check", "_check_index", "_check_tensor_all",

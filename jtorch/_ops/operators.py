@@ -1,19 +1,12 @@
-"""Python's operators. Each calls its op directly, past any wrapper that handles options."""
-
-from collections.abc import Callable
-from typing import Any
-
-import numpy as np
+"""The op behind each of Python's operators. `tools/generate.py` writes the methods from this."""
 
 from jtorch._ops.elementwise import arithmetic, comparison, division, logic, powers
 from jtorch._ops.linalg import products
-from jtorch._tensor import Tensor
+from jtorch._tensor import method
+from jtorch._tensor.dispatch.registry import Method, register_method
 
-_Binary = Callable[[Any, Any], Any]
-
-_OPERANDS = (float, int, Tensor, complex, np.ndarray, np.generic)
-
-_BINARY: dict[str, _Binary] = {
+# Each has a reflected and an in-place form too.
+_ARITHMETIC = {
     "add": arithmetic.add,
     "sub": arithmetic.sub,
     "mul": arithmetic.mul,
@@ -35,43 +28,12 @@ _UNARY = {
     "invert": logic.bitwise_not,
 }
 
-
-def _forward(function: _Binary) -> _Binary:
-    return lambda self, other: (
-        function(self, other)
-        if other.__class__ is Tensor or isinstance(other, _OPERANDS)
-        else NotImplemented
-    )
-
-
-def _reflected(function: _Binary) -> _Binary:
-    return lambda self, other: (
-        function(other, self) if isinstance(other, _OPERANDS) else NotImplemented
-    )
-
-
-def _in_place(function: _Binary) -> _Binary:
-    return lambda self, other: (
-        self._update(function(self, other))
-        if other.__class__ is Tensor or isinstance(other, _OPERANDS)
-        else NotImplemented
-    )
-
-
-def _attach(name: str, operator: _Binary) -> None:
-    operator.__name__, operator.__qualname__ = f"__{name}__", f"Tensor.__{name}__"
-    operator.__annotations__ = {"return": Tensor}
-    setattr(Tensor, operator.__name__, operator)
-
-
-def attach_operators() -> None:
-    """Give Tensor its operators."""
-    for name, function in {**_BINARY, "matmul": products.matmul}.items():
-        _attach(name, _forward(function))
-        _attach(f"r{name}", _reflected(function))
-    for name, function in _BINARY.items():
-        _attach(f"i{name}", _in_place(function))
-    for name in ("eq", "ne", "lt", "le", "gt", "ge"):
-        _attach(name, _forward(getattr(comparison, name)))
-    for name, unary in _UNARY.items():
-        setattr(Tensor, f"__{name}__", unary)
+for _name, _function in {**_ARITHMETIC, "matmul": products.matmul}.items():
+    register_method(f"__{_name}__", Method(_function, "operator"))
+    register_method(f"__r{_name}__", Method(_function, "reflected_operator"))
+for _name, _function in _ARITHMETIC.items():
+    register_method(f"__i{_name}__", Method(_function, "in_place_operator"))
+for _name in ("eq", "ne", "lt", "le", "gt", "ge"):
+    register_method(f"__{_name}__", Method(getattr(comparison, _name), "operator"))
+for _name, _function in _UNARY.items():
+    method(_function, f"__{_name}__")

@@ -2,7 +2,8 @@
 
 import functools
 import operator
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import jax.numpy as jnp
@@ -13,14 +14,14 @@ from jtorch._core import dtypes, geometry
 from jtorch._core.size import broadcast_shape
 from jtorch._engine.value import spec_of
 from jtorch._tensor import views
-from jtorch._tensor.capturing import is_placeholder
-from jtorch._tensor.checks import check_indices
-from jtorch._tensor.dispatch.declaration import method, op
+from jtorch._tensor.base import Tensor, from_host
+from jtorch._tensor.dispatch.declaration import op
 from jtorch._tensor.dispatch.layout_rules import each_result, indexed_order
 from jtorch._tensor.dispatch.operands import SAME, Index
-from jtorch._tensor.tensor import Tensor, from_host
+from jtorch._tensor.placeholders import is_placeholder
+from jtorch._tensor.value_checks import check_indices
 from jtorch._tensor.views import place_of
-from jtorch._tensor.writes import checked_number
+from jtorch._tensor.writes import checked_number, update
 
 _ALL = (None, None, None)
 _PLAIN = {int, type(None)}
@@ -63,6 +64,9 @@ def _as_index(item: Any) -> Any:
         item = from_host(array if array.dtype == bool else array.astype(np.int64, copy=False))
     if item.dtype not in (dtypes.int64, dtypes.int32, *_MASKS):
         raise IndexError("tensors used as indices must be long, int, byte or bool tensors")
+    if item.dtype is dtypes.uint8:
+        advice = "indexing with dtype torch.uint8 is now deprecated, please use torch.bool instead."
+        warnings.warn(advice, stacklevel=6)
     is_number = item.ndim == 0 and item.dtype not in _MASKS and item.device.type == "cpu"
     return int(item._host()) if is_number and not is_placeholder(item) else item
 
@@ -181,60 +185,41 @@ def put(tensor: Tensor, indices: Sequence[Any], values: Tensor, accumulate: bool
     return _index_put(tensor, positions(tensor, indices), values, accumulate)
 
 
-@method
-def __getitem__(self: Tensor, index: Any) -> Tensor:
-    if index.__class__ is int and self._spec.shape:
-        return views.row(self, index)
+def get_item(tensor: Tensor, index: Any) -> Tensor:
+    """Return `tensor[index]`."""
     items, advanced = _parse(index)
     if not advanced:
-        return views.view_of(self, geometry.subscript, tuple(items))
-    view, indices = _split(self, items)
+        return views.view_of(tensor, geometry.subscript, tuple(items))
+    view, indices = _split(tensor, items)
     found = positions(view, indices)
     return _index(view, found, tuple([dim for dim, at in enumerate(found) if at is not None]))
 
 
-@method
-def __setitem__(self: Tensor, index: Any, value: Any) -> None:
+def set_item(tensor: Tensor, index: Any, value: Any) -> None:
+    """Carry out `tensor[index] = value`."""
     items, advanced = _parse(index)
     if advanced:
-        view, indices = _split(self, items)
+        view, indices = _split(tensor, items)
     else:
-        view = views.view_of(self, geometry.subscript, tuple(items))
+        view = views.view_of(tensor, geometry.subscript, tuple(items))
     if isinstance(value, np.ndarray):
-        value = from_host(value.copy()).to(self.dtype)
+        value = from_host(value.copy()).to(tensor.dtype)
     if not isinstance(value, Tensor):
         if not advanced:
             view.fill_(value)
             return
         value = views.filled(
-            spec_of((), self.dtype, self.device), checked_number(value, self.dtype)
+            spec_of((), tensor.dtype, tensor.device), checked_number(value, tensor.dtype)
         )
     rank = view.ndim if not advanced else 0
     while value.ndim > rank and value.shape[0] == 1:
         value = value[0]
     if advanced:
-        view._assign(put(view, indices, value.to(self.device), False))
+        source = value.to(tensor.device)
+        update(view, lambda: put(view, indices, source, False))
     # After `x[i] += y`, Python assigns the view to itself.
     elif view._base is None or (id(value._base), place_of(value)) != (
         id(view._base),
         place_of(view),
     ):
         view.copy_(value)
-
-
-@method
-def __len__(self: Tensor) -> int:
-    if not self._spec.shape:
-        raise TypeError("len() of a 0-d tensor")
-    return self._spec.shape[0]
-
-
-@method
-def __iter__(self: Tensor) -> Iterator[Tensor]:
-    if not self._spec.shape:
-        raise TypeError("iteration over a 0-d tensor")
-    if self.__class__ is not Tensor:
-        return iter(self.unbind(0))
-    if self.requires_grad:
-        return iter(views.pieces(self, 0, [1] * len(self), drop=True))
-    return (views.row(self, index) for index in range(len(self)))

@@ -8,9 +8,8 @@ import numpy as np
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, META
 from jtorch._core.settings import get_default_dtype
-from jtorch._tensor.capturing import is_placeholder
-from jtorch._tensor.dispatch.declaration import method
-from jtorch._tensor.tensor import Tensor
+from jtorch._tensor.base import Tensor
+from jtorch._tensor.placeholders import is_placeholder
 
 
 @dataclasses.dataclass
@@ -151,13 +150,17 @@ def _remarks(tensor: Tensor) -> Iterator[str]:
         yield "requires_grad=True"
 
 
-@method
-def __repr__(self: Tensor) -> str:
-    text = "tensor(" if type(self) is Tensor or self.is_sparse else f"{type(self).__name__}("
-    indent, must_wrap = len(text), self.is_sparse
-    text += (_sparse_parts if self.is_sparse else _elements)(self, indent)
+def represent(tensor: Tensor) -> str:
+    """Return what `repr` gives for a tensor."""
+    text = (
+        "tensor("
+        if type(tensor) is Tensor._plain_class or tensor.is_sparse
+        else f"{type(tensor).__name__}("
+    )
+    indent, must_wrap = len(text), tensor.is_sparse
+    text += (_sparse_parts if tensor.is_sparse else _elements)(tensor, indent)
     column = len(text.rpartition("\n")[2]) + 2
-    for remark in _remarks(self):
+    for remark in _remarks(tensor):
         column += len(remark) + 2
         if must_wrap or column > _options.linewidth:
             text += ",\n" + " " * indent + remark

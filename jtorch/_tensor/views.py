@@ -4,31 +4,33 @@ import functools
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
-import jax.numpy as jnp
 import numpy as np
-from jax import Array
 
 from jtorch._core import geometry
-from jtorch._core.devices import CPU, META
+from jtorch._core.devices import META
 from jtorch._core.dtypes import dtype
 from jtorch._core.settings import local
 from jtorch._core.size import Shape
-from jtorch._engine import queue, strided_views
-from jtorch._engine.value import Spec, Value, spec_of
-from jtorch._tensor.autograd.node import Edge, Node, next_order
-from jtorch._tensor.dispatch.call import Redirect
-from jtorch._tensor.dispatch.declaration import method, op
-from jtorch._tensor.tensor import Tensor, from_host, window, wrap
+from jtorch._engine import policy, strided_views
+from jtorch._engine.engine import engine
+from jtorch._engine.value import OFFSET, Spec, Value, spec_of
+from jtorch._tensor.autograd.node import Edge, ErrorNode, Grads, Mask, Node, next_order
+from jtorch._tensor.base import OpaqueView, Tensor, from_host, from_storage, view_on, wrap
+from jtorch._tensor.variants.conjugate import ConjugateNode, ConjugateStorage
 
 Rule = Callable[..., geometry.Geometry | None]
 # A tensor's place in its storage: its spec, strides and offset.
 Place = tuple[Spec, Shape | None, int]
 
-_HOST_FILL = 4096
+_SURELY_FITS = 1 << 20
+_UNDER_NO_GRAD = OpaqueView(None, "in no_grad mode")
 
 
 @functools.lru_cache(8192)
-def _place(rule: Rule, spec: Spec, strides: Shape | None, arguments: tuple[Any, ...]) -> Any:
+def relative_place(
+    rule: Rule, spec: Spec, strides: Shape | None, arguments: tuple[Any, ...]
+) -> Any:
+    """Return the Place of a view, with its offset counted from its parent's, or None."""
     found = rule(spec.shape, strides or geometry.contiguous_strides(spec.shape), *arguments)
     if found is None:
         return None
@@ -42,13 +44,12 @@ def view_of(tensor: Tensor, rule: Rule, *arguments: Any) -> Any:
 
     The arguments must be plain, hashable Python.
     """
-    try:
-        place = _place(rule, tensor._spec, tensor._strides, arguments)
-    except Redirect:
-        return tensor._view(rule, arguments)
+    if tensor._dispatches:
+        return tensor._dispatch_view(rule, arguments)
+    place = relative_place(rule, tensor._spec, tensor._strides, arguments)
     if place is None:
         return None
-    view = window(tensor._storage, place[0], place[1], tensor._offset + place[2])
+    view = view_on(tensor._storage, place[0], place[1], tensor._offset + place[2])
     edge = link(view, tensor)
     if edge is not None:
         view._edge = (ViewNode(edge, tensor._spec, rule, arguments), 0)
@@ -60,9 +61,9 @@ def row(tensor: Tensor, index: int) -> Tensor:
     size = tensor._spec.shape[0]
     if not -size <= index < size:
         raise IndexError(f"index {index} is out of bounds for dimension 0 with size {size}")
-    spec, strides, _ = _place(geometry.subscript, tensor._spec, tensor._strides, ((0,),))
+    spec, strides, _ = relative_place(geometry.subscript, tensor._spec, tensor._strides, ((0,),))
     step = spec.numel if tensor._strides is None else tensor._strides[0]
-    view = window(tensor._storage, spec, strides, tensor._offset + index % size * step)
+    view = view_on(tensor._storage, spec, strides, tensor._offset + index % size * step)
     if edge := link(view, tensor):
         view._edge = (ViewNode(edge, tensor._spec, geometry.subscript, ((index,),)), 0)
     return view
@@ -70,15 +71,23 @@ def row(tensor: Tensor, index: int) -> Tensor:
 
 def link(view: Tensor, parent: Tensor) -> Edge | None:
     """Mark a tensor as a view of another. Return the edge that its gradient must flow into."""
-    base = parent._base
-    if base is None:
-        base, edge = parent, parent._edge
-    else:
-        edge = parent._history()
+    edge = parent._edge if parent._base is None else parent._history()
+    base = view._base = parent if parent._base is None else parent._base
     if edge is not None and not local.grad_enabled:
+        view._base_edge = _UNDER_NO_GRAD
         return None
-    view._base, view._base_edge = base, base._edge
+    is_opaque = base is not parent and parent._base_edge.__class__ is OpaqueView
+    view._base_edge = parent._base_edge if is_opaque else base._edge
     return edge
+
+
+def replace_edge(tensor: Tensor, edge: Edge) -> None:
+    """Give a tensor a new history. If it retains its gradient, it goes on doing so."""
+    if tensor._edge is not None:
+        node, index = tensor._edge
+        if node.hooks is not None and index in node.hooks.retained:
+            edge[0].ensure_hooks().retained[edge[1]] = node.hooks.retained.pop(index)
+    tensor._edge = edge
 
 
 def place_of(tensor: Tensor) -> Place:
@@ -91,9 +100,17 @@ def strides_of(tensor: Tensor) -> Shape:
     return tensor._strides or geometry.contiguous_strides(tensor._spec.shape)
 
 
+def without_repeats(tensor: Tensor) -> Tensor:
+    """Return a tensor, or if it is expanded, the view that has each of its elements once."""
+    if tensor._strides is None or 0 not in tensor._strides:
+        return tensor
+    once = [(0, 1 if stride == 0 else None, None) for stride in tensor._strides]
+    return view_of(tensor, geometry.subscript, tuple(once))
+
+
 def strided_view(tensor: Tensor, dtype: dtype, shape: Shape, strides: Any, offset: int) -> Tensor:
     """Return any view of a tensor's storage. Gradients flow between real and complex dtypes."""
-    view = Tensor._from_storage(tensor._storage, dtype, shape, strides, offset)
+    view = from_storage(tensor._storage, dtype, shape, strides, offset)
     if dtype.to_real() is not tensor.dtype.to_real():
         return view
     if edge := link(view, tensor):
@@ -101,37 +118,69 @@ def strided_view(tensor: Tensor, dtype: dtype, shape: Shape, strides: Any, offse
             geometry.may_overlap(tensor._spec.shape, strides_of(tensor))
             and tensor._base is not None
         ):
-            view._renew_history(tensor._base)
+            renew_history(view, tensor._base)
         else:
             view._edge = (StridedNode(edge, place_of(tensor), place_of(view)), 0)
     return view
 
 
-@method
-def _renew_history(self: Tensor, base: Tensor) -> None:
-    if base._storage is not self._storage:
-        self._base = None
-        return
-    edge = self._base_edge = base._edge
-    self._edge = edge and (StridedNode(edge, place_of(base), place_of(self)), 0)
+def renew_history(view: Tensor, base: Tensor) -> None:
+    """Rebuild a view's history from its base's, which has changed."""
+    seen = view._base_edge
+    if isinstance(seen, OpaqueView):
+        if view._edge is not None and base._edge not in (None, seen.base_edge):
+            message = (
+                f"A view was created {seen.origin} and its base or another view of its base has "
+                "been modified inplace, so the gradient cannot be known. clone() it first."
+            )
+            view._edge = ErrorNode([view._edge], 1, message), 0
+            view._base_edge = OpaqueView(base._edge, seen.origin)
+    elif not shares_storage(view, base):
+        view._base = None
+    else:
+        view._base_edge = base._edge
+        edge, place = edge_as_seen_by(view, base)
+        if edge is not None:  # A base that has been detached leaves its views their history.
+            replace_edge(view, (StridedNode(edge, place, place_of(view)), 0))
 
 
-def pieces(tensor: Tensor, dim: int, sizes: Sequence[int], drop: bool = False) -> tuple[Any, ...]:
-    """Return consecutive views along `dim`. With `drop`, each has size one and loses `dim`."""
-    views, start, edge = [], 0, None
-    step = strides_of(tensor)[dim]
-    lead = ((None, None, None),) * dim
-    for size in sizes:
-        index = ((*lead, 0 if drop else (0, size, None)),)
-        spec, strides, _ = _place(geometry.subscript, tensor._spec, tensor._strides, index)
-        views.append(window(tensor._storage, spec, strides, tensor._offset + start * step))
-        edge = link(views[-1], tensor)
-        start += size
-    if edge is not None:
-        node = SplitNode(edge, [view._spec for view in views], dim, drop)
-        for position, view in enumerate(views):
-            view._edge = (node, position)
-    return tuple(views)
+def shares_storage(first: Tensor, second: Tensor) -> bool:
+    """Return whether a write to one tensor could change the other."""
+    return first._storage._origin() is second._storage._origin()
+
+
+def edge_as_seen_by(view: Tensor, base: Tensor) -> tuple[Edge | None, Place]:
+    """Return the edge and place of a view's base, or of its conjugates if the view shows those."""
+    edge, place = base._edge, place_of(base)
+    if is_conjugate(view) == is_conjugate(base):
+        return edge, place
+    conjugates = next(s for s in (view._storage, base._storage) if isinstance(s, ConjugateStorage))
+    whole = conjugates.whole_spec(), None, 0
+    return edge and (ConjugateNode([(StridedNode(edge, place, whole), 0)], [None]), 0), whole
+
+
+def edge_as_seen_from(view: Tensor, base: Tensor, edge: Edge, place: Place) -> Edge:
+    """Return the base's edge, given one for the place that `edge_as_seen_by` returned."""
+    if is_conjugate(view) == is_conjugate(base):
+        return edge
+    return StridedNode((ConjugateNode([edge], [None]), 0), place, place_of(base)), 0
+
+
+def is_conjugate(tensor: Tensor) -> bool:
+    """Return whether a tensor shows the conjugates of what its memory holds, or part of them."""
+    return isinstance(tensor._storage, ConjugateStorage)
+
+
+def conjugate_view(tensor: Tensor) -> Tensor:
+    """Return the conjugates of a dense complex tensor. Writes to either reach the other."""
+    storage = tensor._storage
+    if isinstance(storage, ConjugateStorage):
+        view = view_on(storage.source, *place_of(tensor))
+    else:
+        view = view_on(ConjugateStorage(storage, tensor._spec.dtype), *place_of(tensor))
+    if edge := link(view, tensor):
+        view._edge = ConjugateNode([edge], [None]), 0
+    return view
 
 
 def copy_of(tensor: Tensor, order: Sequence[int] | None = None) -> Tensor:
@@ -140,22 +189,23 @@ def copy_of(tensor: Tensor, order: Sequence[int] | None = None) -> Tensor:
     edge = edge and (CopyNode([edge], [tensor._spec]), 0)
     if order is None:
         return wrap(tensor._read(), edge)
-    return _reordered(tensor, tuple(order), edge)
+    copy = _packed(tensor, tuple(order))
+    copy._edge = edge
+    return copy
 
 
-def _reordered(tensor: Tensor, order: tuple[int, ...], edge: Edge | None) -> Tensor:
-    packed = wrap(view_of(tensor, geometry.permute, order)._read())
+def reordered(result: Tensor, order: tuple[int, ...]) -> Tensor:
+    """Return a new result, with its history, but with its dimensions in memory in `order`."""
+    copy = _packed(result, order)
+    copy._edge = result._edge
+    return copy
+
+
+def _packed(tensor: Tensor, order: tuple[int, ...]) -> Tensor:
+    spec, strides, _ = relative_place(geometry.permute, tensor._spec, tensor._strides, (order,))
+    packed = wrap(tensor._storage._read(spec, strides, tensor._offset, own=True))
     inverse = tuple(sorted(range(len(order)), key=order.__getitem__))
-    place = _place(geometry.permute, packed._spec, None, (inverse,))
-    result = window(packed._storage, *place)
-    result._edge = edge
-    return result
-
-
-@method
-def _laid_out(self: Tensor, order: tuple[int, ...] | None) -> Tensor:
-    """Give a new result an order in memory."""
-    return self if order is None else _reordered(self, order, self._edge)
+    return view_on(packed._storage, *relative_place(geometry.permute, spec, None, (inverse,)))
 
 
 def filled(spec: Spec, number: Any) -> Tensor:
@@ -163,11 +213,13 @@ def filled(spec: Spec, number: Any) -> Tensor:
     if spec.device is META:
         return wrap(Value(spec))
     element = np.asarray(number).astype(spec.dtype.numpy)
-    if spec.numel <= _HOST_FILL or (spec.device is CPU and not spec.dtype.is_inexact):
+    if spec.nbytes > _SURELY_FITS:
+        engine.check_room([spec])
+    if policy.fills_on_host(spec):
         return wrap(Value(spec, np.full(spec.shape, element)))
     scalar = from_host(element, spec.device)
     kernel = strided_views.read_kernel(scalar._spec, spec, (0,) * len(spec.shape), True)
-    return wrap(queue.record(kernel, [scalar._read(), 0])[0])
+    return wrap(engine.record(kernel, [scalar._read(), Value(OFFSET, 0)])[0])
 
 
 def _as_placed(shape: Shape, strides: Shape, *place: Any) -> geometry.Geometry:
@@ -193,7 +245,7 @@ def spread(tensor: Tensor, whole: Spec, place: Place) -> Tensor:
         return filled(whole, 0)
     edge = tensor._history() if local.grad_enabled else None
     kernel = strided_views.spread_kernel(whole, spec, strides)
-    (value,) = queue.record(kernel, [tensor._read(), offset])
+    (value,) = engine.record(kernel, [tensor._read(), Value(OFFSET, offset)])
     return wrap(value, edge and (SpreadNode(edge, whole, place), 0))
 
 
@@ -204,7 +256,9 @@ def spread_in_storage(tensor: Tensor, place: Place, other: Place) -> Tensor:
         length = spec.numel if strides is None else geometry.span(spec.shape, strides)
         ends.append((offset + length) * spec.dtype.itemsize)
     spec = place[0]
-    return spread(tensor, spec_of((-(-max(ends) // spec.dtype.itemsize),), *spec.family[1:]), place)
+    return spread(
+        tensor, spec_of((-(-max(ends) // spec.dtype.itemsize),), spec.dtype, spec.device), place
+    )
 
 
 class ViewNode(Node):
@@ -216,7 +270,7 @@ class ViewNode(Node):
         self.edges, self.outputs, self.order = (edge,), (None,), next_order()
         self.parent, self.rule, self.arguments = parent, rule, arguments
 
-    def outline(self) -> Hashable:
+    def structure(self) -> Hashable:
         return self.rule, self.parent, self.arguments
 
     def name(self) -> str:
@@ -224,8 +278,12 @@ class ViewNode(Node):
             self.rule.__name__, self.rule.__name__.title().replace("_", "")
         ) + "Backward0"
 
-    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
-        return [spread(grads[0], self.parent, _place(self.rule, self.parent, None, self.arguments))]
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
+        return [
+            spread(
+                grads[0], self.parent, relative_place(self.rule, self.parent, None, self.arguments)
+            )
+        ]
 
 
 class StridedNode(Node):
@@ -238,7 +296,7 @@ class StridedNode(Node):
     def name(self) -> str:
         return "AsStridedBackward0"
 
-    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
         return [cut(spread_in_storage(grads[0], self.view, self.parent), self.parent)]
 
 
@@ -249,41 +307,18 @@ class SpreadNode(Node):
         super().__init__([edge], [whole])
         self.place = place
 
-    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
         return [cut(grads[0], self.place)]
-
-
-class SplitNode(Node):
-    """Views that tile their parent, so that one concatenation gives its gradient."""
-
-    def __init__(self, edge: Edge, specs: list[Spec], dim: int, drop: bool) -> None:
-        super().__init__([edge], specs)
-        self.specs, self.dim, self.drop = specs, dim, drop
-
-    def outline(self) -> Hashable:
-        return SplitNode, self.dim, self.drop, *self.specs
-
-    def name(self) -> str:
-        return "UnbindBackward0" if self.drop else "SplitBackward0"
-
-    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
-        parts = [filled(spec, 0) if g is None else g for g, spec in zip(grads, self.specs)]
-        return [_join(parts, self.dim, self.drop)]
-
-
-@op(widen=False)
-def _join(parts: Sequence[Array], dim: int, stack: bool) -> Array:
-    return (jnp.stack if stack else jnp.concatenate)(parts, dim)
 
 
 class CopyNode(Node):
     """A copy."""
 
-    def outline(self) -> Hashable:
+    def structure(self) -> Hashable:
         return CopyNode
 
     def name(self) -> str:
         return "CloneBackward0"
 
-    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
         return grads

@@ -1,75 +1,130 @@
-"""Writing into a tensor, as autograd sees it."""
+"""Writing into a tensor, as autograd sees it. Every in-place op and every `out=` ends here."""
 
+import contextlib
 import math
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import ml_dtypes
 import numpy as np
 
-from jtorch._core import geometry
 from jtorch._core.dtypes import dtype
 from jtorch._core.promotion import can_cast
 from jtorch._core.settings import local
-from jtorch._core.size import as_shape, broadcast_shape
 from jtorch._engine.capture import captures
-from jtorch._engine.value import spec_of
 from jtorch._tensor import views
-from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Node
-from jtorch._tensor.capturing import value_to_write
-from jtorch._tensor.dispatch.declaration import method
-from jtorch._tensor.tensor import Tensor, window
+from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Grads, Mask, Node
+from jtorch._tensor.base import OpaqueView, Tensor
+from jtorch._tensor.placeholders import value_to_write
+from jtorch._tensor.storage.cell import (
+    Cell,
+    Exported,
+    WriteConflict,
+    commit_all,
+    exclusive,
+    written,
+)
+from jtorch._tensor.storage.untyped import UntypedStorage
+
+_STORAGE, _VALUE = operator.attrgetter("_storage"), operator.attrgetter("_value")
+_SPEC, _WHOLE_SPEC = operator.attrgetter("spec"), operator.attrgetter("_whole_spec")
 
 
-@method
-def _assign(self: Tensor, source: Tensor, is_result: bool = True) -> Tensor:
-    """Write a tensor of the same spec into this one.
+def update(target: Tensor, compute: Callable[[], Tensor]) -> Tensor:
+    """Carry out an in-place op: write into `target` what `compute` makes from it.
+
+    No write of another thread or process is lost in between.
+    """
+    storage = target._storage
+    while True:
+        try:
+            if storage._value.spec is target._whole_spec or storage._reclaim():
+                version = storage._version
+                return target._update(compute(), version)
+            with exclusive(storage):
+                return target._update(compute(), None)
+        except WriteConflict:
+            continue
+
+
+def are_separate(tensors: Sequence[Tensor]) -> bool:
+    """Return whether each tensor has a plain storage to itself, which no one else can see."""
+    cells = set(map(_STORAGE, tensors))
+    if len(cells) < len(tensors) or set(map(type, cells)) - {UntypedStorage}:
+        return False
+    return Exported not in map(type, map(_VALUE, cells)) or all(map(Cell._reclaim, cells))
+
+
+def update_all(targets: Sequence[Tensor], compute: Callable[[], Sequence[Tensor]]) -> None:
+    """Like `update`, for an op with a result of the same spec for each of several tensors.
+
+    If they `are_separate`, the writes happen in one step, which no signal handler can split.
+    """
+    while not (local.grad_enabled or captures) and are_separate(targets):
+        cells = [*map(_STORAGE, targets)]
+        olds = [*map(_VALUE, cells)]
+        news = [result._read() for result in compute()]
+        if [*map(_SPEC, olds)] != [*map(_WHOLE_SPEC, targets)]:
+            if Exported in map(type, olds):
+                continue
+            pairs = zip(olds, news, targets)
+            news = [written(old, new, t._strides, t._offset) for old, new, t in pairs]
+        if commit_all(cells, olds, news, targets[0]._spec.device):
+            return
+    cell = targets[0]._storage
+    with contextlib.nullcontext() if cell._reclaim() else exclusive(cell):
+        for target, result in zip(targets, compute()):
+            target._assign(result)
+
+
+def overwrite(target: Tensor, source: Tensor) -> None:
+    """Give a tensor the elements of another with the same spec, unseen by autograd."""
+    target._write(source._read())
+
+
+def assign(
+    target: Tensor, source: Tensor, is_result: bool = True, version: int | None = None
+) -> Tensor:
+    """Write a dense tensor into another with the same spec, and put the write on the tape.
 
     `is_result` says that the source is a fresh result, whose history can simply be taken over.
     """
-    if not local.grad_enabled:
-        self._write(value_to_write(self, source) if captures else source._read())
-        return self
-    before, after = self._history(), source._history()
-    base = self if self._base is None else self._base
+    before = after = None
+    if local.grad_enabled:
+        before, after = target._history(), source._history()
+        if target._base is not None and not views.shares_storage(target, target._base):
+            target._base = None  # One of them has been given other `data`.
+        if before is not None or target._base is not None:
+            _check_writable(target, before, after)
+    target._write(value_to_write(target, source) if captures else source._read(), version)
+    if after is not None and is_result and target._base is None:
+        views.replace_edge(target, after)
+    elif before is not None or after is not None:
+        base = target if target._base is None else target._base
+        edge, place = views.edge_as_seen_by(target, base)
+        after = WriteNode(edge, after, place, views.place_of(target)), 0
+        views.replace_edge(base, views.edge_as_seen_from(target, base, after, place))
+    return target
+
+
+def _check_writable(target: Tensor, before: Edge | None, after: Edge | None) -> None:
+    base = target if target._base is None else target._base
+    seen = None if base is target else target._base_edge
+    if isinstance(seen, OpaqueView) and (before or after or base._edge):
+        raise RuntimeError(
+            f"A view was created {seen.origin} and is being modified inplace with grad mode "
+            "enabled, so the gradient cannot be known. clone() it first, or write under no_grad()."
+        )
     if before is not None and base._edge and isinstance(base._edge[0], AccumulateGrad):
         raise RuntimeError(
-            f"{'a' if base is self else 'a view of a'} leaf Variable that requires grad is being "
+            f"{'a' if base is target else 'a view of a'} leaf Variable that requires grad is being "
             "used in an in-place operation. Write to it under no_grad()."
         )
-    self._write(value_to_write(self, source) if captures else source._read())
-    if after is not None and is_result and base is self:
-        replace_edge(self, after)
-    elif before is not None or after is not None:
-        node = WriteNode(base._edge, after, views.place_of(base), views.place_of(self))
-        replace_edge(base, (node, 0))
-    return self
 
 
-def replace_edge(tensor: Tensor, edge: Edge) -> None:
-    """Give a tensor a new history. If it retains its gradient, it goes on doing so."""
-    if tensor._edge is not None:
-        node, index = tensor._edge
-        if node.hooks is not None and index in node.hooks.retained:
-            edge[0].ensure_hooks().retained[edge[1]] = node.hooks.retained.pop(index)
-    tensor._edge = edge
-
-
-@method
-def _update(self: Tensor, result: Tensor) -> Tensor:
-    """Finish an in-place op by writing its result into this tensor."""
-    spec, result = self._spec, result.to_dense() if result.is_sparse else result
-    if result._spec is not spec:
-        if result._spec.shape != spec.shape:
-            raise RuntimeError(
-                f"output with shape {list(spec.shape)} doesn't match the broadcast shape "
-                f"{list(result.shape)}"
-            )
-        result = _fit(result, self)
-    return self if result is self else _assign(self, result)
-
-
-def _fit(result: Tensor, target: Tensor) -> Tensor:
+def fitted(result: Tensor, target: Tensor) -> Tensor:
+    """Return a result in the dtype of the tensor that it is written to, or raise."""
     if not can_cast(result.dtype, target.dtype):
         raise RuntimeError(
             f"result type {result.dtype.title} can't be cast to the desired output type "
@@ -83,14 +138,13 @@ def _fit(result: Tensor, target: Tensor) -> Tensor:
     return result.to(target.dtype)
 
 
-@method
-def _deliver(result: Any, out: Any) -> Any:
+def deliver(result: Any, out: Any) -> Any:
     """Write an op's result, or each of its results, into `out=`."""
     if not isinstance(result, Tensor):
         if isinstance(out, Tensor) or len(out) != len(result):
             raise TypeError(f"out= must be a tuple of {len(result)} tensors")
-        written = [_deliver(*pair) for pair in zip(result, out)]
-        return result._make(written) if hasattr(result, "_make") else tuple(written)
+        results = [deliver(*pair) for pair in zip(result, out)]
+        return result._make(results) if hasattr(result, "_make") else tuple(results)
     if not isinstance(out, Tensor):
         raise TypeError(f"out= must be a Tensor, not {type(out).__name__}")
     if local.grad_enabled and (result.requires_grad or out.requires_grad):
@@ -98,73 +152,10 @@ def _deliver(result: Any, out: Any) -> Any:
             "functions with out=... arguments don't support automatic differentiation, but one of "
             "the arguments requires grad."
         )
-    result = _fit(result, out)
+    result = fitted(result, out)
     if out._spec.shape != result._spec.shape:
         out.resize_(result._spec.shape)
-    return _assign(out, result)
-
-
-@method
-def copy_(self: Tensor, src: Any, non_blocking: bool = False) -> Tensor:
-    """Write `src`, broadcast and converted as needed, into this tensor."""
-    if not isinstance(src, Tensor):
-        return self.fill_(src)
-    spec = self._spec
-    if src.is_sparse:
-        raise RuntimeError("copy_() between dense and sparse Tensors is not implemented!")
-    if src._spec is not spec:
-        if broadcast_shape(spec.shape, src._spec.shape) != spec.shape:
-            raise RuntimeError(
-                f"output with shape {list(spec.shape)} doesn't match the broadcast shape "
-                f"{list(broadcast_shape(spec.shape, src._spec.shape))}"
-            )
-        src = views.view_of(src.to(spec.device, spec.dtype), geometry.expand, spec.shape)
-    return _assign(self, src, is_result=False)
-
-
-@method
-def fill_(self: Tensor, value: Any) -> Tensor:
-    """Set every element to `value`, a number or a tensor with no dimensions."""
-    target = self
-    if self._strides is not None and 0 in self._strides:
-        once = [(0, 1 if stride == 0 else None, None) for stride in self._strides]
-        target = views.view_of(self, geometry.subscript, tuple(once))
-    if not isinstance(value, Tensor):
-        _assign(target, views.filled(target._spec, checked_number(value, self.dtype)))
-    elif value.ndim:
-        raise RuntimeError(
-            f"fill_ only supports 0-dimension value tensor but got tensor with {value.ndim} "
-            "dimensions."
-        )
-    else:
-        copy_(target, value)
-    return self
-
-
-@method
-def zero_(self: Tensor) -> Tensor:
-    """Set every element to zero."""
-    return fill_(self, 0)
-
-
-@method
-def resize_(self: Tensor, *sizes: Any) -> Tensor:
-    """Take a new contiguous shape, keeping the storage's contents and growing it if need be."""
-    shape = as_shape(sizes)
-    if self.requires_grad:
-        raise RuntimeError("cannot resize variables that require grad")
-    if min(shape, default=0) < 0:
-        raise RuntimeError(f"Trying to create tensor with negative dimension: {list(shape)}")
-    spec, storage = spec_of(shape, self.dtype, self.device), self._storage
-    held = storage.nbytes() // spec.dtype.itemsize
-    if spec.numel and self._offset + spec.numel > held:
-        if storage._shared is not None and not storage._reclaim():
-            raise RuntimeError("Trying to resize storage that is not resizable")
-        grown = views.filled(spec_of((self._offset + spec.numel,), spec.dtype, spec.device), 0)
-        grown[:held] = Tensor._from_storage(storage, spec.dtype, (held,))
-        storage._assign(grown._storage)
-    self._rebind(window(storage, spec, None, self._offset))
-    return self
+    return out._assign(result)
 
 
 def checked_number(value: Any, target: dtype) -> Any:
@@ -196,13 +187,13 @@ class WriteNode(Node):
     def name(self) -> str:
         return "CopyBackwards" if self.base == self.view else "CopySlices"
 
-    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
         if self.base == self.view:
-            return ([views.filled(self.base[0], 0)] if wanted[0] else []) + grads * wanted[1]
+            return ([views.filled(self.base[0], 0)] if wanted[0] else []) + [*grads] * wanted[1]
         storage = views.copy_of(views.spread_in_storage(grads[0], self.base, self.view))
-        written = views.cut(storage, self.view)
-        results = [views.copy_of(written)] if wanted[1] else []
+        part = views.cut(storage, self.view)
+        results = [views.copy_of(part)] if wanted[1] else []
         if wanted[0]:
-            written.zero_()
+            part.zero_()
             results.insert(0, views.cut(storage, self.base))
         return results

@@ -11,7 +11,7 @@ from jax import Array
 
 from jtorch._core import dtypes
 from jtorch._engine.platform import jax_devices
-from jtorch._tensor import Exact, Scalar, Tensor, from_host, op
+from jtorch._tensor import Exact, Scalar, Tensor, from_host, op, overwrite
 
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -95,7 +95,7 @@ class GradScaler:
             *results, finite = _unscale(grads, 1 / scale if scale else float("inf"))
             flags.append(finite)
             for grad, result in zip(grads, results):
-                grad._write(result._read())
+                overwrite(grad, result)
         self._progress[id(optimizer)] = _Progress(flags)
 
     def step(self, optimizer: Any, *args: Any, **kwargs: Any) -> Any:

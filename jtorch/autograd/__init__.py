@@ -4,7 +4,7 @@ from typing import Any
 
 from jtorch._core.lazy import submodule as _submodule
 from jtorch._core.naming import publish as _publish
-from jtorch._tensor.gradients import backward as backward
+from jtorch._tensor.autograd.backward import backward as backward
 from jtorch.autograd.anomaly_mode import detect_anomaly as detect_anomaly
 from jtorch.autograd.anomaly_mode import set_detect_anomaly as set_detect_anomaly
 from jtorch.autograd.differentiate import grad as grad
@@ -13,6 +13,7 @@ from jtorch.autograd.grad_mode import enable_grad as enable_grad
 from jtorch.autograd.grad_mode import inference_mode as inference_mode
 from jtorch.autograd.grad_mode import no_grad as no_grad
 from jtorch.autograd.grad_mode import set_grad_enabled as set_grad_enabled
+from jtorch.autograd.grad_mode import set_multithreading_enabled as set_multithreading_enabled
 from jtorch.autograd.gradcheck import gradcheck as gradcheck
 from jtorch.autograd.gradcheck import gradgradcheck as gradgradcheck
 from jtorch.autograd.variable import Variable as Variable

@@ -6,13 +6,16 @@ from typing import Any
 
 import jax
 
+from jtorch._core.errors import is_interruption
 from jtorch._core.settings import local
-from jtorch._engine.capture import Capture, Recipe, innermost
+from jtorch._engine.capture import Capture, innermost
+from jtorch._engine.graph import Graph
 from jtorch._engine.kernel import Kernel, conjugate
+from jtorch._engine.policy import Work
 from jtorch._engine.value import Spec
 from jtorch._tensor import Tensor, views
-from jtorch._tensor.capturing import placeholder
-from jtorch._tensor.tensor import wrap
+from jtorch._tensor.base import wrap
+from jtorch._tensor.placeholders import placeholder
 
 # A `backward` may apply its own Function, so only this many orders are prepared.
 _MAX_ORDER = 3
@@ -36,10 +39,12 @@ def keep_backward(node: Any, inputs: Sequence[Any], results: Sequence[Any]) -> N
     try:
         rule, others, edges = _capture_backward(node, outputs, saved)
     except Exception as error:  # It matters only if a gradient is asked for.
+        if is_interruption(error):
+            raise
         rule, others, edges = f"{node.name()} cannot be transformed: {error}", [], []
     values = [*raw, *(value for value, _ in varying), *others]
     edges = [*(None for _ in raw), *(edge for _, edge in varying), *edges]
-    kernel = _kernel(rule, tuple([value.spec for value in raw]), len(varying))
+    kernel = _kernel(rule, tuple([value.spec for value in values]), len(raw), len(varying))
     attached = dict(zip(outputs, innermost(values).record(kernel, values, edges)))  # type: ignore[union-attr]
     for at, tensor in (*outputs.items(), *saved):
         if any(tensor is each for each in inputs):  # It was marked dirty.
@@ -49,7 +54,7 @@ def keep_backward(node: Any, inputs: Sequence[Any], results: Sequence[Any]) -> N
 
 
 def _capture_backward(node: Any, outputs: dict[int, Tensor], saved: list[Any]) -> Any:
-    """Return `backward` as a recipe on the outputs and their gradients, with its further inputs."""
+    """Return `backward` as a graph of the outputs and their gradients, with its further inputs."""
     if local.captured_order >= _MAX_ORDER:
         raise NotImplementedError(f"only {_MAX_ORDER} orders of derivatives are supported")
     wanted = tuple(map(bool, node.edges))
@@ -71,9 +76,8 @@ def _capture_backward(node: Any, outputs: dict[int, Tensor], saved: list[Any]) -
 
 
 @functools.lru_cache(256)
-def _kernel(rule: Recipe | str, outputs: tuple[Spec, ...], varying: int) -> Kernel:
+def _kernel(rule: Graph | str, inputs: tuple[Spec, ...], count: int, varying: int) -> Kernel:
     """Return the kernel that passes its first inputs on, and gives the next ones gradients."""
-    count = len(outputs)
 
     @jax.custom_vjp
     def function(*arrays: Any) -> list[Any]:
@@ -87,8 +91,8 @@ def _kernel(rule: Recipe | str, outputs: tuple[Spec, ...], varying: int) -> Kern
         if isinstance(rule, str):
             raise RuntimeError(rule)
         results, others = kept
-        found = rule(*results, *map(conjugate, grads), *others)
+        found = rule.evaluate(*results, *map(conjugate, grads), *others)
         return (*(None for _ in results), *map(conjugate, found), *(None for _ in others))
 
     function.defvjp(forward, backward)
-    return Kernel("function", function, None, (), outputs, outputs[0].device, (0, 0, 0))
+    return Kernel("function", function, None, inputs, inputs[:count], inputs[0].device, Work(0, 0))

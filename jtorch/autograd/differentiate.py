@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from jtorch._ops.shape.joining import stack
+import jtorch
 from jtorch._tensor import Tensor, views
 from jtorch._tensor.autograd import backward
-from jtorch._tensor.gradients import as_tensors, edges_of
-from jtorch.autograd.graph import GradientEdge
+from jtorch._tensor.autograd.backward import as_tensors, edges_of
+from jtorch._tensor.dispatch.hook import overridable
 
 
+@overridable
 def grad(
     outputs: Any,
     inputs: Any,
@@ -28,14 +29,14 @@ def grad(
             "Expected allow_unused to be True or not passed when materialize_grads=True"
         )
     outputs = as_tensors(outputs)
-    inputs = (inputs,) if isinstance(inputs, GradientEdge) else as_tensors(inputs)
+    inputs = as_tensors(inputs)
     grads = [None] * len(outputs) if grad_outputs is None else as_tensors(grad_outputs)
     keep = create_graph if retain_graph is None else retain_graph
     if is_grads_batched:
         batch = _unbatched(grads)
         options = create_graph, True, allow_unused, False, materialize_grads
         rows = [grad(outputs, inputs, row, keep or row is not batch[-1], *options) for row in batch]
-        return tuple(None if found[0] is None else stack(found) for found in zip(*rows))
+        return tuple(None if found[0] is None else jtorch.stack(found) for found in zip(*rows))
     roots, edges = backward.seeds(outputs, grads), edges_of(inputs)
     found = backward.run(roots, keep, create_graph, edges, accumulate=False)
     results: list[Tensor | None] = []

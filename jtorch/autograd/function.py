@@ -11,10 +11,13 @@ from jtorch._core.settings import local
 from jtorch._engine.capture import captures
 from jtorch._engine.value import Spec
 from jtorch._tensor import Tensor, views
-from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Node
+from jtorch._tensor.autograd.node import AccumulateGrad, Edge, ErrorNode, Grads, Mask, Node
 from jtorch._tensor.autograd.saved_hooks import Packed
+from jtorch._tensor.base import OpaqueView
 from jtorch.autograd._captured import keep_backward
 from jtorch.autograd.grad_mode import no_grad
+
+_ONLY_ONCE = "trying to differentiate twice a function that was marked with @once_differentiable"
 
 
 class FunctionCtx:
@@ -58,6 +61,8 @@ class FunctionCtx:
         """The tensors given to `save_for_backward`."""
         node = self._node and self._node()
         return self.to_save if node is None else node.unpack()
+
+    saved_variables = saved_tensors
 
 
 class _History:
@@ -120,7 +125,7 @@ class FunctionNode(Node):
         pairs = zip(self.histories, self.values)
         return tuple([history and history.attached(frozen, self) for history, frozen in pairs])
 
-    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
         fills = self.ctx.materialize_grads
         # Copies are free, and `backward` may write to what it is given.
         given = [
@@ -219,7 +224,11 @@ class Function:
         node = None
         if recording and any(ctx.needs_input_grad):
             node = FunctionNode(cls, ctx, args, outputs)
-        results = [_result(ctx, node, args, each, at) for at, each in enumerate(outputs)]
+        made: dict[int, Any] = {}  # A tensor that is returned twice is one output.
+        for at, each in enumerate(outputs):
+            if id(each) not in made:
+                made[id(each)] = _result(ctx, node, args, each, at)
+        results = [made[id(each)] for each in outputs]
         if not {*map(id, ctx.dirty_tensors)} <= {*map(id, outputs)}:
             raise RuntimeError("Tensors marked as dirty must be returned as outputs of forward.")
         if node is not None:
@@ -267,6 +276,13 @@ def _result(ctx: FunctionCtx, node: Node | None, inputs: Any, output: Any, index
         output = output.detach()
     if edge is not None:
         output._edge, output._base = edge, None
+        tensors = (each for each in inputs if isinstance(each, Tensor))
+        if (
+            viewed := next((t for t in tensors if views.shares_storage(t, output)), None)
+        ) is not None:
+            # A later write to either would have to bypass the Function's own `backward`.
+            base = output._base = viewed if viewed._base is None else viewed._base
+            output._base_edge = OpaqueView(base._edge, "inside a custom Function")
     return output
 
 
@@ -275,13 +291,6 @@ class InplaceFunction(Function):
 
     def __init__(self, inplace: bool = False) -> None:
         self.inplace = inplace
-
-
-class _Spent(Node):
-    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
-        raise RuntimeError(
-            "trying to differentiate twice a function that was marked with @once_differentiable"
-        )
 
 
 def once_differentiable(backward: Callable[..., Any]) -> Callable[..., Any]:
@@ -297,7 +306,7 @@ def once_differentiable(backward: Callable[..., Any]) -> Callable[..., Any]:
         outputs = output if isinstance(output, tuple) else (output,)
         results = [each.detach() if isinstance(each, Tensor) else each for each in outputs]
         edges = [*node.edges, *(grad._history() for grad in grads if grad is not None)]
-        spent = _Spent(edges, [None] * len(results))
+        spent = ErrorNode(edges, len(results), _ONLY_ONCE)
         for index, result in enumerate(results):
             if isinstance(result, Tensor):
                 result._edge = (spent, index)

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from jtorch._ops.creation.factories import ones_like, zeros_like
-from jtorch._ops.shape.joining import stack
+import jtorch
 from jtorch._tensor import Tensor
 from jtorch.autograd.differentiate import grad
 from jtorch.autograd.grad_mode import enable_grad
@@ -53,28 +52,30 @@ class _Call:
                 "An output of the user-provided function, or a derivative of it, is independent "
                 "of an input. This is not allowed in strict mode."
             )
-        return tuple(zeros_like(x) if each is None else each for x, each in zip(inputs, found))
+        return tuple(
+            jtorch.zeros_like(x) if each is None else each for x, each in zip(inputs, found)
+        )
 
     def push(self, outputs: Tensors, tangents: Tensors) -> Tensors:
         """Return the Jacobian times `tangents`: `pull` is linear, and this is its transpose."""
-        seeds = tuple(zeros_like(output, requires_grad=True) for output in outputs)
+        seeds = tuple(jtorch.zeros_like(output, requires_grad=True) for output in outputs)
         return self.pull(self.pull(outputs, self.inputs, seeds, record=True), seeds, tangents)
 
     def gradient(self) -> Tensors:
         """Return the recorded gradient of a scalar function."""
         if not isinstance(self.returned, Tensor) or self.returned.numel() != 1:
             raise RuntimeError("The function should return a single Tensor with a single element")
-        return self.pull(self.outputs, self.inputs, (ones_like(self.returned),), record=True)
+        return self.pull(self.outputs, self.inputs, (jtorch.ones_like(self.returned),), record=True)
 
     def jacobian(self, output: Tensor) -> Any:
         """Return the Jacobians of one output, packed like the inputs."""
         rows = []
         for index in np.ndindex(*output.shape):
-            seed = zeros_like(output)
+            seed = jtorch.zeros_like(output)
             seed[index] = 1
             rows.append(self.pull((output,), self.inputs, (seed,)))
         blocks = [
-            (stack([row[at] for row in rows]) if rows else x.new_zeros(0)).view(
+            (jtorch.stack([row[at] for row in rows]) if rows else x.new_zeros(0)).view(
                 output.shape + x.shape
             )
             for at, x in enumerate(self.inputs)
@@ -96,7 +97,7 @@ def _vector(v: Any, like: Tensors) -> Tensors:
     if v is None:
         if len(like) != 1 or like[0].numel() != 1:
             raise RuntimeError("The vector v can only be None if it stands for a single element.")
-        return (ones_like(like[0]),)
+        return (jtorch.ones_like(like[0]),)
     given = _as_tuple(v, "vector v")
     shapes, wanted = ([list(each.shape) for each in group] for group in (given, like))
     if shapes != wanted:

@@ -1,5 +1,6 @@
 """Switches for recording gradients. Each is a context manager and a decorator, per thread."""
 
+import contextlib
 import copy
 import functools
 import inspect
@@ -104,3 +105,11 @@ def is_grad_enabled() -> bool:
 def is_inference_mode_enabled() -> bool:
     """Return whether `inference_mode` is on."""
     return local.inference
+
+
+class set_multithreading_enabled(contextlib.ContextDecorator, contextlib.nullcontext[None]):
+    """Allow or forbid a backward pass on other threads. It always runs on the calling one."""
+
+    def __init__(self, mode: bool) -> None:
+        super().__init__()
+        self.mode = mode

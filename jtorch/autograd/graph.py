@@ -2,18 +2,19 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from jtorch._core.settings import local
 from jtorch._tensor import Tensor
 from jtorch._tensor.autograd import backward
+from jtorch._tensor.autograd.backward import edges_of
 from jtorch._tensor.autograd.node import Node as Node
-from jtorch._tensor.gradients import edges_of
+from jtorch._tensor.autograd.node import named
 
 
 class GradientEdge(NamedTuple):
-    """A tensor's place on the tape, which `grad` accepts among its inputs."""
+    """A tensor's place on the tape, which `grad` accepts among its outputs and inputs."""
 
     node: Node
     output_nr: int
@@ -24,7 +25,20 @@ class GradientEdge(NamedTuple):
 
 def get_gradient_edge(tensor: Tensor) -> GradientEdge:
     """Return the place on the tape where a tensor's gradient arrives."""
-    return GradientEdge(*edges_of([tensor])[0])
+    ((node, index),) = edges_of([tensor])
+    return GradientEdge(named(node), index)
+
+
+@contextlib.contextmanager
+def disable_saved_tensors_hooks(error_message: str) -> Iterator[None]:
+    """Make entering `saved_tensors_hooks` raise `error_message`, for the length of a block."""
+    if local.saved_hooks:
+        raise RuntimeError(error_message)
+    outer, local.saved_hooks_refusal = local.saved_hooks_refusal, error_message
+    try:
+        yield
+    finally:
+        local.saved_hooks_refusal = outer
 
 
 def allow_mutation_on_saved_tensors() -> contextlib.AbstractContextManager[None]:
@@ -45,6 +59,8 @@ class saved_tensors_hooks:
         self._outer: list[Any] = []
 
     def __enter__(self) -> None:
+        if local.saved_hooks_refusal is not None:
+            raise RuntimeError(local.saved_hooks_refusal)
         self._outer.append(local.saved_hooks)
         local.saved_hooks = self.pack_hook, self.unpack_hook
 

@@ -7,7 +7,7 @@ from typing import Any
 from jtorch._core import devices
 from jtorch._core.lazy import submodule
 from jtorch._core.settings import configure, settings
-from jtorch._engine import queue
+from jtorch._engine.engine import engine
 from jtorch._engine.platform import jax_devices
 
 __all__ = [
@@ -37,7 +37,7 @@ class Requests:
     def change(self, **changes: bool) -> None:
         """Note a request about determinism, and pass on whether any asks for it."""
         vars(self).update(changes)
-        queue.flush()  # The setting is read when a program is compiled.
+        engine.flush()  # The setting is read when a program is compiled.
         configure(deterministic=self.deterministic_algorithms or self.deterministic_convolutions)
 
 

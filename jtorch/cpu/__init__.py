@@ -4,7 +4,7 @@ from typing import Any
 
 from jtorch._core.devices import CPU
 from jtorch._core.lazy import submodule as _submodule
-from jtorch._engine import queue as _queue
+from jtorch._engine.engine import engine as _engine
 
 
 def is_available() -> bool:
@@ -28,7 +28,7 @@ def set_device(device: Any) -> None:
 
 def synchronize(device: Any = None) -> None:
     """Wait until the CPU has finished all the work so far."""
-    _queue.synchronize(CPU)
+    _engine.synchronize(CPU)
 
 
 def __getattr__(name: str) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from jtorch._core import devices
 from jtorch._core.settings import local
-from jtorch._engine import queue
+from jtorch._engine.engine import engine
 from jtorch._engine.platform import jax_devices
 
 __all__ = [
@@ -87,7 +87,7 @@ class device_of(device):
 
 def synchronize(device: Any = None) -> None:
     """Wait until a GPU has finished all the work so far, and raise any error that it met."""
-    queue.synchronize(gpu(device))
+    engine.synchronize(gpu(device))
 
 
 class DeviceProperties(NamedTuple):

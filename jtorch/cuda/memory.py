@@ -3,7 +3,7 @@
 import collections
 from typing import Any
 
-from jtorch._engine import queue
+from jtorch._engine.engine import engine
 from jtorch._engine.platform import jax_devices
 from jtorch.cuda._devices import get_device_properties, gpu, is_available
 
@@ -44,9 +44,9 @@ def memory_stats(device: Any = None) -> dict[str, int]:
     if not is_available():
         return {}
     where = gpu(device)
-    queue.queues[where].flush()
+    engine.flush_all_threads()
     known = jax_devices.jax_device(where).memory_stats()
-    known = known or {"bytes_in_use": sum(array.nbytes for array in queue.arrays_on(where))}
+    known = known or {"bytes_in_use": sum(array.nbytes for array in engine.arrays_on(where))}
     stats = {}
     for name, (current, peak) in _AMOUNTS.items():
         stats[f"{name}.all.current"] = amount = known.get(current, known["bytes_in_use"])
@@ -99,4 +99,4 @@ def memory_summary(device: Any = None, abbreviated: bool = False) -> str:
 
 def empty_cache() -> None:
     """Free the arrays that only recorded work holds. XLA keeps their memory for reuse."""
-    queue.flush()
+    engine.flush()

@@ -12,7 +12,7 @@ from jax import Array
 import jtorch
 from jtorch._engine.platform import jax_compat
 from jtorch._engine.value import Spec, Value
-from jtorch._tensor import Tensor, op
+from jtorch._tensor import Tensor, op, overwrite
 from jtorch.distributed import _programs
 from jtorch.distributed._team import Team
 
@@ -69,7 +69,7 @@ class Broadcast:
     def store(self) -> None:
         """Write the result."""
         for tensor, part in zip(self.tensors, _parts(self.flat, self.tensors)):
-            tensor._write(part._read())
+            overwrite(tensor, part)
 
 
 class Average:
@@ -86,7 +86,7 @@ class Average:
         self.flat = _pack([*map(_dense_grad, parameters)], self.used, before)
         for parameter, is_used in zip(parameters, self.used):
             grad = parameter._grad
-            if is_used and grad is not None and grad._whole is not None:
+            if is_used and grad is not None and grad._whole_spec is not None:
                 # Once nothing refers to the local gradient, XLA writes it straight to the bucket.
                 grad._write(Value(grad._spec, _zeros(grad._spec)))
 
@@ -103,7 +103,7 @@ class Average:
             if is_used and (parameter._grad is None or parameter._grad.is_sparse):
                 parameter._grad = part
             elif is_used and parameter._grad is not None:
-                parameter._grad._write(part._read())
+                overwrite(parameter._grad, part)
 
 
 @functools.lru_cache(1024)

@@ -20,7 +20,7 @@ from typing import Any
 import jax
 from jaxlib import _jax
 
-from jtorch._engine.restart import without_backends
+from jtorch._engine.engine import engine
 
 LOOPBACK = "127.0.0.1"
 # The bounds on the seconds without a heartbeat after which a process counts as dead.
@@ -112,7 +112,7 @@ class Runtime:
         silence = min(max(math.ceil(timeout), _SHORTEST_SILENCE), _LONGEST_SILENCE)
         # That service swallows SIGTERM, with which launchers stop a run.
         jax.config.update("jax_enable_preemption_service", False)
-        with self._gloo_on(loopback), without_backends():
+        with self._gloo_on(loopback), engine.restarting_backends():
             jax.distributed.initialize(
                 address,
                 size,
@@ -245,7 +245,7 @@ class Runtime:
         """Disconnect, together with the other ranks."""
         self._closed.set()
         del self.store
-        with without_backends():
+        with engine.restarting_backends():
             jax.distributed.shutdown()
 
 

@@ -14,10 +14,10 @@ import numpy as np
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from jtorch._core.devices import CPU, device
-from jtorch._engine import queue
+from jtorch._engine.engine import engine
 from jtorch._engine.platform import jax_compat, jax_devices
 from jtorch._engine.value import Spec, Value, spec_of
-from jtorch._tensor.tensor import Tensor, from_host, wrap
+from jtorch._tensor.base import Tensor, from_host, wrap
 from jtorch.distributed import _programs
 from jtorch.distributed._runtime import STARTUP_SECONDS, Ranks, Runtime
 from jtorch.distributed._work import Work
@@ -78,7 +78,7 @@ class Team:
         executable, shape, spec = self._compiled(program, value.spec, sharding, options)
         if executable is None:
             return Work.finished(store(from_host(np.empty(spec.shape, spec.dtype.numpy), where)))
-        array = queue.to_array(value)
+        array = engine.to_array(value)
 
         def collective() -> Tensor:
             with jax.enable_x64(True):

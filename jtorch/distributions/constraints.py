@@ -10,8 +10,8 @@ import numpy as np
 
 import jtorch
 from jtorch._tensor import Tensor
-from jtorch._tensor.capturing import is_placeholder
-from jtorch._tensor.checks import is_cheap_to_read
+from jtorch._tensor.placeholders import is_placeholder
+from jtorch._tensor.value_checks import is_cheap_to_read
 from jtorch.distributions.utils import _diagonal
 
 

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import jtorch
 from jtorch._tensor import Tensor
-from jtorch._tensor.checks import require
+from jtorch._tensor.value_checks import require
 from jtorch.distributions import constraints
 from jtorch.distributions.utils import _sum_rightmost, broadcast_all, lazy_property
 

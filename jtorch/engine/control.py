@@ -1,19 +1,18 @@
-"""Pinning an execution path."""
+"""Pinning an execution path, and running what is queued."""
 
 import contextlib
 from collections.abc import Iterator
 
-from jtorch._engine import modes, queue
+from jtorch._engine.engine import engine
 
 
 @contextlib.contextmanager
 def mode(name: str) -> Iterator[None]:
     """Use one execution path inside the block, in every thread, as `JTORCH_MODE` does."""
-    outer = modes.mode.name
-    queue.flush()
-    modes.mode.set(name)
-    try:
+    with engine.using_mode(name):
         yield
-        queue.flush()
-    finally:
-        modes.mode.set(outer)
+
+
+def flush() -> None:
+    """Run everything that is queued. XLA may still be working when this returns."""
+    engine.flush_all_threads()

@@ -10,7 +10,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from jtorch._engine import events, queue
+from jtorch._engine import events
+from jtorch._engine.engine import engine
+from jtorch._engine.graph import Graph
 
 _TIMED = ("host", "op", "fused", "trace", "compile")
 _SHOWN_LINES = 20
@@ -38,16 +40,52 @@ class Activity:
             self.causes[event.cause] += 1
 
 
+@dataclass
+class ProgramActivity:
+    """One program that was compiled or run: where that first was, and its runs in the block."""
+
+    graph: Graph
+    file: str
+    line: int
+    cause: str = ""  # Why it was compiled, if that was in the block.
+    runs: int = 0
+    seconds: float = 0.0
+
+    def __repr__(self) -> str:
+        cause = f", compiled for {self.cause}" if self.cause else ""
+        where = f"{_short_name(self.file)}:{self.line}"
+        return f"{where}: {len(self.graph.nodes)} ops, {self.runs} runs{cause}"
+
+
 class Report:
-    """The `total` activity in a block, and that of its `lines`, keyed by file and line number."""
+    """The `total` activity in a block, and that of its `lines`, keyed by file and line number.
+
+    It also lists the `programs`, each of which has a `graph` that can be printed.
+    """
 
     def __init__(self) -> None:
         self.total = Activity()
         self.lines: dict[tuple[str, int], Activity] = collections.defaultdict(Activity)
+        self.programs: list[ProgramActivity] = []
+        self._by_graph: dict[Graph, ProgramActivity] = {}
 
     def _add(self, event: events.Event) -> None:
         self.total.add(event)
         self.lines[event.file, event.line].add(event)
+        if event.graph is not None:
+            program = self._by_graph.get(event.graph)
+            if program is None:
+                program = ProgramActivity(event.graph, event.file, event.line)
+                self.programs.append(self._by_graph.setdefault(event.graph, program))
+            if event.kind == "compile":
+                program.cause = event.cause
+            else:
+                program.runs, program.seconds = program.runs + 1, program.seconds + event.seconds
+
+    def _slowest_programs(self) -> dict[str, ProgramActivity]:
+        """Return the programs that ran longest, each under a line that describes it."""
+        slowest = sorted(enumerate(self.programs), key=lambda pair: -pair[1].seconds)
+        return {f"programs[{at}] at {each!r}": each for at, each in slowest[:_SHOWN_LINES]}
 
     def _rows(self) -> list[list[str]]:
         slowest = sorted(self.lines.items(), key=lambda item: -sum(item[1].seconds.values()))
@@ -64,10 +102,11 @@ class Report:
         rows = self._rows()
         widths = [max(map(len, column)) for column in zip(*rows)]
         aligners = _by_column(widths, str.ljust, str.rjust)
-        return "\n".join(
+        table = [
             "  ".join(align(*pair) for align, pair in zip(aligners, zip(row, widths))).rstrip()
             for row in rows
-        )
+        ]
+        return "\n".join([*table, *self._slowest_programs()])
 
     def _repr_html_(self) -> str:
         header, *rows = self._rows()
@@ -79,7 +118,12 @@ class Report:
 
         body = "".join(tagged("td", row) for row in rows)
         table = f"<table><thead>{tagged('th', header)}</thead><tbody>{body}</tbody></table>"
-        return f'<div style="overflow-x:auto;font-size:12px">{table}</div>'
+        graphs = "".join(
+            f"<details><summary>{html.escape(line)}</summary>"
+            f"<pre>{html.escape(str(program.graph))}</pre></details>"
+            for line, program in self._slowest_programs().items()
+        )
+        return f'<div style="overflow-x:auto;font-size:12px">{table}{graphs}</div>'
 
 
 def _by_column(row: list[Any], for_text: Any, for_numbers: Any) -> list[Any]:
@@ -102,10 +146,10 @@ def _cells(found: Activity) -> list[str]:
 def report() -> Iterator[Report]:
     """Watch the engine during a block. Each program is waited for, so that its time is its own."""
     made = Report()
-    queue.flush()
+    engine.flush()
     events.observers.append(made._add)
     try:
         yield made
-        queue.flush()
+        engine.flush()
     finally:
         events.observers.remove(made._add)

@@ -10,19 +10,19 @@ from jax import lax
 
 import jtorch
 from jtorch._core.devices import CPU, device
+from jtorch._core.pytree import aligned, leaves_of, map_leaves, rebuilt
 from jtorch._core.settings import local
-from jtorch._engine import queue
-from jtorch._engine.capture import Capture, Recipe
-from jtorch._engine.kernel import Definition, Kernel
-from jtorch._engine.symbolic_trace import Input
-from jtorch._engine.value import Value, spec_of
+from jtorch._engine.capture import Capture
+from jtorch._engine.engine import engine
+from jtorch._engine.graph import Graph
+from jtorch._engine.kernel import Definition, TracedKernel
+from jtorch._engine.value import Spec, Value, spec_of
 from jtorch._ops.random import keys
 from jtorch._tensor import Tensor
-from jtorch._tensor.capturing import placeholder, undo_outside_writes
-from jtorch._tensor.checks import bounds_of, is_cheap_to_read, require
-from jtorch._tensor.dispatch.call import record_with_history
-from jtorch._tensor.tensor import wrap
-from jtorch.func._trees import aligned, leaves_of, map_leaves, rebuilt
+from jtorch._tensor.autograd.op_node import record_with_history
+from jtorch._tensor.base import wrap
+from jtorch._tensor.placeholders import held_capture, placeholder, undo_outside_writes
+from jtorch._tensor.value_checks import bounds_of, is_cheap_to_read, require
 
 _UNREADABLE = (
     "vmap: a tensor inside vmap stands for a whole batch, so its values cannot be read there, nor "
@@ -186,7 +186,7 @@ class _Batch(Capture):
 
     def _take(self, leaf: Any, dim: int | None) -> tuple[int | None, Any]:
         is_tensor = isinstance(leaf, Tensor)
-        is_batched = is_tensor and leaf._storage._value.capture is self
+        is_batched = is_tensor and held_capture(leaf) is self
         if dim is None:
             if is_batched:
                 raise ValueError("vmap: the function cannot return a batch when out_dim is None")
@@ -210,15 +210,15 @@ class _Batch(Capture):
             for each in mapped
             if each.part._storage._value is not each.value and each.part._storage._version
         ]
-        checks = [(self._output(passed, 0), error) for passed, error in self.checks]
-        recipe, others, other_edges = self.finish(outputs)
+        checks = [(self._output(wrap(passed), 0), error) for passed, error in self.checks]
+        graph, others, other_edges = self.finish(outputs)
         layout = (tuple([each.dim for each in mapped]), tuple(self.out_dims), chunk_size)
         self.mapped, self.results, self.outputs = [], [], []
 
         def run() -> list[Any]:
             values = [each.whole._read() for each in mapped] + others
             edges = [each.whole._history() for each in mapped] + other_edges
-            stacked = _queue(recipe, layout, values, edges, outputs) if outputs else []
+            stacked = _queue(graph, layout, values, edges, outputs) if outputs else []
             for at, error in checks:
                 require(stacked[at], error)
             for each, at in written:
@@ -230,22 +230,22 @@ class _Batch(Capture):
 
 
 def _queue(
-    recipe: Recipe, layout: Any, values: list[Any], edges: list[Any], outputs: list[Any]
+    graph: Graph, layout: Any, values: list[Any], edges: list[Any], outputs: list[Any]
 ) -> list[Tensor]:
-    """Queue the mapped recipe on one device, and return its outputs where each belongs."""
-    places = [each.spec.device for each in values if each.__class__ is Value]
+    """Queue the mapped graph on one device, and return its outputs where each belongs."""
+    places = [each.spec.device for each in values]
     where = next((place for place in places if place is not CPU), CPU)
     with jtorch.enable_grad():
         for at, each in enumerate(values):
-            if each.__class__ is Value and each.spec.device is not where:
+            if each.spec.number is None and each.spec.device is not where:
                 moved = wrap(each, edges[at]).to(where)
                 values[at], edges[at] = moved._read(), moved._edge
-    inputs = tuple([each.spec if each.__class__ is Value else each.__class__ for each in values])
-    kernel = _kernel(recipe, layout, inputs, where)
+    inputs = tuple([each.spec for each in values])
+    kernel = _kernel(graph, layout, inputs, where)
     if any(edges) and any(edge for _, edge in outputs):
         stacked = record_with_history(kernel, values, edges)
     else:
-        stacked = [*map(wrap, queue.record(kernel, values))]
+        stacked = [*map(wrap, engine.record(kernel, values))]
     for tensor, (_, edge) in zip(stacked, outputs):
         if edge is None:
             tensor._edge = None
@@ -253,14 +253,14 @@ def _queue(
 
 
 @functools.lru_cache(256)
-def _kernel(recipe: Recipe, layout: Any, inputs: tuple[Input, ...], where: device) -> Kernel:
+def _kernel(graph: Graph, layout: Any, inputs: tuple[Spec, ...], where: device) -> TracedKernel:
     in_dims, out_dims, chunk_size = layout
 
     def function(*arrays: Any) -> list[Any]:
         batches = [jnp.moveaxis(array, dim, 0) for array, dim in zip(arrays, in_dims)]
 
         def one(slices: list[Any]) -> list[Any]:
-            return recipe(*slices, *arrays[len(in_dims) :])
+            return graph.evaluate(*slices, *arrays[len(in_dims) :])
 
         if chunk_size is None or chunk_size >= len(batches[0]):
             stacked = jax.vmap(one)(batches)

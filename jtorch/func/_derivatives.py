@@ -8,13 +8,13 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from jtorch._core.pytree import aligned, leaves_of, map_leaves, rebuilt
 from jtorch._core.settings import local
 from jtorch._tensor import Tensor, views
 from jtorch._tensor.autograd import backward
 from jtorch._tensor.autograd.node import next_order
-from jtorch._tensor.tensor import wrap
+from jtorch._tensor.base import wrap
 from jtorch.autograd.grad_mode import enable_grad
-from jtorch.func._trees import aligned, leaves_of, map_leaves, rebuilt, tensors_of
 
 Argnums = int | tuple[int, ...]
 
@@ -240,3 +240,14 @@ def linearize(func: Callable[..., Any], *primals: Any) -> tuple[Any, Callable[..
         return rebuilt(call.result, linear(_matching("linearize", "tangents", tangents, primals)))
 
     return call.released(call.result), push_forward
+
+
+def tensors_of(tree: Any, name: str, what: str) -> list[Tensor]:
+    """Return the leaves of a tree that must hold tensors, and at least one."""
+    leaves = leaves_of(tree)
+    if not leaves:
+        raise RuntimeError(f"{name}: expected {what} to hold at least one Tensor, but it is empty")
+    for leaf in leaves:
+        if not isinstance(leaf, Tensor):
+            raise RuntimeError(f"{name}: expected {what} to hold only Tensors, got {type(leaf)}")
+    return leaves

@@ -7,12 +7,12 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
+from jtorch._core.pytree import rebuilt
 from jtorch._core.settings import local
 from jtorch._ops.random.keys import keys_from
 from jtorch._tensor import Exact, Tensor, op, views
 from jtorch.func._batching import check_randomness, refuse_randomness, vmap
 from jtorch.func._derivatives import Argnums, Call, call_on
-from jtorch.func._trees import rebuilt
 
 Linear = Callable[[Sequence[Any]], list[Tensor]]
 

@@ -8,12 +8,12 @@ from jax.core import eval_context
 
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, device
-from jtorch._engine import queue
+from jtorch._engine.engine import engine
 from jtorch._engine.platform import jax_devices
 from jtorch._engine.value import Value, spec_of
 from jtorch._ops.creation.from_data import asarray, from_numpy
 from jtorch._tensor import Tensor
-from jtorch._tensor.tensor import wrap
+from jtorch._tensor.base import wrap
 
 __all__ = ["from_dlpack", "from_jax", "to_dlpack", "to_jax"]
 
@@ -30,7 +30,7 @@ def to_jax(tensor: Tensor) -> jax.Array:
     narrow = dtypes.from_numpy_dtype(jax.dtypes.canonicalize_dtype(tensor.dtype.numpy))
     if narrow is not tensor.dtype:
         tensor = _narrowed(tensor.detach(), narrow)
-    return queue.to_array(tensor._read())
+    return engine.to_array(tensor._read())
 
 
 def _narrowed(tensor: Tensor, narrow: dtypes.dtype) -> Tensor:
@@ -64,7 +64,7 @@ def from_jax(array: jax.Array) -> Tensor:
         if array.weak_type:
             array = jax.lax.convert_element_type(array, array.dtype)
         value = Value(spec, array=jax.device_put(array, jax_devices.jax_device(where)))
-    value.lent = True
+    value.exported = True
     return wrap(value)
 
 

@@ -15,19 +15,20 @@ from jax.core import eval_context
 
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, device
+from jtorch._core.pytree import map_leaves
 from jtorch._core.settings import local
-from jtorch._engine import queue
-from jtorch._engine.capture import Capture, Recipe
+from jtorch._engine.capture import Capture
+from jtorch._engine.engine import engine
+from jtorch._engine.graph import Graph
 from jtorch._engine.platform import jax_devices
 from jtorch._engine.symbolic_trace import Function
 from jtorch._engine.value import Value, spec_of
 from jtorch._ops.creation.from_data import tensor
 from jtorch._ops.random import keys
 from jtorch._tensor import Tensor
-from jtorch._tensor.capturing import placeholder, undo_outside_writes
+from jtorch._tensor.placeholders import placeholder, undo_outside_writes
 from jtorch.autograd.grad_mode import enable_grad
 from jtorch.func import functional_call
-from jtorch.func._trees import map_leaves
 from jtorch.interop.arrays import to_jax
 from jtorch.interop.sealed import call_sealed
 from jtorch.nn import Module
@@ -192,34 +193,34 @@ class _Trace(Capture):
                     f"JAX would round a result of {dtype}. Turn on jax_enable_x64, or convert the "
                     "result to 32 bits yourself."
                 )
-        checks = [(passed._read(), None) for passed, _ in self.checks]
-        recipe, others, _ = self.finish(results + checks)
+        checks = [(passed, None) for passed, _ in self.checks]
+        graph, others, _ = self.finish(results + checks)
         with jax.enable_x64(True):
-            known = [np.asarray(queue.to_host(x) if isinstance(x, Value) else x) for x in others]
+            known = [np.asarray(engine.to_host(x)) for x in others]
         constants = tuple([(each.tobytes(), each.dtype, each.shape) for each in known])
-        return _function(recipe, tuple(self.types), constants, len(results), self.is_narrow)
+        return _function(graph, tuple(self.types), constants, len(results), self.is_narrow)
 
 
 @functools.lru_cache(64)
 def _function(
-    recipe: Recipe, types: tuple[Any, ...], constants: Any, count: int, narrows: bool
+    graph: Graph, types: tuple[Any, ...], constants: Any, count: int, narrows: bool
 ) -> Function:
-    """Return the first `count` results of a recipe. The others say whether its checks passed."""
+    """Return the first `count` results of a graph. The others say whether its checks passed."""
     known = [np.frombuffer(data, dtype).reshape(shape) for data, dtype, shape in constants]
 
     def jtorch(*arrays: Any) -> list[Any]:
         converted = map(lax.convert_element_type, arrays, types)
-        results = recipe(*converted, *map(jnp.asarray, known))
-        given = dict(zip(recipe.inputs, arrays))
+        results = graph.evaluate(*converted, *map(jnp.asarray, known))
+        given = dict(zip(graph.inputs, arrays))
 
-        def finished(result: Any, slot: int) -> Any:
-            if slot in given:  # It needs no call to the host, which `jax.export` would refuse.
-                return result.astype(given[slot].dtype)
+        def finished(result: Any, variable: int) -> Any:
+            if variable in given:  # It needs no call to the host, which `jax.export` would refuse.
+                return result.astype(given[variable].dtype)
             if checks := results[count:]:
                 result = _checked(result, jnp.stack(checks).all())
             return _narrowed(result) if narrows else result
 
-        return [finished(result, use[0]) for result, use in zip(results[:count], recipe.outputs)]
+        return [*map(finished, results[:count], graph.outputs)]
 
     return jtorch
 

@@ -1,6 +1,5 @@
 """Layers, activations and losses as functions."""
 
-from jtorch._core.naming import publish as _publish
 from jtorch._ops.elementwise.powers import sigmoid as sigmoid
 from jtorch._ops.elementwise.trigonometry import tanh as tanh
 from jtorch._ops.linalg.distances import pdist as pdist
@@ -25,5 +24,6 @@ from jtorch._ops.nn.similarity import *
 from jtorch._ops.nn.softmax import *
 from jtorch._ops.nn.unpooling import *
 from jtorch._ops.nn.vocabulary import *
+from jtorch._tensor import export_overridable as _export_overridable
 
-_publish(__name__)
+_export_overridable(__name__)

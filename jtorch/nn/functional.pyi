@@ -1,4 +1,4 @@
-"""Written by tools/stubs.py from the declarations. Do not edit."""
+"""Written by tools/generate.py from the declarations. Do not edit."""
 
 import builtins
 from collections.abc import Callable, Iterator, Sequence
@@ -48,7 +48,7 @@ def binary_cross_entropy_with_logits(input: Tensor, target: Tensor, weight: Tens
 def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     """Return `input` where it is positive, and `alpha * (exp(input / alpha) - 1)` elsewhere."""
 def celu_(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
-    """Apply `celu` in place, and return the input."""
+    """Apply `celu` in place, and return the tensor."""
 def channel_shuffle(input: Tensor, groups: int, *, out: Tensor | None = None) -> Tensor:
     """Interleave the groups of channels of `(batch, channels, ...)`."""
 def conv1d(input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: int | Sequence[int] = 1, padding: int | Sequence[int] | str = 0, dilation: int | Sequence[int] = 1, groups: int = 1) -> Tensor:
@@ -84,7 +84,7 @@ def dropout3d(input: Tensor, p: float = 0.5, training: bool = True, inplace: boo
 def elu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     """Return `input` where it is positive, and `alpha * (exp(input) - 1)` elsewhere."""
 def elu_(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
-    """Apply `elu` in place, and return the input."""
+    """Apply `elu` in place, and return the tensor."""
 def embedding(input: Tensor, weight: Tensor, padding_idx: int | None = None, max_norm: float | None = None, norm_type: float = 2.0, scale_grad_by_freq: bool = False, sparse: bool = False) -> Tensor:
     """Return the rows of `weight` that `input` names. `max_norm` first shortens them in place."""
 def embedding_bag(input: Tensor, weight: Tensor, offsets: Tensor | None = None, max_norm: float | None = None, norm_type: float = 2, scale_grad_by_freq: bool = False, mode: str = 'mean', sparse: bool = False, per_sample_weights: Tensor | None = None, include_last_offset: bool = False, padding_idx: int | None = None) -> Tensor:
@@ -122,7 +122,7 @@ def hardswish(input: Tensor, inplace: bool = False) -> Tensor:
 def hardtanh(input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> Tensor:
     """Limit `input` to the range from `min_val` to `max_val`."""
 def hardtanh_(input: Tensor, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> Tensor:
-    """Apply `hardtanh` in place, and return the input."""
+    """Apply `hardtanh` in place, and return the tensor."""
 def hinge_embedding_loss(input: Tensor, target: Tensor, margin: float = 1.0, size_average: bool | None = None, reduce: bool | None = None, reduction: str = 'mean') -> Tensor:
     """Return the distance `input` where `target` is 1, and its shortfall from `margin` at -1."""
 def huber_loss(input: Tensor, target: Tensor, reduction: str = 'mean', delta: float = 1.0, weight: Tensor | None = None) -> Tensor:
@@ -140,7 +140,7 @@ def layer_norm(input: Tensor, normalized_shape: Sequence[int], weight: Tensor | 
 def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
     """Multiply the negative elements by `negative_slope`."""
 def leaky_relu_(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
-    """Apply `leaky_relu` in place, and return the input."""
+    """Apply `leaky_relu` in place, and return the tensor."""
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None, *, out: Tensor | None = None) -> Tensor:
     """Return `input @ weight.T + bias`."""
 def linear_cross_entropy(input: Tensor, linear_weight: Tensor, target: Tensor, *, linear_bias: Tensor | None = None, weight: Tensor | None = None, reduction: str = 'mean', ignore_index: int | None = None, label_smoothing: float = 0.0, options: Any = None) -> Tensor:
@@ -216,19 +216,19 @@ def relu(input: Tensor, inplace: bool = False) -> Tensor:
 def relu6(input: Tensor, inplace: bool = False) -> Tensor:
     """Limit `input` to the range from 0 to 6."""
 def relu_(input: Tensor, inplace: bool = False) -> Tensor:
-    """Apply `relu` in place, and return the input."""
+    """Apply `relu` in place, and return the tensor."""
 def rms_norm(input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, eps: float | None = None, *, out: Tensor | None = None) -> Tensor:
     """Divide by the root mean square over the trailing `normalized_shape`, then scale."""
 def rrelu(input: Tensor, lower: float = 0.125, upper: float = 0.3333333333333333, training: bool = False, inplace: bool = False) -> Tensor:
     """Give negative elements random slopes between two bounds, or their mean outside training."""
 def rrelu_(input: Tensor, lower: float = 0.125, upper: float = 0.3333333333333333, training: bool = False, inplace: bool = False) -> Tensor:
-    """Apply `rrelu` in place, and return the input."""
+    """Apply `rrelu` in place, and return the tensor."""
 def scaled_dot_product_attention(query: Tensor, key: Tensor, value: Tensor, attn_mask: Tensor | None = None, dropout_p: float = 0.0, is_causal: bool = False, *, scale: float | None = None, enable_gqa: bool = False) -> Tensor:
     """Return `softmax(query @ key.mT * scale + attn_mask) @ value`."""
 def selu(input: Tensor, inplace: bool = False) -> Tensor:
     """Apply the scaled ELU that keeps a mean of 0 and a variance of 1."""
 def selu_(input: Tensor, inplace: bool = False) -> Tensor:
-    """Apply `selu` in place, and return the input."""
+    """Apply `selu` in place, and return the tensor."""
 def sigmoid(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `1 / (1 + exp(-input))`."""
 def silu(input: Tensor, inplace: bool = False) -> Tensor:
@@ -254,7 +254,7 @@ def tanhshrink(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 def threshold(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
     """Put `value` wherever `input` is at most `threshold`."""
 def threshold_(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
-    """Apply `threshold` in place, and return the input."""
+    """Apply `threshold` in place, and return the tensor."""
 def triplet_margin_loss(anchor: Tensor, positive: Tensor, negative: Tensor, margin: float = 1.0, p: float = 2, eps: float = 1e-06, swap: bool = False, size_average: bool | None = None, reduce: bool | None = None, reduction: str = 'mean') -> Tensor:
     """Return how far `negative` falls short of being `margin` further away than `positive`."""
 def triplet_margin_with_distance_loss(anchor: Tensor, positive: Tensor, negative: Tensor, *, distance_function: Callable[[Tensor, Tensor], Tensor] | None = None, margin: float = 1.0, swap: bool = False, reduction: str = 'mean') -> Tensor:

@@ -12,6 +12,7 @@ from statistics import NormalDist
 
 import jtorch
 from jtorch import Tensor
+from jtorch._tensor.dispatch.hook import overridable as _overridable
 
 _GAINS = {"tanh": 5 / 3, "relu": math.sqrt(2), "selu": 3 / 4, "linear": 1, "sigmoid": 1} | {
     f"conv{kind}{rank}d": 1 for kind in ("", "_transpose") for rank in (1, 2, 3)
@@ -33,6 +34,7 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
     return math.sqrt(2 / (1 + slope**2))
 
 
+@_overridable
 def uniform_(
     tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: jtorch.Generator | None = None
 ) -> Tensor:
@@ -40,6 +42,7 @@ def uniform_(
     return _no_grad_uniform_(tensor, a, b, generator)
 
 
+@_overridable
 def normal_(
     tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: jtorch.Generator | None = None
 ) -> Tensor:
@@ -86,6 +89,7 @@ def _first_accepted(propose: Callable[[], tuple[Tensor, Tensor]]) -> Tensor:
     return values
 
 
+@_overridable
 def constant_(tensor: Tensor, val: float) -> Tensor:
     """Fill `tensor` with `val`."""
     return _no_grad_fill_(tensor, val)
@@ -135,6 +139,7 @@ def xavier_normal_(
     return _no_grad_normal_(tensor, 0.0, _xavier_std(tensor, gain), generator)
 
 
+@_overridable
 def kaiming_uniform_(
     tensor: Tensor,
     a: float = 0,

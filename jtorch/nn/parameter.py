@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import jtorch
 from jtorch import Tensor
@@ -71,11 +71,12 @@ class Buffer(Tensor, metaclass=_ByFlag):
     """Marks `data` as state that a module moves and saves, but does not train."""
 
     _flag = "_is_buffer"
+    persistent: bool
 
     def __new__(cls, data: Tensor | None = None, *, persistent: bool = True) -> Any:
         if data is None:
             data = jtorch.empty(0)
-        flagged = data.detach().requires_grad_(data.requires_grad)
+        flagged: Any = data.detach().requires_grad_(data.requires_grad)
         flagged._is_buffer, flagged.persistent = True, persistent
         return flagged
 
@@ -102,7 +103,7 @@ class UninitializedTensorMixin(Tensor):
     def _refuse(self, *args: Any, **kwargs: Any) -> Any:
         raise ValueError(_TOO_EARLY)
 
-    _fetch = _write = numel = nelement = _refuse
+    _read_view = _write = numel = nelement = _refuse
 
     @property
     def shape(self) -> Any:
@@ -110,7 +111,7 @@ class UninitializedTensorMixin(Tensor):
 
     def _rebind(self, other: Tensor) -> None:
         super()._rebind(other)
-        self._whole = None  # Sends every op to `_fetch`.
+        self._whole_spec = None  # No value is this tensor, so every op comes to `_read_view`.
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}>"
@@ -153,7 +154,7 @@ class UninitializedBuffer(UninitializedTensorMixin):
         pass
 
 
-def is_lazy(param: Any) -> bool:
+def is_lazy(param: Any) -> TypeGuard[UninitializedTensorMixin]:
     """Say whether `param` is still waiting for its shape."""
     return isinstance(param, UninitializedTensorMixin)
 

@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Callable, Sequence
 from operator import attrgetter, itemgetter
-from types import NoneType
 from typing import Any, ClassVar
 
 import jax
@@ -13,13 +12,8 @@ from jax import Array, lax
 
 from jtorch._core import dtypes
 from jtorch._core.settings import get_default_dtype, local
-from jtorch._engine import queue
-from jtorch._engine.kernel import Kernel
-from jtorch._engine.value import Value
 from jtorch._ops.creation.factories import full_like, tensor
-from jtorch._tensor import Exact, Scalar, Tensor, op
-from jtorch._tensor.dispatch.declaration import declaration_of
-from jtorch._tensor.tensor import from_host
+from jtorch._tensor import Exact, Scalar, Tensor, are_separate, from_host, op, overwrite, update_all
 from jtorch.optim.optimizer import Group, Optimizer, ParamsT
 
 State = dict[str, Array]
@@ -29,8 +23,7 @@ Rule = Callable[..., tuple[Array, State]]
 # Numbers may change on every step without a compile. None turns a term off, and flags are static.
 Arguments = tuple[tuple[Any, ...], tuple[Any, ...]]
 
-_GRAD, _SPEC, _WHOLE = map(attrgetter, ("_grad", "spec", "_whole"))
-_VALUE, _STEP = attrgetter("_storage._value"), itemgetter("step")
+_GRAD, _SPEC, _STEP = attrgetter("_grad"), attrgetter("_spec"), itemgetter("step")
 
 _NOT_NEGATIVE = {
     "lr": "learning rate",
@@ -97,59 +90,27 @@ class RuleOptimizer(Optimizer):
 
     def _advance(self, group: Group, params: list[Tensor], names: Names) -> None:
         """Update parameters with one op for each cohort: those on one device and at one step."""
-        params = [param for param in params if param._grad is not None]
-        if not params or (not local.grad_enabled and self._advance_plain(group, params, names)):
-            return
         cohorts: dict[tuple[float, Any], list[Tensor]] = {}
         for param in dict.fromkeys(params):
-            if param.grad.is_sparse:
-                self._advance_sparse(group, param, param.grad, names)
+            if (grad := param._grad) is None:
+                continue
+            if grad.is_sparse:
+                self._advance_sparse(group, param, grad, names)
             else:
                 step = self._prepare(group, param, names) + 1
-                cohorts.setdefault((step, param.device), []).append(param)
+                cohorts.setdefault((step, param._spec.device), []).append(param)
         for (step, _), cohort in cohorts.items():
-            held, counters = self._held(cohort, names)
-            # A first step that takes the usual form shares its program with those that follow.
-            _set_counters(counters, step - 1)
-            if counters and not local.grad_enabled and self._advance_plain(group, cohort, names):
-                continue
-            grads = [param.grad for param in cohort]
-            for target, result in zip(held, self._updated(group, held, grads, names, step)):
-                target._assign(result)
-            _set_counters(counters, step)
+            # Tied parameters must each see the others' updates, and shared ones those of others.
+            for part in [cohort] if are_separate(cohort) else [[param] for param in cohort]:
+                self._advance_dense(group, part, names, step)
 
-    def _advance_plain(self, group: Group, params: list[Tensor], names: Names) -> bool:
-        """Take the usual step without making tensors, or return False if this is not one.
-
-        It has one cohort, with all its state, in which every tensor is just its storage's value.
-        """
-        try:
-            held, counters = self._held(params, names)
-            tensors = [*held, *map(_GRAD, params)]
-            values, clocks = [*map(_VALUE, tensors)], {*map(_VALUE, counters)}
-        except (KeyError, AttributeError):
-            return False
-        specs, step = tuple(map(_SPEC, values)), 2
-        if len(clocks) > 1 or specs != tuple(map(_WHOLE, tensors)):
-            return False
-        if counters:
-            clock: Any = clocks.pop()  # Counters that advance together hold the very same value.
-            if clock.spec.shape or clock.spec is not counters[0]._whole:
-                return False
-            step = queue.to_host(clock).item() + 1
-        numbers, flags = self._arguments(group, step)
-        statics = type(self)._rule, names, flags, group.get("maximize")
-        kernel = _plain_kernel(specs, tuple(map(type, numbers)), len(params), statics)
-        if kernel is None:
-            return False
-        values += [number for number in numbers if number is not None]
-        for target, value in zip(held, queue.record(kernel, values)):
-            target._storage._value = value
-        if counters:
-            clock = Value(clock.spec, clock.spec.dtype.numpy.type(step))
-            for counter in counters:
-                counter._storage._value = clock
-        return True
+    def _advance_dense(self, group: Group, params: list[Tensor], names: Names, step: float) -> None:
+        held, counters = self._held(params, names)
+        grads: Any = [*map(_GRAD, params)]
+        update_all(
+            held + counters,
+            lambda: self._updated(group, held, grads, names, step) + _clocks(counters, step),
+        )
 
     def _held(self, params: list[Tensor], names: Names) -> tuple[list[Tensor], list[Tensor]]:
         """Return the parameters followed by each of their slots in turn, and their counters."""
@@ -174,7 +135,8 @@ class RuleOptimizer(Optimizer):
         rows = [target[index] for target in targets]
         for target, new in zip(targets, self._updated(group, rows, [grad._values()], names, step)):
             target[index] = new
-        _set_counters(counters, step)
+        for counter, clock in zip(counters, _clocks(counters, step)):
+            overwrite(counter, clock)
 
     def _updated(
         self, group: Group, held: list[Tensor], grads: list[Tensor], names: Names, step: float
@@ -193,27 +155,18 @@ class RuleOptimizer(Optimizer):
         state = self.state[param]
         if self._counts_steps and not isinstance(state.get("step"), Tensor):
             state["step"] = host_number(state.get("step", 0))
-        missing = [name for name in names if state.get(name) is None]
-        state.update({name: self._initial(name, param, group) for name in missing})
-        return state["step"].item() if self._counts_steps else int(not missing)
+        is_new = False
+        for name in names:
+            if state.get(name) is None:
+                state[name], is_new = self._initial(name, param, group), True
+        return state["step"]._host().item() if self._counts_steps else int(not is_new)
 
 
-def _set_counters(counters: list[Tensor], step: float) -> None:
-    specs = {counter._spec for counter in counters}
-    clocks = {spec: Value(spec, np.full(spec.shape, step, spec.dtype.numpy)) for spec in specs}
-    for counter in counters:
-        counter._write(clocks[counter._spec])
-
-
-@functools.lru_cache(256)
-def _plain_kernel(specs: Any, kinds: tuple[type, ...], count: int, statics: Any) -> Kernel | None:
-    """Return the kernel of `_optimizer_step`, if it needs one device and only Python numbers."""
-    if len({spec.device for spec in specs}) > 1 or not {*kinds} <= {int, float, NoneType}:
-        return None
-    passed = [*specs, *(None if kind is NoneType else kind for kind in kinds)]
-    lengths = len(specs) - count, count, len(kinds)
-    variant = declaration_of(_optimizer_step).variant(passed, (*lengths, *statics))
-    return variant.checked_kernel([each for each in passed if each is not None])
+def _clocks(counters: list[Tensor], step: float) -> list[Tensor]:
+    """Return a tensor like each counter that holds `step`."""
+    specs = [*map(_SPEC, counters)]
+    made = {s: from_host(np.full(s.shape, step, s.dtype.numpy), s.device) for s in set(specs)}
+    return [*map(made.__getitem__, specs)]
 
 
 @op(symbolic=False)

@@ -8,12 +8,11 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from jtorch._core.devices import CPU
-from jtorch._engine import queue
+from jtorch._core.hooks import Hook, HookTable, RemovableHandle, add_hook
+from jtorch._engine.engine import engine
 from jtorch._tensor import Tensor
-from jtorch._tensor.autograd.node import RemovableHook
 
 Group = dict[str, Any]
-Hook = Callable[..., Any]
 ParamsT = Iterable[Any]
 StateDict = dict[str, Any]
 
@@ -22,8 +21,8 @@ _HOOK_TABLES = [
     for event in ("step", "state_dict", "load_state_dict")
     for when in ("pre", "post")
 ]
-_global_pre_hooks: dict[int, Hook] = {}
-_global_post_hooks: dict[int, Hook] = {}
+_global_pre_hooks = HookTable()
+_global_post_hooks = HookTable()
 
 
 class _RequiredParameter:
@@ -35,14 +34,14 @@ class _RequiredParameter:
 required = _RequiredParameter()
 
 
-def register_optimizer_step_pre_hook(hook: Hook) -> RemovableHook:
+def register_optimizer_step_pre_hook(hook: Hook) -> RemovableHandle:
     """Call `hook(optimizer, args, kwargs)` before the step of every optimizer."""
-    return RemovableHook(_global_pre_hooks, hook)
+    return add_hook(_global_pre_hooks, hook)
 
 
-def register_optimizer_step_post_hook(hook: Hook) -> RemovableHook:
+def register_optimizer_step_post_hook(hook: Hook) -> RemovableHandle:
     """Call `hook(optimizer, args, kwargs)` after the step of every optimizer."""
-    return RemovableHook(_global_post_hooks, hook)
+    return add_hook(_global_post_hooks, hook)
 
 
 def _as_step(step: Hook) -> Hook:
@@ -66,7 +65,7 @@ def _as_step(step: Hook) -> Hook:
                     hook(self, (self, *args), kwargs)
         finally:
             fields.pop("_stepping", None)
-        queue.flush()
+        engine.flush()
         return result
 
     return whole_step
@@ -83,21 +82,15 @@ def _run_pre_hooks(own: dict[int, Hook], optimizer: Any, args: Any, kwargs: Any)
     return call[0][1:], call[1]
 
 
-def _register(hooks: OrderedDict[int, Hook], hook: Hook, prepend: bool = False) -> RemovableHook:
-    handle = RemovableHook(hooks, hook)
-    hooks.move_to_end(handle.id, last=not prepend)
-    return handle
-
-
 class Optimizer:
     """Holds groups of parameters with their options, and some state for each parameter."""
 
-    _optimizer_step_pre_hooks: OrderedDict[int, Hook]
-    _optimizer_step_post_hooks: OrderedDict[int, Hook]
-    _optimizer_state_dict_pre_hooks: OrderedDict[int, Hook]
-    _optimizer_state_dict_post_hooks: OrderedDict[int, Hook]
-    _optimizer_load_state_dict_pre_hooks: OrderedDict[int, Hook]
-    _optimizer_load_state_dict_post_hooks: OrderedDict[int, Hook]
+    _optimizer_step_pre_hooks: HookTable
+    _optimizer_step_post_hooks: HookTable
+    _optimizer_state_dict_pre_hooks: HookTable
+    _optimizer_state_dict_post_hooks: HookTable
+    _optimizer_load_state_dict_pre_hooks: HookTable
+    _optimizer_load_state_dict_post_hooks: HookTable
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -147,7 +140,8 @@ class Optimizer:
                 if set_to_none:
                     param._grad = None
                 elif param._grad is not None:
-                    param._grad.detach_().zero_()
+                    grad = param._grad
+                    (grad.requires_grad_(False) if grad.is_leaf else grad.detach_()).zero_()
 
     def add_param_group(self, param_group: Group) -> None:
         """Add a dict of `params`, optionally named, and the options that differ for them."""
@@ -235,31 +229,33 @@ class Optimizer:
             state_dict = state_dict if replaced is None else replaced
         return state_dict
 
-    def register_step_pre_hook(self, hook: Hook) -> RemovableHook:
+    def register_step_pre_hook(self, hook: Hook) -> RemovableHandle:
         """Call `hook(optimizer, args, kwargs)` before each step. It may return new arguments."""
-        return _register(self._optimizer_step_pre_hooks, hook)
+        return add_hook(self._optimizer_step_pre_hooks, hook)
 
-    def register_step_post_hook(self, hook: Hook) -> RemovableHook:
+    def register_step_post_hook(self, hook: Hook) -> RemovableHandle:
         """Call `hook(optimizer, args, kwargs)` after each step."""
-        return _register(self._optimizer_step_post_hooks, hook)
+        return add_hook(self._optimizer_step_post_hooks, hook)
 
-    def register_state_dict_pre_hook(self, hook: Hook, prepend: bool = False) -> RemovableHook:
+    def register_state_dict_pre_hook(self, hook: Hook, prepend: bool = False) -> RemovableHandle:
         """Call `hook(optimizer)` before `state_dict`."""
-        return _register(self._optimizer_state_dict_pre_hooks, hook, prepend)
+        return add_hook(self._optimizer_state_dict_pre_hooks, hook, prepend)
 
-    def register_state_dict_post_hook(self, hook: Hook, prepend: bool = False) -> RemovableHook:
+    def register_state_dict_post_hook(self, hook: Hook, prepend: bool = False) -> RemovableHandle:
         """Call `hook(optimizer, state_dict)` after `state_dict`. It may return a replacement."""
-        return _register(self._optimizer_state_dict_post_hooks, hook, prepend)
+        return add_hook(self._optimizer_state_dict_post_hooks, hook, prepend)
 
-    def register_load_state_dict_pre_hook(self, hook: Hook, prepend: bool = False) -> RemovableHook:
+    def register_load_state_dict_pre_hook(
+        self, hook: Hook, prepend: bool = False
+    ) -> RemovableHandle:
         """Call `hook(optimizer, state_dict)` before loading. It may return a replacement."""
-        return _register(self._optimizer_load_state_dict_pre_hooks, hook, prepend)
+        return add_hook(self._optimizer_load_state_dict_pre_hooks, hook, prepend)
 
     def register_load_state_dict_post_hook(
         self, hook: Hook, prepend: bool = False
-    ) -> RemovableHook:
+    ) -> RemovableHandle:
         """Call `hook(optimizer)` after `load_state_dict`."""
-        return _register(self._optimizer_load_state_dict_post_hooks, hook, prepend)
+        return add_hook(self._optimizer_load_state_dict_post_hooks, hook, prepend)
 
 
 def _all_params(groups: list[Group]) -> list[Any]:

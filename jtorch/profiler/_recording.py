@@ -6,8 +6,8 @@ import time
 from typing import Any
 
 from jtorch._core.devices import CPU
-from jtorch._engine import events, queue
-from jtorch._engine.value import Spec
+from jtorch._engine import events
+from jtorch._engine.engine import engine
 from jtorch.profiler._events import EventList, FunctionEvent
 
 _active: list["Recording"] = []
@@ -28,14 +28,14 @@ class Recording:
         """Begin, once the work that is already queued is out of the way."""
         if _active:
             raise RuntimeError("Profiler is already enabled")
-        queue.flush()
+        engine.flush()
         _active.append(self)
         events.observers.append(self._add)
 
     def stop(self) -> None:
         """End, once the work that is still queued has run."""
         try:
-            queue.flush()
+            engine.flush()
         finally:
             _active.remove(self)
             events.observers.remove(self._add)
@@ -49,7 +49,7 @@ class Recording:
         if work and work.device is not CPU and found.kind != "host":
             event.device_time_total = spent
         if work and self.shapes:
-            event.input_shapes = [[*each.shape] for each in work.inputs if isinstance(each, Spec)]
+            event.input_shapes = [[*each.shape] for each in work.inputs if each.number is None]
         if work and self.memory:
             event.memory_usage = sum(spec.nbytes for spec in work.outputs)
         if self.stack:
@@ -69,7 +69,7 @@ class record_function(contextlib.ContextDecorator):
 
     def __enter__(self) -> "record_function":
         if _active:
-            queue.flush()
+            engine.flush()
         self._open.append((_active[0], len(_active[0].events), _now()) if _active else (None, 0, 0))
         return self
 
@@ -77,7 +77,7 @@ class record_function(contextlib.ContextDecorator):
         recording, first, start = self._open.pop()
         if recording not in _active:
             return
-        queue.flush()
+        engine.flush()
         spent, thread = _now() - start, threading.get_ident()
         inner = EventList(each for each in recording.events[first:] if each.thread == thread)
         event = FunctionEvent(self.name, start, thread, spent, spent - inner.self_cpu_time_total)

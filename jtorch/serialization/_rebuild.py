@@ -10,7 +10,7 @@ import jtorch
 from jtorch import return_types
 from jtorch._core import geometry
 from jtorch._core.dtypes import BY_NUMPY
-from jtorch._tensor import Tensor, UntypedStorage
+from jtorch._tensor import Tensor, UntypedStorage, from_storage
 from jtorch.nn.parameter import Parameter
 from jtorch.serialization._errors import DamagedFileError, brief
 from jtorch.serialization._locations import Locator
@@ -73,7 +73,7 @@ def tensor_from_array(array: np.ndarray, locator: Locator, location: str = "cpu"
         raise NotImplementedError(f"load: jtorch has no dtype for an array of {array.dtype}.")
     flat = np.ascontiguousarray(array, dtype.numpy).reshape(-1)
     storage = locator.place(lambda: flat, flat.nbytes, location)
-    return Tensor._from_storage(storage, dtype, array.shape)
+    return from_storage(storage, dtype, array.shape)
 
 
 def set_attributes(target: Any, state: Any) -> None:
@@ -148,11 +148,11 @@ def _rebuild_tensor_v3(
     if metadata is not None and span:
         # PyTorch saves a lazy conjugate or negation as the original values and a flag.
         _require(metadata, dict)
-        flat = Tensor._from_storage(storage, dtype, (span,), (1,), offset)
+        flat = from_storage(storage, dtype, (span,), (1,), offset)
         flat = flat.conj() if metadata.get("conj") is True else flat
         flat = flat.neg() if metadata.get("neg") is True else flat
         storage, offset = flat.untyped_storage(), flat.storage_offset()
-    tensor = Tensor._from_storage(storage, dtype, tuple(size), tuple(stride), offset)
+    tensor = from_storage(storage, dtype, tuple(size), tuple(stride), offset)
     return _finish(tensor, requires_grad, hooks)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jtorch
-from jtorch._tensor import Tensor
+from jtorch._tensor import Tensor, from_storage
 from jtorch.serialization._errors import DamagedFileError, brief
 from jtorch.serialization._locations import Locator
 from jtorch.serialization._rebuild import checked_numel
@@ -82,7 +82,7 @@ def read_safetensors(source: Source, locator: Locator) -> dict[str, Tensor]:
             return data.view(entry.dtype.numpy)
 
         storage = locator.place(contents, entry.nbytes, "cpu")
-        return Tensor._from_storage(storage, entry.dtype, entry.shape)
+        return from_storage(storage, entry.dtype, entry.shape)
 
     return {name: read(name, entry) for name, entry in read_header(source).items()}
 

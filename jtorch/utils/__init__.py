@@ -3,7 +3,7 @@
 from typing import Any
 
 from jtorch._core.lazy import submodule
-from jtorch._tensor.members import swap_tensors as swap_tensors
+from jtorch._tensor.methods.subclassing import swap_tensors as swap_tensors
 
 
 def __getattr__(name: str) -> Any:

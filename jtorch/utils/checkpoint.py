@@ -13,12 +13,11 @@ from typing import Any
 
 from jtorch._core.devices import device
 from jtorch._core.settings import local
-from jtorch._engine import queue
-from jtorch._engine.value import Spec
+from jtorch._engine.engine import engine
 from jtorch._ops.random.generators import Generator, defaults
 from jtorch._tensor import Tensor
 from jtorch._tensor.autograd.node import Node, next_order
-from jtorch._tensor.dispatch.call import OpNode
+from jtorch._tensor.autograd.op_node import OpNode
 from jtorch._tensor.views import CopyNode
 from jtorch.autograd.function import FunctionNode
 
@@ -122,7 +121,7 @@ class _Region:
     def recompute(self) -> None:
         """Run the function again, and keep every promise that is still held."""
         # Within one program XLA would merge the two runs, and keep the activations after all.
-        queue.flush()
+        engine.flush()
         outer = local.grad_enabled, local.autocast
         try:
             local.grad_enabled, local.autocast = True, self.autocast
@@ -175,7 +174,7 @@ def _replaying(states: dict[Generator, Tensor]) -> Iterator[None]:
 
 def _describe(node: Any) -> tuple[Any, ...]:
     specs = node.kernel.inputs if isinstance(node, OpNode) else node.inputs
-    return node.name(), [(each.dtype, each.shape) for each in specs if isinstance(each, Spec)]
+    return node.name(), [(each.dtype, each.shape) for each in specs if each.number is None]
 
 
 def _nodes_since(start: int, output: Any) -> list[Any]:

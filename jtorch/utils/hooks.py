@@ -1,54 +1,13 @@
 """Handles that undo the registration of a hook."""
 
-import weakref
-from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
+
+from jtorch._core.hooks import RemovableHandle as RemovableHandle
 
 __all__ = ["RemovableHandle", "unserializable_hook"]
 
 Hook = TypeVar("Hook", bound=Callable[..., Any])
-
-
-class RemovableHandle:
-    """Owns the key `id` in a table of hooks, and in any tables that describe those hooks.
-
-    The tables are held weakly, so they must be `OrderedDict`s. As a context manager, the
-    handle removes its hook on exit.
-    """
-
-    next_id = 0
-
-    def __init__(self, hooks_dict: Any, *, extra_dict: Any = None) -> None:
-        # An unpickled table holds keys that were counted by another process.
-        while RemovableHandle.next_id in hooks_dict:
-            RemovableHandle.next_id += 1
-        extras = [extra_dict] if isinstance(extra_dict, dict) else extra_dict or []
-        self.__setstate__((hooks_dict, RemovableHandle.next_id, extras))
-
-    def remove(self) -> None:
-        """Unregister the hook. Removing it again does nothing."""
-        for reference in (self.hooks_dict_ref, *self.extra_dict_ref):
-            if (table := reference()) is not None:
-                table.pop(self.id, None)
-
-    def __getstate__(self) -> tuple[Any, ...]:
-        return self.hooks_dict_ref(), self.id, tuple(ref() for ref in self.extra_dict_ref)
-
-    def __setstate__(self, state: tuple[Any, ...]) -> None:
-        tables = [state[0], *(state[2] if len(state) > 2 else ())]
-        references: list[weakref.ref[Any]] = [
-            weakref.ref(OrderedDict() if t is None else t) for t in tables
-        ]
-        self.hooks_dict_ref, self.extra_dict_ref = references[0], tuple(references[1:])
-        self.id: int = state[1]
-        RemovableHandle.next_id = max(RemovableHandle.next_id, self.id + 1)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.remove()
 
 
 def unserializable_hook(f: Hook) -> Hook:

@@ -5,8 +5,6 @@ import pytest
 
 import jtorch as torch
 
-pytestmark = pytest.mark.usefixtures("fresh_credit")
-
 TURNS = 4
 
 

@@ -4,7 +4,8 @@ import jax
 import pytest
 
 import jtorch as torch
-from jtorch._engine.sequences import sequences
+from jtorch._engine.engine import engine
+from jtorch._engine.program_cache import ProgramCache
 from jtorch._engine.xla_backend import disk_cache
 
 
@@ -15,7 +16,7 @@ def entries(tmp_path, monkeypatch):
 
 
 def compute(size=5):
-    sequences.known.clear()  # As in a new process.
+    engine.programs = ProgramCache()  # As in a new process.
     with torch.engine.mode("fused"):
         assert (torch.ones(size) * 3).square().sum().item() == 9 * size
 

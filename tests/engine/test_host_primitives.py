@@ -12,10 +12,11 @@ from jax import lax
 
 import jtorch
 from jtorch._core.devices import CPU
-from jtorch._engine import single
 from jtorch._engine.kernel import Definition
+from jtorch._engine.numpy_backend.runner import Overwrite, run_on_host
 from jtorch._engine.platform import jax_compat
-from jtorch._tensor.storage.untyped import value_from_host
+from jtorch._engine.value import Value
+from jtorch._tensor.storage.cell import value_from_host
 
 EDGES = [np.nan, np.inf, -np.inf, 0.0, -0.0, 3e38, -3e38, 0.5, 1.5, -2.5, 1.0, -1.0]
 UNARY = """neg abs sign floor ceil round is_finite sqrt rsqrt cbrt exp exp2 expm1 log log1p tanh
@@ -38,7 +39,9 @@ def assert_paths_agree(function, *arrays, tol=2e-5):
     assert kernel.host is not None
     with warnings.catch_warnings():
         warnings.simplefilter("error")
-        actual = single.run_on_host(kernel, values)
+        if kernel.overwrites:
+            Overwrite(kernel, values, output := Value(kernel.outputs[0]), is_dead=True).finish()
+        actual = [output.host] if kernel.overwrites else run_on_host(kernel, values)
     with jax.enable_x64(True):
         expected = jax.jit(flat, compiler_options=jax_compat.compiler_options("cpu"))(*arrays)
     for index, (got, want) in enumerate(zip(actual, expected, strict=True)):

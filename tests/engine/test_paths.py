@@ -6,8 +6,6 @@ import pytest
 import jtorch as torch
 from jtorch.nn import functional as F
 
-pytestmark = pytest.mark.usefixtures("fresh_credit")
-
 
 def make_step(width, device="cpu", wrap=lambda model: model):
     layers = torch.nn.Linear(width, 16), torch.nn.Tanh(), torch.nn.Linear(16, 3)

@@ -39,7 +39,7 @@ def make_step():
 
 
 @linux_only
-def test_memory_is_flat_over_ten_thousand_steps(fresh_credit):
+def test_memory_is_flat_over_ten_thousand_steps():
     _, step = make_step()
     for _ in range(2000):
         step()
@@ -71,7 +71,7 @@ def test_writing_a_row_does_not_copy_the_tensor(row):
 
     with torch.engine.mode("host"):
         table = torch.zeros(10_000, 1000)
-        fill(range(9000, 9004))  # Tracing holds on to the first value.
+        torch.engine.flush()
         assert peak_mib(fill) < 10
 
 

@@ -1,5 +1,6 @@
 """What a release saved still opens, whole; and what is saved now names nothing that may move."""
 
+import inspect
 import operator
 import pickle
 import pickletools
@@ -65,14 +66,30 @@ class TestRelease:
     def test_every_function_and_class_is_itself(self, release, codec):
         found = read_sample(release, "callables", codec)
         assert len(found) > 1000
-        assert not [n for n, obj in found.items() if obj is not operator.attrgetter(n)(torch)]
+        assert not [n for n, obj in found.items() if not is_form_of(obj, n)]
+
+
+def is_form_of(obj, name):
+    """Version 0.1.0 had one object for a function, its method and its body."""
+    try:
+        named = operator.attrgetter(name)(torch)
+    except AttributeError:  # A module had only imported it, or has not been imported.
+        named = getattr(torch, name.rpartition(".")[2], None) or pkgutil.resolve_name(
+            f"jtorch.{name}"
+        )
+    own = getattr(named, "__name__", name)
+    forms = [
+        named,
+        *(getattr(owner, each, None) for owner in (torch, torch.Tensor) for each in (own, name)),
+    ]
+    return any(inspect.unwrap(obj) is inspect.unwrap(form) for form in forms if form)
 
 
 def test_every_moved_name_leads_somewhere():
     for old, new in moved.OBJECTS.items():
         module, _, name = old.rpartition(".")
         found = pickle.loads(f"cjtorch.{module}\n{name}\n.".encode())
-        assert found is pkgutil.resolve_name(f"jtorch.{new}"), old
+        assert is_form_of(found, new), old
 
 
 def private_homes(obj):

@@ -1,5 +1,4 @@
 import copy
-import gc
 import inspect
 import pickle
 import sys
@@ -99,21 +98,51 @@ def test_a_mode_sees_factories_too():
     assert (result + 1).item() == 7
 
 
-def test_ordinary_tensors_pay_nothing_once_the_last_overrider_has_gone():
-    def modules_entered():
-        entered = set()
-        sys.setprofile(lambda frame, *_: entered.add(frame.f_globals["__name__"]))
+def test_ordinary_tensors_pay_nothing_for_an_overrider():
+    def functions_entered():
+        entered = []
+        sys.setprofile(lambda frame, *_: entered.append(frame.f_code.co_name))
         plain.view(1)
         sys.setprofile(None)
         return entered
 
     plain, signature = torch.ones(1), inspect.signature(torch.reshape)
+    before = functions_entered() and functions_entered()
     tagged = Tagged([1.0]).cosh()
-    assert "jtorch.overrides._guards" in modules_entered()
+    assert functions_entered() == before
     assert inspect.signature(torch.reshape) == signature
-    del tagged
-    gc.collect()
-    for _ in range(5000):
-        plain.dim()
-    assert "jtorch.overrides._guards" not in modules_entered()
-    assert (plain - 1).cosh().item() == 1
+    assert (type(tagged), (plain - 1).cosh().item()) == (Tagged, 1)
+
+
+def test_torch_dispatch_is_refused_and_not_ignored():
+    class Logging(torch.Tensor):
+        @classmethod
+        def __torch_dispatch__(cls, func, types, args=(), kwargs=None):
+            raise AssertionError
+
+    with pytest.raises(NotImplementedError, match="__torch_dispatch__"):
+        torch.ones(2).as_subclass(Logging) + 1
+
+
+def test_another_type_takes_over_a_composite_function_the_first_time():
+    class Duck:
+        @classmethod
+        def __torch_function__(cls, func, types, args=(), kwargs=None):
+            return func, len(args), sorted(kwargs)
+
+    assert torch.reshape(Duck(), shape=(1,)) == (torch.reshape, 1, ["shape"])
+    assert torch.cat([Duck()], 0) == (torch.cat, 2, [])
+
+
+def test_a_handler_can_tell_a_function_from_its_method():
+    seen = []
+
+    class Watching(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, func, types, args=(), kwargs=None):
+            seen.append(torch.overrides.resolve_name(func))
+            return func(*args, **kwargs)
+
+    x = torch.ones(2)
+    with Watching():
+        torch.sin(x), x.sin(), x + x
+    assert seen == ["torch.sin", "torch.Tensor.sin", "torch.Tensor.add"]

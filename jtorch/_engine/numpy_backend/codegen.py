@@ -111,6 +111,14 @@ def broadcast(array: Any, shape: Shape) -> Any:
     return result
 
 
+@helper
+def written(array: Any, prepare: Callable[[Any], Callable[[], Any]]) -> Any:
+    """Return a copy of `array` after the write that an in-place rule prepares."""
+    copy = np.array(array, order="C")
+    prepare(copy)()
+    return copy
+
+
 class _Body:
     """The lines of a jaxpr's NumPy function.
 
@@ -146,14 +154,15 @@ class _Body:
         read = self._name if found.elementwise else self._whole
         arguments = [read(each) for each in equation.inputs]
         given = list(arguments)
-        if found.in_place and equation.inputs[0] is self.spare:
-            self.overwrites = True
-        elif found.in_place:
-            given[0] = f"np.array({given[0]}, order='C')"
+        if found.in_place:
+            self.overwrites = equation.inputs[0] is self.spare and self.jaxpr.outputs == [result]
+            given[0] = given[0] if self.overwrites else "copy"
         bodies = [self._subroutine(FlatJaxpr(body)) for body in _bodies(equation)]
         expression = None if None in bodies else found.emit(equation, *bodies, *given)
         if expression is None:
             return False
+        if found.in_place and not self.overwrites:
+            expression = f"written({arguments[0]}, lambda copy: {expression})"
         allocates = equation.name in _ALLOCATING
         names = self._assign(expression, arguments, len(equation.outputs), allocates)
         self.names.update(zip(equation.outputs, names))
@@ -173,7 +182,7 @@ class _Body:
         if not all(map(self._add, self.jaxpr.equations)):
             return None
         results = [self._whole(each) for each in self.jaxpr.outputs]
-        lines = [f"return [{', '.join(results)}]"]
+        lines = [f"return {results[0]}" if self.overwrites else f"return [{', '.join(results)}]"]
         later = {*results, *self.constants, *self.parameters}
         for targets, expression, arguments in reversed(self.lines):
             if done := sorted(set(arguments) - later):

@@ -1,6 +1,8 @@
 """Primitives that read and write at computed positions. As in XLA, no position is an error."""
 
 import math
+import operator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,8 +42,7 @@ def _dynamic_update_slice(equation: Equation, x: str, block: str, *starts: str) 
 
 @helper
 def write_block(x: Any, block: Any, starts: Any) -> Any:
-    x[_clamped(x.shape, starts, block.shape)] = block
-    return x
+    return partial(operator.setitem, x, _clamped(x.shape, starts, block.shape), block)
 
 
 def _positions(
@@ -134,7 +135,7 @@ def _scatter(equation: Equation, x: str, indices: str, updates: str) -> str | No
 @helper
 def scatter(x: Any, indices: Any, updates: Any, numbers: Any, combiner: Any, drops: bool) -> Any:
     if not (x.size and updates.size):
-        return x
+        return tuple  # A call that does nothing.
     window_dims, inserted, _, batched, _ = numbers
     widths = (updates.shape[dim] for dim in window_dims)
     sizes = [1 if dim in inserted or dim in batched else next(widths) for dim in range(x.ndim)]
@@ -144,8 +145,5 @@ def scatter(x: Any, indices: Any, updates: Any, numbers: Any, combiner: Any, dro
     if valid is not None:
         valid = np.broadcast_to(valid, updates.shape)
         positions, updates = positions[valid], updates[valid]
-    if combiner is None:
-        x.reshape(-1)[positions.ravel()] = updates.ravel()
-    else:
-        getattr(np, combiner).at(x.reshape(-1), positions.ravel(), updates.ravel())
-    return x
+    write: Any = operator.setitem if combiner is None else getattr(np, combiner).at
+    return partial(write, x.reshape(-1), positions.ravel(), updates.ravel())

@@ -27,7 +27,8 @@ class Rule(NamedTuple):
     # Takes the equation. Returns the further elements that it moves, and the operations inside its
     # matrix products.
     work: Callable[[Equation], tuple[Any, Any]] | None
-    # Whether the expression overwrites the first input, for which it is then given a copy.
+    # Whether the result is the first input, changed in place. The expression then gives a C
+    # function that makes the change.
     in_place: bool
     # The parameters that hold jaxprs. `emit` gets a function for each, before the inputs.
     bodies: tuple[str, ...]

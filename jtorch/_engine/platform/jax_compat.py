@@ -1,9 +1,13 @@
 """Everything that differs between JAX versions."""
 
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import jax
+import numpy as np
 from jax.experimental.xla_metadata import set_xla_metadata
+from jaxlib import xla_client
 
 from jtorch._core.settings import process
 
@@ -85,3 +89,27 @@ def exact_divisor(divisor: Any, shape: tuple[int, ...]) -> Any:
 def uncancelled(array: Any) -> Any:
     """Return a result that XLA will not cancel against its inverse, as it did before 0.12."""
     return jax.lax.optimization_barrier(array) if _VERSION < (0, 12) else array
+
+
+def uploader(kind: jax.ShapeDtypeStruct, device: Any) -> Callable[[np.ndarray], jax.Array]:
+    """Return a function that puts NumPy arrays of one type on a device.
+
+    It takes a sixth of the time of `jax.device_put`, and heeds none of the user's JAX settings.
+    """
+    aval, sharding = jax.core.ShapedArray(kind.shape, kind.dtype), on_device(device)
+    put: Any = xla_client.batched_device_put
+    return lambda host: put(aval, sharding, [host], [device], enable_x64=True)
+
+
+def launch_steps(compiled: jax.stages.Compiled, count: int) -> list[Callable[[Any], Any]] | None:
+    """Return C functions that, applied in turn to a list of `count` arrays, run a program.
+
+    Calling `compiled` runs Python after the inputs are donated, where a signal handler could lose
+    the results. Return None for a program that needs JAX's help, as one with callbacks does.
+    """
+    call = compiled._executable.unsafe_call  # type: ignore[attr-defined]
+    needs_help = call.has_host_callbacks or call.has_unordered_effects or call.ordered_effects
+    if needs_help or len(call.kept_var_idx) != count:
+        return None
+    as_arrays = operator.methodcaller("consume_with_handlers", call.out_handler.handlers)
+    return [call.xla_executable.execute_sharded, as_arrays]

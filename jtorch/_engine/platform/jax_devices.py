@@ -3,17 +3,24 @@
 import contextlib
 import functools
 import os
+import signal
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import jax
+import jax.extend.backend
+import numpy as np
+from jax.core import eval_context
 
 from jtorch._core.devices import CPU, META, device
+from jtorch._core.errors import reraise_out_of_memory
 from jtorch._core.settings import local
-from jtorch._engine.platform import jax_fork, malloc
+from jtorch._engine.platform import jax_compat, jax_fork, malloc
 
 VIRTUAL_GPUS = int(os.environ.get("JTORCH_VIRTUAL_GPUS") or 0)
 # The size asked for XLA's pool of CPU threads, which is read when the backends start.
 threads: int | None = None
+_has_restarted = False
 
 _MEMORY_VARIABLES = (
     "XLA_PYTHON_CLIENT_PREALLOCATE",
@@ -39,13 +46,49 @@ def _start() -> None:
     theirs = {name: os.environ[name] for name in ours if name in os.environ}
     os.environ.update(ours)
     try:
-        jax.local_devices()
+        with profiling_signals_blocked():
+            jax.local_devices()
         # JAX has only now added its own hook, and the later hook runs first.
         jax_fork.at_fork(before=jax_fork.silence_warning)
     finally:
         for name in ours:
             del os.environ[name]
         os.environ.update(theirs)
+
+
+@contextlib.contextmanager
+def profiling_signals_blocked() -> Iterator[None]:
+    """Have the threads that XLA starts in this block never take a sampling profiler's signals.
+
+    These go to whichever thread is running, and on JAX 0.10 a handler corrupts XLA's memory there.
+    """
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, ())
+    try:
+        signal.pthread_sigmask(signal.SIG_BLOCK, (signal.SIGPROF, signal.SIGVTALRM))
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@contextlib.contextmanager
+def restarting() -> Iterator[None]:
+    """Stop the backends for the length of a block. Older arrays must then be `adopted`."""
+    global _has_restarted
+    jax_fork.require_xla("A process group")
+    _has_restarted = _has_restarted or has_started()
+    gpus.cache_clear()
+    _start.cache_clear()
+    jax.extend.backend.clear_backends()
+    yield
+    _start()
+
+
+def has_restarted() -> bool:
+    """Return whether some arrays may belong to a backend that has been replaced."""
+    return _has_restarted
 
 
 def has_started() -> bool:
@@ -72,6 +115,49 @@ def jax_device(where: device) -> Any:
     jax_fork.require_xla("A JAX array")
     _start()
     return jax.local_devices(backend="cpu")[0] if where.index is None else gpus()[where.index]
+
+
+def upload(host: Any, where: device, memory: str | None = None) -> jax.Array:
+    """Return an array, which must never change afterwards, on a device or in a memory of it."""
+    target = jax_device(where)
+    if memory is not None:
+        target = jax_compat.on_device(target).with_memory_kind(memory)
+    try:
+        # Inside a trace of the user's, JAX would otherwise stage the transfer and return a tracer.
+        with jax.enable_x64(True), eval_context():
+            return jax.device_put(host, target)
+    except RuntimeError as error:
+        reraise_out_of_memory(error, where)
+        raise
+
+
+def copied(array: jax.Array) -> jax.Array:
+    """Return a copy of an array, on its device."""
+    with jax.enable_x64(True), eval_context():
+        return jax.device_put(array, may_alias=False)
+
+
+def adopted(array: jax.Array, where: device) -> jax.Array:
+    """Return an array, or a copy of it if it dates from before the backends were restarted."""
+    is_current = array.device.client is jax_device(where).client  # type: ignore[union-attr]
+    return array if is_current else upload(np.array(array), where)
+
+
+def live_arrays(where: device) -> list[jax.Array]:
+    """Return the arrays that exist on a device."""
+    target = jax_device(where)
+    return [array for array in jax.live_arrays(target.platform) if array.device == target]
+
+
+def wait_for(arrays: Iterable[jax.Array], where: device) -> None:
+    """Wait until some arrays have been computed."""
+    for array in arrays:
+        try:
+            array.block_until_ready()
+        except RuntimeError as error:
+            if not array.is_deleted():  # Another thread may donate it at any moment.
+                reraise_out_of_memory(error, where)
+                raise
 
 
 def resolve(where: Any) -> device:

@@ -15,14 +15,13 @@ from jtorch._core.size import as_shape
 from jtorch._engine.value import Spec, Value
 from jtorch._ops.creation.factory_options import Target, factory, target, target_like
 from jtorch._ops.creation.from_data import tensor
-from jtorch._tensor import Tensor, method, views
-from jtorch._tensor.checks import is_cheap_to_read
-from jtorch._tensor.conversion import clone
-from jtorch._tensor.tensor import wrap
+from jtorch._tensor import Tensor, from_storage, method, views
+from jtorch._tensor.base import wrap
+from jtorch._tensor.value_checks import is_cheap_to_read
 from jtorch._tensor.writes import checked_number
 
 __all__ = [
-    "arange", "clone", "empty", "empty_like", "empty_permuted", "empty_strided", "eye", "fill",
+    "arange", "empty", "empty_like", "empty_permuted", "empty_strided", "eye", "fill",
     "full", "full_like", "linspace", "logspace", "ones", "ones_like", "scalar_tensor",
     "tril_indices", "triu_indices", "zeros", "zeros_like",
 ]  # fmt: skip
@@ -103,7 +102,7 @@ def empty(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
 def _blank_strided(wanted: Target, size: Any, stride: Any) -> Tensor:
     shape, strides = wanted.spec(as_shape(size)).shape, as_shape(stride)
     flat = _blank(wanted.spec((max(geometry.span(shape, strides), 0),)))
-    return wanted.finish(Tensor._from_storage(flat._storage, wanted.dtype, shape, strides))
+    return wanted.finish(from_storage(flat._storage, wanted.dtype, shape, strides))
 
 
 @factory

@@ -12,9 +12,9 @@ from jtorch._core.settings import local
 from jtorch._core.size import Shape
 from jtorch._engine.platform import jax_devices
 from jtorch._engine.value import Spec, spec_of
-from jtorch._tensor import Tensor, from_host, views
-from jtorch._tensor.conversion import dimension_order
+from jtorch._tensor import Tensor, deliver, from_host, views
 from jtorch._tensor.dispatch.signatures import signed_like
+from jtorch._tensor.methods.converting import dimension_order
 
 __all__ = ["get_default_device", "set_default_device"]
 
@@ -51,7 +51,7 @@ class Target(NamedTuple):
         if self.pin_memory:
             made = made.pin_memory()
         if self.out is not None:
-            made = made._deliver(self.out)
+            made = deliver(made, self.out)
         return made.requires_grad_() if self.requires_grad else made
 
     def holding(self, values: np.ndarray) -> Tensor:

@@ -13,7 +13,7 @@ from jtorch._core.options import Chosen
 from jtorch._core.promotion import number_dtype, promote_types
 from jtorch._core.settings import get_default_dtype, local
 from jtorch._ops.creation.factory_options import factory, target
-from jtorch._tensor import Tensor, UntypedStorage, from_host
+from jtorch._tensor import Tensor, UntypedStorage, from_host, from_storage
 from jtorch._tensor.writes import checked_number
 
 __all__ = ["as_tensor", "asarray", "from_file", "from_numpy", "frombuffer", "tensor"]
@@ -173,7 +173,7 @@ def asarray(
         source = from_numpy(obj)
     elif isinstance(obj, UntypedStorage):
         element = dtype or get_default_dtype()
-        source = Tensor._from_storage(obj, element, (obj.nbytes() // element.itemsize,))
+        source = from_storage(obj, element, (obj.nbytes() // element.itemsize,))
     elif not isinstance(obj, (np.generic, jax.Array)) and _is_buffer(obj):
         source = frombuffer(obj, dtype=dtype or get_default_dtype())
     elif copy is False:
@@ -205,10 +205,9 @@ def from_numpy(array: np.ndarray, /) -> Tensor:
     if not isinstance(array, np.ndarray):
         raise TypeError(f"expected np.ndarray (got {type(array).__name__})")
     element, size = dtypes.from_numpy_dtype(array.dtype), array.itemsize
-    storage = object.__new__(UntypedStorage)
     if array.flags.c_contiguous:
-        storage._share_with(np.asarray(array).view())
-        return Tensor._from_storage(storage, element, array.shape)
+        storage = UntypedStorage._sharing(np.asarray(array).view())
+        return from_storage(storage, element, array.shape)
     steps = [step if n > 1 else 0 for n, step in zip(array.shape, array.strides)]
     if any(step < 0 or step % size for step in steps):
         raise ValueError(
@@ -217,8 +216,8 @@ def from_numpy(array: np.ndarray, /) -> Tensor:
         )
     strides = tuple(step // size for step in steps)
     length = geometry.span(array.shape, strides)
-    storage._share_with(np.lib.stride_tricks.as_strided(array, (length,), (size,)))
-    return Tensor._from_storage(storage, element, array.shape, strides)
+    storage = UntypedStorage._sharing(np.lib.stride_tricks.as_strided(array, (length,), (size,)))
+    return from_storage(storage, element, array.shape, strides)
 
 
 def frombuffer(
@@ -242,4 +241,4 @@ def from_file(filename: Any, shared: bool | None = None, size: int = 0, **option
     if wanted.device is not CPU:
         raise NotImplementedError(f"from_file maps a file on the CPU only, not on {wanted.device}")
     storage = UntypedStorage.from_file(filename, bool(shared), size * wanted.dtype.itemsize)
-    return wanted.finish(Tensor._from_storage(storage, wanted.dtype, (size,)))
+    return wanted.finish(from_storage(storage, wanted.dtype, (size,)))

@@ -14,7 +14,7 @@ from jtorch._engine.platform import jax_devices
 from jtorch._ops.creation.factories import empty
 from jtorch._ops.creation.from_data import from_numpy, tensor
 from jtorch._tensor import Tensor, UntypedStorage, method
-from jtorch._tensor.members import as_subclass
+from jtorch._tensor.dispatch.registry import ops
 from jtorch._tensor.storage.typed import TypedStorage
 
 __all__ = [
@@ -39,7 +39,7 @@ def _construct(
                 f"{first.device}. Convert it with .to()."
             )
         if isinstance(first, Tensor):
-            return as_subclass(first, Tensor)
+            return first.as_subclass(Tensor)
         return empty(0, dtype=dtype, device=first.device).set_(first)
     if isinstance(first, float):
         raise TypeError("new(): data must be a sequence (got float). Use tensor() for a number.")
@@ -71,12 +71,12 @@ def _new_tensor(cls: type, *arguments: Any, device: Any = None, size: Any = None
     A NumPy array of the same dtype is shared.
     """
     if len(arguments) == 1 and isinstance(arguments[0], Tensor):
-        return as_subclass(arguments[0], cls)
+        return Tensor.as_subclass(arguments[0], cls)
     made = _construct(get_default_dtype(), _within(_home, device), *arguments, size=size)
     return made if cls is Tensor else Tensor._make_subclass(cls, made)
 
 
-Tensor.__new__ = staticmethod(_new_tensor)  # type: ignore[method-assign]
+ops.construct_tensor = _new_tensor  # What `Tensor.__new__` calls.
 
 
 @method
@@ -175,8 +175,7 @@ def _type(self: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     return converted.to_sparse() if sparse else converted.to_dense()
 
 
-_type.__name__ = "type"
-method(_type)
+method(_type, "type")
 
 
 def set_default_tensor_type(t: Any, /) -> None:

@@ -1,8 +1,5 @@
 """Elementwise arithmetic."""
 
-import functools
-import warnings
-from collections.abc import Callable
 from typing import Any
 
 import jax.numpy as jnp
@@ -174,26 +171,6 @@ def _lerp(start: Array, end: Array, weight: Array) -> Array:
     step = jnp.where(is_near_start, weight, weight - 1)
     return jnp.where(is_near_start, start, end) + step * (end - start)
 
-
-def _accept_leading_factor(function: Callable[..., Tensor], keyword: str, operands: int) -> None:
-    """Let an in-place method take its factor first, as older optimizers do: `add_(-lr, grad)`."""
-    name = f"{function.__name__}_"
-
-    @functools.wraps(vars(Tensor)[name])
-    def in_place(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        if len(args) > operands:
-            advice = f"This overload of {name} is deprecated: pass the factor as {keyword}=."
-            warnings.warn(advice, stacklevel=2)
-            return self._update(function(self, *args[1:], **{keyword: args[0]}, **kwargs))
-        return self._update(function(self, *args, **kwargs))
-
-    setattr(Tensor, name, in_place)
-
-
-_accept_leading_factor(add, "alpha", 1)
-_accept_leading_factor(sub, "alpha", 1)
-_accept_leading_factor(addcmul, "value", 2)
-_accept_leading_factor(addcdiv, "value", 2)
 
 absolute = alias(abs, "absolute")
 multiply = alias(mul, "multiply")

@@ -16,7 +16,7 @@ from jtorch._tensor import (
     composite,
     op,
 )
-from jtorch._tensor.variants.conjugate import conjugate_view, conjugated, is_conjugate_view
+from jtorch._tensor.views import conjugate_view, is_conjugate
 
 __all__ = [
     "adjoint", "angle", "complex", "conj", "conj_physical", "is_conj", "is_neg", "polar",
@@ -67,7 +67,12 @@ def conj(input: Tensor) -> Tensor:
 @composite(method=True, inplace=True, out=True)
 def conj_physical(input: Tensor) -> Tensor:
     """Return a copy that holds the complex conjugates, or a real tensor itself."""
-    return conjugated(input) if input.dtype.is_complex else input
+    return _conj(input) if input.dtype.is_complex else input
+
+
+@op(layout=ELEMENTWISE)
+def _conj(input: Array) -> Array:
+    return jnp.conj(input)
 
 
 @composite(method=True)
@@ -85,7 +90,7 @@ def resolve_neg(input: Tensor) -> Tensor:
 @composite(method=True)
 def is_conj(input: Tensor) -> bool:
     """Return whether `input` is a conjugate view."""
-    return not input.is_sparse and is_conjugate_view(input)
+    return input.dtype.is_complex and is_conjugate(input)
 
 
 @composite(method=True)

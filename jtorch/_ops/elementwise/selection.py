@@ -20,7 +20,10 @@ from jtorch._tensor import (
     Tensor,
     alias,
     composite,
+    method,
     op,
+    update,
+    views,
 )
 from jtorch._tensor.dispatch.variant import convert
 from jtorch._tensor.writes import checked_number
@@ -74,7 +77,7 @@ def _where_method(self: Tensor, condition: Tensor, other: Any) -> Tensor:
     return _where(condition, self, other)
 
 
-Tensor.where = _where_method  # type: ignore[assignment, method-assign]
+method(_where_method, "where")
 
 
 def _check_fill(input: Tensor, value: Any) -> None:
@@ -91,7 +94,7 @@ def _check_fill(input: Tensor, value: Any) -> None:
         checked_number(value.item(), input.dtype)
 
 
-@op(method=True, inplace=True, widen=False, check=_check_fill)
+@op(method=True, widen=False, check=_check_fill)
 def masked_fill(input: Array, mask: Exact, value: Scalar) -> Array:
     """Return `input` with `value` where `mask` is true."""
     if mask.dtype != bool:
@@ -99,6 +102,17 @@ def masked_fill(input: Array, mask: Exact, value: Scalar) -> Array:
             f"masked_fill only supports boolean masks, but got mask with dtype {mask.dtype}"
         )
     return jnp.where(mask, convert(value, dtypes.from_numpy_dtype(input.dtype)), input)
+
+
+@method
+def masked_fill_(self: Tensor, mask: Tensor, value: Tensor | complex) -> Tensor:
+    """Apply `masked_fill` in place, and return this tensor. It may be an expanded one."""
+    target = self if self.is_sparse else views.without_repeats(self)
+    if target._spec is not self._spec:
+        repeated = [dim for dim, size in enumerate(self.shape) if size != target.shape[dim]]
+        mask = mask.expand(self.shape).any(repeated, keepdim=True)
+    update(target, lambda: masked_fill(target, mask, value))
+    return self
 
 
 @_bounding(check=lambda result, min, max: _refuse_overflow(result, min, max))

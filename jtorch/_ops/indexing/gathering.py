@@ -11,8 +11,8 @@ from jax import Array, lax
 from jtorch._core import dtypes
 from jtorch._core.size import broadcast_shape, wrap_dim
 from jtorch._ops.arguments import refuse_out_of_another_dtype
-from jtorch._tensor import Index, Tensor, composite, from_host, op
-from jtorch._tensor.checks import check_indices
+from jtorch._tensor import Index, Tensor, composite, deliver, from_host, op
+from jtorch._tensor.value_checks import check_indices
 from jtorch._tensor.variants.sparse import rows_with_sparse_gradient
 
 __all__ = [
@@ -116,7 +116,7 @@ def gather(
     if out is None:
         return result
     refuse_out_of_another_dtype(result, out)
-    return result._deliver(out)
+    return deliver(result, out)
 
 
 @composite(method=True, out=True)
@@ -204,7 +204,7 @@ def nonzero(input: Tensor, *, as_tuple: bool = False, out: Tensor | None = None)
     """Return the indices of the elements that are not zero: as rows, or a vector a dimension."""
     if not as_tuple:
         refuse_out_of_another_dtype(result := argwhere(input), out)
-        return result if out is None else result._deliver(out)
+        return result if out is None else deliver(result, out)
     if out is not None:
         raise TypeError("nonzero does not support the out kwarg when as_tuple is True")
     found = np.nonzero(np.atleast_1d(input._host()))

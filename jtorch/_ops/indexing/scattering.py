@@ -18,12 +18,12 @@ from jtorch._ops.indexing.gathering import (
     flat_positions,
 )
 from jtorch._tensor import LIKE_INPUT, SAME, Exact, Index, Scalar, Tensor, composite, indexing, op
-from jtorch._tensor.checks import require
 from jtorch._tensor.dispatch.variant import convert
+from jtorch._tensor.value_checks import require
 from jtorch._tensor.writes import checked_number
 
 __all__ = [
-    "index_add", "index_copy", "index_fill", "index_put", "index_put_", "index_reduce",
+    "index_add", "index_copy", "index_fill", "index_put", "index_reduce",
     "masked_scatter", "put", "scatter", "scatter_add", "scatter_reduce",
 ]  # fmt: skip
 
@@ -286,6 +286,3 @@ def masked_scatter(input: Array, mask: Exact, source: Array) -> Array:
         return input
     places = jnp.cumsum(mask.reshape(mask.size), dtype="int64").reshape(mask.shape) - 1
     return jnp.where(mask, jnp.take(source.reshape(source.size), places, mode="clip"), input)
-
-
-index_put_ = Tensor.index_put_

@@ -21,7 +21,8 @@ from jtorch._ops.linalg.solving import inv, inv_ex
 from jtorch._ops.linalg.spectral import svdvals
 from jtorch._ops.reduction.norms import vector_norm
 from jtorch._tensor import NUMERIC, SAME_FLOATING, Exact, Tensor, composite, op
-from jtorch._tensor.checks import require
+from jtorch._tensor.placeholders import is_placeholder
+from jtorch._tensor.value_checks import require
 
 _MATRIX_ORDERS = ("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
 # The terms of the exponential's series that reach rounding error when the norm is at most 1.
@@ -69,7 +70,7 @@ def matrix_exp(A: Tensor) -> Tensor:
     if A.is_meta or not A.numel():
         return A.clone()
     halvings = _halvings(A.detach())
-    if A._storage._value.capture is None:
+    if not is_placeholder(A):
         return _matrix_exp(A, halvings, int(halvings._host().max()))
     error = RuntimeError(f"linalg.matrix_exp: a traced norm must be under 2**{_TRACED_HALVINGS}")
     require(halvings <= _TRACED_HALVINGS, lambda: error)

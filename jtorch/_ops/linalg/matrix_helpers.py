@@ -11,17 +11,17 @@ from jax import Array, lax
 from jtorch._core.size import broadcast_shape
 from jtorch._ops.shape.rearranging import diagonal_numbers
 from jtorch._tensor import SAME_FLOATING, Tensor, op
-from jtorch._tensor.capturing import is_placeholder
-from jtorch._tensor.checks import require
-from jtorch._tensor.dispatch.declaration import Public
 from jtorch._tensor.dispatch.layout_rules import by_columns
+from jtorch._tensor.dispatch.registry import Function
+from jtorch._tensor.placeholders import is_placeholder
+from jtorch._tensor.value_checks import require
 
 matrix_op = op(dtypes=SAME_FLOATING, autocast="float32")
 # For ops whose gradient comes from elsewhere, or that have none.
 constant_op = op(dtypes=SAME_FLOATING, autocast="float32", differentiable=False)
 
 
-def factoring_op(*positions: int) -> Callable[[Public], Public]:
+def factoring_op(*positions: int) -> Callable[[Function], Function]:
     """Declare a matrix op whose results at `positions` are stored by columns, as LAPACK's are."""
     return op(dtypes=SAME_FLOATING, autocast="float32", layout=by_columns(*positions))
 

@@ -29,8 +29,8 @@ from jtorch._ops.linalg.matrix_helpers import (
 )
 from jtorch._ops.no_derivative import without_derivative
 from jtorch._tensor import Exact, Tensor, composite, from_host
-from jtorch._tensor.capturing import is_placeholder
-from jtorch._tensor.checks import check_indices
+from jtorch._tensor.placeholders import is_placeholder
+from jtorch._tensor.value_checks import check_indices
 
 
 def _routine(name: str, matrices: np.ndarray) -> Any:

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core.size import wrap_dim
-from jtorch._ops.nn.layer_helpers import FLOATS, NUMBERS, along, deliver, in_place, with_slope
+from jtorch._ops.nn.layer_helpers import FLOATS, NUMBERS, along, deliver, with_slope
 from jtorch._ops.numerics import derivative, magnitude
 from jtorch._tensor import (
     ELEMENTWISE,
@@ -16,6 +16,7 @@ from jtorch._tensor import (
     SAME_REAL_FLOATING,
     Tensor,
     composite,
+    in_place,
     op,
 )
 

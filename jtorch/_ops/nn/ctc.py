@@ -11,7 +11,7 @@ from jax import Array, lax
 from jtorch._ops.nn.layer_helpers import FLOATS, positions
 from jtorch._ops.nn.loss_reduction import reduced
 from jtorch._tensor import Index, Tensor, from_host, op
-from jtorch._tensor.checks import check_indices
+from jtorch._tensor.value_checks import check_indices
 
 __all__ = ["ctc_loss"]
 

@@ -10,10 +10,10 @@ from jax import Array, lax
 
 from jtorch._core.size import wrap_dim
 from jtorch._ops.nn.activation import SELU_ALPHA, SELU_SCALE, leaky_relu
-from jtorch._ops.nn.layer_helpers import FLOATS, deliver, in_place, positions
+from jtorch._ops.nn.layer_helpers import FLOATS, deliver, positions
 from jtorch._ops.nn.softmax import probabilities
 from jtorch._ops.random import keys
-from jtorch._tensor import ELEMENTWISE, Operand, Scalar, Tensor, op
+from jtorch._tensor import ELEMENTWISE, Operand, Scalar, Tensor, in_place, op
 
 __all__ = [
     "alpha_dropout", "dropout", "dropout1d", "dropout2d", "dropout3d", "feature_alpha_dropout",

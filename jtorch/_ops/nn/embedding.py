@@ -14,8 +14,8 @@ from jtorch._ops.nn.layer_helpers import FLOATS
 from jtorch._ops.numerics import derivative
 from jtorch._ops.reduction.norms import p_norm
 from jtorch._ops.shape.joining import cat
-from jtorch._tensor import Exact, Scalar, Tensor, op
-from jtorch._tensor.checks import check_indices, require
+from jtorch._tensor import Exact, Scalar, Tensor, op, overwrite
+from jtorch._tensor.value_checks import check_indices, require
 from jtorch._tensor.variants.sparse import rows_with_sparse_gradient
 
 __all__ = ["embedding", "embedding_bag", "one_hot"]
@@ -77,7 +77,7 @@ def _renormalize(weight: Array, indices: Exact, max_norm: float, norm_type: floa
 def _limit_norms(weight: Tensor, indices: Tensor, max_norm: float, norm_type: float) -> None:
     limited = _renormalize(weight, indices, max_norm, norm_type)
     _check_rows(indices, weight)
-    weight._write(limited._read())
+    overwrite(weight, limited)
 
 
 def _padding_row(padding_idx: int, weight: Tensor) -> int:

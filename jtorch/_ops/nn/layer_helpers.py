@@ -1,6 +1,5 @@
 """What several families of layers share."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -38,18 +37,6 @@ def per_axis(name: str, argument: str, value: Any, rank: int, least: int = 0) ->
 def deliver(input: Tensor, result: Tensor, inplace: bool) -> Tensor:
     """Return `result`, or `input` overwritten with it."""
     return input._update(result) if inplace else result
-
-
-def in_place(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
-    """Return the form of a function that overwrites its first argument."""
-
-    @functools.wraps(function)
-    def overwrite(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        return input._update(function(input, *args, **kwargs))
-
-    overwrite.__name__ = overwrite.__qualname__ = f"{function.__name__}_"
-    overwrite.__doc__ = f"Apply `{function.__name__}` in place, and return the input."
-    return overwrite
 
 
 def accumulator(array: Array) -> Any:

@@ -14,7 +14,7 @@ from jtorch._core.settings import get_default_dtype
 from jtorch._core.size import Shape
 from jtorch._ops.nn.layer_helpers import FLOATS, INEXACT, NUMBERS, accumulator
 from jtorch._ops.numerics import is_inexact
-from jtorch._tensor import LIKE_IMAGES, LIKE_INPUT, Exact, Scalar, Tensor, op
+from jtorch._tensor import LIKE_IMAGES, LIKE_INPUT, Exact, Scalar, Tensor, op, overwrite
 from jtorch._tensor.dispatch.layout_rules import Statics, Strided, each_result, like_images
 
 __all__ = [
@@ -225,8 +225,8 @@ def _normalize_channels(input: Tensor, mean: Any, variance: Any, *arguments: Any
         raise ValueError("running_mean and running_var must either both be None or neither be None")
     result, *updated = _batch_norm(input, () if mean is None else (mean, variance), *arguments)
     if updated:
-        mean._write(updated[0]._read())
-        variance._write(updated[1]._read())
+        overwrite(mean, updated[0])
+        overwrite(variance, updated[1])
     return result
 
 

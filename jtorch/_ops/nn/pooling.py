@@ -53,7 +53,7 @@ __all__ = [
     "max_pool3d_with_indices",
 ]  # fmt: skip
 
-Public = Callable[..., Any]
+Function = Callable[..., Any]
 
 
 def check_input(name: str, x: Array, rank: int) -> None:
@@ -160,13 +160,15 @@ def _layout(name: str, rank: int) -> Layout:
     return each_result(order)
 
 
-def _declare(source: Public, name: str, rank: int, dtypes: Dtypes, widen: bool = True) -> Public:
+def _declare(
+    source: Function, name: str, rank: int, dtypes: Dtypes, widen: bool = True
+) -> Function:
     source.__name__ = source.__qualname__ = name
     autocast: Any = "cpu_float32" if rank == 3 and "lp" not in name else None
     return op(dtypes=dtypes, widen=widen, autocast=autocast, layout=_layout(name, rank))(source)
 
 
-def _max_pool(rank: int, always_indices: bool = False) -> Public:
+def _max_pool(rank: int, always_indices: bool = False) -> Function:
     name = f"max_pool{rank}d"
 
     def source(
@@ -185,7 +187,7 @@ def _max_pool(rank: int, always_indices: bool = False) -> Public:
     return _declare(source, name + "_with_indices" * always_indices, rank, NUMBERS, widen=False)
 
 
-def _adaptive_max_pool(rank: int, always_indices: bool = False) -> Public:
+def _adaptive_max_pool(rank: int, always_indices: bool = False) -> Function:
     name = f"adaptive_max_pool{rank}d"
 
     def source(input: Array, output_size: Any, return_indices: bool = False) -> Any:
@@ -197,7 +199,7 @@ def _adaptive_max_pool(rank: int, always_indices: bool = False) -> Public:
     return _declare(source, name + "_with_indices" * always_indices, rank, FLOATS, widen=False)
 
 
-def _avg_pool(rank: int) -> Public:
+def _avg_pool(rank: int) -> Function:
     name = f"avg_pool{rank}d"
 
     def source(
@@ -216,7 +218,7 @@ def _avg_pool(rank: int) -> Public:
     return _declare(source, name, rank, NUMBERS)
 
 
-def _adaptive_avg_pool(rank: int) -> Public:
+def _adaptive_avg_pool(rank: int) -> Function:
     name = f"adaptive_avg_pool{rank}d"
 
     def source(input: Array, output_size: Any) -> Array:
@@ -231,7 +233,7 @@ def adaptive_average(name: str, x: Array, rank: int, output_size: Any) -> Array:
     return _average(x, _adaptive(name, x, rank, output_size))
 
 
-def _lp_pool(rank: int) -> Public:
+def _lp_pool(rank: int) -> Function:
     name = f"lp_pool{rank}d"
 
     def source(

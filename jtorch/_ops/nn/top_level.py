@@ -28,7 +28,6 @@ from jtorch._ops.nn.convolution import (
 )
 from jtorch._ops.nn.dropout import feature_dropout, rrelu, rrelu_
 from jtorch._ops.nn.grid_sampling import grid_sampler
-from jtorch._ops.nn.layer_helpers import in_place
 from jtorch._ops.nn.linear import bilinear
 from jtorch._ops.nn.normalization import rms_norm
 from jtorch._ops.nn.patches import (
@@ -49,7 +48,7 @@ from jtorch._ops.nn.pooling import adaptive_max_pool1d_with_indices as adaptive_
 from jtorch._ops.nn.similarity import cosine_similarity, pairwise_distance
 from jtorch._ops.nn.softmax import _log_softmax as log_softmax
 from jtorch._ops.nn.softmax import _softmax as softmax
-from jtorch._tensor import Tensor
+from jtorch._tensor import Tensor, in_place
 
 __all__ = [
     "adaptive_avg_pool1d", "adaptive_max_pool1d", "alpha_dropout", "alpha_dropout_", "avg_pool1d",

@@ -11,7 +11,7 @@ from jtorch._ops.nn.classification import _bad_target, _class_loss, cross_entrop
 from jtorch._ops.nn.linear import linear
 from jtorch._ops.nn.loss_reduction import choose, reduced
 from jtorch._tensor import SAME_REAL_FLOATING, Exact, Tensor, op
-from jtorch._tensor.checks import check_indices
+from jtorch._tensor.value_checks import check_indices
 
 __all__ = ["linear_cross_entropy"]
 

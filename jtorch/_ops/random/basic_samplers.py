@@ -23,9 +23,19 @@ from jtorch._ops.creation.factory_options import factory, target
 from jtorch._ops.random import keys
 from jtorch._ops.random.generators import Generator, stream_for
 from jtorch._ops.random.keys import next_key
-from jtorch._tensor import Exact, Operand, Scalar, Tensor, from_host, method, op, views
-from jtorch._tensor.checks import require
-from jtorch._tensor.tensor import wrap
+from jtorch._tensor import (
+    Exact,
+    Operand,
+    Scalar,
+    Tensor,
+    from_host,
+    from_storage,
+    method,
+    op,
+    views,
+)
+from jtorch._tensor.base import wrap
+from jtorch._tensor.value_checks import require
 
 __all__ = [
     "Generator", "normal", "rand", "rand_like", "randint", "randint_like", "randn", "randn_like",
@@ -47,7 +57,7 @@ def _from_key(sample: Any, spec: Spec, generator: Generator | None, *arguments: 
 def _from_parts(spec: Spec, draw: Callable[..., Tensor], *arguments: Any) -> Tensor:
     """Draw the real and imaginary parts of complex numbers."""
     parts = draw(spec_of((*spec.shape, 2), spec.dtype.to_real(), spec.device), *arguments)
-    return Tensor._from_storage(parts._storage, spec.dtype, spec.shape)
+    return from_storage(parts._storage, spec.dtype, spec.shape)
 
 
 def require_floating(name: str, dtype: dtypes.dtype) -> None:

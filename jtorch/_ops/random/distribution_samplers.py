@@ -16,9 +16,9 @@ from jtorch._ops.random import keys
 from jtorch._ops.random.basic_samplers import draw_normal, draw_uniform, fill_with, require_floating
 from jtorch._ops.random.generators import Generator, stream_for
 from jtorch._ops.random.keys import next_key
-from jtorch._tensor import Exact, Operand, Scalar, Tensor, composite, from_host, method, op
-from jtorch._tensor.checks import require
+from jtorch._tensor import Exact, Operand, Scalar, Tensor, composite, deliver, from_host, method, op
 from jtorch._tensor.dispatch.variant import convert
+from jtorch._tensor.value_checks import require
 
 __all__ = [
     "_sample_dirichlet",
@@ -154,7 +154,7 @@ def bernoulli(
         result = _draw_bernoulli(input, generator, dtype)
     else:
         result = bernoulli_(input.new_empty(input.shape, dtype=dtype), p, generator=generator)
-    return result if out is None else result._deliver(out)
+    return result if out is None else deliver(result, out)
 
 
 @composite(method=True)
@@ -190,7 +190,7 @@ def multinomial(
     unit = draw_uniform(_noise_spec(spec_of(shape, input.dtype, input.device)), generator)
     drawn, valid = _search(input, unit) if searches else _race(input, unit, num_samples)
     require(valid, _invalid_weights)
-    return drawn if out is None else drawn._deliver(out)
+    return drawn if out is None else deliver(drawn, out)
 
 
 def _invalid_weights() -> Exception:

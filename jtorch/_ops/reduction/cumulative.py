@@ -11,7 +11,7 @@ from jtorch._core.size import wrap_dim
 from jtorch._ops.elementwise.powers import log_sum
 from jtorch._ops.numerics import is_known_to_exceed, positions_along
 from jtorch._ops.reduction.sums import accumulator
-from jtorch._tensor import REAL, Dtypes, Tensor, op
+from jtorch._tensor import REAL, Dtypes, Tensor, method, op, update
 
 __all__ = ["cummax", "cummin", "cumprod", "cumsum", "logcumsumexp"]
 
@@ -40,19 +40,24 @@ def cumprod(input: Array, dim: int, *, dtype: Any = None) -> Array:
     return _running(lax.cumprod, input.astype(accumulator(input, dtype)), dim)
 
 
-def _attach_in_place(function: Callable[..., Tensor]) -> None:
-    def in_place(self: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
-        if dtype not in (None, self.dtype):
-            raise RuntimeError(f"Bad in-place call: dtype {dtype} should match {self.dtype}")
-        return self._update(function(self, dim, dtype=self.dtype))
-
-    in_place.__name__ = f"{function.__name__}_"
-    in_place.__doc__ = f"Apply `{function.__name__}` in place, and return this tensor."
-    setattr(Tensor, in_place.__name__, in_place)
+@method
+def cumsum_(self: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
+    """Apply `cumsum` in place, and return this tensor."""
+    return _accumulate_in_place(cumsum, self, dim, dtype)
 
 
-_attach_in_place(cumsum)
-_attach_in_place(cumprod)
+@method
+def cumprod_(self: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
+    """Apply `cumprod` in place, and return this tensor."""
+    return _accumulate_in_place(cumprod, self, dim, dtype)
+
+
+def _accumulate_in_place(
+    function: Callable[..., Tensor], tensor: Tensor, dim: int, dtype: Any
+) -> Tensor:
+    if dtype not in (None, tensor.dtype):
+        raise RuntimeError(f"Bad in-place call: dtype {dtype} should match {tensor.dtype}")
+    return update(tensor, lambda: function(tensor, dim, dtype=tensor.dtype))
 
 
 @op(dtypes=Dtypes("fc"), method=True)

@@ -18,7 +18,7 @@ from jtorch._ops.numerics import (
     squared_magnitude,
 )
 from jtorch._tensor import FLOATING, Dtypes, Exact, Tensor, composite, op
-from jtorch._tensor.checks import require
+from jtorch._tensor.value_checks import require
 
 __all__ = ["corrcoef", "cov", "std", "std_mean", "var", "var_mean"]
 

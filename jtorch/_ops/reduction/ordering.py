@@ -15,8 +15,8 @@ from jtorch import return_types
 from jtorch._core.size import Shape, wrap_dim
 from jtorch._ops.indexing.gathering import take_along
 from jtorch._tensor import LIKE_INPUT, REAL, Dtypes, Exact, Index, Tensor, composite, from_host, op
-from jtorch._tensor.checks import is_cheap_to_read, require
 from jtorch._tensor.dispatch.layout_rules import Statics, Strided, each_result, following
+from jtorch._tensor.value_checks import declare_bounds, is_cheap_to_read, require
 
 __all__ = [
     "argsort", "kthvalue", "median", "mode", "msort", "nanmedian", "nanquantile", "quantile",
@@ -79,7 +79,7 @@ def _values_at(input: Array, dim: int, places: Index) -> Array:
 
 def _bounded(places: Tensor, input: Tensor, dim: int) -> Tensor:
     """Note that indices lie inside a dimension, so that using them need not read them."""
-    places._storage._value.bounds = (0, (input._spec.shape or (1,))[dim] - 1)
+    declare_bounds(places, 0, (input._spec.shape or (1,))[dim] - 1)
     return places
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from jtorch._core import layouts
 from jtorch._core.size import wrap_dim
+from jtorch._ops import method_functions
 from jtorch._ops.shape import view_functions
 from jtorch._tensor import Tensor, composite, method
 from jtorch._tensor.dispatch.signatures import signed_like
@@ -52,7 +53,7 @@ def _slice(
 
 alias_copy = _copying(_alias)
 as_strided_copy = _copying(view_functions.as_strided)
-detach_copy = _copying(view_functions.detach)
+detach_copy = _copying(method_functions.detach)  # type: ignore[attr-defined]
 diagonal_copy = _copying(view_functions.diagonal)
 expand_copy = _copying(view_functions.expand)
 narrow_copy = method(_copying(_narrow))

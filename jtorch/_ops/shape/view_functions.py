@@ -8,12 +8,11 @@ from jtorch._core import dtypes, geometry
 from jtorch._core.size import as_shape, broadcast_shape, wrap_dim, wrap_dims
 from jtorch._tensor import Tensor, alias, attribute, composite, method
 from jtorch._tensor.dispatch.signatures import signed_like
-from jtorch._tensor.gradients import detach
-from jtorch._tensor.views import copy_of, pieces, strided_view, strides_of, view_of
-from jtorch._tensor.writes import replace_edge
+from jtorch._tensor.splits import pieces
+from jtorch._tensor.views import copy_of, replace_edge, strided_view, strides_of, view_of
 
 __all__ = [
-    "as_strided", "broadcast_tensors", "broadcast_to", "chunk", "detach", "diagonal", "flatten",
+    "as_strided", "broadcast_tensors", "broadcast_to", "chunk", "diagonal", "flatten",
     "imag", "moveaxis", "movedim", "narrow", "permute", "ravel", "real", "reshape", "select",
     "split", "split_with_sizes", "squeeze", "swapaxes", "swapdims", "t", "transpose", "unbind",
     "unflatten", "unsafe_chunk", "unsafe_split", "unsafe_split_with_sizes", "unsqueeze",
@@ -61,7 +60,10 @@ def reshape(input: Tensor, *sizes: Any, shape: Any = None) -> Tensor:
     """Return the elements in another shape: a view if the layout allows, or else a copy."""
     wanted = as_shape(sizes if shape is None else (shape,))
     found = view_of(input, geometry.reshape, wanted)
-    return view_of(copy_of(input), geometry.reshape, wanted) if found is None else found
+    if found is None:
+        found = view_of(copy_of(input), geometry.reshape, wanted)
+        found._base = None  # Nothing else has the copy.
+    return found
 
 
 @method
@@ -316,11 +318,9 @@ def imag(input: Tensor) -> Tensor:
     return view_as_real(input)[..., 1]
 
 
-def _attach_part(part: Any) -> None:
-    setattr(Tensor, part.__name__, property(part, lambda self, value: part(self).copy_(value)))
+def _declare_rebinding(make_view: Any) -> None:
+    """Add the method by which a tensor becomes one of its views, and nothing is written."""
 
-
-def _attach_in_place(make_view: Any) -> None:
     def in_place(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         was_leaf, found = self.is_leaf, make_view(self, *args, **kwargs)
         if found._edge is not None:
@@ -338,9 +338,9 @@ def _attach_in_place(make_view: Any) -> None:
 
 
 for _part in (real, imag):
-    _attach_part(_part)
+    attribute(_part, writable=True)
 for _view in (as_strided, squeeze, t, transpose, unsqueeze):
-    _attach_in_place(_view)
+    _declare_rebinding(_view)
 
 unsafe_chunk = alias(chunk, "unsafe_chunk")
 unsafe_split = alias(split, "unsafe_split")

@@ -11,8 +11,8 @@ from jtorch._core import geometry
 from jtorch._core.size import Shape, as_shape, wrap_dim
 from jtorch._ops.creation.factories import tensor
 from jtorch._tensor import FLOATING, Tensor, composite, op
-from jtorch._tensor.dispatch.declaration import Public
 from jtorch._tensor.dispatch.layout_rules import Statics, Strided, each_result, strides_in
+from jtorch._tensor.dispatch.registry import Function
 
 __all__ = [
     "fft", "fft2", "fftfreq", "fftn", "fftshift", "hfft", "hfft2", "hfftn", "ifft", "ifft2",
@@ -120,7 +120,7 @@ def _integers(given: Any) -> Integers:
     return None if given is None else as_shape((given,))
 
 
-def _transforms(kind: str, what: str) -> list[Public]:
+def _transforms(kind: str, what: str) -> list[Function]:
     """Return a transform's functions for one dimension, for two and for any number."""
 
     def one(input: Tensor, n: int | None = None, dim: int = -1, norm: str | None = None) -> Tensor:
@@ -134,7 +134,7 @@ def _transforms(kind: str, what: str) -> list[Public]:
     def many(input: Tensor, s: Any = None, dim: Any = None, norm: str | None = None) -> Tensor:
         return _fft(input, kind, _integers(s), _integers(dim), norm)
 
-    forms: list[tuple[Public, str, str]] = [
+    forms: list[tuple[Function, str, str]] = [
         (one, "", "one dimension, cut or padded to length `n`"),
         (two, "2", "two dimensions, cut or padded to lengths `s`"),
         (many, "n", "the dimensions `dim`, or all, cut or padded to lengths `s`"),

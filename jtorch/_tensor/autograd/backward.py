@@ -5,21 +5,24 @@ import heapq
 import itertools
 import operator
 import threading
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from jax import Array
 
+from jtorch._core import geometry
 from jtorch._core.devices import META
 from jtorch._core.settings import local
 from jtorch._engine.capture import captures
-from jtorch._engine.modes import mode
+from jtorch._engine.engine import engine
 from jtorch._engine.value import Spec, Value
 from jtorch._tensor import views
-from jtorch._tensor.autograd.backward_cache import replay
-from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Hooks, Node
+from jtorch._tensor.autograd.backward_cache import cached_backward
+from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Hooks, Node, named
+from jtorch._tensor.base import Tensor, wrap
 from jtorch._tensor.dispatch.declaration import op
-from jtorch._tensor.tensor import Tensor, wrap
+from jtorch._tensor.dispatch.hook import overridable
 
 # Gradients that meet are added this many at a time: fewer ops to record, for a little memory.
 _TERMS = 8
@@ -42,18 +45,63 @@ def after_backward(callback: Callable[[], None]) -> None:
     current.callbacks.append(callback)
 
 
-def seeds(outputs: Sequence[Tensor], grads: Sequence[Any]) -> list[tuple[Edge, Tensor]]:
+def as_tensors(tensors: Any) -> tuple[Any, ...]:
+    """Return an argument that is a tensor or a GradientEdge, or several, as a tuple."""
+    if hasattr(tensors, "_history"):
+        return (tensors,)
+    return tuple(tensors.values() if isinstance(tensors, dict) else tensors)
+
+
+def edges_of(inputs: Sequence[Tensor]) -> list[Edge]:
+    """Return the edges of the tensors that gradients are asked for."""
+    if not inputs:
+        raise RuntimeError("`inputs` argument cannot be empty.")
+    edges = [tensor._history() for tensor in inputs]
+    if None in edges:
+        raise RuntimeError("One of the differentiated Tensors does not require grad")
+    return [edge for edge in edges if edge is not None]
+
+
+@overridable
+def backward(
+    tensors: Any,
+    grad_tensors: Any = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    *,
+    inputs: Any = None,
+) -> None:
+    """Add the gradients of `tensors` to the `.grad` of every leaf, or only of `inputs`."""
+    outputs = as_tensors(tensors)
+    grads = [None] * len(outputs) if grad_tensors is None else as_tensors(grad_tensors)
+    targets = None
+    if inputs is not None:
+        inputs = as_tensors(inputs)
+        targets = edges_of(inputs)
+        for tensor in inputs:
+            if isinstance(tensor, Tensor):
+                tensor.retain_grad()
+    keep = create_graph if retain_graph is None else retain_graph
+    run(seeds(outputs, grads), keep, create_graph, targets)
+
+
+def seeds(outputs: Sequence[Any], grads: Sequence[Any]) -> list[tuple[Edge, Tensor]]:
     """Pair each output's edge with its gradient, checked, or with one if it is a scalar."""
     if len(grads) != len(outputs):
         raise RuntimeError(f"got {len(outputs)} tensors and {len(grads)} gradients")
     paired = []
     for position, (output, grad) in enumerate(zip(outputs, grads)):
-        spec, edge = output._spec, output._history()
+        edge = output._history()
         if edge is None:
             raise RuntimeError(
                 f"element {position} of tensors does not require grad and does not have a grad_fn"
             )
-        if grad is None:
+        # An output may also be a place on the tape, which need not know its spec.
+        spec = output._spec if isinstance(output, Tensor) else edge[0].outputs[edge[1]]
+        if spec is None:
+            if grad is None:
+                raise RuntimeError(f"element {position} is a GradientEdge, and needs a gradient")
+        elif grad is None:
             if spec.numel != 1 or spec.dtype.is_complex:
                 raise RuntimeError(
                     "grad can be implicitly created only for scalar outputs that are real, not "
@@ -63,9 +111,11 @@ def seeds(outputs: Sequence[Tensor], grads: Sequence[Any]) -> list[tuple[Edge, T
         elif grad.shape != spec.shape:
             raise RuntimeError(
                 f"Mismatch in shape: grad_output[{position}] has a shape of {grad.shape} and "
-                f"output[{position}] has a shape of {output.shape}."
+                f"output[{position}] has a shape of {spec.size}."
             )
-        paired.append((edge, grad if grad._spec is spec else grad.to(spec.device, spec.dtype)))
+        elif grad._spec is not spec:
+            grad = grad.to(spec.device, spec.dtype)
+        paired.append((edge, grad))
     return paired
 
 
@@ -87,7 +137,7 @@ def run(
     try:
         local.grad_enabled, local.autocast = create_graph, ()
         callbacks = current.callbacks = []
-        if targets is None and accumulate and not create_graph and _replayed(roots, keep):
+        if targets is None and accumulate and not create_graph and _ran_from_cache(roots, keep):
             return {}
         found = _walk(roots, keep, targets, accumulate)
         for callback in callbacks:
@@ -97,14 +147,17 @@ def run(
         local.grad_enabled, local.autocast, current.callbacks = outer
 
 
-def _replayed(roots: Sequence[tuple[Edge, Tensor]], keep: bool) -> bool:
+def _ran_from_cache(roots: Sequence[tuple[Edge, Tensor]], keep: bool) -> bool:
     """Accumulate a plain tape's gradients without a walk, if it is a known one."""
-    if len(roots) != 1 or captures or current.inspector or not mode.fuses:
+    if len(roots) != 1 or captures or current.inspector or not engine.mode.fuses:
         return False
     ((root, seed),) = roots
-    if seed.__class__ is not Tensor or seed.is_sparse or seed._spec.device is META:
+    if seed.__class__ is not Tensor._plain_class or seed._spec.device is META:
         return False
-    grads = replay(root, seed, keep, lambda roots, leaves: _walk(roots, True, leaves, False))
+    grads = cached_backward(
+        root, seed, keep, lambda roots, leaves: _walk(roots, True, leaves, False)
+    )
+    _note_first_grads([leaf for leaf, _ in grads or ()])
     for leaf, grad in grads or ():
         _reach_leaf(leaf, [wrap(grad)])
     return grads is not None
@@ -142,21 +195,24 @@ def _walk(
             for index, waiting in terms.pop(node).items():
                 grads[index] = _add_all([grads[index], *waiting])
         if hooks is not None:
-            grads = _run_hooks(hooks, grads, store)
+            grads = _run_tensor_hooks(hooks, grads, store)
         if node in end_nodes:
             found.update({(node, i): g for i, g in enumerate(grads) if (node, i) in ends})
-        if node.__class__ is AccumulateGrad:
+        if isinstance(node, AccumulateGrad):
             if store and (needed is None or (node, 0) in ends):
-                _reach_leaf(node, grads)
+                _note_first_grads([node])
+                _reach_leaf(node, grads if hooks is None else _run_hooks_before(hooks, grads))
             continue
         if needed is None:
             wanted = tuple(map(bool, node.edges))
         else:
             wanted = tuple([edge is not None and edge[0] in needed for edge in node.edges])
         if needed is None or any(wanted):
+            if hooks is not None:
+                grads = _run_hooks_before(hooks, grads)
             results = node.propagate(grads, wanted, keep)
             if inspector is not None:
-                inspector(node, results)
+                inspector(named(node), results)
             if hooks is not None and hooks.after:
                 results = _run_hooks_after(hooks, results, wanted, grads)
             arriving = zip(itertools.compress(node.edges, wanted), results)
@@ -202,21 +258,49 @@ def _reach_leaf(node: Any, grads: list[Any]) -> None:
     add_to_grad(leaf, grads[0])
     if node.hooks is not None:
         for hook in list(node.hooks.accumulated.values()):
-            hook(leaf)
+            if hook(leaf) is not None:
+                raise RuntimeError("Tensor post accumulate grad hooks should return None.")
         _run_hooks_after(node.hooks, (), (), grads)
 
 
 def add_to_grad(tensor: Tensor, grad: Tensor) -> None:
     """Accumulate into `tensor.grad`."""
-    if tensor._grad is None:
-        tensor._grad = grad.clone() if grad.is_sparse else views.copy_of(grad)
-    elif local.grad_enabled or tensor._grad.is_sparse:
-        tensor._grad = grad + tensor._grad
-    else:
-        tensor._grad.add_(grad)
+    while True:
+        old = tensor._grad
+        if old is None:
+            new = grad.clone() if grad.is_sparse else views.copy_of(grad, _order_of(tensor))
+        elif local.grad_enabled or old.is_sparse:
+            new = grad + old
+        else:
+            old.add_(grad)
+            return
+        # One line with no call in it, so no other thread's gradient comes between.
+        if tensor._grad is old: tensor._grad = old = new  # noqa: E701  # fmt: skip
+        if old is new:
+            return
 
 
-def _run_hooks(hooks: Hooks, grads: list[Any], store: bool) -> list[Any]:
+def _order_of(leaf: Tensor) -> list[int] | None:
+    """Return the order in memory of a leaf's dimensions, which its gradient follows."""
+    strides = None if leaf.is_sparse else leaf._strides
+    is_permuted = strides is not None and geometry.is_dense(leaf._spec.shape, strides)
+    return geometry.memory_order(strides) if strides and is_permuted else None
+
+
+def _note_first_grads(nodes: Sequence[Any]) -> None:
+    """Have the leaves that are about to get a `.grad` lose it again if queued work fails."""
+    fresh = [n.leaf for n in nodes if (leaf := n.leaf()) is not None and leaf._grad is None]
+    if fresh and not captures and engine.is_busy(where := fresh[0]()._spec.device):
+        engine.record_write(where, (), functools.partial(_drop_grads, fresh))
+
+
+def _drop_grads(leaves: Sequence["weakref.ref[Tensor]"], replaced: Sequence[Value]) -> None:
+    for reference in leaves:
+        if (leaf := reference()) is not None:
+            leaf._grad = None
+
+
+def _run_tensor_hooks(hooks: Hooks, grads: list[Any], store: bool) -> list[Any]:
     for index, grad in enumerate(grads):
         if grad is None:
             continue
@@ -224,6 +308,10 @@ def _run_hooks(hooks: Hooks, grads: list[Any], store: bool) -> list[Any]:
             grad = grads[index] = _replacement(hook(grad), grad)
         if store and index in hooks.retained and (tensor := hooks.retained[index]()) is not None:
             add_to_grad(tensor, grad)
+    return grads
+
+
+def _run_hooks_before(hooks: Hooks, grads: list[Any]) -> list[Any]:
     for hook in list(hooks.before.values()):
         grads = [*map(_replacement, hook(tuple(grads)) or grads, grads)]
     return grads

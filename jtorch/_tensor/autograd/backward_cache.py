@@ -1,132 +1,131 @@
-"""Looks up the backward pass of a tape whose outline has been seen, in place of walking it."""
+"""Caches backward graphs by the tape's structure. On a hit, the graph is queued as one node."""
 
 import copy
-from collections.abc import Callable, Sequence
-from typing import Any
+import dataclasses
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
 
-from jtorch._engine import queue
-from jtorch._engine.capture import Capture, Recipe
-from jtorch._engine.routines import Routine
-from jtorch._engine.value import Spec, Table, Value
+from jtorch._engine.capture import Capture
+from jtorch._engine.engine import engine
+from jtorch._engine.graph import Subgraph
+from jtorch._engine.tables import InternTable
+from jtorch._engine.value import OFFSET, Spec, Value
 from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Node
-from jtorch._tensor.dispatch.call import OpNode
-from jtorch._tensor.tensor import Tensor, wrap
+from jtorch._tensor.autograd.op_node import OpNode
+from jtorch._tensor.base import Tensor, wrap
 
+# Walks a tape from some roots, and returns the gradients that reach some leaves.
 Walk = Callable[[Sequence[tuple[Edge, Tensor]], Sequence[Edge]], dict[Edge, Tensor]]
 
 # A forward pass that left the queue in pieces is a long loop, whose backward pass must be cut too.
 _FLUSHED_OPS = 128
 _MAX_CONSTANT_BYTES = 1 << 16
 
-_passes = Table(64)
+
+class _Tape(NamedTuple):
+    """A tape, listed from its root."""
+
+    structure: Hashable  # All that decides its backward graph.
+    nodes: list[Node]
+    saved: list[Value]  # The root's gradient, then each node's values.
 
 
-class _Pass(Routine):
-    """A backward pass, of the saved values at `picks` followed by `constants`."""
+class _BackwardGraph(NamedTuple):
+    """A subgraph whose inputs are picked from a tape's saved values followed by `constants`."""
 
+    subgraph: Subgraph
     picks: list[int]
-    constants: list[Any]
+    constants: list[Value]
     # The position of each leaf among the nodes, with that of its gradient among the outputs.
     leaves: list[tuple[int, int]]
 
 
-class _Mark:
-    """Stands for an outline that has no pass."""
+class _Entry:
+    """What is known of one structure."""
 
-    def __init__(self, is_refused: bool) -> None:
-        self.is_refused = is_refused
+    is_built = False
+    graph: _BackwardGraph | None = None  # None once it is built, if it cannot be cached.
 
 
-def replay(root: Edge, seed: Tensor, keep: bool, walk: Walk) -> list[tuple[Node, Value]] | None:
-    """Record a known backward pass and return each leaf's gradient, or else return None."""
-    batch = queue.queues[seed._spec.device].batch
-    outlined = _outline(root, seed._read(), len(batch.steps) + _FLUSHED_OPS)
-    if outlined is None:
+_entries: InternTable[_Entry] = InternTable(64)
+
+
+def cached_backward(
+    root: Edge, seed: Tensor, keep: bool, walk: Walk
+) -> list[tuple[Node, Value]] | None:
+    """If the tape is a known one, queue its backward graph and return the leaves' gradients."""
+    queue = engine.thread.queues[seed._spec.device]
+    tape = _list_tape(root, seed._read(), len(queue.calls) + _FLUSHED_OPS)
+    if tape is None:
         return None
-    key, nodes, saved = outlined
-    known: Any = _passes.get(key)
-    if known is None and not batch.request:
-        _passes.add(key, _Mark(False))
+    entry = _entries.get(tape.structure)
+    if entry is None:
+        entry = _entries.add(tape.structure, _Entry())
+        if not queue.request:
+            return None
+    if not entry.is_built:
+        entry.graph, entry.is_built = _build(tape.nodes, root[1], seed._spec, walk), True
+    if entry.graph is None:
         return None
-    if known is None or (known.__class__ is _Mark and not known.is_refused):
-        known = _passes[key] = _learn(root[1], nodes, seed._spec, walk) or _Mark(True)
-    if known.__class__ is _Mark:
-        return None
-    grads = queue.record_routine(known, [saved[at] for at in known.picks] + known.constants)
+    subgraph, picks, constants, leaves = entry.graph
+    available = tape.saved + constants
+    grads = engine.record_subgraph(subgraph, [available[position] for position in picks])
     if not keep:
-        for node in nodes:
-            if node.__class__ is OpNode:
+        for node in tape.nodes:
+            if isinstance(node, OpNode):
                 node.values = []
-    return [(nodes[leaf], grads[at]) for leaf, at in known.leaves]
+    return [(tape.nodes[leaf], grads[output]) for leaf, output in leaves]
 
 
-def _outline(root: Edge, seed: Value, most_ops: int) -> tuple[Any, list[Any], list[Any]] | None:
-    """Return all that decides a tape's backward pass, its nodes, and the values that it saved."""
-    key: list[Any] = [seed.spec, root[1]]
-    nodes: list[Any] = [root[0]]
+def _list_tape(root: Edge, seed: Value, most_ops: int) -> _Tape | None:
+    """Return None for a tape that is too long, or whose backward pass runs the user's code."""
+    structure: list[Hashable] = [seed.spec, root[1]]
+    nodes = [root[0]]
     positions, saved = {root[0]: 0}, [seed]
     for node in nodes:
         if node.hooks is not None:
             return None
-        if node.__class__ is OpNode:
+        if isinstance(node, OpNode):
             most_ops -= 1
             if most_ops < 0 or node.values.__class__ is not list or not node.values:
                 return None
-            key.append(node.kernel)
+            structure.append(node.kernel)
             saved += node.values
-        elif (outline := node.outline()) is None:
+        elif (own := node.structure()) is None:
             return None
         else:
-            key.append(outline)
+            structure.append(own)
         for edge in node.edges:
             if edge is None:
-                key.append(None)
+                structure.append(None)
                 continue
             position = positions.setdefault(edge[0], len(nodes))
             if position == len(nodes):
                 nodes.append(edge[0])
-            key += position, edge[1]
-    return tuple(key), nodes, saved
+            structure += position, edge[1]
+    return _Tape(tuple(structure), nodes, saved)
 
 
-def _learn(index: int, nodes: list[Any], seed: Spec, walk: Walk) -> _Pass | None:
-    """Walk a copy of a tape that holds placeholders, in the order of `_outline`'s values."""
+def _build(nodes: list[Node], index: int, seed: Spec, walk: Walk) -> _BackwardGraph | None:
+    """Capture the walk of a copy of the tape, which holds placeholders for its saved values."""
     twins = {node: copy.copy(node) for node in nodes}
-    leaves = {at: (twins[n], 0) for at, n in enumerate(nodes) if n.__class__ is AccumulateGrad}
-    with Capture("A backward pass that is being learned has no values.") as capture:
+    leaves = {at: (twins[n], 0) for at, n in enumerate(nodes) if isinstance(n, AccumulateGrad)}
+    with Capture("A backward graph that is being built has no values.", False) as capture:
         root = (twins[nodes[0]], index), wrap(capture.placeholder(seed))
         for twin in twins.values():
             twin.edges = [edge and (twins[edge[0]], edge[1]) for edge in twin.edges]
-            if twin.__class__ is OpNode:
-                twin.values = [capture.placeholder(getattr(v, "spec", seed)) for v in twin.values]
+            if isinstance(twin, OpNode):
+                twin.values = [capture.placeholder(value.spec) for value in twin.values]
         found = walk([root], list(leaves.values()))
         grads = {at: found[edge]._read() for at, edge in leaves.items() if edge in found}
-        recipe, constants, _ = capture.finish([(grad, None) for grad in grads.values()])
-    if sum(each.spec.nbytes for each in constants if each.__class__ is Value) > _MAX_CONSTANT_BYTES:
+        whole, constants, _ = capture.finish([(grad, None) for grad in grads.values()])
+    is_computed = grads and max(whole.outputs) < whole.result_count
+    if not is_computed or sum(each.spec.nbytes for each in constants) > _MAX_CONSTANT_BYTES:
         return None
-    return _as_pass(recipe, constants, grads, seed)
-
-
-def _as_pass(recipe: Recipe, constants: list[Any], grads: dict[int, Value], seed: Spec) -> Any:
-    read = {slot for _, _, uses, _ in recipe.steps for slot, _ in uses}
-    count = len(recipe.inputs) - len(constants)
-    picks = [at for at in range(count) if recipe.inputs[at] in read]
-    offsets = [offset for *_, offsets in recipe.steps for offset in offsets]
-    order = [recipe.inputs[at] for at in picks] + [*recipe.inputs[count:]] + [-1] * len(offsets)
-    given, waiting = len(order), iter(range(len(order) - len(offsets), len(order)))
-    for kernel, first, _, _ in recipe.steps:
-        order += range(first, first + len(kernel.outputs))
-    positions = {slot: position for position, slot in enumerate(order)}
-    parts = [
-        (kernel, [positions[slot] for slot, _ in uses] + [next(waiting) for _ in offset])
-        for kernel, _, uses, offset in recipe.steps
-    ]
-    sources = [positions.get(slot, -1) for slot, _ in recipe.outputs]
-    if min(sources, default=-1) < given:  # Some gradient is not computed at all.
-        return None
-    specs = {source: grad.spec for source, grad in zip(sources, grads.values())}
-    made = _Pass(parts, list(specs), list(specs.values()), seed.device)
-    outputs = {source: at for at, source in enumerate(specs)}
-    made.picks, made.constants = picks, constants + offsets
-    made.leaves = [(leaf, outputs[source]) for leaf, source in zip(grads, sources)]
-    return made
+    # Offsets become inputs, which come last, and a program then fixes them again.
+    constants += [Value(OFFSET, offset) for _, offset in whole.constants]
+    outputs = {variable: at for at, variable in enumerate(dict.fromkeys(whole.outputs))}
+    graph, origins = dataclasses.replace(whole, constants=()).simplified(outputs)
+    picks = [at - whole.result_count for v in graph.inputs if (at := origins[v]) is not None]
+    places = [(leaf, outputs[variable]) for leaf, variable in zip(grads, whole.outputs)]
+    return _BackwardGraph(Subgraph("backward", graph, seed.device), picks, constants, places)

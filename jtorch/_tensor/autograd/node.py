@@ -1,14 +1,23 @@
 """The nodes of the autograd tape."""
 
+import collections
+import functools
 import itertools
 import weakref
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from jtorch._core.hooks import HookTable, RemovableHandle, add_hook
+from jtorch._engine.kernel import Mask
 from jtorch._engine.value import Spec
+
+if TYPE_CHECKING:
+    from jtorch._tensor.tensor import Tensor
 
 # The node that made a tensor, and which of its outputs the tensor is.
 Edge = tuple["Node", int]
+# A gradient for each of a node's outputs, or for each wanted input. Some may be None.
+Grads = Sequence[Any]
 
 # Later nodes get smaller numbers, so a heap yields every node before those that feed it.
 next_order = itertools.count(0, -1).__next__
@@ -26,14 +35,14 @@ class Node:
         self.outputs = outputs
         self.order = next_order()
 
-    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
         """Turn the outputs' gradients, of which some may be None, into one for each wanted edge.
 
         Unless `keep` is set, the node lets go of what it saved.
         """
         raise NotImplementedError
 
-    def outline(self) -> Hashable:
+    def structure(self) -> Hashable:
         """Return all that `propagate` depends on, if that only records kernels, or else None."""
         return None
 
@@ -44,15 +53,15 @@ class Node:
     @property
     def next_functions(self) -> tuple[tuple["Node | None", int], ...]:
         """The node and output index that each input came from."""
-        return tuple(edge or (None, 0) for edge in self.edges)
+        return tuple((named(edge[0]), edge[1]) if edge else (None, 0) for edge in self.edges)
 
-    def register_prehook(self, hook: Callable[..., Any]) -> "RemovableHook":
+    def register_prehook(self, hook: Callable[..., Any]) -> RemovableHandle:
         """Call `hook(grad_outputs)` before this node runs. It may return replacements."""
-        return RemovableHook(self.ensure_hooks().before, hook)
+        return add_hook(self.ensure_hooks().before, hook)
 
-    def register_hook(self, hook: Callable[..., Any]) -> "RemovableHook":
+    def register_hook(self, hook: Callable[..., Any]) -> RemovableHandle:
         """Call `hook(grad_inputs, grad_outputs)` after this node runs. It may replace the first."""
-        return RemovableHook(self.ensure_hooks().after, hook)
+        return add_hook(self.ensure_hooks().after, hook)
 
     def ensure_hooks(self) -> "Hooks":
         """Return this node's hooks, which most nodes never need."""
@@ -69,15 +78,15 @@ class AccumulateGrad(Node):
 
     __slots__ = ("leaf",)
 
-    def __init__(self, leaf: Any) -> None:
+    def __init__(self, leaf: "Tensor") -> None:
         super().__init__((), (leaf._spec,))
         self.leaf = weakref.ref(leaf)
 
-    def outline(self) -> Hashable:
+    def structure(self) -> Hashable:
         return self.outputs[0]
 
     @property
-    def variable(self) -> Any:
+    def variable(self) -> "Tensor | None":
         """The leaf."""
         return self.leaf()
 
@@ -86,26 +95,32 @@ class Hooks:
     """The callbacks on one node."""
 
     def __init__(self) -> None:
-        self.on_output: dict[int, dict[Any, Any]] = {}
-        self.before: dict[Any, Any] = {}
-        self.after: dict[Any, Any] = {}
-        self.accumulated: dict[Any, Any] = {}
-        self.retained: dict[int, weakref.ref[Any]] = {}
+        self.on_output: dict[int, HookTable] = collections.defaultdict(HookTable)
+        self.before, self.after, self.accumulated = HookTable(), HookTable(), HookTable()
+        self.retained: dict[int, weakref.ref[Tensor]] = {}
 
 
-class RemovableHook:
-    """A registered hook. As a context manager, it removes the hook on exit."""
+class ErrorNode(Node):
+    """A step that cannot be differentiated. Trying to raises its message."""
 
-    def __init__(self, hooks: dict[Any, Any], hook: Callable[..., Any]) -> None:
-        self._hooks, self.id = hooks, -next_order()
-        hooks[self.id] = hook
+    def __init__(self, edges: Sequence[Edge | None], outputs: int, message: str) -> None:
+        super().__init__(edges, [None] * outputs)
+        self.message = message
 
-    def remove(self) -> None:
-        """Stop calling the hook."""
-        self._hooks.pop(self.id, None)
+    def name(self) -> str:
+        return "Error"
 
-    def __enter__(self) -> "RemovableHook":
-        return self
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
+        raise RuntimeError(self.message)
 
-    def __exit__(self, *exception: object) -> None:
-        self.remove()
+
+def named(node: Node) -> Node:
+    """Give a node that users will see a class of its own name, by which they tell nodes apart."""
+    if type(node).__name__ != (name := node.name()):
+        node.__class__ = _named_class(type(node), name)  # type: ignore[arg-type]
+    return node
+
+
+@functools.lru_cache(1024)
+def _named_class(kind: type[Node], name: str) -> type[Node]:
+    return type(name, (kind,), {"__slots__": ()})

@@ -5,7 +5,7 @@ from typing import Any
 
 from jtorch._core.settings import local
 from jtorch._engine.value import Value
-from jtorch._tensor.tensor import Tensor, wrap
+from jtorch._tensor.base import Tensor, wrap
 
 
 class Packed(Sequence[Any]):
@@ -13,11 +13,11 @@ class Packed(Sequence[Any]):
 
     def __init__(self, saved: Sequence[Any], needed: Iterable[int]) -> None:
         pack, self.unpack = local.saved_hooks
-        self.numbers = [None if isinstance(each, Value | Tensor) else each for each in saved]
+        self.numbers = [None if _is_array(each) else each for each in saved]
         self.packed = {}
         for position in needed:
             each = saved[position]
-            if isinstance(each, Value | Tensor):
+            if _is_array(each):
                 tensor = wrap(each) if isinstance(each, Value) else each
                 self.packed[position] = type(each), tensor._spec, _unrecorded(pack, tensor)
 
@@ -37,6 +37,10 @@ class Packed(Sequence[Any]):
                 f"{spec.dtype}{list(spec.shape)} on {spec.device} was saved"
             )
         return tensor._read() if kind is Value else tensor.detach()
+
+
+def _is_array(each: Value | Tensor | None) -> bool:
+    return isinstance(each, Tensor) or (each is not None and each.spec.number is None)
 
 
 def _unrecorded(hook: Callable[[Any], Any], argument: Any) -> Any:

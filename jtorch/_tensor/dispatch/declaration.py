@@ -1,25 +1,31 @@
-"""The `@op` declaration, which makes every public form of an op from its one definition."""
+"""The declarations, `@op` first, which make every form of an op from its one definition."""
 
 import functools
 import inspect
+import linecache
 import types
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from jtorch._tensor.base import Tensor
 from jtorch._tensor.dispatch.call import call
+from jtorch._tensor.dispatch.hook import overridable
 from jtorch._tensor.dispatch.layout_rules import Layout
 from jtorch._tensor.dispatch.operands import ANY, Dtypes, Role
+from jtorch._tensor.dispatch.registry import (
+    METHODS,
+    OPS,
+    Autocast,
+    Function,
+    Method,
+    Op,
+    register_method,
+)
 from jtorch._tensor.dispatch.signatures import signed_like
-from jtorch._tensor.dispatch.variant import Autocast, Op
-from jtorch._tensor.tensor import Tensor
+from jtorch._tensor.methods.generated import OpMethods
+from jtorch._tensor.writes import deliver, update
 
-Public = Callable[..., Any]
-_Attached = TypeVar("_Attached")
-
-_NUMPY_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
-_UNSET = object()
-# The body that an op has until its first call, which keeps the import fast.
-_FIRST_CALL = eval("lambda *args, **kwargs: build()(*args, **kwargs)").__code__
+_Function = TypeVar("_Function", bound=Function)
 
 
 def op(
@@ -33,7 +39,7 @@ def op(
     symbolic: bool = True,
     differentiable: bool = True,
     layout: Layout | None = None,
-) -> Callable[[Callable[..., Any]], Public]:
+) -> Callable[[Function], Function]:
     """Declare a pure JAX function as an op on tensors. Its annotations give each argument's role.
 
     Args:
@@ -43,130 +49,149 @@ def op(
         inplace: also make the method whose name ends in an underscore.
         widen: compute 16-bit floats in float32 and round the results once.
         autocast: the precision to run at inside an autocast region.
-        check: raises errors that depend on values. It gets the arguments that it names.
+        check: raises errors that depend on values. It gets the arguments that it names, which may
+            include `result`.
         symbolic: False if the function compares a size with `==` to choose what it computes.
         differentiable: False if its floating results never require grad.
         layout: the rule for its results' strides. Without one they are contiguous.
     """
 
-    def declare(source: Callable[..., Any]) -> Public:
+    def declare(source: Function) -> Function:
         name = source.__name__.strip("_")
-        declared = Op(name, source, dtypes, widen, autocast, symbolic, differentiable, layout)
-        scope = {"op": declared, "call": call, "check": check, "unset": _UNSET}
-        scope["build"] = lambda: _build(declared, scope)
-        declared.public = functools.update_wrapper(types.FunctionType(_FIRST_CALL, scope), source)
-        return _attach(signed_like(declared.public, source, out=True), name, method, inplace)
+        declared = Op(
+            name, source, dtypes, widen, autocast, check, symbolic, differentiable, layout
+        )
+        OPS[f"{source.__module__}.{source.__name__}"] = declared
+        declared.function = _function_of(declared)
+        return _declare_methods(declared.function, name, method, inplace)
 
     return declare
-
-
-def declaration_of(function: Public) -> Op:
-    """Return the Op behind a function that `op` has made."""
-    return function.__globals__["op"]
 
 
 def composite(
     *, method: bool = False, inplace: bool = False, out: bool = False
-) -> Callable[[Public], Public]:
+) -> Callable[[Function], Function]:
     """Give a function of tensors the same forms as an op. `out` adds the `out=` argument."""
 
-    def declare(function: Public) -> Public:
-        @functools.wraps(function)
-        def public(*args: Any, **kwargs: Any) -> Any:
-            if not kwargs:
-                return function(*args)
-            target = kwargs.pop("out", None) if out else None
-            for numpy_name, ours in renamed:
-                if numpy_name in kwargs:
-                    kwargs[ours] = kwargs.pop(numpy_name)
-            result = function(*args, **kwargs)
-            if target is None:
-                return result
-            return Tensor._deliver(result, target)  # type: ignore[attr-defined]
+    def declare(function: Function) -> Function:
+        _declare_methods(function, function.__name__, method, inplace)
+        if not out:
+            return function
 
-        signed_like(public, function, out=out)
-        code = inspect.unwrap(function).__code__
-        names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-        renamed = [pair for pair in _NUMPY_KEYWORDS.items() if pair[1] in names]
-        return _attach(public if out or renamed else function, function.__name__, method, inplace)
+        @functools.wraps(function)
+        def with_out(*args: Any, out: Any = None, **kwargs: Any) -> Any:
+            result = function(*args, **kwargs)
+            return result if out is None else deliver(result, out)
+
+        return signed_like(with_out, function, out=True)
 
     return declare
 
 
-def alias(function: Public, name: str) -> Public:
+def method(function: _Function, name: str | None = None) -> _Function:
+    """Make a function of tensors a method of Tensor, by default under its own name."""
+    _declare(name or function.__name__, Method(function, "method"))
+    return function
+
+
+def attribute(getter: _Function, writable: bool = False) -> _Function:
+    """Make a function that returns a view a property of Tensor. Assigning copies into the view."""
+    register_method(
+        getter.__name__, Method(getter, "writable_property" if writable else "property")
+    )
+    if not hasattr(OpMethods, getter.__name__):
+        setattr(OpMethods, getter.__name__, property(getter))
+    return getter
+
+
+def alias(function: _Function, name: str) -> _Function:
     """Give a function's methods a second name, and return the function."""
     for suffix in ("", "_"):
-        if found := vars(Tensor).get(function.__name__ + suffix):
-            setattr(Tensor, name + suffix, found)
+        if found := METHODS.get(function.__name__ + suffix):
+            _declare(name + suffix, found)
     return function
 
 
-def method(function: _Attached) -> _Attached:
-    """Attach a function to Tensor, under its own name."""
-    setattr(Tensor, function.__name__, function)  # type: ignore[attr-defined]
-    return function
+def in_place(function: Function) -> Function:
+    """Return the form of a function that writes its result into its first argument."""
+
+    @functools.wraps(function)
+    def overwrite(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        return update(input, lambda: function(input, *args, **kwargs))
+
+    name = function.__name__.strip("_")
+    overwrite.__name__ = overwrite.__qualname__ = f"{name}_"
+    overwrite.__doc__ = f"Apply `{name}` in place, and return the tensor."
+    return signed_like(overwrite, function, in_place=True)
 
 
-def attribute(getter: Callable[[Tensor], Any]) -> property:
-    """Attach a read-only property to Tensor, under its getter's name."""
-    made = property(getter)
-    setattr(Tensor, getter.__name__, made)
-    return made
-
-
-def _attach(function: Public, name: str, method: bool, inplace: bool) -> Public:
-    def in_place(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        return self._update(function(self, *args, **kwargs))
-
+def _declare_methods(function: Function, name: str, method: bool, inplace: bool) -> Function:
     if method:
-        setattr(Tensor, name, function)
+        _declare(name, Method(function, "method"))
     if inplace:
-        in_place.__name__, in_place.__qualname__ = f"{name}_", f"Tensor.{name}_"
-        in_place.__doc__ = f"Apply `{name}` in place, and return this tensor."
-        in_place.__wrapped__ = function  # type: ignore[attr-defined]
-        setattr(Tensor, f"{name}_", signed_like(in_place, function, in_place=True))
+        _declare(f"{name}_", Method(function, "in_place"))
     return function
 
 
-def _build(declared: Op, scope: dict[str, Any]) -> Public:
-    """Give an op's public function a body with its real signature, which Python binds quickly."""
-    header, operands, statics, typed, lines = [], [], [], [], []
-    names = [parameter.declared.name for parameter in declared.parameters]
-    required = [
-        p.declared.name for p in declared.parameters if p.declared.default is p.declared.empty
-    ]
+def _declare(name: str, member: Method) -> None:
+    """Register a method. Until `tools/generate.py` has written it out, it is attached here."""
+    register_method(name, member)
+    if not hasattr(OpMethods, name):
+        function = in_place(member.function) if member.form == "in_place" else member.function
+        setattr(OpMethods, name, overridable(function))
+
+
+def call_source(declared: Op, reference: str, values: dict[str, str]) -> tuple[str, str | None]:
+    """Return the expressions that call an op and then, given its `result`, check the call.
+
+    `reference` is an expression for the Op, and `values` has one for each of its parameters.
+    """
+    operands, statics, kinds = [], [], []
     for parameter, role, is_list, _ in declared.parameters:
-        name = parameter.name
-        if parameter.kind is parameter.KEYWORD_ONLY and "*" not in header:
-            header.append("*")
-        if name in required and not (name == "dim" == required[-1]):
-            header.append(name)
-        else:
-            scope[f"default_{name}"] = _UNSET if name in required else parameter.default
-            header.append(f"{name}=default_{name}")
+        value = values[parameter.name]
         if role is not Role.STATIC:
-            operands.append(f"*{name}" if is_list else name)
+            operands.append(f"*{value}" if is_list else value)
         if role is Role.STATIC or is_list:
-            statics.append(f"len({name})" if is_list else name)
-        if role is Role.STATIC and parameter.annotation is complex:
-            typed.append(f"{name}.__class__")  # 1, 1.0 and True are equal, but promote differently.
-    header += ["out=None"] if "*" in header else ["*", "out=None"]
-    for numpy_name, name in _NUMPY_KEYWORDS.items():
-        if name in names and numpy_name not in names:
-            header.append(f"{numpy_name}=unset")
-            lines.append(f"if {numpy_name} is not unset: {name} = {numpy_name}")
-    if required[-1:] == ["dim"]:
-        lines.append("if dim is unset: raise TypeError(f\"{op.name}() needs the argument 'dim'\")")
-    groups = ["".join(f"{each}, " for each in group) for group in (operands, statics + typed)]
-    lines.append(f"result = call(op, ({groups[0]}), ({groups[1]}))")
-    if scope["check"]:
-        lines.append(f"check({', '.join(inspect.signature(scope['check']).parameters)})")
-    scope["Tensor"] = Tensor
-    lines.append("return result if out is None else Tensor._deliver(result, out)")
-    text = f"def built({', '.join(header)}):\n" + "".join(f" {line}\n" for line in lines)
-    exec(compile(text, f"<jtorch.{declared.name}>", "exec"), scope)
-    # While tensor subclasses are in use, an op's own body is kept in a second function.
-    public, built = vars(declared.public).get("_body", declared.public), scope["built"]
-    public.__defaults__, public.__kwdefaults__ = built.__defaults__, built.__kwdefaults__
-    public.__code__ = built.__code__.replace(co_name=declared.name)
-    return built
+            statics.append(f"len({value})" if is_list else value)
+        # 1, 1.0 and True are equal keys, but they promote differently, and only one is a `dim`.
+        if role is Role.STATIC and (parameter.annotation is complex or parameter.name == "dim"):
+            kinds.append(f"{value}.__class__")
+    tuples = [
+        f"({', '.join(each)}{',' * (len(each) == 1)})" for each in (operands, statics + kinds)
+    ]
+    called = f"call({reference}, {', '.join(tuples)})"
+    if declared.check is None:
+        return called, None
+    code = inspect.unwrap(declared.check).__code__
+    checked = [values.get(name, name) for name in code.co_varnames[: code.co_argcount]]
+    return called, f"{reference}.check({', '.join(checked)})"
+
+
+def _function_of(declared: Op) -> Function:
+    """Return an op's function of tensors. It has the op's own signature, which binds quickly."""
+    parameters = [each.declared for each in declared.parameters]
+    positional = [each for each in parameters if each.kind is not each.KEYWORD_ONLY]
+    keywords = parameters[len(positional) :]
+    names = [*(each.name for each in positional), "*", *(each.name for each in keywords), "out"]
+    called, check = call_source(declared, "op", {each.name: each.name for each in parameters})
+    lines = [f"result = {called}", check, "return result if out is None else deliver(result, out)"]
+    text = f"def op({', '.join(names)}):\n" + "".join(f"    {line}\n" for line in lines if line)
+    function = types.FunctionType(
+        _compiled(text).replace(co_name=declared.name),
+        {"__name__": __name__, "op": declared, "call": call, "deliver": deliver},
+        argdefs=tuple(each.default for each in positional if each.default is not each.empty),
+    )
+    given = {each.name: each.default for each in keywords if each.default is not each.empty}
+    function.__kwdefaults__ = {**given, "out": None}
+    functools.update_wrapper(function, declared.source)
+    function.op = declared  # type: ignore[attr-defined]
+    return signed_like(function, declared.source, out=True)
+
+
+@functools.cache
+def _compiled(text: str) -> types.CodeType:
+    """Return the code of a function, with its lines on record for tracebacks and debuggers."""
+    name = f"<jtorch op {_compiled.cache_info().currsize}>"
+    linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
+    module = compile(text, name, "exec")
+    return next(each for each in module.co_consts if isinstance(each, types.CodeType))

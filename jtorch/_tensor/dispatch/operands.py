@@ -1,6 +1,7 @@
 """What an op's annotations and its `dtypes=` rule mean."""
 
 import enum
+import functools
 import inspect
 import types
 import typing
@@ -47,11 +48,11 @@ class Parameter(NamedTuple):
 
 def parameters_of(function: Callable[..., Any]) -> list[Parameter]:
     """Return the parameters of an op's function, with the roles that their annotations give."""
-    hints = typing.get_type_hints(function, include_extras=True)
-    declared = inspect.signature(function).parameters
-    return [Parameter(each, *_classify(hints[name])) for name, each in declared.items()]
+    declared = inspect.signature(function, eval_str=True).parameters.values()
+    return [Parameter(each, *_classify(each.annotation)) for each in declared]
 
 
+@functools.cache
 def _classify(hint: Any) -> tuple[Role, bool, bool]:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if hint is Array:

@@ -12,13 +12,13 @@ from typing import Annotated, Any, TypeVar
 from jax import Array
 
 from jtorch._core.dtypes import dtype
+from jtorch._tensor.base import TensorBase
 from jtorch._tensor.dispatch.operands import Role
-from jtorch._tensor.tensor import Tensor
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-class _Deferred(Signature):
+class DeferredSignature(Signature):
     """A signature that is worked out when it is first looked at, which keeps the import fast."""
 
     def __init__(self, make: Callable[[], Signature]) -> None:
@@ -55,6 +55,7 @@ def signed_like(
     """
 
     def make() -> Signature:
+        tensor = TensorBase._plain_class
         found = model if isinstance(model, Signature) else inspect.signature(model)
         parameters = dict(found.parameters)
         if keywords_of is not None:
@@ -62,18 +63,18 @@ def signed_like(
             for name, each in inspect.signature(keywords_of).parameters.items():
                 if each.kind is each.KEYWORD_ONLY:
                     parameters.setdefault(name, each)
-        result = Tensor if in_place else _for_users(found.return_annotation)
+        result = tensor if in_place else _for_users(found.return_annotation)
         if in_place:
             parameters.pop("out", None)
         elif out:
-            kind = Tensor | None if result is Tensor else Any
+            kind = tensor | None if result is tensor else Any
             parameters["out"] = Parameter(
                 "out", Parameter.KEYWORD_ONLY, default=None, annotation=kind
             )
         ordered = sorted(parameters.values(), key=operator.attrgetter("kind"))
         return Signature([*map(_parameter_for_users, ordered)], return_annotation=result)
 
-    function.__signature__ = _Deferred(make)  # type: ignore[attr-defined]
+    function.__signature__ = DeferredSignature(make)  # type: ignore[attr-defined]
     return function
 
 
@@ -85,10 +86,11 @@ def _parameter_for_users(parameter: Parameter) -> Parameter:
 
 def _for_users(hint: Any) -> Any:
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
-    if hint is Array:
-        return Tensor
+    tensor = TensorBase._plain_class
+    if hint is Array or hint is TensorBase:
+        return tensor
     if origin is Annotated:
-        return Tensor | complex if arguments[1] in (Role.OPERAND, Role.SCALAR) else Tensor
+        return tensor | complex if arguments[1] in (Role.OPERAND, Role.SCALAR) else tensor
     if origin in (typing.Union, types.UnionType):
         return functools.reduce(operator.or_, map(_for_users, arguments))
     if origin in (tuple, list, Sequence):

@@ -1,11 +1,8 @@
 """Turns an op's function and the types of a call's arguments into a kernel."""
 
 import dis
-import functools
-import itertools
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -14,71 +11,40 @@ from jax import lax
 from jtorch._core import dtypes, promotion
 from jtorch._core.devices import device
 from jtorch._core.dtypes import dtype
+from jtorch._core.errors import is_interruption
 from jtorch._core.settings import local, process
 from jtorch._core.size import broadcast_shape
-from jtorch._engine.kernel import Definition, Kernel
-from jtorch._engine.value import Spec, Table
+from jtorch._engine.kernel import Definition, TracedKernel
+from jtorch._engine.tables import InternTable
+from jtorch._engine.value import Spec
 from jtorch._tensor.dispatch import operands
-from jtorch._tensor.dispatch.layout_rules import Layout
-from jtorch._tensor.dispatch.operands import PROMOTED, Dtypes, Parameter, Role
+from jtorch._tensor.dispatch.operands import PROMOTED, Role
+from jtorch._tensor.dispatch.registry import Autocast, Op
 
-Autocast = Literal["lower", "float32", "cuda_lower", "cuda_float32", "cpu_float32"] | None
-# What a call passed for a parameter that is not static: a tensor's Spec, a number's type or None.
-Passed = Any
+# What a call passed for a parameter that is not static.
+Passed = Spec | None
 
-_MAX_VARIANTS = 2048
 _WEAK_ZERO = {"i": 0, "u": 0, "f": 0.0, "V": 0.0, "c": 0j}
 
-_variants = Table(_MAX_VARIANTS)
+_variants: InternTable["Variant"] = InternTable(2048)
 
 
-@dataclass(eq=False)
-class Op:
-    """An op's function and its declaration."""
-
-    name: str
-    source: Callable[..., Any]
-    dtypes: Dtypes
-    widen: bool
-    autocast: Autocast
-    symbolic: bool
-    differentiable: bool
-    layout: Layout | None
-    public: Any = field(init=False)
-
-    @functools.cached_property
-    def parameters(self) -> list[Parameter]:
-        return operands.parameters_of(self.source)
-
-    def arguments(self, flat: Sequence[Any], statics: Sequence[Any]) -> dict[str, Any]:
-        """Regroup a call's operands and static values by parameter."""
-        remaining, fixed = iter(flat), iter(statics)
-        grouped = {}
-        for declared, role, is_list, _ in self.parameters:
-            if is_list:
-                grouped[declared.name] = list(itertools.islice(remaining, next(fixed)))
-            else:
-                grouped[declared.name] = next(fixed if role is Role.STATIC else remaining)
-        return grouped
-
-    def variant(self, passed: Sequence[Passed], statics: tuple[Any, ...]) -> "Variant":
-        """Return the variant that serves a call."""
-        kinds = [each.family if each.__class__ is Spec else each for each in passed]
-        key = (self, statics, local.autocast, process.settings, *kinds)
-        return _variants.get(key) or _variants.add(key, Variant(self, passed, statics))
+def variant_of(op: Op, passed: Sequence[Passed], statics: tuple[Any, ...]) -> "Variant":
+    """Return the variant of an op that serves a call."""
+    families = [each and each.family for each in passed]
+    key = (op, statics, local.autocast, process.settings, *families)
+    return _variants.get(key) or _variants.add(key, Variant(op, passed, statics))
 
 
 class Variant(Definition):
     """An op with its static arguments, dtypes, ranks and device chosen."""
-
-    structure: Any  # The result's pytree structure, or None if it is one array.
 
     def __init__(self, op: Op, passed: Sequence[Passed], statics: tuple[Any, ...]) -> None:
         self.op, self.statics = op, statics
         self.absent = [each is None for each in passed]
         self.roles = _check_roles(op, passed, statics)
         given = list(zip(self.roles, (each for each in passed if each is not None)))
-        tensors = [(role, each) for role, each in given if isinstance(each, Spec)]
+        tensors = [(role, each) for role, each in given if each.number is None]
         where = operands.common_device(op.name, tensors)
         self.moves = any(spec.device is not where for _, spec in tensors)
         self.dtype = self._choose_dtype([each for role, each in given if role in PROMOTED], where)
@@ -86,7 +52,7 @@ class Variant(Definition):
         self.widens = op.widen and narrow
         super().__init__(op.name, self._compute, where, op.symbolic)
 
-    def _choose_dtype(self, promoted: list[Passed], where: device) -> dtype | None:
+    def _choose_dtype(self, promoted: list[Spec], where: device) -> dtype | None:
         if not promoted:
             return None
         asked = self.op.arguments(self.absent, self.statics).get("dtype")
@@ -94,11 +60,11 @@ class Variant(Definition):
             return self.op.dtypes.resolve(self.op.name, [(0, dtypes.as_dtype(asked))])
         tiers = []
         for each in promoted:
-            if isinstance(each, Spec):
+            if each.number is None:
                 tier = promotion.DIMENSIONED if each.shape else promotion.ZERO_DIM
                 tiers.append((tier, _autocast(self.op.autocast, each.dtype, where)))
             else:
-                tiers.append((promotion.NUMBER, promotion.number_dtype(each)))
+                tiers.append((promotion.NUMBER, promotion.number_dtype(each.number)))
         return self.op.dtypes.resolve(self.op.name, tiers)
 
     def _compute(self, *arrays: Any) -> list[Any]:
@@ -121,24 +87,26 @@ class Variant(Definition):
             return array
         return convert(array, dtypes.float32 if self.widens else self.dtype)
 
-    def checked_kernel(self, inputs: Sequence[Passed]) -> Kernel:
+    def checked_kernel(self, inputs: Sequence[Spec]) -> TracedKernel:
         """Return a kernel, or raise an error in PyTorch's terms with no trace of JAX."""
         try:
             return self.kernel(inputs)
         except Exception as error:
+            if is_interruption(error):
+                raise
             failure = error if _raised_by_op(error) else self._translate(error, inputs)
         vars(failure).pop("__notes__", None)
         failure.__context__ = None
         raise failure.with_traceback(None) from None
 
-    def _translate(self, error: Exception, inputs: Sequence[Passed]) -> Exception:
-        specs = [each for each in inputs if isinstance(each, Spec)]
+    def _translate(self, error: Exception, inputs: Sequence[Spec]) -> Exception:
+        specs = [each for each in inputs if each.number is None]
         if "broadcast" in str(error):
             try:
                 broadcast_shape(*(spec.shape for spec in specs))
             except RuntimeError as mismatch:
                 return mismatch
-        listed = ", ".join(f"{spec.dtype.name}{list(spec.shape)}" for spec in specs)
+        listed = ", ".join(map(repr, specs))
         return RuntimeError(f"{self.op.name}: invalid arguments ({listed}): {error}")
 
 
@@ -167,11 +135,11 @@ def _check_roles(op: Op, passed: Sequence[Passed], statics: Sequence[Any]) -> li
             if each is None and is_optional:
                 continue
             if role is Role.SCALAR:
-                fits = each is not None and getattr(each, "numel", 1) == 1
+                fits = each is not None and each.numel == 1
             else:
-                fits = isinstance(each, Spec) or (role is Role.OPERAND and each is not None)
+                fits = each is not None and (each.number is None or role is Role.OPERAND)
             if not fits:
-                found = getattr(each, "__name__", "Tensor" if each else "None")
+                found = "None" if each is None else repr(each) if each.number else "Tensor"
                 raise TypeError(
                     f"{op.name}(): argument '{declared.name}' {role.value}, not {found}"
                 )

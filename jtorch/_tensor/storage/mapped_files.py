@@ -6,6 +6,7 @@ import os
 import sys
 import tempfile
 import weakref
+from collections.abc import Iterator
 from multiprocessing import util
 from typing import Any
 
@@ -89,3 +90,18 @@ def nameless_file() -> int:
         return os.memfd_create("jtorch")  # Not held to the size of /dev/shm.
     with tempfile.TemporaryFile() as file:
         return os.dup(file.fileno())
+
+
+@contextlib.contextmanager
+def locked(file: SharedFile | None) -> Iterator[None]:
+    """Hold a file's lock against other processes, if there is a file and the system has locks."""
+    if file is None or not hasattr(os, "lockf"):
+        yield
+        return
+    import fcntl
+
+    try:
+        fcntl.lockf(file.descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        fcntl.lockf(file.descriptor, fcntl.LOCK_UN)

@@ -7,9 +7,8 @@ import numpy as np
 
 from jtorch._core import dtypes
 from jtorch._core.settings import get_default_dtype
-from jtorch._tensor.dispatch.declaration import method
+from jtorch._tensor.base import Tensor, from_storage
 from jtorch._tensor.storage.untyped import UntypedStorage
-from jtorch._tensor.tensor import Tensor
 
 # What a typed storage leaves to the untyped one.
 _FORWARDED = ("data_ptr", "device", "is_cuda", "is_pinned", "is_shared", "nbytes", "resizable")
@@ -104,15 +103,4 @@ class TypedStorage:
         return f"[{title} of size {len(self)}]"
 
     def _flat(self) -> Tensor:
-        return Tensor._from_storage(self._untyped_storage, self.dtype, (len(self),))
-
-
-@method
-def storage(self: Tensor) -> TypedStorage:
-    """Return the memory that this tensor shares with its views, as elements of its dtype."""
-    return TypedStorage(dtype=self.dtype, wrap_storage=self._storage)
-
-
-@method
-def _typed_storage(self: Tensor) -> TypedStorage:
-    return storage(self)
+        return from_storage(self._untyped_storage, self.dtype, (len(self),))

@@ -1,4 +1,4 @@
-"""The mutable cell that a tensor and its views share."""
+"""The public face of a storage: a tensor's memory as bytes."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,46 +7,49 @@ import numpy as np
 
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, META, device
-from jtorch._engine import queue
+from jtorch._engine.engine import engine
 from jtorch._engine.platform import jax_devices
-from jtorch._engine.value import Spec, Value, is_private, make_private, spec_of
-from jtorch._engine.xla_backend.program import upload
+from jtorch._engine.value import Value, spec_of
 from jtorch._tensor.storage import mapped_files
+from jtorch._tensor.storage.cell import Cell, Exported, exported_lock, value_from_host
 
 
-class UntypedStorage:
-    """The memory behind a tensor.
-
-    It holds an immutable value, which a write replaces. While NumPy or C code can see the memory,
-    it holds that array instead, and `_value` is a placeholder that matches no tensor.
-    """
+class UntypedStorage(Cell):
+    """The memory that a tensor shares with its views."""
 
     __module__ = "jtorch.storage"
-    __slots__ = ("__dict__", "__weakref__", "_value")
-    _value: Value
+    __slots__ = ()
 
-    _shared: Any = None
-    _addressed = False  # Whether `data_ptr` has been called since the last write.
     _pinned = False
-    _version = 0
-    _file: mapped_files.SharedFile | None = None  # Through it, other processes map `_shared`.
 
     def __init__(self, size: Any = 0, *, device: Any = None) -> None:
         data = np.zeros(size, np.uint8) if isinstance(size, int) else np.array(size, np.uint8)
-        self._value = value_from_host(data, jax_devices.resolve(device))
+        self._value, self._version = value_from_host(data, jax_devices.resolve(device)), 0
+
+    @staticmethod
+    def _holding(value: Value) -> "UntypedStorage":
+        """Return a new storage that holds `value`."""
+        storage = object.__new__(UntypedStorage)
+        storage._value, storage._version = value, 0
+        return storage
+
+    @staticmethod
+    def _sharing(memory: np.ndarray) -> "UntypedStorage":
+        """Return a new storage on a contiguous array that others may read and write."""
+        return UntypedStorage._holding(Exported(memory))
 
     @staticmethod
     def from_host(array: np.ndarray, device: Any = CPU) -> "UntypedStorage":
         """Return a storage that takes over a NumPy array, which must not change afterwards."""
         value = value_from_host(array, jax_devices.resolve(device))
         if value.spec.device.type == "cuda":
-            value.host, value.array = None, upload(array, value.spec.device)
-        return storage_of(value)
+            value.host, value.array = None, jax_devices.upload(array, value.spec.device)
+        return UntypedStorage._holding(value)
 
     @staticmethod
     def on_meta(nbytes: int) -> "UntypedStorage":
         """Return a storage with a size and no data."""
-        return storage_of(Value(spec_of((nbytes,), dtypes.uint8, META)))
+        return UntypedStorage._holding(Value(spec_of((nbytes,), dtypes.uint8, META)))
 
     @staticmethod
     def from_file(filename: Any, shared: bool = False, nbytes: int = 0) -> "UntypedStorage":
@@ -101,24 +104,23 @@ class UntypedStorage:
 
     def share_memory_(self) -> "UntypedStorage":
         """Move to memory that stays shared when `multiprocessing` sends it to another process."""
-        with queue.lock:  # Each queue of `multiprocessing` does this on a thread of its own.
+        with exported_lock:  # Each queue of `multiprocessing` does this on a thread of its own.
             if self.device is CPU and self._file is None and self.nbytes():
                 self._map(mapped_files.SharedFile.holding(self._bytes()), self.nbytes())
         return self
 
     def resizable(self) -> bool:
         """Return whether `resize_` can change the size: not while others can see the memory."""
-        return self._shared is None or self._reclaim()
+        return self._reclaim(even_if_addressed=True)
 
     def resize_(self, size: int) -> "UntypedStorage":
         """Hold `size` bytes, keeping the first ones."""
         if size != self.nbytes():
-            if not self.resizable():
-                raise RuntimeError("Trying to resize storage that is not resizable")
+            self._require_resizable()
             resized = np.zeros(size, np.uint8)
             if self.device is not META:
                 resized[: self.nbytes()] = self._bytes()[:size]
-            self._value = value_from_host(resized, self.device)
+            self._replace(value_from_host(resized, self.device))
         return self
 
     def copy_(self, source: Any, non_blocking: bool = False) -> "UntypedStorage":
@@ -140,7 +142,7 @@ class UntypedStorage:
             return self
         if where is META:
             return UntypedStorage.on_meta(self.nbytes())
-        return UntypedStorage.from_host(queue.to_host(self._snapshot()), where)
+        return UntypedStorage.from_host(engine.to_host(self._snapshot()), where)
 
     def cpu(self) -> "UntypedStorage":
         """Return this storage if it is on the CPU, or else a copy there."""
@@ -152,36 +154,36 @@ class UntypedStorage:
 
     def clone(self) -> "UntypedStorage":
         """Return a copy."""
-        return storage_of(self._snapshot())
+        return UntypedStorage._holding(self._snapshot())
 
     def data_ptr(self) -> int:
         """Return the address of the memory. It stays valid until the next write."""
         if self.device is META or not self.nbytes():
             return 0
         if self.device is CPU:
-            self._addressed = True
-            return int(self._share().ctypes.data)
+            return int(self._export(is_addressed=True).ctypes.data)
         if getattr(self, "_addressed_value", None) is not self._value:
             # A clone holds the same value as its source, yet must have an address of its own.
-            own = Value(self._value.spec, np.array(queue.to_host(self._value)))
-            self._value = self._addressed_value = own
-        return int(queue.to_array(self._value).unsafe_buffer_pointer())
+            own = Value(self._value.spec, np.array(engine.to_host(self._value)))
+            self._addressed_value = own
+            self._swap(self._value, own, 0)
+        return int(engine.to_array(self._value).unsafe_buffer_pointer())
 
     def __getitem__(self, index: int | slice) -> Any:
         """Return one byte, or a storage with a copy of some. A mapped file is not read yet."""
         found = self._bytes()[index]
         if not isinstance(index, slice):
             return int(found)
-        found = np.ascontiguousarray(found) if self._shared is None else found.copy()
+        found = found.copy() if isinstance(self._value, Exported) else np.ascontiguousarray(found)
         return UntypedStorage.from_host(found, self.device)
 
     def __setitem__(self, index: int | slice, value: Any) -> None:
         if self.device is CPU:
-            self._share().reshape(-1).view(np.uint8)[index] = value
+            self._export().reshape(-1).view(np.uint8)[index] = value
         else:
             changed = self._bytes().copy()
             changed[index] = value
-            self._value = value_from_host(changed, self.device)
+            self._replace(value_from_host(changed, self.device))
 
     def __iter__(self) -> Iterator[int]:
         return iter(self.tolist())
@@ -199,60 +201,15 @@ class UntypedStorage:
     def __repr__(self) -> str:
         return f"[torch.storage.UntypedStorage(device={self.device}) of size {self.nbytes()}]"
 
-    def _host(self) -> np.ndarray:
-        """Return the contents as a flat NumPy array, which must not be written to."""
-        array = queue.to_host(self._value) if self._shared is None else self._shared
-        return np.ascontiguousarray(array).reshape(-1)
+    def _require_resizable(self) -> None:
+        if not self.resizable():
+            raise RuntimeError("Trying to resize storage that is not resizable")
 
     def _bytes(self) -> np.ndarray:
         return self._host().view(np.uint8)
 
     def _map(self, file: mapped_files.SharedFile, nbytes: int) -> "UntypedStorage":
         """Make the first bytes of a file the contents."""
-        self._share_with(mapped_files.map_file(file, nbytes))
+        self._export_as(mapped_files.map_file(file, nbytes))
         self._file = file
         return self
-
-    def _assign(self, other: "UntypedStorage") -> None:
-        """Take on the contents of another storage."""
-        self._value, self._shared = other._snapshot(), None
-
-    def _snapshot(self) -> Value:
-        """Return the contents as a value."""
-        if self._shared is None or self._reclaim():
-            return self._value
-        return value_from_host(self._shared.copy(), self.device)
-
-    def _share(self) -> np.ndarray:
-        """Keep the contents in an array that others may read and write, and return it."""
-        if self._shared is None:
-            # If the tape or a clone holds the old value, its array is no longer private.
-            self._value = Value(self._value.spec, queue.to_host(self._value))
-            make_private(self._value)
-            self._share_with(self._value.host)
-        return self._shared
-
-    def _share_with(self, array: np.ndarray) -> None:
-        """Make a contiguous array the contents."""
-        dtype = dtypes.from_numpy_dtype(array.dtype)
-        self._shared, self._value = array, Value(Spec(array.shape, dtype, CPU))
-
-    def _reclaim(self) -> bool:
-        """Go back to holding a value if nothing else can see the shared array any more."""
-        if self._addressed or not is_private(self, "_shared"):
-            return False
-        self._value, self._shared = value_from_host(self._shared, CPU), None
-        return True
-
-
-def value_from_host(array: Any, where: device) -> Value:
-    """Return a value that takes over a NumPy array."""
-    spec = spec_of(array.shape, dtypes.from_numpy_dtype(array.dtype), where)
-    return Value(spec, None if where is META else array)
-
-
-def storage_of(value: Value) -> UntypedStorage:
-    """Return a new storage that holds `value`."""
-    storage = object.__new__(UntypedStorage)
-    storage._value = value
-    return storage

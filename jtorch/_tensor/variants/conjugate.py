@@ -1,104 +1,91 @@
-"""A view of a complex tensor's conjugates.
+"""The storage behind a conjugate view, which shows the conjugates of another storage's elements.
 
-It is an ordinary view of a stand-in, whose storage and history follow those of the original in both
-directions. So no other view, and no op, needs to know of conjugation.
+Its views are ordinary ones, so no op and no other view needs to know of conjugation.
 """
 
-from typing import Any
+import functools
+from collections.abc import Hashable
 
 import numpy as np
-from jax import Array, lax
+from jax import lax
 
-from jtorch._core import geometry
-from jtorch._core.settings import local
-from jtorch._engine import queue
-from jtorch._engine.value import Value
-from jtorch._tensor.autograd.node import Edge
-from jtorch._tensor.dispatch.declaration import op
-from jtorch._tensor.storage.untyped import UntypedStorage, storage_of
-from jtorch._tensor.tensor import Tensor, window, wrap
-from jtorch._tensor.views import view_of
-
-
-@op()
-def _conj(input: Array) -> Array:
-    return lax.conj(input)
+from jtorch._core.devices import device
+from jtorch._core.dtypes import dtype
+from jtorch._core.size import Shape
+from jtorch._engine.engine import engine
+from jtorch._engine.kernel import Definition, Kernel
+from jtorch._engine.value import Spec, Value, spec_of
+from jtorch._tensor.autograd.node import Grads, Mask, Node
+from jtorch._tensor.storage.cell import Cell
+from jtorch._tensor.storage.untyped import UntypedStorage
 
 
-def conjugated(tensor: Tensor) -> Tensor:
-    """Return the conjugates of a complex tensor, in memory of their own."""
-    return _conj(tensor)
+class ConjugateStorage(UntypedStorage):
+    """Reads and writes `source` through a conjugation. It holds no elements of its own."""
 
+    def __init__(self, source: UntypedStorage, dtype: dtype) -> None:
+        self.source, self.dtype = source, dtype
+        spec = self.whole_spec()
+        # No tensor has this spec, so each read comes to `_read`.
+        self._value, self._version = Value(Spec(spec.shape, dtype, spec.device)), 0
 
-def conjugate_view(tensor: Tensor) -> Tensor:
-    """Return the conjugates of a dense complex tensor. Writes to either reach the other."""
-    storage = _Conjugates(view_of(tensor, geometry.identity))
-    return view_of(window(storage, tensor._spec, None, 0, _StandIn), geometry.identity)
+    def whole_spec(self) -> Spec:
+        """Return the spec of all the complex elements."""
+        count = self.source.nbytes() // self.dtype.itemsize
+        return spec_of((count,), self.dtype, self.source.device)
 
+    def _origin(self) -> Cell:
+        return self.source
 
-def is_conjugate_view(tensor: Tensor) -> bool:
-    """Return whether a tensor shows the conjugates of what its memory holds."""
-    storage = tensor._storage
-    if not (isinstance(storage, _Conjugates) and tensor.dtype.is_complex):
-        return False
-    return not is_conjugate_view(storage.source)
+    def _read(
+        self, spec: Spec, strides: Shape | None, offset: int, own: bool, is_owner: bool = False
+    ) -> Value:
+        if spec.dtype is self.dtype:
+            return _conjugated(self.source._read(spec, strides, offset, True))
+        return self.clone()._read(spec, strides, offset, own)  # The real or the imaginary parts.
 
+    def _write(
+        self, value: Value, strides: Shape | None, offset: int, version: int | None = None
+    ) -> None:
+        if value.spec.dtype is not self.dtype:
+            changed = self.clone()
+            changed._write(value, strides, offset)
+            value, strides, offset = changed._read(self.whole_spec(), None, 0, True), None, 0
+        self.source._write(_conjugated(value), strides, offset)
 
-class _Conjugates(UntypedStorage):
-    """The conjugates of the elements of `source`, computed again whenever those have changed."""
+    def _snapshot(self) -> Value:
+        return self._read(self.whole_spec(), None, 0, True)
 
-    def __init__(self, source: Tensor) -> None:
-        self.source = source
-        self._seen: Value | None = None
+    def _host(self) -> np.ndarray:
+        return np.ascontiguousarray(engine.to_host(self._snapshot()))
 
-    @property
-    def _value(self) -> Value:
-        origin = self.source._storage
-        if origin._value is not self._seen or origin._shared is not None:
-            self._held = _conj(wrap(self.source._read()))._read()
-            self._seen = origin._value
-        return self._held
-
-    @_value.setter
-    def _value(self, value: Value) -> None:
-        self._held = value
-
-    @property
-    def _version(self) -> int:
-        return self.source._storage._version
-
-    @_version.setter
-    def _version(self, version: int) -> None:
-        """Every write ends by counting itself, which is when it is passed on."""
-        written = window(storage_of(self._held), self.source._spec, None, 0)
-        self._seen = None
-        self.source._write(_conj(written)._read())
-
-    def _share(self) -> np.ndarray:
+    def _export(self, is_addressed: bool = False) -> np.ndarray:
         """Others get a copy, since no memory holds the conjugates."""
-        self._exported = np.array(queue.to_host(self._value))
-        return self._exported
+        self._copy = np.array(self._host())
+        return self._copy
 
 
-class _StandIn(Tensor):
-    """The base of a conjugate view."""
+def _conjugated(value: Value) -> Value:
+    return engine.record(_kernel(value.spec), [value])[0]
 
-    _storage: _Conjugates
-    _seen: Edge | None = None
-    _own: Edge | None = None
 
-    @property
-    def _edge(self) -> Edge | None:
-        source = self._storage.source
-        if source._history() is not self._seen:
-            was_enabled, local.grad_enabled = local.grad_enabled, True
-            try:
-                self._own, self._seen = _conj(source)._edge, source._edge
-            finally:
-                local.grad_enabled = was_enabled
-        return self._own
+@functools.lru_cache(1024)
+def _kernel(spec: Spec) -> Kernel:
+    kernel = _definition(spec.family, spec.device).kernel([spec])
+    kernel.moves_data = True
+    return kernel
 
-    @_edge.setter
-    def _edge(self, edge: Any) -> None:
-        if edge is not None:
-            self._storage.source._assign(_conj(wrap(self._read(), edge)))
+
+@functools.cache
+def _definition(family: Hashable, where: device) -> Definition:
+    return Definition("conj", lambda array: [lax.conj(array)], where)
+
+
+class ConjugateNode(Node):
+    """A conjugate view."""
+
+    def name(self) -> str:
+        return "ConjBackward0"
+
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
+        return [grads[0].conj_physical()]

@@ -17,24 +17,21 @@ from jtorch._core.settings import local
 from jtorch._core.size import Shape, as_shape
 from jtorch._engine.value import Spec, Value, spec_of
 from jtorch._tensor import Tensor, from_host, views
-from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Node
-from jtorch._tensor.dispatch.call import Redirect
-from jtorch._tensor.storage.untyped import storage_of
-from jtorch._tensor.writes import replace_edge
+from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Grads, Mask, Node
+from jtorch._tensor.dispatch.hook import ordinary
+from jtorch._tensor.storage.untyped import UntypedStorage
+from jtorch._tensor.views import replace_edge
 
 # The sparse form of each op and each view that has one, by name.
 SPARSE_FORMS: dict[str, Callable[..., Any]] = {}
-
-
-class Unsupported(Redirect, NotImplementedError):
-    """Raised by whatever needs a sparse tensor's elements in memory."""
 
 
 class SparseTensor(Tensor):
     """A tensor that is zero except at some coordinates. Repeated ones add up."""
 
     layout = layouts.sparse_coo
-    is_sparse = True
+    is_sparse = _dispatches = True
+    __torch_function__: Any = ordinary
 
     # The parts live in the storage, so that a write through `data` or `detach()` is seen by all.
     _coordinates = property(attrgetter("_storage.coordinates"))  # a column for each entry
@@ -43,18 +40,18 @@ class SparseTensor(Tensor):
 
     def _refuse(self, *args: Any, what: str = "This operation", **kwargs: Any) -> NoReturn:
         message = f"{what} is not implemented for sparse tensors. Call to_dense() first."
-        raise Unsupported(message, self)
+        raise NotImplementedError(message)
 
-    _fetch = _write = untyped_storage = data_ptr = numpy = __setitem__ = _refuse
+    _read_view = _write = untyped_storage = data_ptr = numpy = __setitem__ = _refuse
     _strides = _offset = property(_refuse)
 
-    def _redirect(self, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
+    def _dispatch_op(self, function: Callable[..., Any], arguments: dict[str, Any]) -> Any:
         name = function.__name__.strip("_")
         if name not in SPARSE_FORMS:
             self._refuse(what=name)
         return SPARSE_FORMS[name](function, **arguments)
 
-    def _view(self, rule: Any, arguments: tuple[Any, ...]) -> Any:
+    def _dispatch_view(self, rule: Any, arguments: tuple[Any, ...]) -> Any:
         if rule not in (geometry.permute, geometry.transpose, geometry.unsqueeze):
             self._refuse(what="This view")
         return SPARSE_FORMS[rule.__name__](rule, self, *arguments)
@@ -67,7 +64,7 @@ class SparseTensor(Tensor):
             raise RuntimeError("A sparse tensor cannot take on the data of a dense one.")
         self._spec, self._storage = other._spec, other._storage
 
-    def _assign(self, source: Any, is_result: bool = True) -> Tensor:
+    def _assign(self, source: Any, is_result: bool = True, version: int | None = None) -> Tensor:
         if not source.is_sparse:
             raise RuntimeError("A dense result cannot be written into a sparse tensor.")
         if local.grad_enabled and self.requires_grad and self.is_leaf:
@@ -83,7 +80,7 @@ class SparseTensor(Tensor):
             replace_edge(self, source._edge)
         return self
 
-    def _update(self, result: Tensor) -> Tensor:
+    def _update(self, result: Tensor, version: int | None = None) -> Tensor:
         if result.shape != self.shape or result.dtype.kind != self.dtype.kind:
             raise RuntimeError(
                 f"A result of {result.dtype} and size {list(result.shape)} cannot be written into "
@@ -178,14 +175,14 @@ class SparseTensor(Tensor):
 
     def to(self, *args: Any, memory_format: Any = layouts.preserve_format, **kwargs: Any) -> Tensor:
         """Return this tensor with another device or dtype."""
-        if memory_format is not layouts.preserve_format:
+        if memory_format not in (None, layouts.preserve_format):
             self._refuse(what="A memory format")
         probe = self._entries[:0]
         if probe.to(*args, **kwargs) is probe:
             return self
         return self._mapped(lambda entries: entries.to(*args, **kwargs), linear=True)
 
-    def copy_(self, src: Tensor, non_blocking: bool = False) -> Tensor:
+    def copy_(self, src: Any, non_blocking: bool = False) -> Tensor:
         """Take on the contents and the size of another sparse tensor."""
         if not getattr(src, "is_sparse", False):
             raise RuntimeError("copy_() between dense and sparse Tensors is not implemented!")
@@ -225,8 +222,8 @@ def assemble(coordinates: Tensor, entries: Tensor, size: Any, coalesced: bool) -
     """Return the sparse tensor with these parts, which are known to fit together."""
     made = object.__new__(SparseTensor)
     made._spec = spec_of(as_shape(size), entries.dtype, entries.device)
-    made._storage = storage_of(Value(Spec((0,), entries.dtype, entries.device)))
-    made._whole = made._edge = made._grad = made._base = None
+    made._storage = UntypedStorage._holding(Value(Spec((0,), entries.dtype, entries.device)))
+    made._whole_spec = made._edge = made._grad = made._base = None
     coalesced = coalesced or entries.shape[0] < 2
     parts = {
         "coordinates": coordinates.clone(),
@@ -290,7 +287,7 @@ class AssembleNode(Node):
     def name(self) -> str:
         return "SparseCooTensorBackward0"
 
-    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
         return [sampled(grads[0], self.coordinates)]
 
 
@@ -304,7 +301,7 @@ class ValuesNode(Node):
     def name(self) -> str:
         return "ValuesBackward0"
 
-    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
         return [assemble(self.coordinates, grads[0], self.shape, True)]
 
 
@@ -326,7 +323,7 @@ class RowsNode(Node):
     def name(self) -> str:
         return "EmbeddingBackward0"
 
-    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
         rows, (entries,) = self.rows, grads
         if self.skipped is not None:
             kept = np.flatnonzero(rows._host() != self.skipped)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jtorch._tensor import Tensor
-from jtorch._tensor.autograd.node import Node
+from jtorch._tensor.autograd.node import Grads, Mask, Node
 
 Gradients = tuple[Tensor | None, ...]
 Hooks = list[Callable[..., Any]]
@@ -111,7 +111,7 @@ class _Tap(Node):
     def name(self) -> str:
         return "BackwardHookFunctionBackward"
 
-    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Sequence[Any]:
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
         results = list(zip(self.rewrite(tuple(grads)), self.outputs))
         for grad, spec in results:
             if grad is not None and spec is not None and grad._spec is not spec:

@@ -15,7 +15,7 @@ import jax.numpy as jnp
 from jax import Array
 
 import jtorch
-from jtorch._tensor import Exact, Scalar, Tensor, op
+from jtorch._tensor import Exact, Scalar, Tensor, op, overwrite
 
 __all__ = ["clip_grad_norm_", "clip_grad_value_", "clip_grads_with_norm_", "get_total_norm"]
 
@@ -84,7 +84,7 @@ def _grads_of(parameters: Tensor | Iterable[Tensor]) -> list[Tensor]:
 
 def _overwrite(grads: list[Tensor], results: list[Tensor]) -> None:
     for grad, result in zip(grads, results):
-        grad._write(result._read())
+        overwrite(grad, result)
 
 
 def get_total_norm(

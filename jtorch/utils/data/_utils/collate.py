@@ -69,7 +69,8 @@ def collate_tensor_fn(batch: Sequence[Any], *, collate_fn_map: CollateFnMap | No
     return _stack(
         [
             value.host
-            if (value := sample._storage._value).spec is sample._whole and value.host is not None
+            if (value := sample._storage._value).spec is sample._whole_spec
+            and value.host is not None
             else sample._host()
             for sample in batch
         ]

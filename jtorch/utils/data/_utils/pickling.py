@@ -14,7 +14,7 @@ import numpy as np
 
 from jtorch._core import geometry
 from jtorch._core.devices import META
-from jtorch._tensor import Tensor, UntypedStorage, from_host
+from jtorch._tensor import Tensor, UntypedStorage, from_host, from_storage
 from jtorch.utils.data._utils.shared_memory import SHARED_BYTES
 
 # To keep a tensor's strides, its gaps are sent too, unless they make it this many times as large.
@@ -143,5 +143,5 @@ def _rebuild_tensor(requires_grad: bool, data: Any, dtype: Any, shape: Any, devi
 
 
 def _rebuild_view(requires_grad: bool, storage: UntypedStorage, *place: Any) -> Tensor:
-    tensor = Tensor._from_storage(storage, *place)
+    tensor = from_storage(storage, *place)
     return tensor.requires_grad_() if requires_grad else tensor

@@ -17,7 +17,7 @@ from typing import Any
 
 import numpy as np
 
-from jtorch._engine import fork, queue
+from jtorch._engine import fork
 from jtorch._engine.platform.jax_fork import at_fork
 from jtorch.utils.data._utils import open_files
 from jtorch.utils.data._utils import worker as worker_side
@@ -106,7 +106,7 @@ class Pool:
         positions = open_files.positions()
         fork.prepare()
         # Set in a worker, the limit would first start all of OpenBLAS's threads, which then spin.
-        with queue.lock, worker_side.one_thread():
+        with fork.other_flushes_held(), worker_side.one_thread():
             for _ in range(job.num_workers):
                 self._start(context, worker_side.run_forked, job, self.codec, positions)
 

@@ -6,23 +6,23 @@ their inputs have a history. Writes do so here.
 
 import functools
 import gc
-import weakref
 from typing import Any
 
 import jax
 
 from jtorch._core.settings import local
-from jtorch._engine.capture import Capture, innermost
+from jtorch._engine.capture import Capture, capture_of, innermost
 from jtorch._engine.kernel import Kernel
+from jtorch._engine.policy import Work
 from jtorch._engine.value import Spec, Value
-from jtorch._tensor.autograd.node import Node
-from jtorch._tensor.tensor import Tensor, wrap
+from jtorch._tensor.autograd.node import Grads, Mask, Node
+from jtorch._tensor.base import Tensor, wrap
 
 
 class InputNode(Node):
     """Where the tape of a capture begins."""
 
-    def propagate(self, grads: list[Any], wanted: tuple[bool, ...], keep: bool) -> Any:
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
         raise RuntimeError(
             "backward() cannot reach the inputs of a function that is being transformed. Use "
             "func.grad or autograd.grad there, or call backward() on the result."
@@ -35,9 +35,14 @@ def placeholder(capture: Capture, spec: Spec, differentiable: bool) -> Tensor:
     return wrap(capture.placeholder(spec), edge)
 
 
+def held_capture(tensor: Tensor) -> Capture | None:
+    """Return the capture on whose inputs a tensor depends, if there is one."""
+    return capture_of(tensor._storage._origin()._value)
+
+
 def is_placeholder(tensor: Tensor) -> bool:
     """Return whether a tensor depends on the inputs of a captured function, and has no values."""
-    return tensor._storage._value.capture is not None
+    return held_capture(tensor) is not None
 
 
 @jax.custom_jvp
@@ -50,7 +55,7 @@ _reroute.defjvp(lambda primals, tangents: (_reroute(*primals), [tangents[1]]))
 
 @functools.lru_cache(1024)
 def _reroute_kernel(spec: Spec) -> Kernel:
-    return Kernel("reroute", _reroute, None, (spec, spec), (spec,), spec.device, (0, 0, 0))
+    return Kernel("reroute", _reroute, None, (spec, spec), (spec,), spec.device, Work(0, 0))
 
 
 def _rerouted(capture: Capture, value: Value, carrier: Value, edge: Any) -> Value:
@@ -60,7 +65,7 @@ def _rerouted(capture: Capture, value: Value, carrier: Value, edge: Any) -> Valu
 
 def value_to_write(target: Tensor, source: Tensor) -> Value:
     """Return the elements of `source`, with the derivative that the tape gives `target`."""
-    value, held = source._read(), target._storage._value
+    value, held = source._read(), target._storage._origin()._value
     capture = innermost([value, held])
     if capture is None or not value.spec.dtype.is_inexact:
         return value
@@ -68,10 +73,10 @@ def value_to_write(target: Tensor, source: Tensor) -> Value:
     edge = source._history()
     if not local.grad_enabled or (edge is None and base._edge is None):
         # The tape does not see this write, so gradients go where they went before it.
-        if held.capture is None:
+        if capture_of(held) is None:
             return _rerouted(capture, value, value, None)
-        return _rerouted(capture, value, target._read(), held.capture is capture or base._edge)
-    if base is not target and (held.capture is not capture or base._edge is None):
+        return _rerouted(capture, value, target._read(), held.recorder is capture or base._edge)
+    if base is not target and (held.recorder is not capture or base._edge is None):
         whole = base._read()
         base._write(_rerouted(capture, whole, whole, base._edge))
     return _rerouted(capture, value, value, edge)
@@ -79,10 +84,10 @@ def value_to_write(target: Tensor, source: Tensor) -> Value:
 
 def undo_outside_writes(capture: Capture) -> bool:
     """Restore tensors that took placeholders and outlive the capture. Return whether any do."""
-    references: list[tuple[weakref.ref[Any], Value]] = capture.overwritten
+    references = capture.overwritten
     if any(reference() is not None for reference, _ in references):
         gc.collect()  # A tensor that the function made may still be part of a cycle.
     survivors = [(alive, value) for ref, value in references if (alive := ref()) is not None]
-    for storage, value in survivors:
-        storage._value = value
+    for storage, value in reversed(survivors):
+        storage._swap(storage._value, value)
     return bool(survivors)

@@ -7,19 +7,22 @@ from jax import Array
 
 from jtorch._core.devices import CPU, META, device
 from jtorch._core.settings import local
-from jtorch._engine import queue
+from jtorch._engine.capture import capture_of
+from jtorch._engine.engine import engine
 from jtorch._engine.value import Value
+from jtorch._tensor.base import Tensor
 from jtorch._tensor.dispatch.declaration import op
 from jtorch._tensor.dispatch.operands import Exact, Scalar
-from jtorch._tensor.tensor import Tensor
+from jtorch._tensor.placeholders import held_capture
+from jtorch._tensor.storage.cell import Exported
 
 
 def is_cheap_to_read(tensor: Tensor) -> bool:
     """Return whether reading a tensor's values needs no flush and no transfer."""
-    storage = tensor._storage
-    if storage._shared is not None or storage._value.host is not None:
+    value = tensor._storage._value
+    if value.host is not None or value.__class__ is Exported:
         return True
-    return tensor._spec.device is CPU and storage._value.array is not None
+    return tensor._spec.device is CPU and value.array is not None
 
 
 def _checks_at_once(where: device) -> bool:
@@ -29,21 +32,26 @@ def _checks_at_once(where: device) -> bool:
 def require(condition: Tensor, error: Callable[[], Exception]) -> None:
     """Raise `error()` unless every element is true: now on the CPU, at the next read on a GPU."""
     where = condition._spec.device
-    if (capture := condition._storage._value.capture) is not None:
-        capture.checks.append((_all(condition), error))
+    if (capture := held_capture(condition)) is not None:
+        capture.checks.append((_all(condition)._read(), error))
     elif _checks_at_once(where) or is_cheap_to_read(condition):
         if not condition._host().all():
             raise error()
     elif where is not META:
-        queue.defer_check(_all(condition)._read(), error)
+        engine.defer_check(_all(condition)._read(), error)
 
 
 def bounds_of(value: Value) -> tuple[int, int]:
     """Return limits on the elements of an integer value, which is read unless they are known."""
     if value.bounds is None:
-        host = queue.to_host(value)
+        host = engine.to_host(value)
         value.bounds = (host.item(),) * 2 if host.size == 1 else (host.min(), host.max())
     return value.bounds
+
+
+def declare_bounds(indices: Tensor, least: int, most: int) -> None:
+    """Say that a new result's elements lie in a range, so that using them needs no flush."""
+    indices._storage._value.bounds = least, most
 
 
 def check_indices(
@@ -57,18 +65,18 @@ def check_indices(
     if not spec.numel or spec.device is META:
         return
     value = indices._storage._value
-    if value.spec is not indices._whole:
-        value = indices._fetch(False)
+    if value.spec is not indices._whole_spec:
+        value = indices._read_view(False)
     if value.bounds is not None and low <= value.bounds[0] and value.bounds[1] < high:
         return
-    if value.capture or not (
+    if capture_of(value) or not (
         value.bounds or _checks_at_once(spec.device) or is_cheap_to_read(indices)
     ):
         require(_inside(indices, low, high, low if skip is None else skip), lambda: error("?"))
         return
     least, most = bounds_of(value)
     if least < low or most >= high:
-        host = queue.to_host(value).reshape(-1)
+        host = engine.to_host(value).reshape(-1)
         bad = host[((host < low) | (host >= high)) & (host != skip)]
         if bad.size:
             raise error(int(bad[0]))

@@ -6,22 +6,20 @@ from typing import Any
 
 import jax
 
-from jtorch._tensor import Tensor
-
 _SEQUENCES = (tuple, list)
 
 
 def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
     """Return a tree with each leaf replaced by `function(leaf)`."""
     kind = tree.__class__
-    if isinstance(tree, Tensor) or tree is None:
+    if tree is None:
         return function(tree)
     if isinstance(tree, _SEQUENCES):
         return getattr(kind, "_make", kind)([map_leaves(function, item) for item in tree])
     if isinstance(tree, dict):
         mapped = {} if kind is dict else copy.copy(tree)
         for key, item in tree.items():
-            mapped[key] = function(item) if item.__class__ is Tensor else map_leaves(function, item)
+            mapped[key] = map_leaves(function, item)
         return mapped
     if jax.tree_util.is_tree_node(kind):
         return jax.tree.map(function, tree)
@@ -30,8 +28,6 @@ def map_leaves(function: Callable[[Any], Any], tree: Any) -> Any:
 
 def leaves_of(tree: Any) -> list[Any]:
     """Return the leaves of a tree in order."""
-    if isinstance(tree, Tensor) or tree is None:
-        return [tree]
     leaves: list[Any] = []
     map_leaves(lambda leaf: leaves.append(leaf) or leaf, tree)  # type: ignore[func-returns-value]
     return leaves
@@ -69,14 +65,3 @@ def aligned(given: Any, tree: Any, broadcast: bool) -> list[Any] | None:
             return None
         found += part
     return found
-
-
-def tensors_of(tree: Any, name: str, what: str) -> list[Tensor]:
-    """Return the leaves of a tree that must hold tensors, and at least one."""
-    leaves = leaves_of(tree)
-    if not leaves:
-        raise RuntimeError(f"{name}: expected {what} to hold at least one Tensor, but it is empty")
-    for leaf in leaves:
-        if not isinstance(leaf, Tensor):
-            raise RuntimeError(f"{name}: expected {what} to hold only Tensors, got {type(leaf)}")
-    return leaves

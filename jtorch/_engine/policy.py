@@ -1,0 +1,271 @@
+"""Every choice between paths: NumPy or XLA, now or later, and when to compile.
+
+A choice changes speed and the low bits of some results. Runs must repeat, so each is made from
+counts and sizes, and never from a timer, a thread's progress or what is cached on disk. All times
+are estimates in microseconds.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from jtorch._core.devices import CPU, device
+from jtorch._core.settings import local
+from jtorch._core.size import Shape
+from jtorch._engine.tables import SeenSet
+from jtorch._engine.value import Spec, Value
+
+if TYPE_CHECKING:
+    from jtorch._engine.graph import Graph
+    from jtorch._engine.kernel import Kernel, TracedKernel
+
+
+@dataclass(frozen=True, slots=True)
+class Mode:
+    """The paths that a value of `JTORCH_MODE` allows."""
+
+    name: str
+    uses_host: bool
+    fuses: bool
+    flushes_each_call: bool = False
+
+    @staticmethod
+    def named(name: str) -> "Mode":
+        """Return `auto`, `op`, `host` or `fused`."""
+        if name not in ("auto", "op", "host", "fused"):
+            raise ValueError(f"JTORCH_MODE must be auto, op, host or fused, not {name!r}")
+        return Mode(name, name in ("auto", "host"), name in ("auto", "fused"), name == "op")
+
+
+# Costs
+
+
+@dataclass(frozen=True, slots=True)
+class CostProfile:
+    """What the engine's basic actions cost on one platform. `tools/calibrate.py` measures them."""
+
+    record: float  # Queueing a call and flushing it.
+    launch: float  # Starting a program.
+    buffer: float  # Each array that enters or leaves a program.
+    copied_byte: float
+    # What the host loses to a program on each NumPy call, element and operation of a product.
+    host_call: float
+    host_element: float
+    host_flop: float
+    compile_base: float  # Compiling the smallest program.
+    compile_primitive: float  # Each primitive in a program.
+
+
+CPU_COSTS = CostProfile(
+    record=4.0,
+    launch=25.0,
+    buffer=1.0,
+    copied_byte=2e-4,
+    host_call=1.0,
+    host_element=3e-4,
+    host_flop=0.0,  # Both sides multiply matrices equally fast.
+    compile_base=25_000.0,
+    compile_primitive=2_000.0,
+)
+GPU_COSTS = replace(CPU_COSTS, host_flop=1e-5, compile_primitive=6_000.0)
+
+
+def costs_on(where: device) -> CostProfile:
+    """Return the profile of a device's platform."""
+    return CPU_COSTS if where is CPU else GPU_COSTS
+
+
+class Work(NamedTuple):
+    """How much a kernel does."""
+
+    primitives: float
+    elements: float  # Those written, weighted by their expense. Negative where NumPy is faster.
+    flops: float = 0  # Operations inside matrix products.
+
+
+def estimate_kernel(work: Work, where: device) -> tuple[float, float]:
+    """Return the time that a program saves over the host on each run, and adds to a compile."""
+    costs, (primitives, elements, flops) = costs_on(where), work
+    elements = elements if where is CPU else abs(elements)
+    saving = primitives * costs.host_call + elements * costs.host_element + flops * costs.host_flop
+    return saving, primitives * costs.compile_primitive
+
+
+def estimate_graph(graph: "Graph", where: device) -> tuple[float, float]:
+    """Return the time that a graph's program saves on each run, and the time to compile it."""
+    costs, kernels = costs_on(where), graph.kernels
+    saving = sum(each.saving + (costs.host_call if each.host else costs.launch) for each in kernels)
+    arrays = sum(graph.specs[each].number is None for each in (*graph.inputs, *graph.outputs))
+    compile_time = costs.compile_base + sum(each.compile_time for each in kernels)
+    return saving - costs.launch - costs.buffer * arrays, compile_time
+
+
+# Now or later
+
+# The most to lose by running a call at once, where that has other merits.
+_LIGHT_SAVING = 100.0
+_HOST_FILL_ELEMENTS = 4096
+_seen_views = SeenSet()
+
+
+def is_light(kernel: "Kernel") -> bool:
+    """Return whether running a kernel at its call, on the host, loses little."""
+    return kernel.host is not None and not kernel.overwrites and kernel.saving <= _LIGHT_SAVING
+
+
+def runs_at_call(kernel: "Kernel") -> bool:
+    """Return whether a kernel skips the queue whenever its inputs are ready."""
+    if not is_light(kernel):
+        return False
+    if kernel.device is CPU and kernel.saving <= CPU_COSTS.record:
+        return True
+    # Indices that stay on the host can be checked without a flush.
+    arrays = (*kernel.outputs[:1], *(each for each in kernel.inputs if each.number is None))
+    return not any(each.dtype.is_inexact for each in arrays)
+
+
+def runs_first_call_at_once(kernel: "TracedKernel") -> bool:
+    """Return whether a kernel skips the queue because it is new, and so is in no known graph."""
+    is_eligible = kernel.device is CPU and not local.compiling and is_light(kernel)
+    return is_eligible and kernel.trace.seen_sizes.is_new(kernel.sizes)
+
+
+def slices_on_host(mode: Mode, base: Value, view: Spec, strides: Shape | None) -> bool:
+    """Return whether NumPy takes a view of a computed value now, in place of a queued kernel."""
+    if not mode.uses_host:
+        return False
+    # Indices then stay checkable, and a batch does not drag its whole dataset into a program.
+    if not view.dtype.is_inexact or (view.device is CPU and 8 * view.numel <= base.spec.numel):
+        return True
+    # A view that has never been taken is in no known graph.
+    is_eligible = base.array is None and view.device is CPU and not local.compiling
+    return is_eligible and _seen_views.is_new((base.spec.shape, view.shape, strides))
+
+
+def fills_on_host(spec: Spec) -> bool:
+    """Return whether NumPy makes a constant array now, in place of a queued broadcast."""
+    return spec.numel <= _HOST_FILL_ELEMENTS or (spec.device is CPU and not spec.dtype.is_inexact)
+
+
+# When a batch ends, although nothing is read
+
+# Past this many calls, a batch ends when its first kernel recurs, so a loop is cut in phase.
+LOOP_CALLS = 256
+MAX_CALLS = 8192
+# The most memory that a queue alone may keep alive.
+MAX_QUEUED_BYTES = 128 << 20
+MAX_DEFERRED_CHECKS = 4096
+
+
+# One kernel: NumPy or XLA
+
+
+def prefers_xla(kernel: "Kernel", inputs: Sequence[Value]) -> bool:
+    """Count what running on the host would lose, and say whether that has paid for a compile."""
+    costs = costs_on(kernel.device)
+    gain = kernel.saving - costs.launch
+    if kernel.device is not CPU:
+        moved = sum(each.spec.nbytes for each in inputs if each.host is None)
+        gain += moved and costs.launch * 4 + moved * costs.copied_byte
+    elif kernel.overwrites:
+        # Whichever side does not hold the array must copy it first.
+        gain += inputs[0].spec.nbytes * costs.copied_byte * (-1 if inputs[0].array is None else 1)
+    else:
+        gain -= costs.launch * 3  # Waking XLA's threads, and copying unaligned inputs.
+    if gain <= 0:
+        return False
+    kernel.time_lost += gain
+    # A loop should get the chance to be compiled whole before its parts are.
+    return kernel.time_lost > 2 * (costs.compile_base + kernel.compile_time)
+
+
+# A whole graph: when to compile
+
+
+class CompileRequest:
+    """The wish, from `jtorch.compile`, that some code be compiled without waiting to recur."""
+
+    def __init__(self, dynamic: bool | None, fullgraph: bool) -> None:
+        self.compiles_left = {True: 0, None: 8, False: math.inf}[dynamic]
+        self.fullgraph = fullgraph
+
+    def __bool__(self) -> bool:
+        return self.compiles_left > 0
+
+
+class Credit:
+    """The time that may be spent compiling ahead of need. Programs earn it back as they run."""
+
+    LIMIT = 8e6
+
+    def __init__(self) -> None:
+        self.balance = self.LIMIT
+
+    def earn(self, saving: float) -> None:
+        """Count one run of a program."""
+        if saving > 0:
+            self.balance = min(self.balance + saving, self.LIMIT)
+
+
+class Candidate(NamedTuple):
+    """What a rule knows of a graph that is about to run, and has no program."""
+
+    graph: "Graph"
+    runs: int
+    saving: float
+    compile_time: float
+    request: CompileRequest | None
+    credit: Credit
+
+
+CompileRule = Callable[[Candidate], str | None]
+# In order. The first to give a reason has the graph compiled, and reports show that reason.
+COMPILE_RULES: list[CompileRule] = []
+
+
+def compile_rule(rule: CompileRule) -> CompileRule:
+    """Add a reason to compile a graph."""
+    COMPILE_RULES.append(rule)
+    return rule
+
+
+def reason_to_compile(candidate: Candidate) -> str | None:
+    """Return why a graph should be compiled now, or None."""
+    for rule in COMPILE_RULES:
+        if reason := rule(candidate):
+            return reason
+    return None
+
+
+@compile_rule
+def _was_requested(candidate: Candidate) -> str | None:
+    if not candidate.request:
+        return None
+    candidate.request.compiles_left -= 1
+    return "compile()"
+
+
+@compile_rule
+def _has_paid_for_itself(candidate: Candidate) -> str | None:
+    has_paid = candidate.runs * candidate.saving >= candidate.compile_time
+    return f"recurred {candidate.runs} times" if has_paid else None
+
+
+@compile_rule
+def _is_expected_to_pay(candidate: Candidate) -> str | None:
+    _, runs, saving, compile_time, _, credit = candidate
+    shortfall = compile_time - runs * saving
+    if expected_runs(runs, compile_time) * saving < compile_time or shortfall > credit.balance:
+        return None
+    credit.balance -= shortfall
+    return f"recurred {runs} times"
+
+
+def expected_runs(runs: int, compile_time: float) -> float:
+    """Estimate a loop's remaining runs from its runs so far.
+
+    A loop that has run 24 times is trusted to go on up to 100 times as long, and less so the more
+    a wrong guess would cost.
+    """
+    return runs * (min(runs, 100, 20e6 / compile_time) if runs >= 24 else 1)

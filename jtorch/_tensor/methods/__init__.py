@@ -1,0 +1,1 @@
+"""The methods of Tensor, one mixin for each topic."""

@@ -1,0 +1,125 @@
+"""A tensor's values as Python numbers, NumPy arrays and DLPack capsules."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from jtorch._core import dtypes
+from jtorch._core.devices import CPU, META
+from jtorch._core.settings import local
+from jtorch._engine import strided_views
+from jtorch._engine.engine import engine
+from jtorch._engine.platform import jax_devices
+from jtorch._tensor.base import Tensor, TensorBase, from_host
+from jtorch._tensor.dispatch.hook import overridable_methods
+from jtorch._tensor.printing import represent
+from jtorch._tensor.storage import dlpack
+
+_NUMPY_FLOATS = (dtypes.float16, dtypes.float32, dtypes.float64)
+_DLPACK_CPU = 1
+
+
+@overridable_methods
+class ReadingMethods(TensorBase):
+    """Each of these flushes the queue if the tensor is pending."""
+
+    __slots__ = ()
+    __array_priority__ = 1000
+
+    def item(self) -> Any:
+        """Return the only element as a Python number."""
+        spec = self._spec
+        if spec.numel != 1:
+            raise RuntimeError(f"a Tensor with {spec.numel} elements cannot be converted to Scalar")
+        if spec.device is META:
+            raise RuntimeError("Tensor.item() cannot be called on meta tensors")
+        return engine.to_host(self._read()).item()
+
+    def tolist(self) -> Any:
+        """Return the elements as nested lists of Python numbers."""
+        return self._host().tolist()
+
+    def is_nonzero(self) -> bool:
+        """Return whether a tensor's only element is not zero."""
+        return bool(self)
+
+    def numpy(self: Tensor, *, force: bool = False) -> np.ndarray:
+        """Return a NumPy array on the same memory. `force` detaches and moves to the CPU first."""
+        if force:
+            return self.detach().cpu().numpy()
+        spec = self._spec
+        if spec.device is not CPU:
+            raise TypeError(
+                f"can't convert {self.device} device type tensor to numpy. Use Tensor.cpu() to "
+                "copy the tensor to host memory first."
+            )
+        if self.requires_grad and local.grad_enabled:
+            raise RuntimeError(
+                "Can't call numpy() on Tensor that requires grad. Use tensor.detach().numpy() "
+                "instead."
+            )
+        if spec.dtype not in _NUMPY_FLOATS and spec.dtype.is_floating_point:
+            raise TypeError(f"Got unsupported ScalarType {self.dtype.title}. Call .float() first.")
+        return _exported(self)
+
+    def __array__(self: Tensor, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.array(self.numpy(), dtype, copy=copy)
+
+    def __array_wrap__(
+        self, array: np.ndarray, context: Any = None, scalar: bool = False
+    ) -> Tensor:
+        """Make the result of a NumPy function of tensors a tensor, with bytes for booleans."""
+        return from_host(np.array(array, np.uint8 if array.dtype == bool else None, order="C"))
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        if self._spec.device is CPU:
+            return _DLPACK_CPU, 0
+        return engine.to_array(self._read()).__dlpack_device__()
+
+    def __dlpack__(self: Tensor, **requests: Any) -> Any:
+        if self.requires_grad:
+            raise BufferError("Can't export tensors that require gradient, use tensor.detach()")
+        if self._spec.device is CPU:
+            return dlpack.capsule_of(_exported(self), requests)
+        # Clones and the tape share the array, and must not see what the consumer writes.
+        return jax_devices.copied(engine.to_array(self._read())).__dlpack__(**requests)
+
+    def __bool__(self) -> bool:
+        if self._spec.numel != 1:
+            count = "more than one value" if self._spec.numel else "no values"
+            raise RuntimeError(f"Boolean value of Tensor with {count} is ambiguous")
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self._number())
+
+    def __float__(self) -> float:
+        return float(self._number())
+
+    def __complex__(self) -> complex:
+        return complex(self._number())
+
+    def __index__(self) -> int:
+        if self._spec.numel != 1 or self._spec.dtype.is_inexact:
+            raise TypeError("only integer tensors of a single element can be converted to an index")
+        return int(self.item())
+
+    def _number(self) -> Any:
+        if self._spec.numel != 1:
+            raise ValueError("only one element tensors can be converted to Python scalars")
+        return self.item()
+
+    def __format__(self: Tensor, format_spec: str) -> str:
+        if self.ndim == 0 and not self.is_meta:
+            return format(self.item(), format_spec)
+        return object.__format__(self, format_spec)
+
+    def __repr__(self: Tensor) -> str:
+        return represent(self)
+
+
+def _exported(tensor: Tensor) -> np.ndarray:
+    strides, offset = tensor._strides, tensor._offset
+    return strided_views.host_window(tensor._storage._export(), tensor._spec, strides, offset)

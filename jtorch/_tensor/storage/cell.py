@@ -1,0 +1,300 @@
+"""The mutable cell at the heart of a storage, and the one path by which it is written."""
+
+import contextlib
+import functools
+import operator
+import threading
+import weakref
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from jtorch._core import dtypes
+from jtorch._core.devices import CPU, META, device
+from jtorch._core.size import Shape
+from jtorch._engine import liveness, policy, strided_views
+from jtorch._engine.atomic import assign_all
+from jtorch._engine.capture import capture_of, captures
+from jtorch._engine.engine import engine
+from jtorch._engine.numpy_backend.runner import is_writable
+from jtorch._engine.platform import jax_fork
+from jtorch._engine.value import OFFSET, HostArray, Spec, Value, spec_of
+from jtorch._tensor.storage import mapped_files
+
+# Copying this much costs less than the bookkeeping that would avoid it.
+_SMALL_BYTES = 1 << 16
+_TINY_ELEMENTS = 256
+
+
+class WriteConflict(Exception):
+    """Another thread wrote to a cell after an in-place op had read it. The op must start again."""
+
+
+class Exported(Value):
+    """What a cell holds while NumPy, C code or another process can see its memory.
+
+    Its spec is no tensor's, so no tensor takes it for an immutable value.
+    """
+
+    def __init__(self, memory: np.ndarray, is_addressed: bool = False) -> None:
+        super().__init__(Spec(memory.shape, dtypes.from_numpy_dtype(memory.dtype), CPU))
+        self.memory = memory
+        self.is_addressed = is_addressed  # Whether `data_ptr` was called since the last write.
+
+
+class Cell:
+    """Holds an immutable value, which a write replaces.
+
+    Reads and writes name a view of the value's elements, taken in row-major order, by its spec,
+    its strides (None if it is contiguous) and its offset.
+    """
+
+    __slots__ = ("__dict__", "__weakref__", "_value", "_version")
+    _value: Value
+    _version: int  # The number of writes so far.
+
+    _file: mapped_files.SharedFile | None = None  # Through it, other processes map the memory.
+    # The last computed value, if an undo could not restore it because of a later write.
+    _fallback: Value | None = None
+
+    def _origin(self) -> "Cell":
+        """Return the cell that really holds the elements. A conjugate view's is another."""
+        return self
+
+    # Writing
+
+    def _swap(self, old: Value, new: Value, writes: int = 1) -> bool:
+        """Hold `new` if the cell still holds `old`, and return whether it did."""
+        done = False
+        # One line with no call in it, so no signal handler or thread comes between.
+        if self._value is old: self._value, self._version, done = new, self._version + writes, True  # noqa: E701  # fmt: skip
+        return done
+
+    def _commit(self, old: Value, new: Value, writes: int = 1) -> bool:
+        """Like `_swap`, and have the write undone if the work queued before it fails."""
+        version = self._version
+        if not self._swap(old, new, writes):
+            return False
+        if captures and (capture := capture_of(new)) is not None:
+            if capture is not old.recorder:
+                capture.overwritten.append((weakref.ref(self), old))
+        elif engine.is_busy(where := old.spec.device):
+            undo = functools.partial(_undo_write, weakref.ref(self), version, writes)
+            engine.record_write(where, (old,), undo)
+        if new.error is not None and capture_of(new) is None:
+            self._swap(new, old, -writes)
+            new.raise_if_failed()
+        return True
+
+    def _write(
+        self, value: Value, strides: Shape | None, offset: int, version: int | None = None
+    ) -> None:
+        """Replace a view's elements. Given a `version`, raise WriteConflict if it has passed."""
+        while not self._try_write(value, strides, offset, version):
+            pass
+        if engine.mode.flushes_each_call:
+            engine.flush()
+
+    def _try_write(
+        self, value: Value, strides: Shape | None, offset: int, version: int | None
+    ) -> bool:
+        old, present = self._value, self._version
+        if version is not None and version != present:
+            raise WriteConflict
+        if old.__class__ is Exported:
+            return not self._reclaim() and self._write_memory(old, value, strides, offset)
+        if engine.is_threaded and engine.settle_foreign(old):
+            return False
+        return self._commit(old, written(old, value, strides, offset))
+
+    def _write_memory(
+        self, old: Exported, value: Value, strides: Shape | None, offset: int
+    ) -> bool:
+        engine.flush()  # This write cannot be undone, so what came before it must have succeeded.
+        source, memory = engine.to_host(value), old.memory
+        if not memory.flags.writeable:
+            raise RuntimeError(
+                "This tensor shares memory with a read-only NumPy array. clone() it first."
+            )
+        if not self._swap(old, Exported(memory)):  # The new marker stops a `_reclaim` under way.
+            return False
+        strided_views.host_window(memory, value.spec, strides, offset)[...] = source
+        return True
+
+    def _replace(self, value: Value) -> None:
+        """Hold a value of any size. Whoever could see the old memory no longer sees this cell."""
+        while not self._commit(self._value, value):
+            pass
+
+    # Reading
+
+    def _read(
+        self, spec: Spec, strides: Shape | None, offset: int, own: bool, is_owner: bool = False
+    ) -> Value:
+        """Return a view's elements.
+
+        Without `own`, the result may keep a larger array alive, or be `borrowed` from NumPy.
+        `is_owner` says that the reader is not a view of another tensor.
+        """
+        self._reclaim()
+        base = self._value
+        if base.__class__ is Exported:
+            view = strided_views.host_window(base.memory, spec, strides, offset)
+            if own or spec.nbytes <= _SMALL_BYTES:
+                return Value(spec, view.copy())
+            value = Value(spec, view)
+            value.borrowed = True
+            return value
+        if base.spec is spec and strides is None:
+            return base
+        is_part = spec.nbytes < base.spec.nbytes
+        # The owner gives the value its own shape, so that its next read is free. So does a tiny
+        # view, such as a sample in a replay buffer.
+        may_adopt = is_owner or (spec.numel <= _TINY_ELEMENTS and base.host is not None)
+        adopts = may_adopt and not is_part and strides is None
+        if _is_cut_on_host(base, spec, strides, adopts):
+            view = strided_views.host_window(_viewable(base, spec, is_part), spec, strides, offset)
+            value = Value(
+                spec, view.copy() if is_part and (own or spec.nbytes <= _SMALL_BYTES) else view
+            )
+        else:
+            same = base.spec.dtype is spec.dtype
+            source = base if same else strided_views.reinterpret(base, spec.dtype)
+            kernel = strided_views.read_kernel(source.spec, spec, strides, own and is_part)
+            (value,) = engine.record(kernel, (source, Value(OFFSET, offset)))
+        if adopts and spec.dtype.kind != "b":
+            (self._commit if value.is_pending() else self._swap)(base, value, 0)
+        return value
+
+    def _snapshot(self) -> Value:
+        """Return all the contents as a value."""
+        self._reclaim()
+        value = self._value
+        return value_from_host(value.memory.copy(), CPU) if value.__class__ is Exported else value
+
+    def _host(self) -> np.ndarray:
+        """Return the contents as a flat NumPy array, which must not be written to."""
+        value = self._value
+        array = value.memory if value.__class__ is Exported else engine.to_host(value)
+        return np.ascontiguousarray(array).reshape(-1)
+
+    # Memory that others can see
+
+    def _export(self, is_addressed: bool = False) -> np.ndarray:
+        """Keep the contents in an array that others may read and write, and return it."""
+        while True:
+            old = self._value
+            if old.__class__ is Exported:
+                memory, is_reused = old.memory, False
+                is_addressed = is_addressed or old.is_addressed
+            else:
+                engine.to_host(old)
+                is_reused = is_writable(old)
+                memory = old.host if is_reused else np.array(old.computed_host(), order="C")
+            if self._swap(old, Exported(memory, is_addressed), 0):
+                # No one can come by the old value now. If a clone or the tape has it, it moves out.
+                if is_reused and not liveness.is_first_dead([old], other_uses=1):
+                    old.host = memory.copy()
+                return memory
+
+    def _export_as(self, memory: np.ndarray) -> None:
+        """Make a contiguous array, which others can see, the contents."""
+        while not self._swap(self._value, Exported(memory), 0):
+            pass
+
+    def _reclaim(self, even_if_addressed: bool = False) -> bool:
+        """Go back to holding a value if no one else can see the memory. Return whether it does."""
+        old = self._value
+        if old.__class__ is not Exported:
+            return True
+        if (old.is_addressed and not even_if_addressed) or not liveness.owns_memory(old, "memory"):
+            return False
+        return self._swap(old, value_from_host(old.memory, CPU), 0)
+
+
+def written(old: Value, value: Value, strides: Shape | None, offset: int) -> Value:
+    """Return what a cell that holds `old` holds after a write to a view."""
+    if strides is None and value.spec.nbytes == old.spec.nbytes:
+        return value
+    return strided_views.write(old, value, strides, offset) if value.spec.numel else old
+
+
+def _is_cut_on_host(base: Value, spec: Spec, strides: Shape | None, adopts: bool) -> bool:
+    if base.host is None and (base.array is None or spec.device is not CPU):
+        return False
+    if adopts or base.spec.dtype is not spec.dtype:
+        return base.array is None
+    return policy.slices_on_host(engine.mode, base, spec, strides)
+
+
+def _viewable(base: Value, spec: Spec, is_part: bool) -> HostArray:
+    """Return a value's host array, first rearranged for good if each view would have to be."""
+    host = base.computed_host()
+    # Bytes in a file may lie at any address, and NumPy would then copy them in every op.
+    if (is_part and not host.flags.c_contiguous) or (
+        base.spec.dtype is not spec.dtype
+        and np.asarray(host).ctypes.data % spec.dtype.numpy.alignment
+    ):
+        host = base.host = np.array(host, order="C")
+    return host
+
+
+def _undo_write(
+    reference: "weakref.ref[Cell]", version: int, writes: int, replaced: Sequence[Value]
+) -> None:
+    if (cell := reference()) is not None:
+        _restore(cell, version, writes, replaced[0])
+
+
+def _undo_writes(cells: Sequence[Cell], versions: Sequence[int], replaced: Sequence[Value]) -> None:
+    for cell, version, old in zip(cells, versions, replaced):
+        _restore(cell, version, 1, old)
+
+
+def _restore(cell: Cell, version: int, writes: int, old: Value) -> None:
+    """Undo the write that found a cell at `version`, unless it has been written to since."""
+    present = cell._value
+    if cell._version != version + writes:
+        if old.error is None and cell._version > version:
+            cell._fallback = old
+    elif present.__class__ is not Exported:
+        fallback = vars(cell).pop("_fallback", None)
+        cell._swap(present, fallback if old.error is not None and fallback else old, -writes)
+
+
+_VERSION = operator.attrgetter("_version")
+
+
+def commit_all(
+    cells: Sequence[Cell], olds: Sequence[Value], news: Sequence[Value], where: device
+) -> bool:
+    """Do `_commit` for several distinct cells at once, or for none if any has changed."""
+    versions = [*map(_VERSION, cells)]
+    later = map((1).__add__, versions)
+    if not assign_all(cells, "_value", olds, _value=news, _version=later):
+        return False
+    undo = functools.partial(_undo_writes, cells, versions)
+    if engine.is_busy(where):
+        engine.record_write(where, olds, undo)
+    if news[0].error is not None:
+        undo(olds)
+        news[0].raise_if_failed()
+    return True
+
+
+exported_lock = threading.RLock()
+jax_fork.at_fork(after_in_child=exported_lock._at_fork_reinit)  # type: ignore[attr-defined]
+
+
+@contextlib.contextmanager
+def exclusive(cell: Cell) -> Iterator[None]:
+    """Keep the in-place ops of other threads and processes out of exported memory for a moment."""
+    engine.flush()  # The lock is then held for one op, and not for all that leads up to it.
+    with exported_lock, mapped_files.locked(cell._file):
+        yield
+
+
+def value_from_host(array: HostArray, where: device) -> Value:
+    """Return a value that takes over a NumPy array."""
+    spec = spec_of(array.shape, dtypes.from_numpy_dtype(array.dtype), where)
+    return Value(spec, None if where is META else array)

@@ -1,0 +1,161 @@
+"""Random programs, with a failure, a signal handler or a second thread cutting in at a random line.
+
+Afterwards each tensor must hold what it would after some of the calls, had they run at once.
+"""
+
+import linecache
+import random
+import signal
+import sys
+import threading
+
+import jax
+import numpy as np
+import pytest
+
+import jtorch as torch
+from jtorch.interop import from_jax_function
+
+SHAPE = (4, 6000)  # Large enough to be queued.
+ROWS = [0, 2, 2]
+# Each works on tensors and on NumPy arrays, and gives small whole numbers, which are exact.
+CALLS = {
+    "add": lambda a, b: a.__iadd__(1),
+    "mix": lambda a, b: a.__setitem__(..., (a * 3 + b) % 11),
+    "row": lambda a, b: a.__setitem__(1, b[2] + 1),
+    "columns": lambda a, b: a[:, ::2].__isub__(1),
+    "rows": lambda a, b: a.__setitem__([0, 3], b[1:3] % 5),
+    "accumulate": lambda a, b: (
+        a.index_add_(0, torch.tensor(ROWS), b[1:] % 3)
+        if torch.is_tensor(a)
+        else np.add.at(a, ROWS, b[1:] % 3)
+    ),
+    "read": lambda a, b: a.sum().item(),
+}
+
+
+def random_program(seed, length=7):
+    rng = random.Random(seed)
+    return [(rng.choice([*CALLS]), rng.randrange(2)) for _ in range(length)]
+
+
+def run(program, state):
+    for name, target in program:
+        CALLS[name](state[target], state[1 - target])
+
+
+def arrays_of(state):
+    return [each.clone().numpy() for each in state]
+
+
+def histories(program, start):
+    """Return the state before the program, and after each of its calls."""
+    states = [start]
+    for call in program:
+        states.append([each.copy() for each in states[-1]])
+        run([call], states[-1])
+    return states
+
+
+def is_among(found, states):
+    return any(all(map(np.array_equal, found, state)) for state in states)
+
+
+def cut_in(line, intruder, action):
+    """Run `action`, and `intruder` before its nth line in the package. Return the lines left."""
+
+    def trace(frame, event, argument):
+        nonlocal line
+        if not frame.f_globals.get("__name__", "").startswith("jtorch"):
+            return None
+        # Python handles no signal between the end of a `with` block and the release of its lock.
+        if (
+            not linecache.getline(frame.f_code.co_filename, frame.f_lineno)
+            .strip()
+            .startswith("with ")
+        ):
+            line -= 1
+            if line == 0:
+                intruder()
+        return trace
+
+    outer = sys.gettrace()
+    try:
+        sys.settrace(trace)
+        action()
+    finally:
+        sys.settrace(outer)
+    return line
+
+
+class Preempted(Exception):
+    pass
+
+
+@pytest.mark.parametrize("mode", ["host", "fused"])
+@pytest.mark.parametrize("intruder", ["reads", "raises", "thread"])
+@pytest.mark.parametrize("seed", range(2))
+def test_an_intruder_at_any_line(mode, intruder, seed):
+    program, seen, threads = random_program(seed), [], []
+    state = [torch.zeros(SHAPE), torch.ones(SHAPE)]
+
+    def whole_run():
+        run(program, state)
+        torch.engine.flush()
+
+    def handle(*_):
+        if intruder == "raises":
+            raise Preempted
+        if intruder == "reads":
+            seen.append(arrays_of(state))
+            return
+        threads.append(threading.Thread(target=lambda: seen.append([t.numpy() + 0 for t in state])))
+        threads[-1].start()
+        threads[-1].join(0.02)  # It may have to wait for this thread.
+
+    outer = signal.signal(signal.SIGINT, handle)
+    try:
+        with torch.engine.mode(mode):
+            whole_run(), whole_run()
+            lines = -cut_in(0, None, whole_run)
+            for line in random.Random(seed).sample(range(1, lines), 150 if mode == "host" else 25):
+                states = histories(program, arrays_of(state))
+                try:
+                    cut_in(line, lambda: signal.raise_signal(signal.SIGINT), whole_run)
+                    allowed = states[-1:]
+                except Preempted:
+                    allowed = states
+                while threads:
+                    threads.pop().join()
+                assert is_among(arrays_of(state), allowed), line
+                while seen:  # A thread reads the two tensors at different moments.
+                    for at, array in enumerate(seen.pop()):
+                        assert is_among([array], [[each[at]] for each in states]), line
+    finally:
+        signal.signal(signal.SIGINT, outer)
+
+
+def refuse_negatives(array):
+    if array < 0:
+        raise ValueError("negative")
+    return array
+
+
+checked = from_jax_function(lambda x: jax.pure_callback(refuse_negatives, jax.typeof(x), x))
+
+
+@pytest.mark.parametrize("mode", ["auto", "op", "fused"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_failure_undoes_exactly_the_writes_after_it(mode, seed):
+    program = [call for call in random_program(seed, 6) if call[0] != "read"]
+    with torch.engine.mode(mode):
+        for position in range(0, len(program) + 1, 2):
+            state = [torch.zeros(SHAPE), torch.ones(SHAPE)]
+            expected = histories(program, arrays_of(state))[position]
+            with pytest.raises(RuntimeError, match="negative"):
+                run(program[:position], state)
+                failed = checked(torch.tensor(-1.0))
+                run(program[position:], state)
+                state[0].add_(failed)
+                torch.engine.flush()
+            assert is_among(arrays_of(state), [expected]), position

@@ -34,6 +34,19 @@ def engine(request):
         yield request.param
 
 
+@pytest.fixture
+def small_blocks(monkeypatch):
+    """Return a function after which even small intermediate arrays are made in blocks."""
+
+    def shrink():
+        for name in ("blocks._CPU_MOST", "blocks._CPU_BLOCK", "repeats._LEAST_BYPASSED"):
+            monkeypatch.setattr(f"jtorch._ops.{name}", 40)
+        monkeypatch.setattr("jtorch._ops.nn.attention_tiles._LEAST_QUERIES", 1)
+        monkeypatch.setattr("jtorch._tensor.dispatch.call.LARGE_VIEW", 40)
+
+    return shrink
+
+
 @pytest.fixture(autouse=True)
 def _fresh_credit():
     """Let each test's loops be compiled as soon as they would be in a new process."""

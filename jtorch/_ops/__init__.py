@@ -1,6 +1,6 @@
 """The ops, one file for each family. What they export is `jtorch`'s top level."""
 
-from jtorch._ops import operators  # noqa: F401
+from jtorch._ops import operators, repeats  # noqa: F401
 from jtorch._ops.creation.factories import *
 from jtorch._ops.creation.factory_options import *
 from jtorch._ops.creation.from_data import *

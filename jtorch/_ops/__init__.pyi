@@ -154,7 +154,7 @@ def batch_norm(input: Tensor, weight: Tensor | None, bias: Tensor | None, runnin
     """Apply `nn.functional.batch_norm`."""
 def bernoulli(input: Tensor, p: float | None = None, *, generator: Any = None, out: Tensor | None = None) -> Tensor:
     """Return ones and zeros. The chances of a one are the elements of `input`, or else `p`."""
-def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None, *, out: Tensor | None = None) -> Tensor:
+def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return `input1 @ weight[k] @ input2 + bias[k]` for each output feature `k`."""
 def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
     """Return how often each integer from 0 up occurs, or the sum of its weights."""
@@ -190,7 +190,7 @@ def cartesian_prod(*tensors: Tensor) -> Tensor:
     """Return a row for every way to pick one element from each vector."""
 def cat(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -> Tensor:
     """Join tensors along an existing dimension. Those of shape `(0,)` are skipped."""
-def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = 'use_mm_for_euclid_dist_if_necessary', *, out: Tensor | None = None) -> Tensor:
+def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = 'use_mm_for_euclid_dist_if_necessary') -> Tensor:
     """Return the `p`-norm distance from each row of `x1` to each row of `x2`."""
 def ceil(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Round up."""
@@ -746,7 +746,7 @@ def pairwise_distance(x1: Tensor, x2: Tensor, p: float = 2.0, eps: float = 1e-06
     """Return the `p`-norm of `x1 - x2 + eps` along the last dimension."""
 def pca_lowrank(A: Tensor, q: int | None = None, center: bool = True, niter: int = 2) -> tuple[Tensor, Tensor, Tensor]:
     """Estimate the `q` principal components of the rows of `A`, as `svd_lowrank` gives them."""
-def pdist(input: Tensor, p: float = 2.0, *, out: Tensor | None = None) -> Tensor:
+def pdist(input: Tensor, p: float = 2.0) -> Tensor:
     """Return the `p`-norm distance between each pair of rows, in the upper triangle's order."""
 def permute(input: Tensor, *order: Any, dims: Any = None) -> Tensor:
     """Return a view with the dimensions reordered."""

@@ -39,7 +39,7 @@ def avg_pool3d(input: Tensor, kernel_size: int | Sequence[int], stride: int | Se
     """Return each window's mean, or its sum over `divisor_override`."""
 def batch_norm(input: Tensor, running_mean: Tensor | None, running_var: Tensor | None, weight: Tensor | None = None, bias: Tensor | None = None, training: bool = False, momentum: float = 0.1, eps: float = 1e-05) -> Tensor:
     """Standardise each channel over the batch. Training also updates the running statistics."""
-def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None, *, out: Tensor | None = None) -> Tensor:
+def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return `input1 @ weight[k] @ input2 + bias[k]` for each output feature `k`."""
 def binary_cross_entropy(input: Tensor, target: Tensor, weight: Tensor | None = None, size_average: bool | None = None, reduce: bool | None = None, reduction: str = 'mean') -> Tensor:
     """Return the cross entropy of probabilities. Each logarithm is at least -100."""
@@ -201,7 +201,7 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = 'constant', value: float 
     """Pad by `(before, after)` pairs, from the last dimension backwards. Negative widths crop."""
 def pairwise_distance(x1: Tensor, x2: Tensor, p: float = 2.0, eps: float = 1e-06, keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
     """Return the `p`-norm of `x1 - x2 + eps` along the last dimension."""
-def pdist(input: Tensor, p: float = 2.0, *, out: Tensor | None = None) -> Tensor:
+def pdist(input: Tensor, p: float = 2.0) -> Tensor:
     """Return the `p`-norm distance between each pair of rows, in the upper triangle's order."""
 def pixel_shuffle(input: Tensor, upscale_factor: int, *, out: Tensor | None = None) -> Tensor:
     """Rearrange `(..., C * r * r, H, W)` as `(..., C, H * r, W * r)`."""

@@ -12,6 +12,7 @@ import tracemalloc
 import pytest
 
 import jtorch as torch
+from jtorch._engine.platform import malloc
 from tests.helpers import linux_only, resident_mib
 
 
@@ -158,3 +159,18 @@ def test_a_mistake_raises_at_the_call_with_no_jax_traceback(mistake, error, valu
         mistake(torch.ones(2, 3))
     shown = "".join(traceback.format_exception(caught.value))
     assert "jax" not in shown.replace("no_jax", "").lower()
+
+
+@pytest.mark.parametrize(("most", "expected"), [(2**30, 64), (32 << 20, 32), (2**19, None)])
+def test_malloc_is_tuned_only_as_far_as_glibc_allows(most, expected):
+    settings, allocator = {}, malloc._Allocator()
+
+    def mallopt(name, value):
+        is_allowed = name != malloc._M_MMAP_THRESHOLD or value <= most
+        settings.update({name: value >> 20} if is_allowed else {})
+        return is_allowed
+
+    allocator.mallopt = mallopt
+    allocator.keep(0)
+    assert settings.get(malloc._M_MMAP_THRESHOLD) == expected
+    assert (malloc._M_TRIM_THRESHOLD in settings) == bool(expected)

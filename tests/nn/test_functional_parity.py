@@ -181,3 +181,22 @@ def test_compiled_block_on_a_tall_batch():
 
     with jtorch.engine.mode("fused"):
         compare(block, (4, 2, 70), (3, 2, 2), (3, 3), (3,), (3,))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda F, x: F.avg_pool1d(x, 27, 2, 5, ceil_mode=True, count_include_pad=False),
+        lambda F, x: F.max_pool1d(x, 13, 1, 6, 2),
+        lambda F, x: F.max_pool2d(x.view(2, 3, 60).round(), (2, 29), (1, 2), (1, 9), 1, True, True),
+    ],
+)
+def test_pools_whose_windows_overlap_heavily(call):
+    def program(torch):
+        torch.manual_seed(0)
+        x = torch.randn(2, 3, 60, requires_grad=True)
+        results = call(torch.nn.functional, x)
+        first = results[0] if isinstance(results, tuple) else results
+        return results, torch.autograd.grad(first.sin().sum(), x)
+
+    assert_close(*both(program))

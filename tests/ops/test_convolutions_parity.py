@@ -7,6 +7,7 @@ import pytest
 import torch
 
 import jtorch
+from tests.helpers import assert_close, both
 
 
 def random_case(seed):
@@ -46,3 +47,12 @@ def test_values_and_two_derivatives_match(seed, mode):
     with jtorch.engine.mode(mode):
         for ours, theirs in zip(run(jtorch), run(torch)):
             np.testing.assert_allclose(ours, theirs, atol=1e-7)
+
+
+def test_the_host_convolves_a_large_image_some_lines_at_a_time():
+    def program(torch):
+        torch.manual_seed(0)
+        return torch.conv2d(torch.randn(2, 4, 200, 150), torch.randn(2, 2, 5, 5), groups=2)
+
+    with jtorch.engine.mode("host"):
+        assert_close(*both(program), tol=1e-4)

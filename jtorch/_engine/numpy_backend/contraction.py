@@ -1,5 +1,6 @@
 """Matrix products and convolutions."""
 
+import itertools
 import math
 from typing import Any
 
@@ -113,7 +114,7 @@ def convolve(
     batch_groups: int,
     dtype: Any,
 ) -> Any:
-    """Multiply the input's patches by the kernel, channels last, a few samples at a time."""
+    """Multiply the input's patches by the kernel, channels last, some samples or lines at once."""
     (batch, features, *space), (outputs, inputs, *window), result_order = orders
     wide = np.float32 if is_narrow(np.dtype(dtype)) else dtype
     x = x.transpose(batch, *space, features).astype(wide, copy=False)
@@ -129,9 +130,14 @@ def convolve(
     matrices = kernel.reshape(-1, groups, kernel.shape[-1] // groups).transpose(1, 0, 2)
     result = np.empty((*view.shape[1 : x.ndim - 1], kernel.shape[-1]), wide)
     step = max(1, _MAX_PATCHES * len(result) // view.size)
-    for start in range(0, len(result), step):
-        rows = view[:, start : start + step].reshape(groups, -1, matrices.shape[1])
-        part = result[start : start + step].reshape(rows.shape[1], groups, -1)
+    lines = max(1, _MAX_PATCHES * len(result) * result.shape[1] // view.size)
+    lines = lines if window else result.shape[1]
+    for start, line in itertools.product(
+        range(0, len(result), step), range(0, result.shape[1], lines)
+    ):
+        block = slice(start, start + step), slice(line, line + lines)
+        rows = view[:, *block].reshape(groups, -1, matrices.shape[1])
+        part = result[block].reshape(rows.shape[1], groups, -1)
         np.matmul(rows, matrices, out=part.transpose(1, 0, 2))
     order = np.argsort([result_order[0], *result_order[2:], result_order[1]])
     return result.astype(dtype, copy=False).transpose(order)

@@ -18,6 +18,8 @@ _COMBINERS = {
     "scatter-min": "minimum",
     "scatter-max": "maximum",
 }
+# From this length, a Python loop over runs is quicker than `add.at` over their elements.
+_LONG_RUN = 256
 
 
 def _clamped(shape: Any, starts: Any, sizes: Any) -> tuple[slice, ...]:
@@ -81,6 +83,18 @@ def _takes_along_one_axis(equation: Equation) -> bool:
     return tuple(equation.params["slice_sizes"]) == whole and not set(window_dims) & set(batch)
 
 
+def _moves_runs(equation: Equation) -> bool:
+    """Return whether a gather or a scatter has a row for each of some runs of a vector."""
+    ranks = [len(each.shape) for each in equation.inputs[:2]]
+    return ranks == [1, 2] and tuple(equation.params["dimension_numbers"]) == (
+        (1,),
+        (),
+        (0,),
+        (),
+        (),
+    )
+
+
 @rule("gather", weight=2)
 def _gather(equation: Equation, x: str, indices: str) -> str | None:
     params, (result,) = equation.params, equation.outputs
@@ -92,6 +106,8 @@ def _gather(equation: Equation, x: str, indices: str) -> str | None:
     if _takes_along_one_axis(equation):
         return invocation(take, (x, indices), params["dimension_numbers"].start_index_map[0], fill)
     numbers, sizes = params["dimension_numbers"], params["slice_sizes"]
+    if fill is None and _moves_runs(equation):
+        return invocation(take_runs, (x, indices), sizes[0])
     if fill is None and len(equation.inputs[1].shape) == 1:  # How JAX slices a symbolic size.
         column = {dim: f"{indices}[{at}]" for at, dim in enumerate(numbers.start_index_map)}
         starts = ", ".join(column.get(dim, "0") for dim in range(len(sizes)))
@@ -113,6 +129,13 @@ def take(x: Any, indices: Any, axis: int, fill: Any) -> Any:
 
 
 @helper
+def take_runs(x: Any, starts: Any, length: int) -> Any:
+    return np.lib.stride_tricks.sliding_window_view(x, length)[
+        starts[:, 0].clip(0, len(x) - length)
+    ]
+
+
+@helper
 def gather(x: Any, indices: Any, numbers: Any, sizes: Any, shape: Any, fill: Any) -> Any:
     positions, valid = _positions(x.shape, indices, numbers, sizes, len(shape), fill is not None)
     result = x.take(positions if positions.shape == shape else np.broadcast_to(positions, shape))
@@ -129,7 +152,18 @@ def _scatter(equation: Equation, x: str, indices: str, updates: str) -> str | No
     if combiner is None and params["update_jaxpr"] is not None:
         return None
     drops = params["mode"].name != "CLIP"
+    length = equation.inputs[2].shape[-1] if _moves_runs(equation) else 0
+    if combiner == "add" and not drops and isinstance(length, int) and length >= _LONG_RUN:
+        return invocation(add_runs, (x, indices, updates))
     return invocation(scatter, (x, indices, updates), params["dimension_numbers"], combiner, drops)
+
+
+@helper
+def add_runs(x: Any, starts: Any, runs: Any) -> Any:
+    length = runs.shape[1]
+    for start, run in zip(starts[:, 0].clip(0, len(x) - length).tolist(), runs):
+        x[start : start + length] += run
+    return x
 
 
 @helper

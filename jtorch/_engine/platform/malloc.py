@@ -10,6 +10,7 @@ import platform
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 _LEAST, _MOST = 64 << 20, 1 << 30
+_MOST_BEFORE_2_35 = 32 << 20  # Older versions of glibc refuse a higher threshold.
 
 _USERS_OWN = "malloc" in os.environ.get("GLIBC_TUNABLES", "") or any(
     name.startswith("MALLOC_") for name in os.environ
@@ -27,9 +28,10 @@ class _Allocator:
         block = min(max(nbytes + (nbytes >> 2), _LEAST), _MOST)
         if self.mallopt is not None and block > self.block:
             self.block = block
-            self.mallopt(_M_ARENA_MAX, 1)  # The arenas of other threads cannot hold large blocks.
-            self.mallopt(_M_MMAP_THRESHOLD, block)
-            self.mallopt(_M_TRIM_THRESHOLD, min(2 * block, 2**31 - 1))
+            # Setting the trim threshold freezes this one, which would otherwise adapt.
+            if any(self.mallopt(_M_MMAP_THRESHOLD, size) for size in (block, _MOST_BEFORE_2_35)):
+                self.mallopt(_M_ARENA_MAX, 1)  # Other threads' arenas cannot hold large blocks.
+                self.mallopt(_M_TRIM_THRESHOLD, min(2 * block, 2**31 - 1))
 
 
 keep = _Allocator().keep

@@ -143,10 +143,15 @@ def _take_along_dim(input: Array, dim: int, index: Index) -> Array:
     if not input.ndim:
         return input
     shape = broadcast_shape(*((*x.shape[:dim], 1, *x.shape[dim + 1 :]) for x in (input, index)))
-    input, index = (
-        jnp.broadcast_to(x, (*shape[:dim], x.shape[dim], *shape[dim + 1 :])) for x in (input, index)
+    if not input.size:
+        return jnp.zeros((*shape[:dim], index.shape[dim], *shape[dim + 1 :]), input.dtype)
+    # Only the positions broadcast, since the input might then be far larger than the result.
+    lines = (*input.shape[:dim], 1, *input.shape[dim + 1 :])
+    starts = flat_positions("take_along_dim", input, dim, jnp.zeros(lines, "int64"))
+    steps = jnp.where(index < 0, index + input.shape[dim], index) * math.prod(
+        input.shape[dim + 1 :]
     )
-    return take_along(input, dim, jnp.where(index < 0, index + input.shape[dim], index))
+    return take_rows(input.reshape(input.size), 0, starts + steps)
 
 
 def _check_selected(input: Tensor, dim: int, index: Tensor) -> None:

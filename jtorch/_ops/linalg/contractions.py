@@ -54,8 +54,8 @@ def _product_order(
     return batch + (columns + rows if is_swapped else rows + columns)
 
 
-@op(widen=False, autocast="lower", layout=each_result(_product_order, always=True))
-def _einsum(operands: Sequence[Array], terms: tuple[Labels, ...], output: Labels) -> Array:
+def contracted(operands: Sequence[Array], terms: Sequence[Labels], output: Labels) -> Array:
+    """Return the sums of products of labelled arrays, whose dimensions of size 1 broadcast."""
     sizes: dict[int, Any] = {}
     for position, (operand, term) in enumerate(zip(operands, terms)):
         for label, size in zip(term, operand.shape):
@@ -82,6 +82,16 @@ def _einsum(operands: Sequence[Array], terms: tuple[Labels, ...], output: Labels
         arguments += [operand.squeeze(spread), kept]
     wanted = [number[label] for label in output]
     return jnp.einsum(*arguments, wanted, preferred_element_type=operands[0].dtype)
+
+
+@op(widen=False, autocast="lower", layout=each_result(_product_order, always=True))
+def _einsum(operands: Sequence[Array], terms: tuple[Labels, ...], output: Labels) -> Array:
+    return contracted(operands, terms, output)
+
+
+def labelled_product(operands: Sequence[Tensor], terms: Any, output: Any) -> Tensor:
+    """Return the einsum of tensors whose dimensions have integers for labels."""
+    return _einsum(operands, terms, output)
 
 
 def _labels(term: str, spanned: int) -> Labels:

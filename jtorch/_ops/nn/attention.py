@@ -2,26 +2,27 @@
 
 import enum
 import functools
-import itertools
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+from jax import Array
 
 from jtorch._core.devices import device
 from jtorch._engine.platform import jax_devices
-from jtorch._ops.nn.dropout import drop
-from jtorch._ops.nn.layer_helpers import accumulator
+from jtorch._ops.blocks import block_size
+from jtorch._ops.nn.attention_tiles import Tile, in_tiles, masked, mix, scaled_scores
+from jtorch._ops.nn.dropout import drop_at
 from jtorch._ops.nn.softmax import probabilities
 from jtorch._ops.random import keys
+from jtorch._ops.repeats import without_repeats
 from jtorch._tensor import ELEMENTWISE, SAME_REAL_FLOATING, Exact, Scalar, Tensor, op
 from jtorch._tensor.dispatch.layout_rules import Layout
 
 __all__ = ["scaled_dot_product_attention"]
 
-_BANDS = 4
-_LEAST_BANDED_LENGTH = 256
 _CUDNN_HEAD_SIZES = range(8, 129, 8)
 _CUDNN_LEAST_CAPABILITY = 8.0
 
@@ -71,88 +72,46 @@ def _fits_cudnn(query: Array, key: Array, value: Array, is_causal: bool) -> bool
     )
 
 
-def _product(left: Array, right: Array, right_axis: int, dtype: Any) -> Array:
-    batch = jnp.broadcast_shapes(left.shape[:-2], right.shape[:-2])
-    left, right = (jnp.broadcast_to(x, batch + x.shape[-2:]) for x in (left, right))
-    axes = tuple(range(len(batch)))
-    inner = (left.ndim - 1,), (right.ndim + right_axis,)
-    return lax.dot_general(left, right, (inner, (axes, axes)), preferred_element_type=dtype)
-
-
-def attention_weights(
-    query: Array,
-    key: Array,
-    mask: Array | None,
-    diagonal: int | None = None,
-    scale: float | None = None,
-    zeroes_masked_rows: bool = True,
-) -> Array:
-    """Return how much each query attends to each key.
-
-    A mask is added, or is True to allow. Keys above the `diagonal`, if one is given, are hidden.
-    """
-    wide = accumulator(query)
-    scores = _product(query, key, -1, wide)
-    scores *= lax.rsqrt(jnp.asarray(query.shape[-1] or 1, wide)) if scale is None else scale
-    if diagonal is not None:
-        rows, columns = (lax.broadcasted_iota("int32", scores.shape[-2:], axis) for axis in (0, 1))
-        scores += jnp.where(rows + diagonal >= columns, jnp.zeros((), wide), -jnp.inf)
-    if mask is not None:
-        if mask.dtype == bool:
-            mask = jnp.where(mask, jnp.zeros((), wide), -jnp.inf)
-        scores += jnp.broadcast_to(mask.astype(wide), scores.shape)
-    return probabilities(scores, scores.ndim - 1, zeroes_masked_rows and mask is not None)
-
-
-def mix(weights: Array, value: Array) -> Array:
-    """Return the weighted sums of the values."""
-    return _product(weights.astype(value.dtype), value, -2, value.dtype)
-
-
-def _causal_in_bands(query: Array, key: Array, value: Array, scale: float | None) -> Array:
-    """Take the queries a band at a time, which skips most of the scores that are hidden."""
-    edges = [query.shape[-2] * band // _BANDS for band in range(_BANDS + 1)]
-    bands = []
-    for start, end in itertools.pairwise(edges):
-        weights = attention_weights(query[..., start:end, :], key[..., :end, :], None, start, scale)
-        bands.append(mix(weights, value[..., :end, :]))
-    return jnp.concatenate(bands, -2)
-
-
 def attend(
     query: Array,
     key: Array,
     value: Array,
-    mask: Array | None,
+    masks: Sequence[Array],
     seed: Array | None,
     p: float,
     is_causal: bool,
     scale: float | None,
     fuses: bool,
+    block: int | None,
 ) -> Array:
-    """Return attention over arrays of shape `(..., length, features)`."""
-    if fuses and mask is None and seed is None and _fits_cudnn(query, key, value, is_causal):
+    """Return attention over arrays of shape `(..., length, features)`, by `block` scores."""
+    if fuses and not masks and seed is None and _fits_cudnn(query, key, value, is_causal):
         query, key, value = (x.swapaxes(1, 2) for x in (query, key, value))
         return jax.nn.dot_product_attention(
             query, key, value, scale=scale, is_causal=is_causal, implementation="cudnn"
         ).swapaxes(1, 2)
-    length = query.shape[-2]
-    is_long = isinstance(length, int) and length >= _LEAST_BANDED_LENGTH
-    if is_causal and mask is None and seed is None and is_long and key.shape[-2] == length:
-        return _causal_in_bands(query, key, value, scale)
-    weights = attention_weights(query, key, mask, 0 if is_causal else None, scale)
-    return mix(weights if seed is None else drop(weights, seed, p), value)
+
+    def attend_tile(tile: Tile) -> Array:
+        scores = masked(scaled_scores(tile.query, tile.key, scale), tile.masks)
+        if is_causal:
+            scores = masked(scores, [tile.query_positions >= tile.key_positions()])
+        weights = probabilities(scores, scores.ndim - 1, bool(masks))
+        if seed is not None:
+            serials = tile.query_serials * jnp.asarray(key.shape[-2], "uint32")
+            weights = drop_at(weights, seed, p, serials + tile.key_positions().astype("uint32"))
+        return mix(weights, tile.value)
+
+    return in_tiles(attend_tile, query, key, value, masks, is_causal, block)
 
 
-def _share_heads(x: Array, heads: int) -> Array:
-    if heads % x.shape[-3] != 0:
-        raise RuntimeError(
-            f"Number of heads in key and value ({x.shape[-3]}) must divide the number of heads "
-            f"in the query ({heads})"
-        )
-    lead, rest = x.shape[:-2], x.shape[-2:]
-    shared = jnp.broadcast_to(x[..., None, :, :], (*lead, heads // lead[-1], *rest))
-    return shared.reshape(*lead[:-1], heads, *rest)
+def _in_groups(x: Array, heads: int, groups: int) -> Array:
+    """Split the axis of heads into groups, and the heads of each: one, if they share it."""
+    if x.ndim < 3 or x.shape[-3] == 1:
+        return x if x.ndim < 3 else x[..., None, :, :]
+    lead, own, rest = x.shape[:-3], x.shape[-3], x.shape[-2:]
+    if own not in (groups, heads):
+        x, own = jnp.repeat(x, heads // own, -3), heads
+    return x.reshape(*lead, groups, own // groups, *rest)
 
 
 def _like_query(shapes: Any, operands: Any, statics: dict[str, Any]) -> Any:
@@ -175,6 +134,7 @@ def _scaled_dot_product_attention(
     scale: float | None,
     shares_heads: bool,
     fuses: bool,
+    block: int | None,
 ) -> Array:
     if (
         min(query.ndim, key.ndim, value.ndim) < 2 + shares_heads
@@ -188,9 +148,32 @@ def _scaled_dot_product_attention(
         )
     if mask is not None and mask.dtype != bool and not jnp.issubdtype(mask.dtype, jnp.floating):
         raise RuntimeError(f"Expected attn_mask dtype to be bool or float, but got {mask.dtype}")
-    if shares_heads:
-        key, value = (_share_heads(x, query.shape[-3]) for x in (key, value))
-    return attend(query, key, value, mask, seed, p, is_causal, scale, fuses)
+    masks = [] if mask is None else [mask]
+    options = seed, p, is_causal, scale, fuses, block
+    if not shares_heads or query.shape[-3] == key.shape[-3] == value.shape[-3]:
+        return attend(query, key, value, masks, *options)
+    heads, groups = int(query.shape[-3]), int(key.shape[-3])
+    if heads % groups or heads % value.shape[-3]:
+        raise RuntimeError(
+            f"Number of heads in key ({groups}) and value ({value.shape[-3]}) must divide the "
+            f"number of heads in the query ({heads})"
+        )
+    if fuses and not masks and seed is None:
+        repeated = [jnp.repeat(x, heads // x.shape[-3], -3) for x in (key, value)]
+        if _fits_cudnn(query, repeated[0], repeated[1], is_causal):
+            return attend(query, repeated[0], repeated[1], masks, *options)
+    if mask is not None and mask.shape[-3:-2] not in ((), (1,), (heads,)):
+        raise RuntimeError(f"attn_mask of shape {list(mask.shape)} does not fit {heads} heads")
+    query, key, value, *masks = (_in_groups(x, heads, groups) for x in (query, key, value, *masks))
+    result = attend(query, key, value, masks, seed, p, is_causal, scale, False, block)
+    return result.reshape(*result.shape[:-4], heads, *result.shape[-2:])
+
+
+def _count_scores(query: Tensor, key: Tensor) -> int:
+    queries, keys = query._spec.shape, key._spec.shape
+    if len(queries) < 2 or len(keys) < 2:
+        return 0
+    return max(math.prod(queries[:-2]), math.prod(keys[:-2])) * queries[-2] * keys[-2]
 
 
 def scaled_dot_product_attention(
@@ -207,9 +190,12 @@ def scaled_dot_product_attention(
     """Return `softmax(query @ key.mT * scale + attn_mask) @ value`.
 
     A boolean mask is True where attention is allowed. A query that may attend to nothing gives
-    zeros. With `enable_gqa`, each head of the keys and values serves several of the query's.
+    zeros. With `enable_gqa`, each head of the keys and values serves several of the query's. Large
+    scores are made in blocks, so memory grows with the length and not with its square.
     """
     where = query.device
     seed = dropout_key(dropout_p, where)
-    options = dropout_p, is_causal, scale, enable_gqa, may_fuse(where)
+    block = block_size(_count_scores(query, key), where)
+    attn_mask = without_repeats(attn_mask) if block and attn_mask is not None else attn_mask
+    options = dropout_p, is_causal, scale, enable_gqa, may_fuse(where), block
     return _scaled_dot_product_attention(query, key, value, attn_mask, seed, *options)

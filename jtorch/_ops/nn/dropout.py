@@ -21,14 +21,22 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _survivors(key: Array, shape: Sequence[Any], p: float) -> Array:
-    return keys.random_bits(key, shape) > np.uint32(min(p * 2**32, 2**32 - 1))
+def _survivors(bits: Array, p: float) -> Array:
+    return bits > np.uint32(min(p * 2**32, 2**32 - 1))
+
+
+def _thinned(x: Array, bits: Array, p: float) -> Array:
+    return x * (_survivors(bits, p).astype(x.dtype) * (1 / (1 - p) if p < 1 else 0))
 
 
 def drop(x: Array, key: Array, p: float, shape: Sequence[Any] | None = None) -> Array:
     """Zero a share `p` of an array and scale up the rest. A smaller `shape` is broadcast."""
-    kept = _survivors(key, x.shape if shape is None else shape, p)
-    return x * (kept.astype(x.dtype) * (1 / (1 - p) if p < 1 else 0))
+    return _thinned(x, keys.random_bits(key, x.shape if shape is None else shape), p)
+
+
+def drop_at(x: Array, key: Array, p: float, positions: Array) -> Array:
+    """Do to the elements at some flat positions of an array what `drop` would."""
+    return _thinned(x, keys.bits_at(key, positions), p)
 
 
 @op(dtypes=FLOATS, layout=ELEMENTWISE)
@@ -44,7 +52,9 @@ def _dropout(
         return drop(input, key, p, shape)
     floor = SELU_ALPHA * SELU_SCALE
     gain = ((1 - p) * (1 + p * floor**2)) ** -0.5
-    return (jnp.where(_survivors(key, shape, p), input, -floor) + p * floor) * gain
+    return (
+        jnp.where(_survivors(keys.random_bits(key, shape), p), input, -floor) + p * floor
+    ) * gain
 
 
 def _apply(

@@ -1,6 +1,5 @@
 """Table look-ups."""
 
-import functools
 from typing import Any
 
 import jax
@@ -8,6 +7,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core import dtypes
+from jtorch._core.settings import local
+from jtorch._ops.blocks import block_size, in_blocks
 from jtorch._ops.creation.factories import arange
 from jtorch._ops.indexing.gathering import take_rows
 from jtorch._ops.nn.layer_helpers import FLOATS
@@ -19,6 +20,8 @@ from jtorch._tensor.value_checks import check_indices, require
 from jtorch._tensor.variants.sparse import rows_with_sparse_gradient
 
 __all__ = ["embedding", "embedding_bag", "one_hot"]
+
+_LEAST_FEATURES = 8
 
 
 def _check_lookup(name: str, indices: Array, weight: Array) -> None:
@@ -65,17 +68,24 @@ def _embedding(indices: Exact, weight: Array, padding_idx: int | None, by_freque
 
 
 @op(dtypes=FLOATS, differentiable=False)
-def _renormalize(weight: Array, indices: Exact, max_norm: float, norm_type: float) -> Array:
+def _renormalize(
+    weight: Array, indices: Exact, max_norm: float, norm_type: float, whole: bool
+) -> Array:
     _check_lookup("embedding", indices, weight)
-    rows = take_rows(weight, 0, indices)
-    norms = p_norm(rows, norm_type, (-1,), True)
-    return weight.at[indices].set(
-        jnp.where(norms > max_norm, rows * max_norm / (norms + 1e-7), rows)
-    )
+
+    def limited(rows: Array) -> Array:
+        norms = p_norm(rows, norm_type, (-1,), True)
+        return jnp.where(norms > max_norm, rows * max_norm / (norms + 1e-7), rows)
+
+    if not whole:
+        return weight.at[indices].set(limited(take_rows(weight, 0, indices)))
+    is_named = jnp.zeros(weight.shape[0], bool).at[indices].set(True)
+    return jnp.where(is_named[:, None], limited(weight), weight)
 
 
 def _limit_norms(weight: Tensor, indices: Tensor, max_norm: float, norm_type: float) -> None:
-    limited = _renormalize(weight, indices, max_norm, norm_type)
+    names_rows_often = indices.numel() > len(weight)
+    limited = _renormalize(weight, indices, max_norm, norm_type, names_rows_often)
     _check_rows(indices, weight)
     overwrite(weight, limited)
 
@@ -151,6 +161,32 @@ def _bag_maxima(rows: Array, bags: Array, count: int) -> Array:
     return jnp.where(first < length, jnp.take_along_axis(rows, first, 0, mode="clip"), 0)
 
 
+def _reduce_bags(
+    rows: Array,
+    indices: Array,
+    bags: Array,
+    count: int,
+    shares: Array | None,
+    mode: str,
+    padding_idx: int | None,
+) -> Array:
+    if padding_idx is not None:
+        bags = jnp.where(indices.ravel() == padding_idx, count, bags)
+    if mode == "max":
+        return _bag_maxima(rows, bags, count)
+
+    def add_up(terms: Array) -> Array:
+        if indices.ndim == 1:
+            return jax.ops.segment_sum(terms, bags, count)
+        terms = terms if padding_idx is None else jnp.where((bags < count)[:, None], terms, 0)
+        return terms.reshape(*indices.shape, terms.shape[1]).sum(1)
+
+    sums = add_up(rows if shares is None else rows * shares.reshape(indices.size, 1))
+    if mode == "sum":
+        return sums
+    return sums / jnp.maximum(add_up(jnp.ones((indices.size, 1), sums.dtype)), 1)
+
+
 @op(dtypes=FLOATS._replace(mixes=False))
 def _embedding_bag(
     indices: Exact,
@@ -161,20 +197,20 @@ def _embedding_bag(
     includes_end: bool,
     padding_idx: int | None,
     by_frequency: bool,
+    block: int | None,
 ) -> Array:
     _check_lookup("embedding_bag", indices, weight)
     bags, count = _bag_of_each(indices, offsets, includes_end)
-    indices = indices.ravel()
-    rows = _rows(indices, weight, None, by_frequency)
-    if padding_idx is not None:
-        bags = jnp.where(indices == padding_idx, count, bags)
-    if mode == "max":
-        return _bag_maxima(rows, bags, count)
-    add_up = functools.partial(jax.ops.segment_sum, segment_ids=bags, num_segments=count)
-    sums = add_up(rows if shares is None else rows * shares.reshape(indices.size, 1))
-    if mode == "sum":
-        return sums
-    return sums / jnp.maximum(add_up(jnp.ones(indices.shape, sums.dtype)), 1)[:, None]
+
+    def reduce(table: Array) -> Array:
+        rows = _rows(indices.ravel(), table, None, by_frequency)
+        return _reduce_bags(rows, indices, bags, count, shares, mode, padding_idx)
+
+    if block is None:
+        return reduce(weight)
+    # Blocks of features, unlike blocks of indices, have separate results and separate gradients.
+    features = max(block // int(indices.size), _LEAST_FEATURES)
+    return in_blocks(lambda columns: reduce(columns.T).T, weight.T, 1, features).T
 
 
 @op()
@@ -213,9 +249,12 @@ def embedding_bag(
         padding_idx = _padding_row(padding_idx, weight)
     if max_norm is not None:
         _limit_norms(weight, input, max_norm, norm_type)
-    if sparse:
+    if sparse and weight.requires_grad and local.grad_enabled:
         input, weight, padding_idx = _excerpt(input, weight, padding_idx, scale_grad_by_freq)
-    options = mode, include_last_offset, padding_idx, scale_grad_by_freq
+    # Cutting up the table copies it, which saves nothing unless more rows are read than it has.
+    read = input.numel() * weight.shape[1] if input.numel() > weight.shape[0] else 0
+    block = block_size(read, weight.device)
+    options = mode, include_last_offset, padding_idx, scale_grad_by_freq, block
     result = _embedding_bag(input, weight, offsets, per_sample_weights, *options)
     _check_rows(input, weight, RuntimeError)
     if offsets is not None:

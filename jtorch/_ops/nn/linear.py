@@ -5,8 +5,9 @@ import math
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jtorch._ops.blocks import block_size, in_blocks
 from jtorch._ops.nn.layer_helpers import SAME_NUMBERS, accumulator
-from jtorch._tensor import op
+from jtorch._tensor import Tensor, op
 
 __all__ = ["bilinear", "linear"]
 
@@ -42,8 +43,9 @@ def linear(input: Array, weight: Array, bias: Array | None = None) -> Array:
 
 
 @op(dtypes=SAME_NUMBERS, widen=False, autocast="cuda_lower")
-def bilinear(input1: Array, input2: Array, weight: Array, bias: Array | None = None) -> Array:
-    """Return `input1 @ weight[k] @ input2 + bias[k]` for each output feature `k`."""
+def _bilinear(
+    input1: Array, input2: Array, weight: Array, bias: Array | None, block: int | None
+) -> Array:
     features = (*input1.shape[-1:], *input2.shape[-1:])
     if input1.shape[:-1] != input2.shape[:-1] or weight.ndim != 3 or weight.shape[1:] != features:
         raise RuntimeError(
@@ -55,6 +57,18 @@ def bilinear(input1: Array, input2: Array, weight: Array, bias: Array | None = N
             f"bilinear(): bias size does not match weight size: got {list(bias.shape)} but "
             f"expected {weight.shape[0]}"
         )
-    half = jnp.tensordot(input1, weight, ((-1,), (1,)), preferred_element_type=accumulator(weight))
-    result = (half * input2[..., None, :]).sum(-1, dtype=half.dtype)
+
+    def by_features(part: Array) -> Array:
+        half = jnp.tensordot(input1, part, ((-1,), (1,)), preferred_element_type=accumulator(part))
+        return jnp.moveaxis((half * input2[..., None, :]).sum(-1, dtype=half.dtype), -1, 0)
+
+    result = jnp.moveaxis(
+        in_blocks(by_features, weight, 1, block and block // int(input2.size)), 0, -1
+    )
     return (result if bias is None else result + bias).astype(weight.dtype)
+
+
+def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Return `input1 @ weight[k] @ input2 + bias[k]` for each output feature `k`."""
+    block = block_size(input2.numel() * math.prod(weight.shape[:1]), weight.device)
+    return _bilinear(input1, input2, weight, bias, block)

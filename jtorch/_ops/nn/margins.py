@@ -1,11 +1,13 @@
 """Losses that ask for a margin between scores or distances."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 import jax.numpy as jnp
 from jax import Array
 
+from jtorch._ops.blocks import block_size, in_blocks
 from jtorch._ops.nn.classification import pick
 from jtorch._ops.nn.layer_helpers import FLOATS, NUMBERS, at_least, positions
 from jtorch._ops.nn.loss_reduction import check_reduction, choose, reduced
@@ -229,15 +231,25 @@ def multi_margin_loss(
 
 
 @op(dtypes=FLOATS, autocast="float32")
-def _multilabel_margin_loss(input: Array, target: Exact, reduction: str) -> Array:
+def _multilabel_margin_loss(
+    input: Array, target: Exact, reduction: str, block: int | None
+) -> Array:
     scores = _score_rows("multilabel_margin_loss", input, target, reduction)
     labels = jnp.atleast_2d(target)
     if labels.shape != scores.shape or (input.ndim == 2) != (target.ndim == 2):
         raise _inconsistent_target("multilabel_margin_loss", input, target)
-    listed = (jnp.cumsum(labels < 0, 1) == 0)[..., None]
-    is_label = (listed & (labels[..., None] == jnp.arange(scores.shape[1]))).any(1, keepdims=True)
-    excess = 1 - jnp.take_along_axis(scores, labels, 1, mode="clip")[..., None] + scores[:, None]
-    losses = jnp.where(listed & ~is_label & (excess > 0), excess, 0).sum(1).mean(1)
+    listed, classes = jnp.cumsum(labels < 0, 1) == 0, scores.shape[1]
+    places = positions(scores, 0), jnp.where(listed, labels, classes)
+    is_wrong = jnp.ones(scores.shape, bool).at[places].set(False, mode="drop")
+
+    def by_label(operands: Any) -> Array:
+        own, is_listed, others, counts = operands
+        excess = 1 - own[..., None] + others
+        return jnp.where(is_listed[..., None] & counts & (excess > 0), excess, 0).mean(2)
+
+    own = jnp.take_along_axis(scores, labels, 1, mode="clip")
+    operands = own, listed, scores[:, None], is_wrong[:, None]
+    losses = in_blocks(by_label, operands, 2, block and block // int(classes)).sum(1)
     return reduced(losses.reshape(input.shape[:-1]), reduction)
 
 
@@ -249,6 +261,7 @@ def multilabel_margin_loss(
     reduction: str = "mean",
 ) -> Tensor:
     """Return the hinge loss of each wrong class against each label. A -1 ends a row of labels."""
-    loss = _multilabel_margin_loss(input, target, choose(size_average, reduce, reduction))
+    block = block_size(input.numel() * math.prod(input.shape[-1:]), input.device)
+    loss = _multilabel_margin_loss(input, target, choose(size_average, reduce, reduction), block)
     _check_labels(input, target, -1)
     return loss

@@ -1,15 +1,18 @@
 """Multi-head attention, with its projections, as one op."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 from jax import Array
 
-from jtorch._ops.nn.attention import attend, attention_weights, dropout_key, may_fuse, mix
+from jtorch._ops.blocks import block_size
+from jtorch._ops.nn.attention import attend, dropout_key, may_fuse
+from jtorch._ops.nn.attention_tiles import masked, mix, scaled_scores
 from jtorch._ops.nn.dropout import drop
-from jtorch._ops.nn.layer_helpers import accumulator
 from jtorch._ops.nn.linear import affine
+from jtorch._ops.nn.softmax import probabilities
 from jtorch._tensor import SAME_REAL_FLOATING, Exact, Scalar, Tensor, op
 
 __all__ = ["multi_head_attention_forward"]
@@ -23,6 +26,7 @@ class _Options(NamedTuple):
     needs_weights: bool
     averages_weights: bool
     fuses: bool
+    block: int | None
 
 
 def _project(inputs: Sequence[Array], weights: Sequence[Array], bias: Array | None) -> list[Array]:
@@ -34,33 +38,30 @@ def _project(inputs: Sequence[Array], weights: Sequence[Array], bias: Array | No
     return [*map(affine, [*inputs] * (3 // len(inputs)), weights, biases)]
 
 
-def _additive(name: str, mask: Array, dtype: Any) -> Array:
-    if mask.dtype == bool:
-        return jnp.where(mask, -jnp.inf, jnp.zeros((), dtype))
-    if not jnp.issubdtype(mask.dtype, jnp.floating):
+def _allowing(name: str, mask: Array) -> Array:
+    if mask.dtype != bool and not jnp.issubdtype(mask.dtype, jnp.floating):
         raise AssertionError(f"only bool and floating types of {name} are supported")
-    return mask.astype(dtype)
+    return ~mask if mask.dtype == bool else mask
 
 
-def _merge_masks(pairs: Any, padding: Any, shape: tuple[int, ...], dtype: Any) -> Array | None:
-    """Return one additive mask for scores of shape `(batch, heads, queries, keys)`."""
+def _masks(pairs: Any, padding: Any, shape: tuple[int, ...]) -> list[Array]:
+    """Return the masks as `attend` takes them, for scores `(batch, heads, queries, keys)`."""
     batch, heads, queries, length = shape
+    masks = []
     if pairs is not None:
         if pairs.shape not in (shape[2:], (batch * heads, queries, length)):
             raise RuntimeError(
                 f"The shape of the {pairs.ndim}D attn_mask is {pairs.shape}, but should be "
                 f"{shape[2:]} or {(batch * heads, queries, length)}."
             )
-        pairs = _additive("attn_mask", pairs, dtype)
-        pairs = pairs.reshape(shape) if pairs.ndim == 3 else pairs
-    if padding is None:
-        return pairs
-    if jnp.atleast_2d(padding).shape != (batch, length):
-        raise AssertionError(
-            f"Expected key_padding_mask of shape {(batch, length)}, but got {padding.shape}"
-        )
-    padding = _additive("key_padding_mask", padding, dtype).reshape(batch, 1, 1, length)
-    return padding if pairs is None else pairs + padding
+        masks.append(_allowing("attn_mask", pairs.reshape(shape) if pairs.ndim == 3 else pairs))
+    if padding is not None:
+        if jnp.atleast_2d(padding).shape != (batch, length):
+            raise AssertionError(
+                f"Expected key_padding_mask of shape {(batch, length)}, but got {padding.shape}"
+            )
+        masks.append(_allowing("key_padding_mask", padding).reshape(batch, 1, 1, length))
+    return masks
 
 
 def _append(x: Array, row: Array) -> Array:
@@ -97,25 +98,29 @@ def _multi_head_attention(
         for made, given in ((key, static_k), (value, static_v))
     )
     shape = (batch, heads, length, key.shape[2])
-    mask = _merge_masks(attn_mask, padding_mask, shape, accumulator(query))
+    masks = _masks(attn_mask, padding_mask, shape)
     if extra_rows:
         rows = [row.reshape(heads, 1, size) for row in extra_rows]
         key, value = map(_append, (key, value), rows)
     if options.adds_zero:
         key, value = (_append(x, jnp.zeros((), x.dtype)) for x in (key, value))
-    if mask is not None and (added := bool(extra_rows) + options.adds_zero):
-        mask = jnp.pad(mask, [(0, 0)] * (mask.ndim - 1) + [(0, added)])
+    if added := bool(extra_rows) + options.adds_zero:
+        masks = [
+            jnp.pad(
+                mask, [(0, 0)] * (mask.ndim - 1) + [(0, added)], constant_values=mask.dtype == bool
+            )
+            for mask in masks
+        ]
     weights = None
     if options.needs_weights:
-        weights = attention_weights(query, key, mask, zeroes_masked_rows=False)
+        weights = probabilities(masked(scaled_scores(query, key, None), masks), 3)
         weights = weights if seed is None else drop(weights, seed, options.p)
         mixed = mix(weights, value)
         weights = (weights.mean(1) if options.averages_weights else weights).astype(query.dtype)
         weights = weights if is_batched else weights[0]
     else:
-        mixed = attend(
-            query, key, value, mask, seed, options.p, options.is_causal, None, options.fuses
-        )
+        settings = options.p, options.is_causal, None, options.fuses, options.block
+        mixed = attend(query, key, value, masks, seed, *settings)
     result = affine(mixed.swapaxes(1, 2).reshape(batch, length, width), out_weight, out_bias)
     return result.swapaxes(0, 1) if is_batched else result[0], weights
 
@@ -179,6 +184,8 @@ def multi_head_attention_forward(
     is_causal = bool(is_causal) and key_padding_mask is None and not need_weights
     separate = q_proj_weight, k_proj_weight, v_proj_weight
     p, where = dropout_p if training else 0.0, query.device
+    length = key._spec.shape[0] if static_k is None else static_k.size(1)
+    scores = math.prod(query._spec.shape[:-1]) * num_heads * length
     result, weights = _multi_head_attention(
         (query,) if query is key is value else (query, key, value),
         separate if use_separate_proj_weight else (in_proj_weight,),
@@ -199,6 +206,7 @@ def multi_head_attention_forward(
             need_weights,
             average_attn_weights,
             may_fuse(where),
+            None if need_weights else block_size(scores, where),
         ),
     )
     return result, weights

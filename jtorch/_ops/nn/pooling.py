@@ -14,6 +14,7 @@ from jtorch._ops.nn.pooling_windows import (
     Sliding,
     Windows,
     first_maximum,
+    greater,
     label_of_maximum,
     total,
 )
@@ -116,6 +117,11 @@ def _maximum(input: Array, windows: Sequence[Windows], return_indices: bool) -> 
     space = x.shape[first:-1]
     labels = jnp.broadcast_to(lax.iota("int64", math.prod(space)).reshape(*space, 1), x.shape)
     for axis, each in axes:
+        if isinstance(each, Sliding) and each.overlap_heavily(x.shape[axis]):
+            count = 1 + return_indices
+            x, *rest = each.fold([x, labels][:count], axis, [lowest, 2**62][:count], greater)
+            labels = rest[0] if rest else labels
+            continue
         cut = each.cut(x, axis, lowest)
         x = first_maximum(cut, axis + 1)
         if return_indices:
@@ -135,7 +141,10 @@ def _average(
         if divisor is None:
             sizes = jnp.asarray(each.sizes(x.shape[axis], with_padding), x.dtype)
             counts = counts * (along(sizes, axis, x.ndim) if sizes.ndim else sizes)
-        x = total(each.cut(x, axis, 0), axis + 1)
+        if isinstance(each, Sliding) and each.overlap_heavily(x.shape[axis]):
+            x = each.fold(x, axis, 0, jnp.add)
+        else:
+            x = total(each.cut(x, axis, 0), axis + 1)
     return jnp.moveaxis(lax.div(x, jnp.broadcast_to(counts, x.shape)), -1, axes[-1][0])
 
 

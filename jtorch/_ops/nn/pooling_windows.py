@@ -1,7 +1,7 @@
 """Windows along one axis. A pool of any rank reduces them one axis after another."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import jax
@@ -13,6 +13,7 @@ from jtorch._ops.nn.layer_helpers import positions
 
 # Up to this many elements, a window is combined slice by slice, which fuses with its neighbours.
 _UNROLLED = 8
+_MOST_COPIES = 12
 
 
 class Sliding(NamedTuple):
@@ -36,14 +37,40 @@ class Sliding(NamedTuple):
         # The last window may overhang, but must start before the padding on the right.
         return min(-(-int(room) // self.stride), (length + self.padding - 1) // self.stride) + 1
 
+    def overlap_heavily(self, length: int) -> bool:
+        """Return whether `cut` would copy each element so often that `fold` is better."""
+        return self.size > _MOST_COPIES * self.stride and self.count(length) != 1
+
+    def _padded(self, x: Array, axis: int, fill: Any) -> Array:
+        if not (self.padding or self.ceil_mode):
+            return x
+        reach = (self.count(x.shape[axis]) - 1) * self.stride + self.span
+        widths = [(0, 0, 0)] * x.ndim
+        widths[axis] = (self.padding, reach - self.padding - x.shape[axis], 0)
+        return lax.pad(x, jnp.asarray(fill, x.dtype), widths)
+
+    def fold(self, arrays: Any, axis: int, fills: Any, join: Callable[[Any, Any], Any]) -> Any:
+        """Reduce the windows of a pytree of arrays, by joining runs that double in length."""
+        last = (self.count(jax.tree.leaves(arrays)[0].shape[axis]) - 1) * self.stride + 1
+        runs = jax.tree.map(lambda x, fill: self._padded(x, axis, fill), arrays, fills)
+
+        def sliced(start: int, stop: Any, step: int = 1) -> Any:
+            return jax.tree.map(lambda x: lax.slice_in_dim(x, start, stop, step, axis), runs)
+
+        parts, start = [], 0
+        for bit in range(self.size.bit_length()):
+            if bit:
+                half = self.dilation << (bit - 1)
+                runs = join(sliced(0, -half), sliced(half, None))
+            if self.size >> bit & 1:
+                parts.append(sliced(start, start + last, self.stride))
+                start += self.dilation << bit
+        return functools.reduce(join, parts)
+
     def cut(self, x: Array, axis: int, fill: Any) -> Array:
         """Replace an axis by two: the windows, and the elements of each."""
         count = self.count(x.shape[axis])
-        reach = (count - 1) * self.stride + self.span
-        if self.padding or self.ceil_mode:
-            widths = [(0, 0, 0)] * x.ndim
-            widths[axis] = (self.padding, reach - self.padding - x.shape[axis], 0)
-            x = lax.pad(x, jnp.asarray(fill, x.dtype), widths)
+        reach, x = (count - 1) * self.stride + self.span, self._padded(x, axis, fill)
         if self.dilation == 1 and (self.stride == self.size or count == 1):
             tiled = lax.slice_in_dim(x, 0, reach, axis=axis)
             return tiled.reshape(*x.shape[:axis], count, self.size, *x.shape[axis + 1 :])
@@ -137,3 +164,11 @@ def _first_maximum_jvp(axis: int, primals: Any, tangents: Any) -> Any:
     peak, labels = first_maximum(x, axis), positions(x, axis)
     chosen = jnp.expand_dims(label_of_maximum(x, peak, labels, axis), axis)
     return peak, jnp.where(labels == chosen, tangent, 0).sum(axis)
+
+
+def greater(left: Sequence[Array], right: Sequence[Array]) -> list[Array]:
+    """Choose between values, and any labels that follow them, as `label_of_maximum` would."""
+    wins = (right[0] > left[0]) | (right[0] != right[0])
+    if len(left) > 1:
+        wins |= (right[0] == left[0]) & (right[1] < left[1])
+    return [jnp.where(wins, *pair) for pair in zip(right, left)]

@@ -53,14 +53,19 @@ def folded(salt: Exact, key: Scalar) -> Array:
 
 def random_bits(key: Array, shape: Sequence[Any], stream: int = 0) -> Array:
     """Return uint32 words, which repeat after 2**32. Each `stream` of a key is independent."""
+    return bits_at(key, lax.iota("uint32", math.prod(shape)), stream).reshape(shape)
+
+
+def bits_at(key: Array, positions: Array, stream: int = 0) -> Array:
+    """Return the words that `random_bits` has at some uint32 positions in its flattened result."""
     word = np.uint32
     low = key.astype("uint32") + word(stream * 0x632BE5AB % 2**32)
     high = (key >> 31).astype("uint32") + word(stream * 0x85157AF5 % 2**32)
-    bits = lax.iota("uint32", math.prod(shape)) * word(0x9E3779B9) + low
+    bits = positions * word(0x9E3779B9) + low
     # The second half of the key enters between the rounds, or keys would only shift one sequence.
     bits = (bits ^ bits >> word(16)) * word(0x21F0AAAD) + high
     bits = (bits ^ bits >> word(15)) * word(0x735A2D97)
-    return (bits ^ bits >> word(15)).reshape(shape)
+    return bits ^ bits >> word(15)
 
 
 def wide_bits(key: Array, shape: Sequence[Any], stream: int = 0) -> Array:

@@ -133,6 +133,8 @@ def run(
     accumulate: bool = True,
 ) -> dict[Edge, Tensor]:
     """Propagate gradients from `roots`, only as far as `targets` if given, and return theirs."""
+    for node, _ in targets or ():
+        node.check_observable()
     outer = local.grad_enabled, local.autocast, current.callbacks
     try:
         local.grad_enabled, local.autocast = create_graph, ()

@@ -29,6 +29,8 @@ class Node:
     __slots__ = ("__dict__", "__weakref__", "edges", "order", "outputs")
 
     hooks: "Hooks | None" = None
+    # Set on a huge view whose user gives its gradient straight to the view's base.
+    is_bypassed = False
 
     def __init__(self, edges: Sequence[Edge | None], outputs: Sequence[Spec | None]) -> None:
         self.edges = edges
@@ -65,9 +67,18 @@ class Node:
 
     def ensure_hooks(self) -> "Hooks":
         """Return this node's hooks, which most nodes never need."""
+        self.check_observable()
         if self.hooks is None:
             self.hooks = Hooks()
         return self.hooks
+
+    def check_observable(self) -> None:
+        """Raise if part of this node's gradient never passes through it."""
+        if self.is_bypassed:
+            raise RuntimeError(
+                "The gradient of this view is never formed, because it repeats its elements too "
+                "often. Ask for that of its base, or call contiguous() on the view before using it."
+            )
 
     def __repr__(self) -> str:
         return f"<{self.name()} object at {id(self):#x}>"

@@ -20,7 +20,7 @@ from jtorch._tensor.autograd.node import Edge
 from jtorch._tensor.autograd.op_node import record_with_history
 from jtorch._tensor.base import Tensor, from_host, wrap
 from jtorch._tensor.dispatch.layout_rules import Order, Strided
-from jtorch._tensor.dispatch.registry import Op
+from jtorch._tensor.dispatch.registry import REPEATED_FORMS, Op
 from jtorch._tensor.dispatch.variant import Variant, variant_of
 
 Statics = tuple[Any, ...]
@@ -28,6 +28,8 @@ Statics = tuple[Any, ...]
 _kernels: InternTable[TracedKernel] = InternTable(8192)
 _PLAIN_STATICS = {int, float, bool, str, type(None)}
 _KEY_PREFIX = 4  # The items of a kernel's key that come before its operands' specs.
+# Only a view of more elements than this is offered to one of the REPEATED_FORMS.
+LARGE_VIEW = 1 << 24
 
 
 def call(op: Op, operands: Sequence[Any], statics: Statics) -> Any:
@@ -42,6 +44,10 @@ def call(op: Op, operands: Sequence[Any], statics: Statics) -> Any:
             if value.spec is not each._whole_spec:
                 if each._dispatches:
                     return each._dispatch_op(op.function, op.arguments(operands, statics))
+                if each._spec.numel > LARGE_VIEW and op.name in REPEATED_FORMS:
+                    found = _by_repeated_form(op, operands, statics)
+                    if found is not None:
+                        return found
                 value = each._read_view(False)
                 is_borrowed = is_borrowed or value.borrowed
                 is_strided = is_strided or each._strides is not None
@@ -91,6 +97,12 @@ def call(op: Op, operands: Sequence[Any], statics: Statics) -> Any:
         results = _laid_out(op, results, operands, statics)
     structure = kernel.definition.structure
     return results[0] if structure is None else structure.unflatten(results)
+
+
+def _by_repeated_form(op: Op, operands: Sequence[Any], statics: Statics) -> Any:
+    if any(isinstance(each, Tensor) and each._dispatches for each in operands):
+        return None
+    return REPEATED_FORMS[op.name](op.function, **op.arguments(operands, statics))
 
 
 def _new_kernel(

@@ -64,6 +64,8 @@ class Method(NamedTuple):
 
 # Every op, by the module and name of its function.
 OPS: dict[str, Op] = {}
+# By an op's name, a function that may compute it without reading a view whole, or return None.
+REPEATED_FORMS: dict[str, Function] = {}
 # What `tools/generate.py` writes into `methods/generated.py`, by the member's name.
 METHODS: dict[str, Method] = {}
 # What those methods call, by name: an Op, or a function of tensors. They cannot import it, since

@@ -1,9 +1,10 @@
-"""Times `load` and `save` of 500 MB and of 10,000 small tensors.
+"""Times `load` and `save` of 500 MB and of 10,000 small tensors, with files and with `BytesIO`.
 
-A load includes reading every value, and for jtorch checking every CRC. A save includes an fsync.
-Files go to the temporary directory, which TMPDIR can move to the disk of interest.
+A load includes reading every value, and for jtorch checking every CRC. A save to a
+file includes an fsync. Files go to the temporary directory, which TMPDIR can move.
 """
 
+import io
 import os
 import resource
 import tempfile
@@ -25,8 +26,10 @@ def peak_bytes():
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 
 
-def time_save(count, length, torch):
+def time_save(count, length, in_memory, torch):
     state = state_dict(torch, count, length)
+    if in_memory:
+        return harness.seconds(lambda: torch.save(state, io.BytesIO()))
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.pt")
 
@@ -38,7 +41,7 @@ def time_save(count, length, torch):
         return harness.seconds(save)
 
 
-def time_load(count, length, torch):
+def time_load(count, length, in_memory, torch):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.pt")
         # Another process writes the file, so that the peak of memory here is the load's.
@@ -47,9 +50,11 @@ def time_load(count, length, torch):
             f"torch.save(state_dict(torch, {count}, {length}), sys.argv[1]); print(0)"
         )
         harness.in_process("-c", write, str(path))
+        data = path.read_bytes() if in_memory else None
 
         def load():
-            return [tensor.sum().item() for tensor in torch.load(path).values()]
+            state = torch.load(io.BytesIO(data) if in_memory else path)
+            return [tensor.sum().item() for tensor in state.values()]
 
         torch.ones(length).sum().item()
         before = peak_bytes()
@@ -63,8 +68,9 @@ if __name__ == "__main__":
     timers = {"load": time_load, "save": time_save}
     harness.main(
         {
-            f"{action} {name}": partial(timer, *size)
+            f"{action} {name}, {place}": partial(timer, *size, place == "memory")
             for action, timer in timers.items()
             for name, size in SIZES.items()
+            for place in ("file", "memory")
         }
     )

@@ -84,8 +84,6 @@ if TYPE_CHECKING:
     from jtorch.interop import from_jax as from_jax
     from jtorch.interop import to_dlpack as to_dlpack
     from jtorch.interop import to_jax as to_jax
-    from jtorch.serialization import load as load
-    from jtorch.serialization import save as save
 else:
     # A star import would also bring the files of `_ops`, which would hide `jtorch.nn` and others.
     globals().update(
@@ -112,8 +110,6 @@ _HOMES = {
     "to_jax": "interop",
     "vmap": "func",
     "compile": "compiler",
-    "load": "serialization",
-    "save": "serialization",
 }
 
 _serve_table()
@@ -123,6 +119,11 @@ _export_overridable(__name__)
 _naming.publish_methods(Tensor)
 _naming.publish_methods(UntypedStorage)
 _serve_moved_names()
+
+# Not on first use: a signal handler or an `atexit` hook may save where it could not import.
+from jtorch import checkpoint as checkpoint  # noqa: E402
+from jtorch.serialization import load as load  # noqa: E402
+from jtorch.serialization import save as save  # noqa: E402
 
 
 def __dir__() -> list[str]:

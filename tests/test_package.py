@@ -16,7 +16,7 @@ import jtorch, jtorch.nn, jtorch.optim, jtorch.serialization, jtorch.utils.data
 print(*{name.partition(".")[0] for name in set(sys.modules) - before if name[0] != "_"})
 """
     printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
-    assert set(printed.split()) - sys.stdlib_module_names - {"jax"} == {"jtorch"}
+    assert set(printed.split()) - sys.stdlib_module_names - {"jax", "zlib_ng"} == {"jtorch"}
 
 
 def test_the_declared_dependencies_are_those_that_the_package_imports():

@@ -9,11 +9,14 @@ import jax
 import numpy as np
 
 from jtorch._tensor import Tensor, from_host
-from jtorch.serialization._names import torch_name
+from jtorch.serialization._limits import ENTRY, charge
+
+_CLASS_BYTES = 8192
 
 
 @functools.lru_cache(maxsize=256)
 def _lookalike(name: str, fields: tuple[str, ...]) -> type:
+    charge(_CLASS_BYTES + 8 * (len(name) + sum(map(len, fields)) + ENTRY * len(fields)))
     return collections.namedtuple(name, fields, rename=True)
 
 
@@ -22,6 +25,7 @@ def _rebuild_namedtuple(module: Any, name: Any, fields: Any, values: Any) -> tup
     are_tuples = type(fields) is type(values) is tuple and len(fields) == len(values)
     if not are_tuples or not all(type(text) is str for text in (module, name, *fields)):
         raise TypeError("a namedtuple needs a name, fields and as many values")
+    charge(ENTRY * len(fields))
     cls: Any = sys.modules.get(module)
     for part in name.split("."):
         cls = getattr(cls, "__dict__", {}).get(part)
@@ -37,6 +41,7 @@ def _is_namedtuple(cls: Any) -> bool:
 def _rebuild_jax_array(tensor: Any, key_kind: Any) -> jax.Array:
     if not isinstance(tensor, Tensor) or not isinstance(key_kind, str | None):
         raise TypeError("a JAX array needs a tensor")
+    charge(tensor.numel() * tensor.dtype.itemsize, is_copy=True)
     with jax.enable_x64(True):
         array = jax.device_put(np.array(tensor._host()))
     return array if key_kind is None else jax.random.wrap_key_data(array, impl=key_kind)
@@ -57,6 +62,6 @@ def reduce_extra(obj: Any) -> Any:
 
 #: These names are part of the format.
 BUILDERS = {
-    ".".join(torch_name(__name__, function.__name__)): function
-    for function in (_rebuild_namedtuple, _rebuild_jax_array)
+    "torch.checkpoint._extras._rebuild_namedtuple": _rebuild_namedtuple,
+    "torch.checkpoint._extras._rebuild_jax_array": _rebuild_jax_array,
 }

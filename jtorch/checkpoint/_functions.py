@@ -22,20 +22,21 @@ def local_directory(directory: str | os.PathLike[str]) -> Path:
 
 def save(obj: Any, directory: str | os.PathLike[str]) -> None:
     """Write `obj` as a checkpoint directory. One that is there stays until the new one is whole."""
-    path = local_directory(directory)
-    _background.wait()
-    _layout.check_target(path)
-    Snapshot(obj, copy=False).write(path)
+    _start(obj, directory, block=True)
 
 
 def async_save(obj: Any, directory: str | os.PathLike[str]) -> PendingSave:
-    """Copy `obj` to host memory and return, while another thread writes it as `save` would.
+    """Take a snapshot of `obj` in host memory and return, while another thread saves that.
 
     A failure is raised by the result's `result()`, or else by the next save or `wait()`.
     """
+    return _start(obj, directory, block=False)
+
+
+def _start(obj: Any, directory: str | os.PathLike[str], block: bool) -> PendingSave:
     path = local_directory(directory)
     _layout.check_target(path)
-    return _background.start(lambda: partial(Snapshot(obj, copy=True).write, path), str(path))
+    return _background.start(lambda: partial(Snapshot(obj).write, path), str(path), block)
 
 
 def load(
@@ -49,5 +50,4 @@ def load(
     `map_location` and `weights_only` are those of `jtorch.load`.
     """
     locator = Locator(map_location)
-    _background.settle()
     return read_directory(local_directory(directory), locator, trusted_module(weights_only, None))

@@ -3,6 +3,7 @@
     jtorch.json              format version, name of the current data folder, checksums
     data-<id>/structure.pkl  everything but the tensors' values, as `jtorch.save` pickles it
     data-<id>/arrays/        an Orbax checkpoint with one array per storage
+    data-<id>/abandoned      present if a manager has since saved a lower step
 
 A save fills a new data folder, replaces the manifest atomically, and only then deletes the old
 folder. A directory without a manifest is a first save that has not finished.
@@ -23,10 +24,9 @@ from jtorch.serialization._errors import DamagedFileError
 
 VERSION = 1
 MANIFEST, STRUCTURE, ARRAYS = "jtorch.json", "structure.pkl", "arrays"
-_LOCK = ".lock"
+_LOCK, _ABANDONED = ".lock", "abandoned"
 _DATA = re.compile(r"data-[0-9a-f]{16}")
 _DRAFT = re.compile(rf"\.{MANIFEST}\.[0-9a-f]+\.tmp")
-_STEP = re.compile(r"step_(\d+)")
 
 
 @dataclasses.dataclass
@@ -83,7 +83,7 @@ def check_target(directory: Path) -> None:
 
 
 def _is_ours(name: str) -> bool:
-    return bool(name == _LOCK or _DATA.fullmatch(name) or _DRAFT.fullmatch(name))
+    return bool(name in (_LOCK, MANIFEST) or _DATA.fullmatch(name) or _DRAFT.fullmatch(name))
 
 
 @contextlib.contextmanager
@@ -112,12 +112,14 @@ def committing(directory: Path, manifest: Manifest) -> Iterator[Path]:
 @contextlib.contextmanager
 def _locked(directory: Path) -> Iterator[None]:
     """Make writers take turns, so that one does not sweep away another's unfinished folder."""
-    with open(directory / _LOCK, "ab") as file:
+    with open(directory / _LOCK, "ab") as file, contextlib.ExitStack() as stack:
         if os.name == "posix":
             import fcntl
 
             with contextlib.suppress(OSError):  # Some cluster file systems have no locks.
                 fcntl.flock(file, fcntl.LOCK_EX)
+                # Closing is not enough: a child that was forked meanwhile has the file open too.
+                stack.callback(fcntl.flock, file, fcntl.LOCK_UN)
         yield
 
 
@@ -139,18 +141,24 @@ def remove(directory: Path) -> None:
         directory.rmdir()
 
 
-def step_name(step: int) -> str:
-    """Return the name of a step's checkpoint inside a manager's directory."""
-    return f"step_{step:08d}"
+def size_on_disk(directory: Path) -> int:
+    """Return the bytes in the files under `directory`, while a save may be replacing them."""
+    size = 0
+    for folder, _, names in os.walk(directory):
+        for name in names:
+            with contextlib.suppress(FileNotFoundError):
+                size += os.path.getsize(os.path.join(folder, name))
+    return size
 
 
-def step_directories(root: Path) -> dict[int, Path]:
-    """Return the directory of every step under `root`, finished or not, in order."""
-    matches = (_STEP.fullmatch(name) for name in (os.listdir(root) if root.is_dir() else ()))
-    steps = sorted(int(match[1]) for match in matches if match)
-    return {step: root / step_name(step) for step in steps if (root / step_name(step)).is_dir()}
+def abandon(directory: Path) -> None:
+    """Mark a checkpoint as left behind by a rollback. A save over it removes the mark."""
+    for folder in directory.glob("data-*"):
+        if not (folder / _ABANDONED).exists():
+            (folder / _ABANDONED).touch()
+            sync(folder)
 
 
-def finished_steps(root: Path) -> dict[int, Path]:
-    """Return the directory of every step under `root` that can be loaded, in order."""
-    return {step: path for step, path in step_directories(root).items() if has_manifest(path)}
+def is_abandoned(directory: Path) -> bool:
+    """Return whether `abandon` has marked a checkpoint."""
+    return any(directory.glob(f"data-*/{_ABANDONED}"))

@@ -1,7 +1,6 @@
 """Takes a snapshot of an object, and writes it as a checkpoint directory."""
 
 import re
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from jtorch._tensor import Tensor
 from jtorch.checkpoint import _layout, _orbax
 from jtorch.checkpoint._extras import reduce_extra
+from jtorch.serialization._checksums import crc32
 from jtorch.serialization._pickling import Pickled
 from jtorch.serialization._source import bytes_of
 
@@ -18,9 +18,9 @@ _PROTOCOL = 5
 
 
 class Snapshot:
-    """An object's structure and values. With `copy`, later writes to the object do not show."""
+    """An object's structure and values, which later writes to the object do not change."""
 
-    def __init__(self, obj: Any, copy: bool) -> None:
+    def __init__(self, obj: Any) -> None:
         pickled = Pickled(obj, protocol=_PROTOCOL, reduce=reduce_extra)
         self._structure = pickled.data
         self._names: dict[str, str] = {}
@@ -28,7 +28,10 @@ class Snapshot:
         wholes: dict[int, tuple[str, Tensor]] = {}
         for path, tensor in _whole_tensors(obj, (), set()):
             wholes.setdefault(id(tensor.untyped_storage()), (path, tensor))
-        for identity, (key, data) in zip(pickled.records, pickled.contents()):
+        # While these clones live, the engine leaves their memory alone.
+        self._storages = [record.storage.cpu().clone() for record in pickled.records.values()]
+        for (identity, record), storage in zip(pickled.records.items(), self._storages):
+            key, data = record.key, bytes_of(storage._host())
             if not data.size:  # Orbax refuses empty arrays, and there is nothing to keep.
                 continue
             # Where it can, an array has its tensor's name and shape, for readers with only Orbax.
@@ -39,15 +42,18 @@ class Snapshot:
             if not name or name in self._arrays:
                 name = f"{name}-{key}"
             self._names[key] = name
-            self._arrays[name] = data.copy() if copy else data
+            self._arrays[name] = data
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_storages": []}
 
     def write(self, directory: Path, metric: float | None = None) -> None:
         """Make this the checkpoint in `directory`."""
         checksums = {
-            key: (name, zlib.crc32(bytes_of(self._arrays[name]).data))
+            key: (name, crc32(bytes_of(self._arrays[name]).data))
             for key, name in self._names.items()
         }
-        manifest = _layout.Manifest("", zlib.crc32(self._structure), checksums, metric)
+        manifest = _layout.Manifest("", crc32(self._structure), checksums, metric)
         with _layout.committing(directory, manifest) as folder:
             (folder / _layout.STRUCTURE).write_bytes(self._structure)
             if self._arrays:

@@ -6,14 +6,19 @@ field asks for. This takes the standard library's Python one and replaces those 
 
 import pickle
 import struct
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 from jtorch.serialization._errors import DamagedFileError
+from jtorch.serialization._limits import ENTRY, OBJECT, REFERENCE, Budget
 
 MAX_KEY_DEPTH = 100
-_WORK_PER_BYTE = 16
-_FREE_WORK = 1 << 20
+# Opcodes that push a reference or a small number, or only move what is on the stack.
+_LIGHT = frozenset(
+    pickle.NONE + pickle.NEWTRUE + pickle.NEWFALSE + pickle.BININT1 + pickle.EMPTY_TUPLE
+    + pickle.BINGET + pickle.LONG_BINGET + pickle.APPEND + pickle.APPENDS
+)  # fmt: skip
+_NUMBERS = frozenset(pickle.BININT2 + pickle.BININT + pickle.BINFLOAT)
 _MALFORMED = (
     ArithmeticError,
     AttributeError,
@@ -29,8 +34,18 @@ class RefusedError(pickle.UnpicklingError):
     """The pickle asks for something that safe loading does not do."""
 
 
+def _metered(code: int, handle: Callable[[Any], None]) -> Callable[[Any], None]:
+    cost = REFERENCE if code in _LIGHT else 2 * REFERENCE if code in _NUMBERS else OBJECT
+
+    def spend_and_handle(unpickler: Any) -> None:
+        unpickler.spend(cost)
+        handle(unpickler)
+
+    return spend_and_handle
+
+
 class BoundedUnpickler(pickle._Unpickler):
-    """Parses `size` bytes of pickle. Subclasses say what globals, calls and state mean."""
+    """Parses a pickle within a budget. Subclasses say what globals, calls and state mean."""
 
     stack: list[Any]
     proto: int
@@ -38,10 +53,13 @@ class BoundedUnpickler(pickle._Unpickler):
     pop_mark: Any
     dispatch: ClassVar[dict[int, Any]] = dict(pickle._Unpickler.dispatch)
 
-    def __init__(self, file: Any, size: int, **options: Any) -> None:
+    def __init__(self, file: Any, budget: Budget, **options: Any) -> None:
         super().__init__(file, **options)
         self._unframed_read = file.read
-        self._work_left = _FREE_WORK + _WORK_PER_BYTE * size
+        self.spend = budget.spend
+        if budget.needs_metering:
+            metered = {code: _metered(code, handle) for code, handle in self.dispatch.items()}
+            vars(self)["dispatch"] = metered
         self.foreign_error: BaseException | None = None
 
     def call(self, function: Any, args: tuple[Any, ...]) -> Any:
@@ -77,19 +95,13 @@ class BoundedUnpickler(pickle._Unpickler):
                 cause = f"is damaged: its pickle is malformed ({type(error).__name__}: {error})"
             raise DamagedFileError(f"load: the file {cause}.") from error
 
-    def spend(self, work: int) -> None:
-        """Account for copying or hashing, which a pickle can repeat for two bytes a time."""
-        self._work_left -= work
-        if self._work_left < 0:
-            raise DamagedFileError("load: the pickle expands to far more than the file's size.")
-
     def check_keys(self, keys: Iterable[Any], depth: int = 0) -> None:
         """Refuse keys whose hash would overflow the C stack or take exponential time."""
         for key in keys:
             if isinstance(key, (tuple, frozenset)):
                 if depth == MAX_KEY_DEPTH:
                     raise DamagedFileError(f"load: a key is nested more than {depth} levels deep.")
-                self.spend(4 * len(key))
+                self.spend(ENTRY * len(key))
                 self.check_keys(key, depth + 1)
 
     def get_extension(self, code: int) -> None:

@@ -13,12 +13,13 @@ from jtorch.serialization._allow_list import added_globals
 from jtorch.serialization._errors import brief
 from jtorch.serialization._formats import detect_format
 from jtorch.serialization._legacy import LegacyArchive
+from jtorch.serialization._limits import Budget
 from jtorch.serialization._outline import Call, Global, OutlineUnpickler
 from jtorch.serialization._rebuild import checked_numel
 from jtorch.serialization._safe import default_globals, find_added
 from jtorch.serialization._safetensors import read_header
 from jtorch.serialization._source import FileLike, Source, is_path, open_source
-from jtorch.serialization._storages import StorageId
+from jtorch.serialization._storages import Archive, StorageId
 from jtorch.serialization._zip import ZipArchive
 
 _MAX_DEPTH = 32
@@ -47,9 +48,10 @@ class Contents:
     unlisted: list[str] = dataclasses.field(default_factory=list)
 
 
-def outline_pickle(format: str, pickled: bytes, also_listed: Any = ()) -> Contents:
-    """Return the contents of an archive with the given pickle."""
-    unpickler = OutlineUnpickler(io.BytesIO(pickled), len(pickled))
+def outline_pickle(format: str, archive: Archive, also_listed: Any = ()) -> Contents:
+    """Return the contents of an archive."""
+    budget = Budget(archive.size, len(archive.pickled))
+    unpickler = OutlineUnpickler(io.BytesIO(archive.pickled), budget)
     root, added = unpickler.load(), added_globals()
     named = unpickler.globals.difference(default_globals(), also_listed)
     return Contents(format, root, sorted(n for n in named if find_added(added, n) is None))
@@ -58,9 +60,9 @@ def outline_pickle(format: str, pickled: bytes, also_listed: Any = ()) -> Conten
 def _outline_file(source: Source) -> Contents:
     match detect_format(source):
         case "zip":
-            return outline_pickle("PyTorch zip", ZipArchive(source).pickled)
+            return outline_pickle("PyTorch zip", ZipArchive(source))
         case "legacy":
-            return outline_pickle("PyTorch legacy", LegacyArchive(source).pickled)
+            return outline_pickle("PyTorch legacy", LegacyArchive(source))
         case "safetensors":
             tensors = {
                 name: TensorSummary(entry.shape, entry.dtype.name, "cpu", entry.nbytes)
@@ -71,10 +73,10 @@ def _outline_file(source: Source) -> Contents:
 
 def _outline(f: Any) -> tuple[Contents, int]:
     if is_path(f) and os.path.isdir(f):
+        from jtorch.checkpoint._layout import size_on_disk
         from jtorch.checkpoint._reading import outline_directory
 
-        files = (path for path in Path(f).rglob("*") if path.is_file())
-        return outline_directory(Path(f)), sum(path.stat().st_size for path in files)
+        return outline_directory(Path(f)), size_on_disk(Path(f))
     with open_source(f) as source:
         return _outline_file(source), source.size
 

@@ -6,8 +6,8 @@ from typing import Literal
 from jtorch.serialization._errors import DamagedFileError
 from jtorch.serialization._legacy import MAGIC
 from jtorch.serialization._source import Source
+from jtorch.serialization._zip_format import LOCAL_MARK
 
-_ZIP = b"PK\x03\x04"
 _HEAD = 512
 _IMPOSTORS = {
     (b"version https://git-lfs",): "a Git LFS pointer. Run `git lfs pull` to fetch the real file",
@@ -29,14 +29,14 @@ def detect_format(source: Source) -> Literal["zip", "legacy", "safetensors"]:
         raise EOFError("load: the file is empty, or has already been read to its end.")
     if not isinstance(head, bytes):
         raise TypeError("load: the file must be opened in binary mode ('rb').")
-    if head.startswith(_ZIP):
+    if head.startswith(LOCAL_MARK):
         return "zip"
     if head[4:9] == b"\0\0\0\0{":
         return "safetensors"
     openings = tuple(pickle.dumps(MAGIC, protocol) for protocol in range(6))
     if head.startswith(openings):
         return "legacy"
-    if any(opening.startswith(head) for opening in (_ZIP, *openings)) or len(head) < 9:
+    if any(opening.startswith(head) for opening in (LOCAL_MARK, *openings)) or len(head) < 9:
         raise DamagedFileError(f"load: the file is truncated: it has only {len(head)} bytes.")
     raise DamagedFileError(f"load: this is not a checkpoint: the file is {_identify(head)}.")
 

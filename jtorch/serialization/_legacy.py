@@ -7,25 +7,25 @@ from typing import Any
 import numpy as np
 
 from jtorch.serialization._errors import DamagedFileError
+from jtorch.serialization._limits import Budget
 from jtorch.serialization._outline import OutlineUnpickler
 from jtorch.serialization._source import Source
+from jtorch.serialization._storages import Archive, StorageBytes
 
 MAGIC = 0x1950A86A20F9469CFC6C
 _VERSION = 1001
 _COUNT_BYTES = 8
 
 
-class LegacyArchive:
+class LegacyArchive(Archive):
     """Reads a legacy checkpoint.
 
     Where a storage starts depends on the dtypes of those before it, which only the pickle
     states. An inert first pass finds them, so that no tensor is ever built before its bytes.
     """
 
-    big_endian = False
-
     def __init__(self, source: Source) -> None:
-        self._source = source
+        self._source, self.size = source, source.size
         _, version, _ = (self._outline().load() for _ in range(3))
         if version != _VERSION:
             raise DamagedFileError("load: the file is damaged: its format version is not 1001.")
@@ -57,7 +57,7 @@ class LegacyArchive:
         return self._source.array(start, nbytes, f"storage {key!r}")
 
     def _outline(self) -> OutlineUnpickler:
-        return OutlineUnpickler(self._source, self._source.size)
+        return OutlineUnpickler(self._source, Budget(self._source.size, self._source.size))
 
 
 def write_legacy(
@@ -65,7 +65,7 @@ def write_legacy(
     pickled: bytes,
     protocol: int,
     counts: dict[str, int],
-    storages: Iterable[tuple[str, np.ndarray]],
+    storages: Iterable[StorageBytes],
 ) -> None:
     """Write a legacy checkpoint; `counts` has each storage's number of elements, in order."""
     system = {
@@ -77,6 +77,6 @@ def write_legacy(
         write(pickle.dumps(header, protocol))
     write(pickled)
     write(pickle.dumps(list(counts), protocol))
-    for key, data in storages:
+    for key, data, _ in storages:
         write(counts[key].to_bytes(_COUNT_BYTES, "little"))
         write(data.data)

@@ -1,5 +1,6 @@
 """`load`."""
 
+import codecs
 import os
 from typing import Any
 
@@ -10,6 +11,11 @@ from jtorch.serialization._safetensors import read_safetensors
 from jtorch.serialization._source import FileLike, is_path, open_source
 from jtorch.serialization._unpickling import trusted_module, unpickle
 from jtorch.serialization._zip import ZipArchive
+
+# `zipfile` and `pickle` would import these halfway through a load, where a signal handler that
+# loads too would find them half made.
+for _encoding in ("cp437", "latin1", "ascii"):
+    codecs.lookup(_encoding)
 
 
 def load(
@@ -48,9 +54,12 @@ def load(
             case "safetensors":
                 return read_safetensors(source, locator)
             case "zip":
-                return unpickle(ZipArchive(source), locator, trusted, **pickle_load_args)
+                with ZipArchive(source) as zipped:
+                    result = unpickle(zipped, locator, trusted, **pickle_load_args)
+                end = zipped.size
             case "legacy":
-                archive = LegacyArchive(source)
-                result = unpickle(archive, locator, trusted, **pickle_load_args)
-                source.seek(archive.end)  # Another object may follow.
-                return result
+                legacy = LegacyArchive(source)
+                result = unpickle(legacy, locator, trusted, **pickle_load_args)
+                end = legacy.end
+        source.seek(end)  # Another object may follow.
+        return result

@@ -6,7 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 import jtorch
+from jtorch import cuda
 from jtorch._tensor import UntypedStorage
+from jtorch.serialization._unchecked import UncheckedStorage
 
 MapLocation: TypeAlias = (
     Callable[[UntypedStorage, str], UntypedStorage | None]
@@ -38,15 +40,31 @@ class Locator:
                 f"got {map_location!r}."
             )
 
-    def place(self, read: Callable[[], np.ndarray], nbytes: int, saved: str) -> UntypedStorage:
-        """Return a storage of what `read` gives, which is not called for the meta device."""
-        if self._function is None:
-            device = self._device(saved)
-            if device.type == "meta":
-                return UntypedStorage.on_meta(nbytes)
-            return UntypedStorage.from_host(read(), device)
+    @property
+    def reads_data(self) -> bool:
+        """Whether any storage may go to a device that holds values."""
+        return not (self._everything or "").startswith("meta")
 
-        storage = UntypedStorage.from_host(read(), self._device("cpu"))
+    def place(
+        self,
+        read: Callable[[], np.ndarray],
+        nbytes: int,
+        saved: str,
+        check: Callable[[], None] | None = None,
+    ) -> UntypedStorage:
+        """Return a storage of what `read` gives, which is not called for the meta device.
+
+        `check` is called before those bytes are first used.
+        """
+        device = self._device("cpu" if self._function else saved)
+        if device.type == "meta":
+            return UntypedStorage.on_meta(nbytes)
+        if check:
+            storage = UncheckedStorage(read(), check).to(device=device)
+        else:
+            storage = UntypedStorage.from_host(read(), device)
+        if self._function is None:
+            return storage
         moved = self._function(storage, saved)
         if moved is None:
             return default_restore_location(storage, saved)
@@ -98,10 +116,10 @@ def _available_device(location: str) -> jtorch.device:
         )
     if device.type != "cuda":
         return jtorch.device(device.type)
-    count = jtorch.cuda.device_count()
+    count = cuda.device_count()
     if (device.index or 0) >= count:
         raise RuntimeError(
             f"load: Attempting to deserialize object on CUDA device {location!r}, but "
             f"cuda.device_count() is {count}. Pass map_location='cpu', or a device that exists."
         )
-    return jtorch.device("cuda", jtorch.cuda.current_device()) if device.index is None else device
+    return jtorch.device("cuda", cuda.current_device()) if device.index is None else device

@@ -4,6 +4,7 @@ import dataclasses
 from typing import Any
 
 from jtorch.serialization._bounded import BoundedUnpickler
+from jtorch.serialization._limits import Budget
 from jtorch.serialization._names import STORAGE_TYPES, modern_name
 from jtorch.serialization._storages import StorageId, parse_storage_id
 
@@ -43,8 +44,8 @@ class Call:
 class OutlineUnpickler(BoundedUnpickler):
     """Builds plain containers, `Global`, `Call` and `StorageId`, and lists what it met."""
 
-    def __init__(self, file: Any, size: int) -> None:
-        super().__init__(file, size, encoding="utf-8", errors="replace")
+    def __init__(self, file: Any, budget: Budget) -> None:
+        super().__init__(file, budget, encoding="utf-8", errors="replace")
         self.globals: set[str] = set()
         self.storages: dict[str, StorageId] = {}
 

@@ -7,16 +7,16 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
-
 import jtorch
 from jtorch._tensor import Tensor, UntypedStorage
+from jtorch._tensor.storage.cell import Exported
 from jtorch.nn.parameter import Parameter
 from jtorch.serialization import _rebuild
 from jtorch.serialization._locations import location_tag
 from jtorch.serialization._renaming import with_torch_names
 from jtorch.serialization._source import bytes_of
-from jtorch.serialization._storages import STORAGE_CLASSES
+from jtorch.serialization._storages import STORAGE_CLASSES, StorageBytes
+from jtorch.serialization._unchecked import UncheckedStorage
 from jtorch.storage import TypedStorage
 
 
@@ -55,7 +55,7 @@ class Pickled:
                     return None
                 if type(obj) is TypedStorage:
                     obj = record_for(obj.untyped(), obj.dtype)
-                elif type(obj) is UntypedStorage:
+                elif type(obj) is not Record:
                     obj = record_for(obj, None)
                 cls = STORAGE_CLASSES.get(obj.dtype, UntypedStorage)
                 return "storage", cls, obj.key, location_tag(obj.storage), obj.count, *no_view
@@ -63,6 +63,8 @@ class Pickled:
             def reducer_override(self, obj: Any) -> Any:
                 if isinstance(obj, Tensor) and not _has_own_reduction(obj):
                     return reduce_tensor(obj)
+                if type(obj) is OrderedDict and not obj and not vars(obj):
+                    return OrderedDict, ()  # Every tensor has one, and its own reduction is slow.
                 if type(obj) is jtorch.Size:
                     return jtorch.Size, (tuple(obj),)
                 if type(obj) is jtorch.layout:
@@ -77,10 +79,11 @@ class Pickled:
         Pickler(buffer, protocol=protocol).dump(obj)
         self.data = with_torch_names(buffer.getvalue(), protocol)
 
-    def contents(self) -> Iterator[tuple[str, np.ndarray]]:
+    def contents(self) -> Iterator[StorageBytes]:
         """Yield each key with its bytes, fetching one storage at a time from its device."""
         for record in self.records.values():
-            yield record.key, bytes_of(record.storage._host())
+            data = bytes_of(record.storage._host())
+            yield StorageBytes(record.key, data, isinstance(record.storage._value, Exported))
 
     def _record_for(self, storage: UntypedStorage, dtype: jtorch.dtype | None) -> Record:
         record = self.records.get(id(storage))
@@ -124,7 +127,7 @@ class Pickled:
         return _rebuild._rebuild_tensor_v3, (*args, dtype)
 
 
-_STORAGES = {Record, TypedStorage, UntypedStorage}
+_STORAGES = {Record, TypedStorage, UncheckedStorage, UntypedStorage}
 
 
 def _has_own_reduction(tensor: Tensor) -> bool:

@@ -13,6 +13,7 @@ from jtorch._core.dtypes import BY_NUMPY
 from jtorch._tensor import Tensor, UntypedStorage, from_storage
 from jtorch.nn.parameter import Parameter
 from jtorch.serialization._errors import DamagedFileError, brief
+from jtorch.serialization._limits import ENTRY, charge
 from jtorch.serialization._locations import Locator
 from jtorch.serialization._storages import StorageWindow
 from jtorch.storage import TypedStorage
@@ -30,10 +31,12 @@ def _require(value: Any, kind: type) -> None:
         raise _damaged(f"it has a {type(value).__name__} where a {kind.__name__} belongs")
 
 
-def _require_backed(tensor: Tensor) -> None:
-    """A tensor that is about to be copied must not be a huge expansion of a small storage."""
-    if tensor.is_sparse or tensor.numel() > tensor.untyped_storage().nbytes():
-        raise _damaged(f"a tensor of size {tuple(tensor.shape)} has too few values")
+def _charge_copy(tensor: Tensor, itemsize: int) -> None:
+    """A tensor that is about to be copied may be a huge expansion, or have been copied before."""
+    if tensor.is_sparse:
+        raise _damaged("it has a sparse tensor where a dense one belongs")
+    if tensor.device.type != "meta":
+        charge(tensor.numel() * itemsize)
 
 
 def _check_extents(values: Any) -> None:
@@ -82,6 +85,7 @@ def set_attributes(target: Any, state: Any) -> None:
         if part is None:
             continue
         _require(part, dict)
+        charge(ENTRY * len(part))
         for name, value in part.items():
             _require(name, str)
             if name.startswith("__") and name.endswith("__"):
@@ -149,6 +153,7 @@ def _rebuild_tensor_v3(
         # PyTorch saves a lazy conjugate or negation as the original values and a flag.
         _require(metadata, dict)
         flat = from_storage(storage, dtype, (span,), (1,), offset)
+        _charge_copy(flat, dtype.itemsize)
         flat = flat.conj() if metadata.get("conj") is True else flat
         flat = flat.neg() if metadata.get("neg") is True else flat
         storage, offset = flat.untyped_storage(), flat.storage_offset()
@@ -181,7 +186,8 @@ def _rebuild_sparse_tensor(layout: Any, data: Any) -> Tensor:
     checked_numel(size)
     if layout is not jtorch.sparse_coo or indices.dtype is not jtorch.int64:
         raise _damaged("a sparse tensor has the wrong layout or type of indices")
-    _require_backed(indices)
+    for part in (indices, values):
+        _charge_copy(part, part.dtype.itemsize)
     coalesced = any(flag is True for flag in flags)  # Older files do not say.
     try:
         return jtorch.sparse_coo_tensor(indices, values, size, is_coalesced=coalesced)
@@ -218,6 +224,7 @@ def _rebuild_from_type_v2(function: Any, cls: Any, args: Any, state: Any) -> Ten
 
 def _rebuild_return_type(name: str, values: Any, hidden_fields: Any = None) -> Any:
     _require(values, tuple)
+    charge(ENTRY * len(values))
     return getattr(return_types, name)._make(values)
 
 
@@ -230,9 +237,11 @@ class DeviceTensorBuilder:
     def __call__(self, data: Any, dtype: Any, device: Any, requires_grad: Any) -> Tensor:
         _require(dtype, jtorch.dtype)
         _require(device, str)
-        if not isinstance(data, np.ndarray):
+        if isinstance(data, np.ndarray):
+            charge(data.size * dtype.itemsize)
+        else:
             _require(data, Tensor)
-            _require_backed(data)
+            _charge_copy(data, dtype.itemsize)
             if data.device.type == "meta":
                 return _finish(data.to(dtype), requires_grad)
             data = data._host()

@@ -19,6 +19,7 @@ from jtorch.serialization import _plain_data
 from jtorch.serialization._allow_list import added_globals, is_forbidden
 from jtorch.serialization._bounded import BoundedUnpickler, RefusedError
 from jtorch.serialization._errors import DamagedFileError
+from jtorch.serialization._limits import ENTRY, Budget
 from jtorch.serialization._names import STORAGE_TYPES, is_inside, modern_name
 from jtorch.serialization._plain_data import taking
 from jtorch.serialization._rebuild import BUILDERS, DEVICE_BUILDERS, set_attributes
@@ -33,7 +34,6 @@ _MUTABLE = {
 _NAMESPACES = argparse.Namespace, types.SimpleNamespace
 _WITH_ATTRIBUTES = {collections.OrderedDict, *_NAMESPACES}
 _NESTING = dict, list, tuple, set, frozenset, collections.deque, *_NAMESPACES
-_SIZED = {str, bytes, bytearray, tuple, list, dict}
 # CPython frees these recursively, so a long enough chain of them overflows the C stack.
 _CHAINING = {collections.defaultdict, collections.deque}
 _NEW_INSTANCE = object()  # Stands for the function by which protocol 1 calls `__new__`.
@@ -124,11 +124,12 @@ class SafeUnpickler(BoundedUnpickler):
     def __init__(
         self,
         pickled: bytes,
+        budget: Budget,
         persistent_load: Callable[[Any], Any],
         builders: Mapping[str, Any],
         **options: Any,
     ) -> None:
-        super().__init__(io.BytesIO(pickled), len(pickled), **options)
+        super().__init__(io.BytesIO(pickled), budget, **options)
         self._persistent_load = persistent_load
         self._globals = {**default_globals(), **builders}
         self._builders = {id(function) for function in (BUILDERS | dict(builders)).values()}
@@ -174,8 +175,6 @@ class SafeUnpickler(BoundedUnpickler):
     def call(self, function: Any, args: tuple[Any, ...]) -> Any:
         identity = id(function)
         if identity in self._builders:
-            if len(args) == 4:  # The builders that take attributes have them last.
-                self._spend_on_state(args[-1])
             return function(*args)
         if identity in _CONSTRUCTORS:
             return self._construct(function, args)
@@ -187,7 +186,7 @@ class SafeUnpickler(BoundedUnpickler):
 
     def _construct(self, function: Any, args: tuple[Any, ...]) -> Any:
         if args:
-            self.spend(sum(len(arg) for arg in args if type(arg) in _SIZED))
+            self._spend_on_copies(args)
             if function is set or function is frozenset:
                 self.check_keys(_listed(args[0]))
             elif function is collections.OrderedDict:
@@ -207,7 +206,7 @@ class SafeUnpickler(BoundedUnpickler):
         raise _refusal(f"instantiates {_label(cls)}")
 
     def set_state(self, target: Any, state: Any) -> None:
-        self._spend_on_state(state)
+        self._spend_on_copies((state, *state) if type(state) is tuple else (state,))
         cls = type(target)
         if self._blank.pop(id(target), None) is target:
             if cls is np.ndarray:
@@ -237,9 +236,15 @@ class SafeUnpickler(BoundedUnpickler):
         is_shared = isinstance(target, (type, enum.Enum)) or id(target) in self._added_ids
         return id(type(target)) in self._added_ids and not is_shared
 
-    def _spend_on_state(self, state: Any) -> None:
-        parts = (state, *state) if type(state) is tuple else (state,)
-        self.spend(sum(len(part) for part in parts if type(part) in _SIZED))
+    def _spend_on_copies(self, values: Iterable[Any]) -> None:
+        """A pickle can have the same large value copied again for a few bytes a time."""
+        for value in values:
+            if isinstance(value, (str, bytes, bytearray)):
+                self.spend(len(value), is_copy=True)
+            elif isinstance(value, (tuple, list, dict)):
+                self.spend(ENTRY * len(value))
+            elif type(value) is int:
+                self.spend(value.bit_length() // 8)
 
     def _count_links(self, items: Iterable[Any]) -> None:
         self._chained += not _CHAINING.isdisjoint(map(type, items))

@@ -12,7 +12,7 @@ from jtorch.serialization._legacy import write_legacy
 from jtorch.serialization._pickling import Pickled
 from jtorch.serialization._safetensors import check_tensors, write_safetensors
 from jtorch.serialization._source import FileLike, is_path
-from jtorch.serialization._zip import write_zip
+from jtorch.serialization._zip_writing import write_zip
 
 DEFAULT_PROTOCOL = 2  # The only one that PyTorch reads with weights_only=True and no warning.
 

@@ -3,20 +3,17 @@
 import contextlib
 import mmap
 import os
-import threading
-import zlib
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
 from typing import IO, Any, TypeAlias
 
 import numpy as np
 
+from jtorch.serialization._checksums import pieces_of
 from jtorch.serialization._errors import DamagedFileError
 
 FileLike: TypeAlias = str | os.PathLike[str] | IO[bytes]
 
 ALIGNMENT = 64  # XLA adopts host memory with this alignment without a copy.
-CHUNK = 1 << 20
 _SMALL = 1 << 12  # Below this, aligning costs more than the copy that it saves.
 
 
@@ -47,15 +44,13 @@ class Source:
                 "Read a stream into io.BytesIO first."
             ) from None
         self._file = file
-        self._checker = ThreadPoolExecutor(max_workers=1)  # Its thread ends when this is freed.
         self._mapping = None
         if memory_map and self.size:
             self._mapping = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
 
-    @property
-    def is_mapped(self) -> bool:
-        """Whether `array` returns windows on the file instead of reading it."""
-        return self._mapping is not None
+    def maps(self, count: int) -> bool:
+        """Return whether `array` gives so many bytes as a window on the file, unread."""
+        return self._mapping is not None and count >= _SMALL
 
     def seekable(self) -> bool:
         """Return True; `zipfile` asks."""
@@ -76,7 +71,7 @@ class Source:
     def read(self, count: int = -1) -> bytes:
         """Read `count` bytes, or as many as are left."""
         if not 0 <= count <= self.size:
-            count = self.size
+            count = max(self.size - self.tell(), 0)
         data = self._file.read(count)
         # An unbuffered file may return less than it has.
         while len(data) < count and (more := self._file.read(count - len(data))):
@@ -104,48 +99,34 @@ class Source:
             raise DamagedFileError(f"load: the file was truncated while {what} was being read.")
         return data
 
-    def array(self, start: int, count: int, what: str) -> np.ndarray:
-        """Return `count` bytes from `start` as an array, which may be read-only."""
+    def array(
+        self, start: int, count: int, what: str, each_piece: Callable[[Any], object] = id
+    ) -> np.ndarray:
+        """Return `count` bytes from `start` as an array, which may be read-only.
+
+        `each_piece` gets those bytes in order as they are read, which mapped ones are not.
+        """
         if count < _SMALL:
-            return np.frombuffer(self.exactly(start, count, what), np.uint8)
+            each_piece(small := self.exactly(start, count, what))
+            return np.frombuffer(small, np.uint8)
         self.require(start, count, what)
         if self._mapping is not None:
             return np.frombuffer(self._mapping, np.uint8, count, self._start + start)
         data = aligned_bytes(count)
         self.seek(start)
-        _fill(data, self._file, what)
+        for piece in pieces_of(data):
+            _fill(piece, self._file, what)
+            each_piece(piece)
         return data
 
-    def array_and_crc(self, start: int, count: int, what: str) -> tuple[np.ndarray, int]:
-        """Read like `array`, while another thread takes the CRC-32 of the pieces already read."""
-        is_exiting = not threading.main_thread().is_alive()  # Thread pools are closed by then.
-        if count < 2 * CHUNK or self._mapping is not None or is_exiting:
-            data = self.array(start, count, what)
-            return data, zlib.crc32(data.data)
-        self.require(start, count, what)
-        data, crc = aligned_bytes(count), 0
 
-        def extend_crc(piece: np.ndarray) -> None:
-            nonlocal crc
-            crc = zlib.crc32(piece.data, crc)
-
-        self.seek(start)
-        for position in range(0, count, CHUNK):
-            piece = data[position : position + CHUNK]
-            _fill(piece, self._file, what)
-            checked = self._checker.submit(extend_crc, piece)
-        checked.result()
-        return data, crc
-
-
-def _fill(data: np.ndarray, file: Any, what: str) -> None:
-    """Read from `file` until `data` is full."""
-    rest = data.data
+def _fill(rest: memoryview, file: Any, what: str) -> None:
+    """Read from `file` until `rest` is full."""
     while rest:
         if hasattr(file, "readinto"):
             count = file.readinto(rest)
         else:
-            chunk = file.read(min(len(rest), CHUNK))
+            chunk = file.read(len(rest))
             count = len(chunk)
             rest[:count] = chunk
         if not count:

@@ -1,7 +1,10 @@
 """How a pickle refers to a storage: by a class that gives the dtype, a key, a device and a size."""
 
 import dataclasses
+from collections.abc import Callable
 from typing import Any, NamedTuple
+
+import numpy as np
 
 import jtorch
 from jtorch.serialization._errors import DamagedFileError, brief
@@ -10,6 +13,30 @@ from jtorch.storage import LEGACY_TYPES, TypedStorage, UntypedStorage
 #: `FloatStorage` and the like. Newer dtypes have none.
 STORAGE_CLASSES: dict[jtorch.dtype, type] = {cls.dtype: cls for cls in LEGACY_TYPES.values()}
 _DTYPES = {cls: dtype for dtype, cls in STORAGE_CLASSES.items()}
+
+
+class Archive:
+    """A container of one pickle and the storages that it refers to, in `size` bytes of file."""
+
+    pickled: bytes
+    size: int
+    big_endian = False
+
+    def read(self, key: str, nbytes: int) -> np.ndarray:
+        """Return the bytes of one storage."""
+        raise NotImplementedError
+
+    def postponed_check(self, key: str) -> Callable[[], None] | None:
+        """Return what must be called before the bytes that `read` gave are used, if anything."""
+        return None
+
+
+class StorageBytes(NamedTuple):
+    """A storage to be written. Another thread or process may change a volatile one meanwhile."""
+
+    key: str
+    data: np.ndarray
+    is_volatile: bool
 
 
 @dataclasses.dataclass(frozen=True)

@@ -4,27 +4,18 @@ import io
 import os
 import pickle
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
 from jtorch.serialization._errors import DamagedFileError
+from jtorch.serialization._limits import Budget, charging
 from jtorch.serialization._locations import Locator
 from jtorch.serialization._names import import_torch_global, is_inside
 from jtorch.serialization._rebuild import DEVICE_BUILDERS, DeviceTensorBuilder
 from jtorch.serialization._safe import SafeUnpickler, default_globals
-from jtorch.serialization._storages import StorageId, StorageWindow, parse_storage_id
+from jtorch.serialization._storages import Archive, StorageId, StorageWindow, parse_storage_id
 from jtorch.storage import TypedStorage, UntypedStorage
-
-
-class Archive(Protocol):
-    """A container of one pickle and the storages that it refers to."""
-
-    pickled: bytes
-    big_endian: bool
-
-    def read(self, key: str, nbytes: int) -> np.ndarray:
-        """Return the bytes of one storage."""
 
 
 def _is_set(variable: str) -> bool:
@@ -61,7 +52,9 @@ def unpickle(
     options.setdefault("encoding", "utf-8")
     storages = _Storages(archive, locator)
     if pickle_module is None:
-        return SafeUnpickler(archive.pickled, storages.load, builders, **options).load()
+        budget = Budget(archive.size, len(archive.pickled))
+        safe = SafeUnpickler(archive.pickled, budget, storages.load, builders, **options)
+        return charging(budget, safe.load)
 
     known = {**default_globals(), **builders}
     known["torch.nn.backends.thnn._get_thnn_function_backend"] = lambda: None
@@ -79,7 +72,7 @@ def unpickle(
                 return import_torch_global(module, name)
             return super().find_class(module, name)
 
-    return Unpickler(io.BytesIO(archive.pickled), **options).load()
+    return charging(None, Unpickler(io.BytesIO(archive.pickled), **options).load)
 
 
 class _Storages:
@@ -96,7 +89,10 @@ class _Storages:
         nbytes = stored.nbytes
         storage = self._loaded.get(stored.key)
         if storage is None:
-            storage = self._locator.place(lambda: self._read(stored), nbytes, stored.location)
+            check = self._archive.postponed_check(stored.key)
+            storage = self._locator.place(
+                lambda: self._read(stored), nbytes, stored.location, check
+            )
             self._loaded[stored.key] = storage
         elif storage.nbytes() != nbytes:
             raise DamagedFileError(f"load: the file gives storage {stored.key!r} two sizes.")

@@ -3,6 +3,7 @@
 import collections
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -132,6 +133,50 @@ def test_a_failed_overwrite_keeps_the_old_checkpoint(path, full_disk):
     assert (checkpoint.load(path).tolist(), sorted(path.rglob("*"))) == ([1, 1], before)
 
 
+def test_a_directory_loads_while_a_thread_replaces_it(path):
+    state, turns = {"w": torch.ones(200_000)}, list(range(5))
+    checkpoint.save(state, path)
+
+    def write():
+        while turns:
+            turns.pop()
+            checkpoint.save(state, path)
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        while writer.is_alive():
+            assert checkpoint.load(path)["w"].numpy().all()
+    finally:
+        turns.clear()
+        writer.join()
+
+
+@pytest.mark.parametrize("managed", [False, True])
+def test_a_load_starts_again_if_another_process_replaces_the_data(tmp_path, monkeypatch, managed):
+    for step, name in enumerate(["old", "new"]):
+        target = tmp_path / name / f"step_{step:08d}" if managed else tmp_path / name
+        checkpoint.save(torch.tensor(step), target)
+    restore = ocp.PyTreeCheckpointHandler.restore
+
+    def replace_and_restore(*args, **kwargs):
+        if (tmp_path / "new").exists():
+            shutil.rmtree(tmp_path / "old")
+            (tmp_path / "new").rename(tmp_path / "old")
+        return restore(*args, **kwargs)
+
+    monkeypatch.setattr(ocp.PyTreeCheckpointHandler, "restore", replace_and_restore)
+    path = tmp_path / "old"
+    assert (checkpoint.Manager(path).load() if managed else torch.load(path)).item() == 1
+
+
+def test_arrays_that_expand_too_far_need_trust(path):
+    ocp.PyTreeCheckpointer().save(path, {"w": np.zeros(100 << 20, np.uint8)})
+    with pytest.raises(DamagedFileError, match="weights_only=False"):
+        torch.load(path)
+    assert torch.load(path, weights_only=False)["w"].shape == (100 << 20,)
+
+
 KILLED_PART_WAY = """
 import resource, signal, sys
 import jtorch as torch
@@ -184,7 +229,8 @@ class TestAsyncSave:
         full_disk()
         checkpoint.async_save(torch.ones(1), path)
         with pytest.raises(OSError, match="no space"):
-            checkpoint.async_save(1, path)
+            checkpoint.async_save("not lost", path)
+        assert checkpoint.load(path) == "not lost"
         checkpoint.save(1, path)
 
     def test_a_save_that_is_running_at_exit_finishes(self, path):
@@ -219,3 +265,28 @@ class TestManager:
         manager.save("abandoned", 9)
         manager.save("retried", 3)
         assert manager.load(3) == "retried"
+
+    def test_it_resumes_the_run_that_followed_a_rollback(self, path):
+        manager = checkpoint.Manager(path)
+        for step in (100, 200, 300):
+            manager.save({"run": "diverged"}, step)
+        manager.save({"run": "rolled back"}, 250)
+        assert manager.load()["run"] == torch.load(path)["run"] == "rolled back"
+        assert checkpoint.Manager(path).latest_step() == 250
+        assert manager.load(300)["run"] == "diverged"
+
+    def test_abandoned_steps_do_not_count_among_the_last_and_go_once_passed(self, path):
+        manager = checkpoint.Manager(path, keep_last=3)
+        for step in (10, 20, 30, 15, 25):
+            manager.async_save(step, step)
+        assert (manager.steps(), manager.latest_step()) == ([10, 15, 25, 30], 25)
+        manager.save("again", 30)
+        assert (manager.steps(), manager.load()) == ([15, 25, 30], "again")
+
+    def test_a_rollback_whose_save_fails_abandons_nothing(self, path, full_disk):
+        manager = checkpoint.Manager(path)
+        manager.save("whole", 9)
+        full_disk()
+        with pytest.raises(OSError, match="no space"):
+            manager.save(torch.ones(1), 3)
+        assert manager.load() == "whole"

@@ -14,6 +14,7 @@ import pytest
 
 import jtorch as torch
 from jtorch.serialization import DamagedFileError, describe
+from tests.helpers import saved
 
 MUTATIONS = 300
 MAX_SECONDS, MAX_BYTES = 1.0, 8 << 20
@@ -148,3 +149,16 @@ def test_one_flipped_bit_in_a_large_tensor_is_noticed():
     data[-5000] ^= 1
     with pytest.raises(DamagedFileError, match="CRC"):
         torch.load(io.BytesIO(data))
+
+
+def test_a_mapped_tensor_is_checked_when_it_is_first_used(tmp_path):
+    torch.save([torch.arange(5000), torch.arange(5000), torch.arange(5000)], path := tmp_path / "a")
+    data = bytearray(path.read_bytes())
+    data[-5000] ^= 1
+    path.write_bytes(data)
+    whole, unused, damaged = torch.load(path, mmap=True)
+    assert (whole[-1].item(), damaged.shape) == (4999, (5000,))
+    assert torch.load(saved(unused.untyped_storage())).nbytes() == 40_000
+    for use in (damaged.tolist, lambda: saved(damaged), lambda: (damaged + 1).sum().item()):
+        with pytest.raises(DamagedFileError, match="CRC"):
+            use()

@@ -11,6 +11,7 @@ import pathlib
 import pickle
 import struct
 import sys
+import tracemalloc
 import types
 import zipfile
 
@@ -31,10 +32,10 @@ def saved(obj, **options):
     return buffer
 
 
-def archive(program, **records):
+def archive(program, compression=zipfile.ZIP_STORED, **records):
     buffer = io.BytesIO()
     records = {"data.pkl": b"\x80\x04" + program + b".", "data/0": bytes(range(16)), **records}
-    with zipfile.ZipFile(buffer, "w") as file:
+    with zipfile.ZipFile(buffer, "w", compression) as file:
         for name, data in records.items():
             file.writestr(f"archive/{name}", data)
     buffer.seek(0)
@@ -289,6 +290,54 @@ HOSTILE = {
 def test_hostile_pickles_are_refused(case):
     with pytest.raises(pickle.UnpicklingError):
         torch.load(archive(HOSTILE[case]))
+
+
+def repeated(program, kept, times):
+    """Return a list of many results of `program`, in which `KEPT` is one and the same object."""
+    return kept + b"q\xff0(" + program * times + b"l"
+
+
+KEPT = Code(b"h\xff")
+ZEROS = {"data/0": bytes(400_000)}
+EXPANDING = {
+    "lists": b"(" + EMPTY_LIST * 2_000_000 + b"l",
+    "sets": b"(" + pickle.EMPTY_SET * 2_000_000 + b"l",
+    "marks": pickle.MARK * 2_000_000,
+    "references": b"(" + NONE * 2_000_000 + b"l",
+    "memo entries": NONE + pickle.MEMOIZE * 2_000_000,
+    "tensors": repeated(call("torch.nn.parameter.Parameter", KEPT), tensor(count=10**5), 50_000),
+    "copied bytes": repeated(call("builtins.bytearray", KEPT), value(bytes(10**5)), 1000),
+    "copied entries": repeated(call("builtins.set", KEPT), value(list(range(250))), 10_000),
+    "copied numbers": repeated(call("builtins.range", KEPT), value(1 << 800_000), 1000),
+    "negated storages": repeated(tensor(0, (10**5,), (1,), 10**5, {"neg": True}), NONE, 1000),
+    "a converted expansion": call(
+        "torch._utils._rebuild_device_tensor_from_cpu_tensor",
+        *(tensor(0, (10**8,), (0,), 10**5), name("torch.float64"), "cpu", False),
+    ),
+}
+
+
+@pytest.mark.parametrize("case", EXPANDING)
+def test_safe_load_expands_a_file_about_a_thousand_times_at_most(case):
+    file = archive(EXPANDING[case], zipfile.ZIP_DEFLATED, **ZEROS)
+    tracemalloc.start()
+    try:
+        with pytest.raises(DamagedFileError, match="expands"):
+            torch.load(file)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 5000 * max(len(file.getvalue()), 2000)
+
+
+def test_real_files_that_compress_well_are_within_the_limits():
+    shapes = {f"layers.{index}": torch.empty(3, device="meta") for index in range(2000)}
+    for obj in (shapes, [0.0] * 50_000, np.zeros(3_000_000, np.uint8), torch.zeros(1_000_000)):
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(saved(obj)) as old, zipfile.ZipFile(buffer, "w") as new:
+            for record in old.namelist():
+                new.writestr(record, old.read(record), zipfile.ZIP_DEFLATED)
+        assert len(torch.load(io.BytesIO(buffer.getvalue()))) == len(obj)
 
 
 def test_the_hand_made_pickles_are_otherwise_sound():

@@ -113,11 +113,47 @@ def test_a_pickle_module_does_the_pickling_and_the_unpickling():
 
 
 def test_records_are_aligned_and_pass_an_independent_check(tmp_path):
-    torch.save([torch.full((n,), 7, dtype=torch.uint8) for n in (50, 51, 52)], tmp_path / "a.pt")
+    sizes = 50, 51, 52, 2_500_001
+    torch.save([torch.full((n,), 7, dtype=torch.uint8) for n in sizes], tmp_path / "a.pt")
     data = (tmp_path / "a.pt").read_bytes()
-    assert [data.index(b"\7" * n) % 64 for n in (50, 51, 52)] == [0, 0, 0]
+    assert [data.index(b"\7" * n) % 64 for n in sizes] == [0] * 4
     with zipfile.ZipFile(tmp_path / "a.pt") as archive:
         assert archive.testzip() is None
+
+
+def test_saves_into_one_file_load_one_after_another():
+    inner = torch.tensor(list(saved("a checkpoint within").getvalue()), dtype=torch.uint8)
+    objects, file = [torch.zeros(2), torch.ones(2), inner, torch.ones(300_000), inner], io.BytesIO()
+    for index, obj in enumerate(objects):
+        torch.save(obj, file, _use_new_zipfile_serialization=index != 3)
+    file.write(b"and some other text")
+    file.seek(0)
+    assert [torch.load(file).tolist() for _ in objects] == [obj.tolist() for obj in objects]
+    assert file.read() == b"and some other text"
+
+
+def test_a_save_over_a_longer_one_that_was_not_cut_off_loads():
+    torch.save(torch.zeros(2), file := saved(torch.ones(2000)))
+    file.seek(0)
+    assert torch.load(file).tolist() == [0, 0]
+
+
+def test_an_unfinished_save_is_not_taken_for_the_one_after_it():
+    data = saved(torch.zeros(2)).getvalue()[:-30] + saved(torch.ones(2)).getvalue()
+    with pytest.raises(RuntimeError, match="truncated"):
+        torch.load(io.BytesIO(data))
+
+
+def test_memory_that_changes_during_a_save_does_not_damage_the_file():
+    values = np.zeros(1_000_000, np.float32)
+
+    class Busy(io.BytesIO):
+        def write(self, data):
+            values[:] += 1
+            return super().write(data)
+
+    torch.save(torch.from_numpy(values), file := Busy())
+    assert torch.load(io.BytesIO(file.getvalue())).shape == values.shape
 
 
 def test_an_entry_of_map_location_is_checked_only_if_it_is_used():

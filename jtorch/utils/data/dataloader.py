@@ -64,6 +64,7 @@ class DataLoader(Generic[T_co]):
     """
 
     __initialized = False
+    multiprocessing_context: Any = None  # PyTorch's pickles have it under another name.
 
     def __init__(
         self,

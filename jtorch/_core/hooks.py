@@ -7,6 +7,8 @@ from typing import Any, Self
 
 Hook = Callable[..., Any]
 HookTable = OrderedDict[int, Hook]
+# The keys of the hooks that have some option.
+HookFlags = OrderedDict[int, bool]
 
 
 class RemovableHandle:
@@ -52,9 +54,17 @@ class RemovableHandle:
         self.remove()
 
 
-def add_hook(table: HookTable, hook: Hook, prepend: bool = False) -> RemovableHandle:
-    """Put a hook last in a table, or first, and return the handle that removes it."""
-    handle = RemovableHandle(table)
+def add_hook(
+    table: HookTable, hook: Hook, *flags: tuple[HookFlags, bool], prepend: bool = False
+) -> RemovableHandle:
+    """Put a hook last in a table, or first, and return the handle that removes it.
+
+    Its key also goes into each table of `flags` that is paired with True.
+    """
+    raised = [flag for flag, wanted in flags if wanted]
+    handle = RemovableHandle(table, extra_dict=raised)
     table[handle.id] = hook
     table.move_to_end(handle.id, last=not prepend)
+    for flag in raised:
+        flag[handle.id] = True
     return handle

@@ -8,6 +8,7 @@ from typing import Any
 
 from jtorch._core import dtypes
 from jtorch._core.dtypes import dtype
+from jtorch._core.pytree import map_leaves
 from jtorch._core.settings import local
 from jtorch._engine.platform import jax_devices
 from jtorch._tensor import Tensor
@@ -143,15 +144,12 @@ class autocast:
         return within
 
 
-def _cast(tree: Any, kind: str, target: dtype) -> Any:
-    if isinstance(tree, Tensor):
-        eligible = tree.is_floating_point() and tree.dtype is not dtypes.float64
-        return tree.to(target) if eligible and tree.device.type == kind else tree
-    if isinstance(tree, dict):
-        return {key: _cast(item, kind, target) for key, item in tree.items()}
-    if type(tree) in (list, tuple):
-        return type(tree)(_cast(item, kind, target) for item in tree)
-    return tree
+def _cast(kind: str, target: dtype, leaf: Any) -> Any:
+    if not isinstance(leaf, Tensor) or leaf.device.type != kind:
+        return leaf
+    return (
+        leaf.to(target) if leaf.is_floating_point() and leaf.dtype is not dtypes.float64 else leaf
+    )
 
 
 def custom_fwd(fwd: Any = None, *, device_type: str, cast_inputs: dtype | None = None) -> Any:
@@ -164,7 +162,8 @@ def custom_fwd(fwd: Any = None, *, device_type: str, cast_inputs: dtype | None =
         enabled = is_autocast_enabled(device_type)
         ctx._autocast = autocast(device_type, enabled=enabled and cast_inputs is None)
         if enabled and cast_inputs is not None:
-            args, kwargs = _cast((args, kwargs), device_type, cast_inputs)
+            cast = functools.partial(_cast, device_type, cast_inputs)
+            args, kwargs = map_leaves(cast, (args, kwargs))
         with ctx._autocast:
             return fwd(ctx, *args, **kwargs)
 

@@ -10,7 +10,7 @@ from jax import lax
 
 import jtorch
 from jtorch._core.devices import CPU, device
-from jtorch._core.pytree import aligned, leaves_of, map_leaves, rebuilt
+from jtorch._core.pytree import TreeSpec, aligned, flatten, leaves_of, rebuilt
 from jtorch._core.settings import local
 from jtorch._engine.capture import Capture
 from jtorch._engine.engine import engine
@@ -61,7 +61,7 @@ def vmap(
             slices = [x if dim is None else batch.slice_of(x, dim) for x, dim in zip(leaves, dims)]
             with keys.keys_from(batch.key_source):
                 try:
-                    skeleton = batch.take_results(func(*rebuilt(args, slices), **kwargs), out_dims)
+                    nesting = batch.take_results(func(*rebuilt(args, slices), **kwargs), out_dims)
                 finally:
                     escaped = undo_outside_writes(batch)
             if escaped:
@@ -71,7 +71,7 @@ def vmap(
                     "func.replace_all_batch_norm_modules_."
                 )
             run = batch.prepare(chunk_size)
-        return rebuilt(skeleton, run())
+        return nesting.unflatten(run())
 
     return mapped
 
@@ -172,9 +172,9 @@ class _Batch(Capture):
         self.out_dims.append(dim)
         return len(self.outputs) - 1
 
-    def take_results(self, result: Any, out_dims: Any) -> Any:
+    def take_results(self, result: Any, out_dims: Any) -> TreeSpec:
         """Note what the function returned, and return only its nesting."""
-        leaves = leaves_of(result)
+        leaves, nesting = flatten(result)
         is_wrapped = isinstance(result, Tensor) and isinstance(out_dims, tuple)
         dims = aligned(out_dims, (result,) if is_wrapped else result, True)
         if dims is None:
@@ -182,7 +182,7 @@ class _Batch(Capture):
                 f"vmap: out_dims is not compatible with the structure of outputs: {out_dims}"
             )
         self.results = [*map(self._take, leaves, dims)]
-        return map_leaves(lambda _: 0, result)
+        return nesting
 
     def _take(self, leaf: Any, dim: int | None) -> tuple[int | None, Any]:
         is_tensor = isinstance(leaf, Tensor)

@@ -1,7 +1,5 @@
 """Modules and functions of tensors as pure JAX functions."""
 
-import copy
-import dataclasses
 import functools
 import itertools
 from collections.abc import Callable
@@ -14,8 +12,9 @@ from jax import lax
 from jax.core import eval_context
 
 from jtorch._core import dtypes
+from jtorch._core.containers import with_records
 from jtorch._core.devices import CPU, device
-from jtorch._core.pytree import map_leaves
+from jtorch._core.pytree import TreeSpec, flatten
 from jtorch._core.settings import local
 from jtorch._engine.capture import Capture
 from jtorch._engine.engine import engine
@@ -88,10 +87,10 @@ def to_jax_function(function: Callable[..., Any], device: Any = "cpu") -> Callab
             leaves = [trace.input(x) if isinstance(x, jax.Array) else x for x in leaves]
             if rng is not None:
                 trace.seed_from(trace.input(arrays[-1]))
-            output = trace.run(function, *structure.unflatten(leaves))
+            kept, output = trace.run(function, *structure.unflatten(leaves))
             sealed = trace.as_function()
         found = call_sealed(sealed, *arrays)
-        return _mapped(lambda x: found[x.position] if isinstance(x, _Result) else x, output)
+        return output.unflatten(found[x.position] if isinstance(x, _Result) else x for x in kept)
 
     return pure
 
@@ -104,20 +103,6 @@ def _as_array(array: Any) -> jax.Array:
     """Return NumPy data by the rule for tensors: what does not fit JAX's types is an error."""
     with eval_context():
         return to_jax(tensor(array, device=CPU))
-
-
-def _mapped(function: Callable[[Any], Any], tree: Any) -> Any:
-    """Replace the leaves of a result, in dataclasses and subclasses of dict too."""
-
-    def opened(leaf: Any) -> Any:
-        if not dataclasses.is_dataclass(type(leaf)):
-            return function(leaf)
-        copied = copy.copy(leaf)
-        for field in dataclasses.fields(leaf):
-            object.__setattr__(copied, field.name, _mapped(function, getattr(leaf, field.name)))
-        return copied
-
-    return map_leaves(opened, tree)
 
 
 class _Result:
@@ -168,12 +153,13 @@ class _Trace(Capture):
         self.results.append((leaf._read(), leaf._history()))
         return _Result(len(self.results) - 1)
 
-    def run(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
-        """Return the function's result, with its tensors moved to `results`."""
+    def run(self, function: Callable[..., Any], args: Any, kwargs: Any) -> tuple[Any, TreeSpec]:
+        """Return the leaves and structure of the function's result. Its tensors go to `results`."""
         was_traced, local.traced = local.traced, True
         try:
             with enable_grad(), keys.keys_from(self._next_key):
-                output = _mapped(self._taken, function(*args, **kwargs))
+                leaves, structure = flatten(function(*args, **kwargs), opens=with_records)
+                leaves = [*map(self._taken, leaves)]
         finally:
             local.traced = was_traced
             escaped = undo_outside_writes(self)
@@ -182,7 +168,7 @@ class _Trace(Capture):
                 "A pure function wrote to a tensor from outside it. Pass that tensor in and return "
                 "it, or make it a buffer of the module."
             )
-        return output
+        return leaves, structure
 
     def as_function(self) -> Function:
         """Return the JAX function from the arrays to the results."""

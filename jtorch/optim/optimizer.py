@@ -4,11 +4,13 @@ import copy
 import functools
 import warnings
 from collections import OrderedDict, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from jtorch._core.containers import MappingKey
 from jtorch._core.devices import CPU
 from jtorch._core.hooks import Hook, HookTable, RemovableHandle, add_hook
+from jtorch._core.pytree import Path, merge
 from jtorch._engine.engine import engine
 from jtorch._tensor import Tensor
 
@@ -214,7 +216,9 @@ class Optimizer:
         params = dict(zip(_all_params(groups), _all_params(self.param_groups)))
         state: defaultdict[Any, Any] = defaultdict(dict)
         for key, value in state_dict["state"].items():
-            state[params.get(key, key)] = _beside(params[key], value) if key in params else value
+            state[params.get(key, key)] = (
+                _cast_state(params[key], value) if key in params else value
+            )
         for group, current in zip(groups, self.param_groups):
             group["params"] = current["params"]
             if "param_names" in current:
@@ -239,23 +243,23 @@ class Optimizer:
 
     def register_state_dict_pre_hook(self, hook: Hook, prepend: bool = False) -> RemovableHandle:
         """Call `hook(optimizer)` before `state_dict`."""
-        return add_hook(self._optimizer_state_dict_pre_hooks, hook, prepend)
+        return add_hook(self._optimizer_state_dict_pre_hooks, hook, prepend=prepend)
 
     def register_state_dict_post_hook(self, hook: Hook, prepend: bool = False) -> RemovableHandle:
         """Call `hook(optimizer, state_dict)` after `state_dict`. It may return a replacement."""
-        return add_hook(self._optimizer_state_dict_post_hooks, hook, prepend)
+        return add_hook(self._optimizer_state_dict_post_hooks, hook, prepend=prepend)
 
     def register_load_state_dict_pre_hook(
         self, hook: Hook, prepend: bool = False
     ) -> RemovableHandle:
         """Call `hook(optimizer, state_dict)` before loading. It may return a replacement."""
-        return add_hook(self._optimizer_load_state_dict_pre_hooks, hook, prepend)
+        return add_hook(self._optimizer_load_state_dict_pre_hooks, hook, prepend=prepend)
 
     def register_load_state_dict_post_hook(
         self, hook: Hook, prepend: bool = False
     ) -> RemovableHandle:
         """Call `hook(optimizer)` after `load_state_dict`."""
-        return add_hook(self._optimizer_load_state_dict_post_hooks, hook, prepend)
+        return add_hook(self._optimizer_load_state_dict_post_hooks, hook, prepend=prepend)
 
 
 def _all_params(groups: list[Group]) -> list[Any]:
@@ -276,15 +280,16 @@ def _split_names(given: Any) -> tuple[list[Any], list[str]]:
     return [item[1] for item in items] if names else items, names
 
 
-def _beside(param: Tensor, saved: Any, key: Any = None) -> Any:
+def _cast_state(param: Tensor, state: Any) -> Any:
     """Return a copy of saved state with the parameter's device and floating dtype."""
-    if isinstance(saved, Tensor):
-        if key == "step":
+    dtype = param.dtype if param.is_floating_point() else None
+
+    def cast(leaves: Sequence[Any], path: Path | None) -> Any:
+        (saved,) = leaves
+        if not isinstance(saved, Tensor):
+            return saved
+        if path and path.key() == MappingKey("step"):
             return saved.detach().to(CPU, copy=True)
-        dtype = param.dtype if param.is_floating_point() else None
         return saved.detach().to(device=param.device, dtype=dtype, copy=True)
-    if isinstance(saved, dict):
-        return {name: _beside(param, value, name) for name, value in saved.items()}
-    if isinstance(saved, list | tuple):
-        return type(saved)(_beside(param, value) for value in saved)
-    return saved
+
+    return merge((state,), cast)

@@ -3,70 +3,26 @@
 Unlike in JAX's pytrees, None is a leaf and dictionaries keep their order.
 """
 
-import collections
-import dataclasses
-import functools
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any
 
-Context = Any
+from jtorch._core import containers, pytree
+from jtorch._core.containers import SUPPORTED_NODES as SUPPORTED_NODES
+from jtorch._core.containers import Context as Context
+from jtorch._core.containers import GetAttrKey as GetAttrKey
+from jtorch._core.containers import MappingKey as MappingKey
+from jtorch._core.containers import NodeDef as NodeDef
+from jtorch._core.containers import SequenceKey as SequenceKey
+from jtorch._core.naming import publish
+from jtorch._core.pytree import IsLeaf
+from jtorch._core.pytree import TreeSpec as TreeSpec
+
 PyTree = Any
 Function = Callable[..., Any]
-IsLeaf = Callable[[Any], bool] | None
 
-
-@dataclasses.dataclass(frozen=True)
-class SequenceKey:
-    """A step to an item of a sequence."""
-
-    idx: int
-
-    def __str__(self) -> str:
-        return f"[{self.idx!r}]"
-
-    def get(self, sequence: Any) -> Any:
-        """Take the step."""
-        return sequence[self.idx]
-
-
-@dataclasses.dataclass(frozen=True)
-class MappingKey:
-    """A step to a value of a mapping."""
-
-    key: Any
-
-    def __str__(self) -> str:
-        return f"[{self.key!r}]"
-
-    def get(self, mapping: Any) -> Any:
-        """Take the step."""
-        return mapping[self.key]
-
-
-@dataclasses.dataclass(frozen=True)
-class GetAttrKey:
-    """A step to an attribute."""
-
-    name: str
-
-    def __str__(self) -> str:
-        return f".{self.name}"
-
-    def get(self, obj: Any) -> Any:
-        """Take the step."""
-        return getattr(obj, self.name)
-
-
-class NodeDef(NamedTuple):
-    """How one type of container comes apart."""
-
-    type: Any
-    flatten_fn: Function
-    unflatten_fn: Function
-    flatten_with_keys_fn: Function | None
-
-
-SUPPORTED_NODES: dict[Any, NodeDef] = {}
+_dict_flatten = containers.DICT.flatten_fn
+_dict_flatten_with_keys = containers.DICT.flatten_with_keys_fn
+_dict_unflatten = containers.DICT.unflatten_fn
 
 
 def register_pytree_node(
@@ -83,127 +39,12 @@ def register_pytree_node(
 
     Structures are never written out as text, so the three arguments for that are not needed.
     """
-    if cls in SUPPORTED_NODES:
-        raise ValueError(f"{cls} is already registered as pytree node.")
-    SUPPORTED_NODES[cls] = NodeDef(cls, flatten_fn, unflatten_fn, flatten_with_keys_fn)
-
-
-def _dict_flatten(mapping: Any) -> tuple[list[Any], Context]:
-    return list(mapping.values()), list(mapping)
-
-
-def _dict_flatten_with_keys(mapping: Any) -> tuple[list[Any], Context]:
-    return [(MappingKey(key), value) for key, value in mapping.items()], list(mapping)
-
-
-def _dict_unflatten(values: Iterable[Any], context: Context) -> dict[Any, Any]:
-    return dict(zip(context, values))
-
-
-def _register(cls: Any, keys: Function, context: Function, rebuild: Function) -> None:
-    def with_keys(node: Any) -> tuple[list[Any], Context]:
-        return list(zip(keys(node), flatten(node)[0])), context(node)
-
-    def flatten(node: Any) -> tuple[list[Any], Context]:
-        return list(node.values() if isinstance(node, dict) else node), context(node)
-
-    register_pytree_node(cls, flatten, rebuild, flatten_with_keys_fn=with_keys)
-
-
-def _positions(node: Any) -> Iterable[SequenceKey]:
-    return map(SequenceKey, range(len(node)))
-
-
-_keys = functools.partial(map, MappingKey)
-_register(tuple, _positions, lambda node: None, lambda items, _: tuple(items))
-_register(list, _positions, lambda node: None, lambda items, _: list(items))
-_register(collections.deque, _positions, lambda node: node.maxlen, collections.deque)
-_register(dict, _keys, list, _dict_unflatten)
-_register(
-    collections.OrderedDict,
-    _keys,
-    list,
-    lambda items, keys: collections.OrderedDict(zip(keys, items)),
-)
-_register(
-    collections.defaultdict,
-    _keys,
-    lambda node: [node.default_factory, list(node)],
-    lambda items, context: collections.defaultdict(context[0], zip(context[1], items)),
-)
-_register(
-    collections.namedtuple,
-    lambda node: map(GetAttrKey, node._fields),
-    type,
-    lambda items, cls: cls._make(items),
-)
+    containers.register(cls, flatten_fn, unflatten_fn, flatten_with_keys_fn)
 
 
 def _get_node_type(tree: Any) -> Any:
-    is_named = isinstance(tree, tuple) and hasattr(tree, "_fields")
-    return collections.namedtuple if is_named and type(tree) not in SUPPORTED_NODES else type(tree)
-
-
-def _node_of(tree: Any, is_leaf: IsLeaf) -> NodeDef | None:
-    if is_leaf is not None and is_leaf(tree):
-        return None
-    return SUPPORTED_NODES.get(_get_node_type(tree))
-
-
-@dataclasses.dataclass
-class TreeSpec:
-    """A tree without its leaves."""
-
-    type: Any = None
-    context: Context = None
-    children_specs: list["TreeSpec"] = dataclasses.field(default_factory=list)
-
-    @functools.cached_property
-    def num_leaves(self) -> int:
-        """The number of leaves."""
-        return 1 if self.is_leaf() else sum(child.num_leaves for child in self.children_specs)
-
-    @property
-    def num_children(self) -> int:
-        """The number of items in the outermost container."""
-        return len(self.children_specs)
-
-    def is_leaf(self) -> bool:
-        """Return whether the tree is one leaf."""
-        return self.type is None
-
-    def unflatten(self, leaves: Iterable[Any]) -> PyTree:
-        """Return the tree with these leaves."""
-        leaves = list(leaves)
-        if len(leaves) != self.num_leaves:
-            raise ValueError(
-                f"`leaves` has length {len(leaves)}, but the tree has {self.num_leaves}"
-            )
-        return self._fill(iter(leaves))
-
-    def _fill(self, leaves: Iterator[Any]) -> PyTree:
-        if self.is_leaf():
-            return next(leaves)
-        children = [child._fill(leaves) for child in self.children_specs]
-        return SUPPORTED_NODES[self.type].unflatten_fn(children, self.context)
-
-    def flatten_up_to(self, tree: PyTree) -> list[Any]:
-        """Return the parts of `tree` that stand where this structure has leaves."""
-        if self.is_leaf():
-            return [tree]
-        node = _node_of(tree, None)
-        if node is None or node.type is not self.type:
-            raise ValueError(f"Node type mismatch; expected {self.type}, but got {type(tree)}.")
-        children, context = node.flatten_fn(tree)
-        if node.type is dict and set(context) == set(self.context):
-            children, context = [tree[key] for key in self.context], self.context
-        if len(children) != self.num_children or context != self.context:
-            raise ValueError(
-                f"Node mismatch; expected {self.num_children} children and the context "
-                f"{self.context!r}, but got {len(children)} and {context!r}."
-            )
-        pairs = zip(self.children_specs, children)
-        return [part for spec, child in pairs for part in spec.flatten_up_to(child)]
+    node = containers.registered(type(tree))
+    return type(tree) if node is None else node.type
 
 
 def LeafSpec() -> TreeSpec:
@@ -211,19 +52,9 @@ def LeafSpec() -> TreeSpec:
     return TreeSpec()
 
 
-def _take_apart(tree: PyTree, is_leaf: IsLeaf, leaves: list[Any]) -> TreeSpec:
-    node = _node_of(tree, is_leaf)
-    if node is None:
-        leaves.append(tree)
-        return LeafSpec()
-    children, context = node.flatten_fn(tree)
-    return TreeSpec(node.type, context, [_take_apart(each, is_leaf, leaves) for each in children])
-
-
 def tree_flatten(tree: PyTree, is_leaf: IsLeaf = None) -> tuple[list[Any], TreeSpec]:
     """Return a tree's leaves and its structure."""
-    leaves: list[Any] = []
-    return leaves, _take_apart(tree, is_leaf, leaves)
+    return pytree.flatten(tree, is_leaf, containers.registered)
 
 
 def tree_unflatten(leaves: Iterable[Any], treespec: TreeSpec) -> PyTree:
@@ -272,7 +103,7 @@ def tree_any(pred: Function, tree: PyTree, is_leaf: IsLeaf = None) -> bool:
 
 def tree_leaves_with_path(tree: PyTree, is_leaf: IsLeaf = None) -> list[tuple[Any, Any]]:
     """Return each leaf after the steps that lead to it."""
-    node = _node_of(tree, is_leaf)
+    node = None if is_leaf is not None and is_leaf(tree) else containers.registered(type(tree))
     if node is None:
         return [((), tree)]
     if node.flatten_with_keys_fn is None:
@@ -292,3 +123,6 @@ def tree_flatten_with_path(tree: PyTree, is_leaf: IsLeaf = None) -> tuple[list[A
 def keystr(kp: Iterable[Any]) -> str:
     """Return a path as Python would write it."""
     return "".join(map(str, kp))
+
+
+publish(__name__)

@@ -5,13 +5,13 @@ needed, the function runs again, and the nodes of that run hand over theirs.
 """
 
 import contextlib
-import dataclasses
 import itertools
 import weakref
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from jtorch._core.devices import device
+from jtorch._core.pytree import instances_in, map_leaves
 from jtorch._core.settings import local
 from jtorch._engine.engine import engine
 from jtorch._ops.random.generators import Generator, defaults
@@ -38,7 +38,7 @@ def noop_context_fn() -> tuple[Any, Any]:
 
 def get_device_states(*args: Any) -> tuple[list[int], list[Tensor]]:
     """Return the index of each GPU that some tensor in `args` is on, and its random state."""
-    gpus = dict.fromkeys(each.device for each in _tensors_in(args) if each.is_cuda)
+    gpus = dict.fromkeys(each.device for each in instances_in(args, Tensor) if each.is_cuda)
     return [gpu.index or 0 for gpu in gpus], [defaults[gpu].get_state() for gpu in gpus]
 
 
@@ -103,10 +103,11 @@ class _Region:
         self, function: Callable[..., Any], arguments: Any, random: bool, context: Any
     ) -> None:
         self.function, self.context, self.autocast = function, context, local.autocast
-        self.arguments = _copied(arguments, {})
+        self.arguments = _copied(arguments)
         self.states = {}
         if random:
-            for where in {*defaults, *(t.device for t in _tensors_in(arguments) if t.is_cuda)}:
+            gpus = (each.device for each in instances_in(arguments, Tensor) if each.is_cuda)
+            for where in {*defaults, *gpus}:
                 self.states[defaults[where]] = defaults[where].get_state()
 
     def take_values_of(self, nodes: list[Any]) -> None:
@@ -125,7 +126,7 @@ class _Region:
         outer = local.grad_enabled, local.autocast
         try:
             local.grad_enabled, local.autocast = True, self.autocast
-            args, kwargs = _copied(self.arguments, {})
+            args, kwargs = _copied(self.arguments)
             start = next_order()
             with _replaying(self.states), self.context:
                 nodes = _nodes_since(start, self.function(*args, **kwargs))
@@ -179,7 +180,7 @@ def _describe(node: Any) -> tuple[Any, ...]:
 
 def _nodes_since(start: int, output: Any) -> list[Any]:
     """Return, in order, the nodes that save values and that `output` has gained since `start`."""
-    edges = [tensor._history() for tensor in _tensors_in(output)]
+    edges = [tensor._history() for tensor in instances_in(output, Tensor)]
     found: set[Node] = set()
     while edges:
         edge = edges.pop()
@@ -190,28 +191,15 @@ def _nodes_since(start: int, output: Any) -> list[Any]:
     return sorted(saving, key=lambda node: -node.order)
 
 
-def _tensors_in(tree: Any) -> Iterator[Tensor]:
-    if isinstance(tree, Tensor):
-        yield tree
-    elif isinstance(tree, Mapping):
-        yield from _tensors_in(list(tree.values()))
-    elif isinstance(tree, list | tuple):
-        for item in tree:
-            yield from _tensors_in(item)
-    elif dataclasses.is_dataclass(tree):
-        yield from _tensors_in([getattr(tree, f.name, None) for f in dataclasses.fields(tree)])
-
-
-def _copied(tree: Any, seen: dict[int, Tensor]) -> Any:
+def _copied(arguments: Any) -> Any:
     """Return arguments that later writes, and hooks put on them, do not share with the original."""
-    if type(tree) in (list, tuple):
-        return type(tree)(_copied(item, seen) for item in tree)
-    if type(tree) is dict:
-        return {key: _copied(item, seen) for key, item in tree.items()}
-    if not isinstance(tree, Tensor):
-        return tree
-    if id(tree) not in seen:
-        copy = seen[id(tree)] = tree.detach().clone()
-        if edge := tree._history():
-            copy._edge = (CopyNode([edge], [copy._spec]), 0)
-    return seen[id(tree)]
+    copies: dict[int, Tensor] = {}
+
+    def copied(leaf: Any) -> Any:
+        if isinstance(leaf, Tensor) and id(leaf) not in copies:
+            copy = copies[id(leaf)] = leaf.detach().clone()
+            if edge := leaf._history():
+                copy._edge = (CopyNode([edge], [copy._spec]), 0)
+        return copies.get(id(leaf), leaf)
+
+    return map_leaves(copied, arguments)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from jtorch._core.pytree import leaves_of
 from jtorch._tensor import Tensor
 from jtorch._tensor.autograd.node import Grads, Mask, Node
 
@@ -82,12 +83,7 @@ def _first_nested(output: Any) -> Tensor | None:
     """Return the first tensor with a history in an output of which `_tap` would find none."""
     if any(map(_has_gradient, output if isinstance(output, tuple) else (output,))):
         return None
-    items = output.values() if isinstance(output, dict) else output
-    for item in items if isinstance(output, dict | list | tuple) else ():
-        found = item if _has_gradient(item) else _first_nested(item)
-        if found is not None and not found.is_leaf:
-            return found
-    return None
+    return next((x for x in leaves_of(output) if _has_gradient(x) and not x.is_leaf), None)
 
 
 def _tap(values: tuple[Any, ...], rewrite: Callable[[Gradients], Gradients]) -> tuple[Any, ...]:

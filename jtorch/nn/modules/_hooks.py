@@ -8,35 +8,19 @@ from collections.abc import Callable
 from typing import Any
 
 import jtorch
+from jtorch._core.hooks import Hook, HookFlags, HookTable, RemovableHandle, add_hook
 from jtorch.nn.modules import _tree
 from jtorch.nn.modules._backward import GradientWatcher, pass_on_writes
-from jtorch.nn.modules._tree import HookTable, ModuleTree
-from jtorch.utils.hooks import RemovableHandle
-
-Hook = Callable[..., Any]
-Flags = OrderedDict[int, bool]
+from jtorch.nn.modules._tree import ModuleTree
 
 _global_forward_pre_hooks: HookTable = OrderedDict()
 _global_forward_hooks: HookTable = OrderedDict()
-_global_forward_hooks_with_kwargs: Flags = OrderedDict()
-_global_forward_hooks_always_called: Flags = OrderedDict()
+_global_forward_hooks_with_kwargs: HookFlags = OrderedDict()
+_global_forward_hooks_always_called: HookFlags = OrderedDict()
 _global_backward_pre_hooks: HookTable = OrderedDict()
 _global_backward_hooks: HookTable = OrderedDict()
 # The keys of the hooks, global or not, that were registered by the deprecated spelling.
-_old_backward_hooks: Flags = OrderedDict()
-
-
-def add_hook(
-    table: HookTable, hook: Hook, *flags: tuple[Flags, bool], prepend: bool = False
-) -> RemovableHandle:
-    """Put `hook` in `table`, and its key in each table of `flags` that is paired with True."""
-    raised = [flag for flag, wanted in flags if wanted]
-    handle = RemovableHandle(table, extra_dict=raised)
-    table[handle.id] = hook
-    table.move_to_end(handle.id, last=not prepend)
-    for flag in raised:
-        flag[handle.id] = True
-    return handle
+_old_backward_hooks: HookFlags = OrderedDict()
 
 
 def register_module_buffer_registration_hook(hook: Hook) -> RemovableHandle:
@@ -102,10 +86,10 @@ class ModuleHooks(ModuleTree):
     forward: Callable[..., Any]
     _compiled_call_impl: Callable[..., Any] | None = None
     _forward_pre_hooks: HookTable
-    _forward_pre_hooks_with_kwargs: Flags
+    _forward_pre_hooks_with_kwargs: HookFlags
     _forward_hooks: HookTable
-    _forward_hooks_with_kwargs: Flags
-    _forward_hooks_always_called: Flags
+    _forward_hooks_with_kwargs: HookFlags
+    _forward_hooks_always_called: HookFlags
     _backward_pre_hooks: HookTable
     _backward_hooks: HookTable
 

@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 
 import jtorch
 from jtorch import Tensor
-from jtorch.nn.modules._hooks import Hook, add_hook
-from jtorch.nn.modules._tree import HookTable, ModuleTree
+from jtorch._core.hooks import Hook, HookTable, RemovableHandle, add_hook
+from jtorch.nn.modules._tree import ModuleTree
 from jtorch.nn.parameter import Parameter, is_lazy
 from jtorch.utils import swap_tensors
-from jtorch.utils.hooks import RemovableHandle
 
 _EXTRA_STATE_KEY_SUFFIX = "_extra_state"
 

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 from jtorch import Tensor
+from jtorch._core.hooks import HookTable
 from jtorch.nn.parameter import Buffer, Parameter
 
 if TYPE_CHECKING:
     from jtorch.nn.modules.module import Module
 
-HookTable = OrderedDict[int, Callable[..., Any]]
 
 _global_buffer_registration_hooks: HookTable = OrderedDict()
 _global_module_registration_hooks: HookTable = OrderedDict()

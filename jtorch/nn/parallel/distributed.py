@@ -6,10 +6,11 @@ from typing import Any
 
 import jtorch
 from jtorch import Tensor
+from jtorch._core.pytree import instances_in
 from jtorch.distributed._groups import member_of, refuse, team_of
 from jtorch.distributed._reducer import Reducer
 from jtorch.nn.modules.module import Module
-from jtorch.nn.parallel.scatter_gather import as_device, moved, tensors_in
+from jtorch.nn.parallel.scatter_gather import as_device, moved
 from jtorch.nn.parameter import is_lazy
 
 _NAME = "DistributedDataParallel"
@@ -78,10 +79,12 @@ class DistributedDataParallel(Module):
 
     def forward(self, *inputs: Any, **kwargs: Any) -> Any:
         if self.device_ids:
-            inputs, kwargs = moved((inputs, kwargs), as_device(self.device_ids[0]))
+            device = as_device(self.device_ids[0])
+            inputs = tuple([moved(each, device) for each in inputs])
+            kwargs = {name: moved(each, device) for name, each in kwargs.items()}
         output = self.module(*inputs, **kwargs)
         if jtorch.is_grad_enabled():
-            self._reducer.expect(tensors_in(output), self.require_backward_grad_sync)
+            self._reducer.expect(instances_in(output, Tensor), self.require_backward_grad_sync)
         return output
 
     @contextlib.contextmanager

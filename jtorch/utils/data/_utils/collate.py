@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 import jtorch
+from jtorch._core.pytree import DESCEND, Path
 from jtorch._tensor import Tensor, from_host
 from jtorch.utils.data._utils.shared_memory import SHARED_BYTES, empty_batch
-from jtorch.utils.data._utils.structure import DESCEND, Path, describe, keep, walk
+from jtorch.utils.data._utils.structure import describe, merge_samples
 
 CollateFnMap = dict[Any, Callable[..., Any]]
 
@@ -145,7 +146,7 @@ def collate(batch: Sequence[Any], *, collate_fn_map: CollateFnMap | None = None)
     """Merge nested samples field by field, with the function that the map gives for each type."""
     functions = collate_fn_map or {}
 
-    def merge(samples: Sequence[Any], path: Path) -> Any:
+    def merge(samples: Sequence[Any], path: Path | None) -> Any:
         first = samples[0]
         function = functions.get(type(first))
         if function is None:
@@ -162,10 +163,10 @@ def collate(batch: Sequence[Any], *, collate_fn_map: CollateFnMap | None = None)
                 error.args = (f"{error.args[0]} (in {describe(path)})",)
             raise
 
-    return walk(batch, merge, _refuse)
+    return merge_samples(batch, merge, _refuse)
 
 
-def _refuse(samples: Sequence[Any], path: Path) -> Any:
+def _refuse(samples: Sequence[Any], path: Path | None) -> Any:
     message = default_collate_err_msg_format.format(type(samples[0]))
     raise TypeError(f"{message} in {describe(path)}. Pass a collate_fn that handles it.")
 
@@ -173,8 +174,8 @@ def _refuse(samples: Sequence[Any], path: Path) -> Any:
 def default_collate(batch: Sequence[Any]) -> Any:
     """Merge a list of samples into one batch, whose tensors have a new first dimension.
 
-    Namedtuples, mappings, lists, dataclasses and JAX pytrees keep their type at any depth. Plain
-    tuples become lists, and strings are gathered as they are.
+    Namedtuples, mappings, lists, dataclasses and registered pytrees keep their type at any depth.
+    Plain tuples become lists, and strings are gathered as they are.
     """
     return collate(batch, collate_fn_map=default_collate_fn_map)
 
@@ -182,10 +183,10 @@ def default_collate(batch: Sequence[Any]) -> Any:
 def default_convert(data: Any) -> Any:
     """Return one sample with its NumPy arrays and scalars turned into tensors."""
 
-    def convert(nodes: Sequence[Any], path: Path) -> Any:
+    def convert(nodes: Sequence[Any], path: Path | None) -> Any:
         (value,) = nodes
         if isinstance(value, np.ndarray | np.generic) and value.dtype.kind not in _TEXT_OR_OBJECT:
             return jtorch.as_tensor(value, device="cpu")
         return value if isinstance(value, Tensor) else DESCEND
 
-    return walk((data,), convert, keep)
+    return merge_samples((data,), convert)

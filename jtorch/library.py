@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -19,9 +20,10 @@ registry: dict[str, "CustomOpDef"] = {}
 class CustomOpDef:
     """An operator made by `custom_op`. Autograd does not look inside it."""
 
-    def __init__(self, name: str, function: _Function, device_types: Any) -> None:
+    def __init__(self, name: str, function: _Function, device_types: Any, mutates: bool) -> None:
         functools.update_wrapper(self, function)
         self._name, self._signature = name, inspect.signature(function)
+        self._mutates = mutates
         self._kernels: dict[str | None, _Function] = {}
         self._backward: _Function | None = None
         self._setup_context: _Function | None = None
@@ -42,6 +44,11 @@ class CustomOpDef:
 
     def register_autograd(self, backward: _Function, *, setup_context: Any = None) -> None:
         """Differentiate by `backward(ctx, *grads)`, after `setup_context(ctx, inputs, output)`."""
+        if self._mutates:
+            raise RuntimeError(
+                f"Cannot register autograd formula for non-functional operator {self._name}: the "
+                "tape would miss its writes. Have it return new tensors."
+            )
         self._backward, self._setup_context = backward, setup_context
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -90,16 +97,33 @@ def custom_op(
 ) -> Any:
     """Make a function the operator `namespace::name`, which `jtorch.ops` then also has.
 
-    `mutates_args`, `schema` and `tags` describe the function to a compiler, and are not needed.
+    `mutates_args` names the arguments that it writes to, or is "unknown". An operator that has any
+    cannot have a gradient. A `schema` must mark the same ones. `tags` are hints for a compiler.
     """
     if name.count("::") != 1:
         raise ValueError(f"custom_op: expected a name of the form 'namespace::name', not {name!r}")
 
     def define(function: _Function) -> CustomOpDef:
-        registry[name] = CustomOpDef(name, function, device_types)
+        mutated = _mutated(function, mutates_args, schema)
+        registry[name] = CustomOpDef(name, function, device_types, bool(mutated))
         return registry[name]
 
     return define if fn is None else define(fn)
+
+
+def _mutated(function: _Function, given: Any, schema: str | None) -> set[str]:
+    """Return the names of the arguments that an operator may write to."""
+    names = set(inspect.signature(function).parameters)
+    if given == "unknown":
+        return names
+    if isinstance(given, str) or not (mutated := set(given)) <= names:
+        raise ValueError(
+            f"mutates_args must be 'unknown' or a sequence of names among {sorted(names)}, but got "
+            f"{given!r}"
+        )
+    if schema is not None and mutated != set(re.findall(r"!\S* +(\w+)", schema.split("->")[0])):
+        raise ValueError(f"mutates_args={given!r} and schema={schema!r} mark different arguments")
+    return mutated
 
 
 def _find(op: CustomOpDef | str) -> CustomOpDef | None:

@@ -70,8 +70,9 @@ def tensorboard_trace_handler(
 class profile:
     """Record what the engine runs. Each program is waited for, so that its time is its own.
 
-    Ops that were fused make one event. The CPU does the waiting, so every device is timed,
-    whichever `activities` are listed. With `with_stack`, an event names the line that set it off.
+    Ops that were fused make one event. Of the `activities`, the CPU's covers all events, since it
+    does the waiting, and the GPU's gives device times. With `with_stack`, an event names the line
+    that set it off.
     """
 
     def __init__(
@@ -93,7 +94,10 @@ class profile:
         self.schedule = schedule or (lambda step: ProfilerAction.RECORD)
         self.on_trace_ready, self.acc_events = on_trace_ready, acc_events
         self.step_num, self.current_action = 0, ProfilerAction.NONE
-        self._recording = Recording(record_shapes, profile_memory, with_stack)
+        watched = (
+            each in self.activities for each in (ProfilerActivity.CPU, ProfilerActivity.CUDA)
+        )
+        self._recording = Recording(record_shapes, profile_memory, with_stack, *watched)
         self._is_recording = False
 
     def start(self) -> None:

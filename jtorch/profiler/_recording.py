@@ -20,7 +20,8 @@ def _now() -> float:
 class Recording:
     """The events between `start` and `stop`."""
 
-    def __init__(self, shapes: bool, memory: bool, stack: bool) -> None:
+    def __init__(self, shapes: bool, memory: bool, stack: bool, cpu: bool, gpu: bool) -> None:
+        self.cpu, self.gpu = cpu, gpu
         self.shapes, self.memory, self.stack = shapes, memory, stack
         self.events = EventList()
 
@@ -44,9 +45,12 @@ class Recording:
         if found.kind == "flush":
             return
         spent, work = found.seconds * 1e6, found.work
+        on_gpu = bool(work and work.device is not CPU and found.kind != "host")
+        if not (self.cpu or (self.gpu and on_gpu)):
+            return
         name = work.name if work else f"jtorch::{found.kind}"
         event = FunctionEvent(name, _now() - spent, threading.get_ident(), spent, spent)
-        if work and work.device is not CPU and found.kind != "host":
+        if self.gpu and on_gpu:
             event.device_time_total = spent
         if work and self.shapes:
             event.input_shapes = [[*each.shape] for each in work.inputs if each.number is None]

@@ -1,4 +1,5 @@
 import collections
+import functools
 import hashlib
 import operator
 
@@ -110,3 +111,16 @@ def test_the_random_state_of_a_tensors_gpu_can_be_restored():
     torch.utils.checkpoint.set_device_states(*saved)
     assert saved[0] == [1]
     assert torch.equal(torch.rand_like(x), first)
+
+
+def test_a_custom_op_that_writes_must_say_where_and_has_no_gradient():
+    def bump(x):
+        x.add_(1)
+
+    define = functools.partial(torch.library.custom_op, "tests::bump", bump)
+    with pytest.raises(ValueError, match="mutates_args"):
+        define(mutates_args=["y"])
+    with pytest.raises(ValueError, match="schema"):
+        define(mutates_args=["x"], schema="(Tensor x) -> ()")
+    with pytest.raises(RuntimeError, match="non-functional"):
+        define(mutates_args=["x"], schema="(Tensor(a!) x) -> ()").register_autograd(print)

@@ -69,3 +69,19 @@ def test_mistakes_raise():
         profile().key_averages().table(sort_by="speed")
     with pytest.raises(NotImplementedError, match="with_flops"):
         profile(with_flops=True)
+
+
+@pytest.mark.skipif(not jtorch.cuda.is_available(), reason="needs a GPU, real or virtual")
+@pytest.mark.parametrize(
+    ("activity", "timed"), [("CPU", {"sin": False, "cos": False}), ("CUDA", {"cos": True})]
+)
+def test_activities_choose_the_events_and_their_device_times(activity, timed):
+    here, there = jtorch.ones(2), jtorch.ones(2, device="cuda")
+    with (
+        jtorch.engine.mode("op"),
+        profile(activities=[profiler.ProfilerActivity[activity]]) as found,
+    ):
+        here.sin().tolist()
+        there.cos().tolist()
+    events = [each for each in found.events() if each.name in ("sin", "cos")]
+    assert {each.name: each.device_time_total > 0 for each in events} == timed

@@ -135,3 +135,10 @@ def bench_pretrained(session):
     session.install("torch==2.13.0")
     install_with_uv(session, "-e", ".", *PACKAGES)
     session.run("python", "benchmarks/pretrained.py", "--rounds=1", *session.posargs)
+
+
+@nox.session
+def bench_scripts(session):
+    """Time whole scripts beside PyTorch. `-- PATH ...` names other scripts, or lists of them."""
+    session.install("-e", ".", "torch==2.13.0")
+    session.run("python", "benchmarks/scripts.py", *session.posargs)

@@ -5,6 +5,7 @@ that has "seconds". It ends with `harness.main(cases)`.
 """
 
 import argparse
+import contextlib
 import importlib
 import json
 import os
@@ -29,10 +30,16 @@ def seconds(action, repeats=5, warmup=1):
     return statistics.median(times[warmup:])
 
 
+@contextlib.contextmanager
+def empty_caches():
+    """Yield the environment for processes whose disk caches start empty."""
+    with tempfile.TemporaryDirectory() as cache:
+        yield os.environ | dict.fromkeys(["JTORCH_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR"], cache)
+
+
 def in_process(*arguments):
     """Run a script in a new process with empty disk caches, and return its last line as JSON."""
-    with tempfile.TemporaryDirectory() as cache:
-        env = os.environ | dict.fromkeys(["JTORCH_CACHE_DIR", "TORCHINDUCTOR_CACHE_DIR"], cache)
+    with empty_caches() as env:
         env["PYTHONPATH"] = os.pathsep.join(map(str, [ROOT, ROOT / "benchmarks"]))
         done = subprocess.run(
             [sys.executable, *arguments], env=env, stdout=subprocess.PIPE, text=True, check=True

@@ -7,6 +7,10 @@ from math import nan as nan
 from math import pi as pi
 from typing import TYPE_CHECKING, Any
 
+# First, so that it speeds the rest of the import.
+from jtorch._engine.platform import collector as _collector  # noqa: F401
+
+# isort: split
 from jtorch import __future__ as __future__
 from jtorch import _ops
 from jtorch import _stable as _stable

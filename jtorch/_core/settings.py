@@ -1,14 +1,20 @@
 """Settings that change what a call means: some for the process, some for each thread."""
 
+import dataclasses
+import functools
 import threading
-from typing import Any, NamedTuple
+from typing import Any
 
 from jtorch._core import dtypes
 from jtorch._core.dtypes import dtype
 
 
-class Settings(NamedTuple):
-    """Everything outside its arguments that an op's definition may read."""
+@dataclasses.dataclass(frozen=True, eq=False)
+class Settings:
+    """Everything outside its arguments that an op's definition may read.
+
+    They are part of every kernel's key, so equal ones are one object, and compare by identity.
+    """
 
     default_dtype: dtype = dtypes.float32
     matmul_tf32: bool = False
@@ -16,10 +22,13 @@ class Settings(NamedTuple):
     deterministic: bool = False
 
 
+_settings_of = functools.cache(Settings)
+
+
 class Process:
     """State that all threads share."""
 
-    settings = Settings()
+    settings = _settings_of(*vars(Settings()).values())
 
 
 class Local(threading.local):
@@ -58,7 +67,7 @@ def settings() -> Settings:
 
 def configure(**changes: Any) -> None:
     """Change some of the settings."""
-    process.settings = process.settings._replace(**changes)
+    process.settings = _settings_of(*(vars(process.settings) | changes).values())
 
 
 def get_default_dtype() -> dtype:

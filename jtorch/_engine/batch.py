@@ -65,9 +65,10 @@ class Batch:
             # Running out of memory ends here too, which tells exactly which call is to blame.
             steps = self.steps.setdefault(None, [*inlined(tuple(self.calls))])
             self.calls.clear()  # Only the steps now hold the values, so each is freed after use.
-            for index in range(len(steps)):
-                self._run_step(steps, index)
-                steps[index] = None
+            for index, call in enumerate(steps):
+                if call is not None:
+                    self._run_step(steps, index, call)
+                    steps[index] = None
 
     def _run_fused(self) -> bool:
         """Run the calls as one program. Return False if there is none, or it cannot run."""
@@ -88,6 +89,7 @@ class Batch:
         if self.failures or not (mode.fuses and calls):
             return None
         if mode.uses_host and len(calls) == 1 and not isinstance(calls[0][0], Subgraph):
+            policy.note_unfused([calls[0][0]])
             return None
         program, values = self._program_for(calls, None if mode.uses_host else "JTORCH_MODE")
         try:
@@ -103,9 +105,7 @@ class Batch:
         graph, values = Graph.of(calls)
         return self.engine.programs.lookup(graph, values, self.where, self.request, reason), values
 
-    def _run_step(self, steps: list[Call | None], index: int) -> None:
-        if (call := steps[index]) is None:
-            return
+    def _run_step(self, steps: list[Call | None], index: int, call: Call) -> None:
         kernel, inputs, outputs, undo = call
         if undo is not None:
             if self.failures:
@@ -113,12 +113,13 @@ class Batch:
             return
         try:
             if index not in self.plans:
-                reason = self._reason_for_xla(call)
+                is_plain = self.engine.mode.uses_host and not kernel.may_prefer_xla
+                reason = None if is_plain else self._reason_for_xla(call)
                 if reason is None and not kernel.overwrites:
                     results = run_on_host(kernel, inputs)
                     if steps[index] is call:  # Or else a handler has run it meanwhile.
-                        for output, result in zip(outputs, results):
-                            output.host = result
+                        for position, output in enumerate(outputs):
+                            output.host = results[position]
                     return
                 self.plans.setdefault(index, self._plan_step(steps, index, call, reason))
             if (plan := self.plans[index]) is not None:

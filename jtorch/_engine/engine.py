@@ -15,7 +15,7 @@ from jtorch._engine import policy
 from jtorch._engine.capture import Edge, captures, innermost
 from jtorch._engine.graph import Subgraph, Undo
 from jtorch._engine.kernel import Kernel
-from jtorch._engine.numpy_backend.runner import run_on_host
+from jtorch._engine.numpy_backend.runner import call_host
 from jtorch._engine.platform import jax_devices, jax_fork, malloc, memory_limits
 from jtorch._engine.program_cache import ProgramCache
 from jtorch._engine.queue import Queue
@@ -72,9 +72,30 @@ class Engine:
     # Recording
 
     def record(
-        self, kernel: Kernel, inputs: Sequence[Value], edges: Iterable[Edge] | None = None
+        self,
+        kernel: Kernel,
+        inputs: Sequence[Value],
+        edges: Iterable[Edge] | None = None,
+        at_once: bool = False,
     ) -> list[Value]:
-        """Queue a kernel, and return its pending results. A capture needs the inputs' `edges`."""
+        """Queue a kernel, and return its results. A capture needs the inputs' `edges`.
+
+        With `at_once`, or if the policy has found that queueing the kernel gains nothing, it runs
+        now on the host, unless something that it reads is pending.
+        """
+        if (at_once or kernel.skips_queue) and self.mode.uses_host:
+            arrays = []
+            for value in inputs:
+                if (host := value.host) is None:
+                    if value.array is None or kernel.device is not CPU:
+                        break
+                    host = value.computed_host()
+                arrays.append(host)
+            else:
+                specs, results = kernel.outputs, call_host(kernel, arrays)
+                if len(specs) == 1:
+                    return [Value(specs[0], results[0])]
+                return [*map(Value, specs, results)]
         if captures and (capture := innermost(inputs)):
             return capture.record(kernel, inputs, edges)
         if kernel.device is META:
@@ -116,18 +137,6 @@ class Engine:
         if is_foreign := queue is not self.thread.queues[queue.where]:
             queue.flush()
         return is_foreign
-
-    def run_or_record(self, kernel: Kernel, inputs: Sequence[Value]) -> list[Value]:
-        """Like `record`, but run the kernel now, on the host, if nothing it reads is pending."""
-        if not self.mode.uses_host:
-            return self.record(kernel, inputs)
-        for value in inputs:
-            if value.host is None and (value.array is None or kernel.device is not CPU):
-                return self.record(kernel, inputs)
-        try:
-            return [*map(Value, kernel.outputs, run_on_host(kernel, inputs))]
-        except MemoryError as error:
-            raise out_of_memory(kernel.device, error) from None
 
     def run_now(self, kernel: Kernel, inputs: Sequence[Value]) -> list[Value]:
         """Run a kernel to completion, on inputs whose host memory may change afterwards."""

@@ -3,6 +3,7 @@
 import collections
 import functools
 import itertools
+import operator
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,6 +19,7 @@ Undo = Callable[[Sequence[Value]], None]
 # A kernel, its inputs, its pending results and, if it only marks a write, how to undo that.
 # One is made for every op, so it is a plain tuple.
 Call = tuple[Kernel, tuple[Value, ...], tuple[Value, ...], Undo | None]
+_KERNEL, _INPUTS, _RESULTS = map(operator.itemgetter, range(3))
 
 
 class Node(NamedTuple):
@@ -52,13 +54,13 @@ class Graph:
 
         The graph's inputs are `inputs`, then any other value that is read but not computed.
         """
-        kernels, operands, results, _ = zip(*calls) if calls else ((), (), (), ())
+        kernels, operands, results = map(_KERNEL, calls), map(_INPUTS, calls), map(_RESULTS, calls)
         flatten = itertools.chain.from_iterable
         variables = dict(zip(itertools.chain(flatten(results), inputs), itertools.count()))
         next_variable = map(len, itertools.repeat(variables))
         wiring = tuple(map(variables.setdefault, flatten(operands), next_variable))
         returned = tuple(map(variables.setdefault, outputs, next_variable))
-        return Graph(kernels, wiring, len(variables), returned), list(variables)
+        return Graph(tuple(kernels), wiring, len(variables), returned), list(variables)
 
     @functools.cached_property
     def nodes(self) -> list[Node]:

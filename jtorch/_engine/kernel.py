@@ -30,7 +30,8 @@ class Kernel:
 
     __slots__ = (
         *("__dict__", "compile_time", "device", "function", "host", "input_bytes", "inputs"),
-        *("name", "outputs", "overwrites", "runs_at_call", "saving", "time_lost"),
+        *("name", "outputs", "overwrites", "runs_at_call", "saving", "skips_queue", "time_lost"),
+        *("may_prefer_xla", "unfused_runs"),
     )
 
     # Whether it only moves elements, as a view does, so that the tape has no node for it.
@@ -57,7 +58,9 @@ class Kernel:
         self.input_bytes = sum([spec.nbytes for spec in inputs])
         self.saving, self.compile_time = policy.estimate_kernel(work, device)
         self.runs_at_call = policy.runs_at_call(self)
-        self.time_lost = 0.0  # by running on the host, as the policy counts it
+        self.may_prefer_xla = policy.may_prefer_xla(self)
+        # What the policy learns of it.
+        self.skips_queue, self.unfused_runs, self.time_lost = False, 0, 0.0
 
     def __repr__(self) -> str:
         return f"<kernel {self.name}: {list(self.inputs)} -> {list(self.outputs)}>"

@@ -29,12 +29,17 @@ def _counts(objects: Iterable[object]) -> Iterable[int]:
     return map(getrefcount, objects)
 
 
+def _count_of_first(objects: Sequence[object]) -> int:
+    return getrefcount(objects[0])
+
+
 def _count_of_attribute(owner: object, name: str) -> int:
     return getrefcount(getattr(owner, name))
 
 
 _probe = [object()]
 (_ONLY_IN_CONTAINER,) = _counts(_probe)
+_ONLY_FIRST = _count_of_first(_probe)
 _ONLY_IN_ATTRIBUTE = _count_of_attribute(types.SimpleNamespace(probe=object()), "probe")
 
 
@@ -50,18 +55,15 @@ def live_mask(values: Sequence[object], thresholds: Sequence[int]) -> bytes:
 
 def is_first_dead(values: Sequence[object], other_uses: int = 0) -> bool:
     """Return whether only this sequence, and some known others, refer to its first item."""
-    return next(iter(_counts(values))) <= _ONLY_IN_CONTAINER + other_uses
-
-
-def is_sole_owner(owner: object, name: str) -> bool:
-    """Return whether nothing else refers to the object in one of `owner`'s attributes."""
-    return _count_of_attribute(owner, name) <= _ONLY_IN_ATTRIBUTE
+    return _count_of_first(values) <= _ONLY_FIRST + other_uses
 
 
 def owns_memory(owner: object, name: str) -> bool:
     """Return whether only `owner` can reach the memory of the NumPy array in an attribute."""
-    while getattr(owner, name).__class__ is np.ndarray and is_sole_owner(owner, name):
+    while _count_of_attribute(owner, name) <= _ONLY_IN_ATTRIBUTE:
         array = getattr(owner, name)
+        if array.__class__ is not np.ndarray:
+            break
         if array.base is None:
             return bool(array.flags.owndata)
         owner, name = array, "base"

@@ -6,7 +6,7 @@ are estimates in microseconds.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -58,9 +58,9 @@ class CostProfile:
 
 
 CPU_COSTS = CostProfile(
-    record=4.0,
-    launch=25.0,
-    buffer=1.0,
+    record=1.0,
+    launch=40.0,
+    buffer=1.5,
     copied_byte=2e-4,
     host_call=1.0,
     host_element=3e-4,
@@ -95,7 +95,9 @@ def estimate_kernel(work: Work, where: device) -> tuple[float, float]:
 def estimate_graph(graph: "Graph", where: device) -> tuple[float, float]:
     """Return the time that a graph's program saves on each run, and the time to compile it."""
     costs, kernels = costs_on(where), graph.kernels
-    saving = sum(each.saving + (costs.host_call if each.host else costs.launch) for each in kernels)
+    # Off a program, a light kernel need not be queued, and one with no NumPy form is launched.
+    saving = sum(each.saving for each in kernels)
+    saving += sum(costs.launch if each.host is None else -costs.record for each in kernels)
     arrays = sum(graph.specs[each].number is None for each in (*graph.inputs, *graph.outputs))
     compile_time = costs.compile_base + sum(each.compile_time for each in kernels)
     return saving - costs.launch - costs.buffer * arrays, compile_time
@@ -105,6 +107,8 @@ def estimate_graph(graph: "Graph", where: device) -> tuple[float, float]:
 
 # The most to lose by running a call at once, where that has other merits.
 _LIGHT_SAVING = 100.0
+_UNFUSED_RUNS = 100
+_TINY_SAVING = 4.0
 _HOST_FILL_ELEMENTS = 4096
 _seen_views = SeenSet()
 
@@ -118,11 +122,27 @@ def runs_at_call(kernel: "Kernel") -> bool:
     """Return whether a kernel skips the queue whenever its inputs are ready."""
     if not is_light(kernel):
         return False
-    if kernel.device is CPU and kernel.saving <= CPU_COSTS.record:
+    if kernel.device is CPU and kernel.saving <= _TINY_SAVING:
         return True
     # Indices that stay on the host can be checked without a flush.
     arrays = (*kernel.outputs[:1], *(each for each in kernel.inputs if each.number is None))
     return not any(each.dtype.is_inexact for each in arrays)
+
+
+def note_unfused(kernels: Iterable["Kernel"]) -> None:
+    """Count a run of a graph that is new, or too small for a program to repay its launch.
+
+    A light kernel that keeps turning up in such graphs stops being queued, whatever its use.
+    """
+    for kernel in kernels:
+        kernel.unfused_runs += 1
+        if kernel.unfused_runs == _UNFUSED_RUNS:
+            kernel.skips_queue = kernel.device is CPU and is_light(kernel)
+
+
+def writes_at_call(mode: Mode, base: Value, source: Value) -> bool:
+    """Return whether NumPy writes into part of a value now, given that nothing is queued."""
+    return mode.uses_host and base.host is not None and source.host is not None
 
 
 def runs_first_call_at_once(kernel: "TracedKernel") -> bool:
@@ -159,6 +179,11 @@ MAX_DEFERRED_CHECKS = 4096
 
 
 # One kernel: NumPy or XLA
+
+
+def may_prefer_xla(kernel: "Kernel") -> bool:
+    """Return False for a kernel that is never worth a program of its own, whatever its inputs."""
+    return kernel.device is not CPU or not is_light(kernel)
 
 
 def prefers_xla(kernel: "Kernel", inputs: Sequence[Value]) -> bool:

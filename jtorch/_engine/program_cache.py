@@ -98,6 +98,7 @@ class ProgramCache:
             history = self._add(graph)
         history.last_seen = next(self.clock)
         if is_new and not (request or reason):
+            policy.note_unfused(graph.kernels)
             return None  # Most graphs never recur, and are not worth analysing.
         if not history.thresholds:
             history.thresholds = liveness.thresholds(graph.use_counts())
@@ -121,6 +122,8 @@ class ProgramCache:
             )
             if reason:
                 self._compile(use, where, reason)
+            elif use.saving <= 0:
+                policy.note_unfused(graph.kernels)
         return use.program
 
     def _compile(self, use: _Use, where: device, reason: str) -> None:

@@ -159,7 +159,7 @@ def write_kernel(base: Spec, window: Spec, strides: Shape | None) -> Kernel:
         target = host_window(array[...].reshape(-1), window, strides, offset)
         return functools.partial(operator.setitem, target, ..., source)
 
-    work = Work(2, window.numel, 0)
+    work = Work(1, window.numel, 0)
     return Kernel("write", function, host, (base, window, OFFSET), (base,), base.device, work, True)
 
 

@@ -11,7 +11,9 @@ import numpy as np
 from jax import Array
 
 from jtorch._core import dtypes, geometry
+from jtorch._core.devices import CPU
 from jtorch._core.size import broadcast_shape
+from jtorch._engine.capture import captures
 from jtorch._engine.value import spec_of
 from jtorch._tensor import views
 from jtorch._tensor.base import Tensor, from_host
@@ -26,6 +28,7 @@ from jtorch._tensor.writes import checked_number, update
 _ALL = (None, None, None)
 _PLAIN = {int, type(None)}
 _MASKS = (dtypes.bool_, dtypes.uint8)
+_INDEX_DTYPES = (dtypes.int64, dtypes.int32, *_MASKS)
 
 
 def _parse(index: Any) -> tuple[list[Any], bool]:
@@ -62,13 +65,14 @@ def _as_index(item: Any) -> Any:
                 f"are valid indices (got {type(item).__name__})"
             )
         item = from_host(array if array.dtype == bool else array.astype(np.int64, copy=False))
-    if item.dtype not in (dtypes.int64, dtypes.int32, *_MASKS):
+    spec = item._spec
+    if spec.dtype not in _INDEX_DTYPES:
         raise IndexError("tensors used as indices must be long, int, byte or bool tensors")
-    if item.dtype is dtypes.uint8:
+    if spec.dtype is dtypes.uint8:
         advice = "indexing with dtype torch.uint8 is now deprecated, please use torch.bool instead."
         warnings.warn(advice, stacklevel=6)
-    is_number = item.ndim == 0 and item.dtype not in _MASKS and item.device.type == "cpu"
-    return int(item._host()) if is_number and not is_placeholder(item) else item
+    is_number = not spec.shape and spec.dtype not in _MASKS and spec.device is CPU
+    return item._host().item() if is_number and not (captures and is_placeholder(item)) else item
 
 
 def _split(tensor: Tensor, items: list[Any]) -> tuple[Tensor, list[Tensor | None]]:
@@ -185,11 +189,17 @@ def put(tensor: Tensor, indices: Sequence[Any], values: Tensor, accumulate: bool
     return _index_put(tensor, positions(tensor, indices), values, accumulate)
 
 
+def _basic_view(tensor: Tensor, items: list[Any]) -> Tensor:
+    if len(items) == 1 and items[0].__class__ is int and tensor._spec.shape:
+        return views.row(tensor, items[0])
+    return views.view_of(tensor, geometry.subscript, tuple(items))
+
+
 def get_item(tensor: Tensor, index: Any) -> Tensor:
     """Return `tensor[index]`."""
     items, advanced = _parse(index)
     if not advanced:
-        return views.view_of(tensor, geometry.subscript, tuple(items))
+        return _basic_view(tensor, items)
     view, indices = _split(tensor, items)
     found = positions(view, indices)
     return _index(view, found, tuple([dim for dim, at in enumerate(found) if at is not None]))
@@ -201,7 +211,7 @@ def set_item(tensor: Tensor, index: Any, value: Any) -> None:
     if advanced:
         view, indices = _split(tensor, items)
     else:
-        view = views.view_of(tensor, geometry.subscript, tuple(items))
+        view = _basic_view(tensor, items)
     if isinstance(value, np.ndarray):
         value = from_host(value.copy()).to(tensor.dtype)
     if not isinstance(value, Tensor):

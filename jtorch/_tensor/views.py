@@ -72,12 +72,13 @@ def row(tensor: Tensor, index: int) -> Tensor:
 def link(view: Tensor, parent: Tensor) -> Edge | None:
     """Mark a tensor as a view of another. Return the edge that its gradient must flow into."""
     edge = parent._edge if parent._base is None else parent._history()
-    base = view._base = parent if parent._base is None else parent._base
+    if parent._base is None:
+        view._base, view._base_edge = parent, edge
+    else:
+        view._base, view._base_edge = parent._base, parent._base_edge
     if edge is not None and not local.grad_enabled:
         view._base_edge = _UNDER_NO_GRAD
         return None
-    is_opaque = base is not parent and parent._base_edge.__class__ is OpaqueView
-    view._base_edge = parent._base_edge if is_opaque else base._edge
     return edge
 
 
@@ -216,7 +217,9 @@ def filled(spec: Spec, number: Any) -> Tensor:
     if spec.nbytes > _SURELY_FITS:
         engine.check_room([spec])
     if policy.fills_on_host(spec):
-        return wrap(Value(spec, np.full(spec.shape, element)))
+        array = np.empty(spec.shape, element.dtype)
+        array[...] = element
+        return wrap(Value(spec, array))
     scalar = from_host(element, spec.device)
     kernel = strided_views.read_kernel(scalar._spec, spec, (0,) * len(spec.shape), True)
     return wrap(engine.record(kernel, [scalar._read(), Value(OFFSET, 0)])[0])

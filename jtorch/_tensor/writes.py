@@ -1,6 +1,7 @@
 """Writing into a tensor, as autograd sees it. Every in-place op and every `out=` ends here."""
 
 import contextlib
+import functools
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -9,7 +10,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from jtorch._core.dtypes import dtype
+from jtorch._core.dtypes import BY_PYTHON, dtype
 from jtorch._core.promotion import can_cast
 from jtorch._core.settings import local
 from jtorch._engine.capture import captures
@@ -91,11 +92,13 @@ def assign(
     `is_result` says that the source is a fresh result, whose history can simply be taken over.
     """
     before = after = None
-    if local.grad_enabled:
+    is_view = target._base is not None or source._base is not None
+    if (is_view or target._edge or source._edge) and local.grad_enabled:
         before, after = target._history(), source._history()
-        if target._base is not None and not views.shares_storage(target, target._base):
-            target._base = None  # One of them has been given other `data`.
-        if before is not None or target._base is not None:
+        base = target._base
+        if before or after or (base is not None and base._edge):
+            if base is not None and not views.shares_storage(target, base):
+                target._base = None  # One of them has been given other `data`.
             _check_writable(target, before, after)
     target._write(value_to_write(target, source) if captures else source._read(), version)
     if after is not None and is_result and target._base is None:
@@ -160,19 +163,28 @@ def deliver(result: Any, out: Any) -> Any:
 
 def checked_number(value: Any, target: dtype) -> Any:
     """Return a Python number for filling a tensor, or raise if its dtype cannot hold it."""
-    number = value.item() if isinstance(value, np.generic | np.ndarray) else value
-    if not isinstance(number, int | float | complex):
-        raise TypeError(f"expected a number, not {type(value).__name__}")
+    number = value
+    if value.__class__ not in BY_PYTHON:
+        number = value.item() if isinstance(value, np.generic | np.ndarray) else value
+        if not isinstance(number, int | float | complex):
+            raise TypeError(f"expected a number, not {type(value).__name__}")
     if target.kind in "bc":
         return number
-    if target.kind == "i":
-        limits = np.iinfo(target.numpy)
-        fits = (limits.min or -limits.max) <= number.real <= limits.max
-    else:
-        fits = not float(ml_dtypes.finfo(target.numpy).max) < abs(number) < math.inf
+    least, most = _limits(target)
+    fits = least <= number.real <= most if target.kind == "i" else not most < abs(number) < math.inf
     if not fits or number.imag:
         raise RuntimeError(f"value cannot be converted to type {target.name} without overflow")
     return number.real
+
+
+@functools.cache
+def _limits(target: dtype) -> tuple[float, float]:
+    """Return the least and the greatest number that a real dtype takes. Unsigned ones wrap."""
+    if target.kind == "i":
+        limits = np.iinfo(target.numpy)
+        return limits.min or -limits.max, limits.max
+    most = float(ml_dtypes.finfo(target.numpy).max)
+    return -most, most
 
 
 class WriteNode(Node):

@@ -2,9 +2,12 @@
 
 import contextvars
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from jtorch._core.devices import CPU
+from jtorch._core.errors import out_of_memory
 from jtorch._engine import liveness
 from jtorch._engine.atomic import Once
 from jtorch._engine.events import observed, observers
@@ -22,10 +25,17 @@ def run_on_host(kernel: Kernel, inputs: Sequence[Value]) -> HostArray:
     for value in inputs:
         host = value.host
         arrays.append(value.computed_host() if host is None else host)
-    assert kernel.host is not None
-    if observers:
-        return observed("host", _quiet.copy().run, kernel.host, *arrays, work=kernel)
-    return _quiet.copy().run(kernel.host, *arrays)
+    return call_host(kernel, arrays)
+
+
+def call_host(kernel: Any, arrays: Sequence[HostArray]) -> HostArray:
+    """Like `run_on_host`, given the inputs' arrays."""
+    try:
+        if observers:
+            return observed("host", _quiet.copy().run, kernel.host, *arrays, work=kernel)
+        return _quiet.copy().run(kernel.host, *arrays)
+    except MemoryError as error:
+        raise out_of_memory(CPU, error) from None
 
 
 def is_writable(value: Value) -> bool:

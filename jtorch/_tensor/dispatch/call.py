@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from jtorch._core.devices import device
 from jtorch._core.settings import local, process
 from jtorch._core.size import Shape
 from jtorch._engine import policy
@@ -58,14 +59,14 @@ def call(op: Op, operands: Sequence[Any], statics: Statics) -> Any:
             key.append(None)
         else:
             try:
-                spec = NUMBER_SPECS[each.__class__]
+                spec: Any = NUMBER_SPECS[each.__class__]
                 values.append(Value(spec, spec.dtype.numpy.type(each)))
             except (KeyError, OverflowError):
-                break
+                spec = None
+            if spec is None:
+                return call(op, [*map(_as_operand, itertools.repeat(op), operands)], statics)
             key.append(spec)
             edges.append(None)
-    if len(key) < _KEY_PREFIX + len(operands):
-        return call(op, [_as_operand(op, each) for each in operands], statics)
     try:
         kernel = _kernels.get(tuple(key))
     except TypeError:  # A list among the static arguments.
@@ -77,22 +78,20 @@ def call(op: Op, operands: Sequence[Any], statics: Statics) -> Any:
         key[1] = statics = _frozen(statics)
         variant = variant_of(op, key[_KEY_PREFIX:], statics)
         if variant.moves:
-            moved = [t.to(variant.device) if isinstance(t, Tensor) else t for t in operands]
-            return call(op, moved, statics)
+            return call(op, _moved(operands, variant.device), statics)
         kernel, at_once = _new_kernel(
             variant, tuple(key), is_tracked or any(map(Value.is_pending, values))
         )
 
     if is_borrowed and (is_tracked or captures):
-        values, is_borrowed = [_owned(value) for value in values], False
+        values, is_borrowed = [*map(_owned, values)], False
     if is_tracked:
         results = record_with_history(kernel, values, edges)
     elif is_borrowed:
         results = [*map(wrap, engine.run_now(kernel, values))]
-    elif at_once:
-        results = [*map(wrap, engine.run_or_record(kernel, values))]
     else:
-        results = [*map(wrap, engine.record(kernel, values))]
+        outputs = engine.record(kernel, values, None, at_once)
+        results = [wrap(outputs[0])] if len(outputs) == 1 else [*map(wrap, outputs)]
     if op.layout is not None and (is_strided or op.layout.always):
         results = _laid_out(op, results, operands, statics)
     structure = kernel.definition.structure
@@ -118,6 +117,10 @@ def _new_kernel(
         return kernel, True
     kernel = _kernels.add(key, kernel)
     return kernel, kernel.runs_at_call
+
+
+def _moved(operands: Sequence[Any], where: device) -> list[Any]:
+    return [each.to(where) if isinstance(each, Tensor) else each for each in operands]
 
 
 def _laid_out(

@@ -72,7 +72,7 @@ def overridable(function: _Function, shown: Function | None = None) -> _Function
         if is_unusual and ((found := claimants((*args, *kwargs.values()))) or state.modes):
             return offer(shown or public, found, args, kwargs)
         try:
-            return function(*args, **kwargs)
+            return function(*args, **kwargs) if kwargs else function(*args)
         except (TypeError, MemoryError) as error:
             args, kwargs = _respell(error, function, args, kwargs)
         return public(*args, **kwargs)

@@ -90,22 +90,32 @@ class Cell:
         self, value: Value, strides: Shape | None, offset: int, version: int | None = None
     ) -> None:
         """Replace a view's elements. Given a `version`, raise WriteConflict if it has passed."""
-        while not self._try_write(value, strides, offset, version):
-            pass
+        while True:
+            old, present = self._value, self._version
+            if version is not None and version != present:
+                raise WriteConflict
+            if old.__class__ is Exported:
+                is_done = not self._reclaim() and self._write_memory(old, value, strides, offset)
+            elif engine.is_threaded and engine.settle_foreign(old):
+                is_done = False
+            elif strides is None and value.spec.nbytes == old.spec.nbytes:
+                is_done = self._commit(old, value)
+            elif (
+                policy.writes_at_call(engine.mode, old, value)
+                and value.spec.dtype is old.spec.dtype
+                and not engine.is_busy(old.spec.device)
+                and liveness.is_first_dead([old], other_uses=2)  # This cell, and this frame.
+                and is_writable(old)
+            ):
+                strided_views.host_window(old.host, value.spec, strides, offset)[...] = value.host
+                is_done = self._swap(old, Value(old.spec, old.host))
+            else:
+                is_done = self._commit(old, written(old, value, strides, offset))
+            if is_done:
+                break
         if engine.mode.flushes_each_call:
+            del old
             engine.flush()
-
-    def _try_write(
-        self, value: Value, strides: Shape | None, offset: int, version: int | None
-    ) -> bool:
-        old, present = self._value, self._version
-        if version is not None and version != present:
-            raise WriteConflict
-        if old.__class__ is Exported:
-            return not self._reclaim() and self._write_memory(old, value, strides, offset)
-        if engine.is_threaded and engine.settle_foreign(old):
-            return False
-        return self._commit(old, written(old, value, strides, offset))
 
     def _write_memory(
         self, old: Exported, value: Value, strides: Shape | None, offset: int
@@ -136,9 +146,10 @@ class Cell:
         Without `own`, the result may keep a larger array alive, or be `borrowed` from NumPy.
         `is_owner` says that the reader is not a view of another tensor.
         """
-        self._reclaim()
         base = self._value
         if base.__class__ is Exported:
+            if self._reclaim():
+                return self._read(spec, strides, offset, own, is_owner)
             view = strided_views.host_window(base.memory, spec, strides, offset)
             if own or spec.nbytes <= _SMALL_BYTES:
                 return Value(spec, view.copy())
@@ -153,10 +164,12 @@ class Cell:
         may_adopt = is_owner or (spec.numel <= _TINY_ELEMENTS and base.host is not None)
         adopts = may_adopt and not is_part and strides is None
         if _is_cut_on_host(base, spec, strides, adopts):
-            view = strided_views.host_window(_viewable(base, spec, is_part), spec, strides, offset)
-            value = Value(
-                spec, view.copy() if is_part and (own or spec.nbytes <= _SMALL_BYTES) else view
-            )
+            host = base.host
+            if host is None or base.spec.dtype is not spec.dtype or not host.flags.c_contiguous:
+                host = _viewable(base, spec, is_part)
+            view = strided_views.host_window(host, spec, strides, offset)
+            is_copied = is_part and (own or spec.nbytes <= _SMALL_BYTES)
+            value = Value(spec, view.copy() if is_copied else view)
         else:
             same = base.spec.dtype is spec.dtype
             source = base if same else strided_views.reinterpret(base, spec.dtype)

@@ -46,6 +46,14 @@ def test_child_goes_on_from_work_that_was_pending(engine):
     assert pending[0, 0].item() == 75
 
 
+def test_child_samples_and_takes_empty_inputs():
+    def compute():
+        drawn = torch.multinomial(torch.tensor([0.0, 1.0, 0.0]), 3, replacement=True)
+        return drawn.tolist(), torch.ones(2, 0).softmax(1).tolist()
+
+    assert in_child(compute) == ([1, 1, 1], [[], []])
+
+
 def test_child_stays_on_the_host_whatever_the_mode():
     def compute():
         with torch.engine.mode("fused"):
@@ -89,10 +97,10 @@ def test_child_has_no_gpu():
 def test_what_needs_xla_raises():
     square, array = jax.jit(lambda x: x @ x), jnp.ones((300, 300))
     result = square(array)
-    rounded = torch.interop.from_jax_function(lambda x: jax.lax.reduce_precision(x, 5, 3))
+    mixed = torch.interop.from_jax_function(lambda x: jax.random.permutation(jax.random.key(0), x))
     for use in (
         lambda: torch.to_jax(torch.ones(2)),
-        lambda: rounded(torch.ones(2)).tolist(),
+        lambda: mixed(torch.ones(2)).tolist(),
         lambda: square(array),
         lambda: jnp.sin(array),
     ):

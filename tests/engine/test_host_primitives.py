@@ -158,3 +158,50 @@ def test_loops_and_branches():
         with_gradients(lambda x: lax.scan(step, x[0], x, reverse=True)), normal(4, 3)
     )
     assert_paths_agree(lambda x: lax.while_loop(lambda v: v.sum() < 9, jnp.exp, x), normal(3))
+
+
+def test_loops_under_vmap_stop_one_by_one():
+    def double(x):
+        return lax.while_loop(lambda v: abs(v[0]).sum() < 9, lambda v: (2 * v[0], v[1] + 1), (x, 0))
+
+    assert_paths_agree(jax.vmap(jax.vmap(double)), normal(2, 3, 4))
+
+
+def test_the_branch_for_the_cpu_is_taken():
+    def function(x):
+        named = lax.platform_dependent(x, cuda=jnp.sin, cpu=jnp.cos, default=jnp.exp)
+        return named, lax.platform_dependent(x, cuda=jnp.sin, default=jnp.exp), jnp.diagonal(x)
+
+    assert_paths_agree(function, normal(3, 3))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "i4", bool])
+def test_extremes_of_nothing(dtype):
+    def function(x):
+        return [each(x, (axis,)) for each in (lax.reduce_max, lax.reduce_min) for axis in (0, 1)]
+
+    assert_paths_agree(function, np.zeros((3, 0), dtype))
+
+
+def test_convolution_of_an_empty_batch():
+    function = with_gradients(lambda x, kernel: lax.conv(x, kernel, (1,), "VALID"))
+    assert_paths_agree(function, normal(0, 2, 5), normal(3, 2, 2))
+
+
+def test_comparing_and_complex_sorting_follow_the_total_order():
+    def function(x):
+        pairs = jnp.meshgrid(x, x)
+        found = [each.bind(*pairs) for each in (lax.eq_to_p, lax.le_to_p, lax.lt_to_p)]
+        return found, jnp.argsort(lax.complex(*pairs).ravel())
+
+    assert_paths_agree(function, np.array(EDGES, "f4"))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_reduced_precision_rounds_overflows_and_underflows(dtype):
+    def function(x):
+        formats = (8, 7), (5, 10), (4, 0), (5, 23)
+        return [lax.reduce_precision(each, *bits) for bits in formats for each in (x, x[-1])]
+
+    x = np.concatenate([EDGES, 1 + np.arange(8) / 256, -np.geomspace(1e-7, 1e6, 200)])
+    assert_paths_agree(function, x.astype(dtype), tol=0)

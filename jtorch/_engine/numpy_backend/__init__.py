@@ -8,6 +8,7 @@ from jtorch._engine.numpy_backend import (  # noqa: F401
     gather_scatter,
     linalg,
     ordering,
+    precision,
     reduction,
     shaping,
     sliding_windows,

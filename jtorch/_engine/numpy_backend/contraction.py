@@ -93,9 +93,9 @@ def _convolution_work(equation: Equation) -> tuple[Any, Any]:
 
 
 @rule("conv_general_dilated", work=_convolution_work)
-def _convolution(equation: Equation, x: str, kernel: str) -> str | None:
+def _convolution(equation: Equation, x: str, kernel: str) -> str:
     if any(0 in each.shape for each in (*equation.inputs, *equation.outputs)):
-        return None
+        return f"np.zeros{source((equation.outputs[0].shape, equation.outputs[0].dtype))}"
     names = ("dimension_numbers", "window_strides", "padding", "lhs_dilation", "rhs_dilation")
     params = [equation.params[n] for n in (*names, "feature_group_count", "batch_group_count")]
     return invocation(convolve, (x, kernel), *params, equation.outputs[0].dtype)

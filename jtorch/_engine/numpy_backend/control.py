@@ -43,9 +43,7 @@ def scan(
 
 
 @rule("while", bodies=("cond_jaxpr", "body_jaxpr"))
-def _while(equation: Equation, condition: str, body: str, *inputs: str) -> str | None:
-    if equation.params["cond_jaxpr"].out_avals[0].shape:
-        return None
+def _while(equation: Equation, condition: str, body: str, *inputs: str) -> str:
     first = equation.params["cond_nconsts"]
     second = first + equation.params["body_nconsts"]
     groups = inputs[:first], inputs[first:second], inputs[second:]
@@ -54,8 +52,11 @@ def _while(equation: Equation, condition: str, body: str, *inputs: str) -> str |
 
 @helper
 def repeat(condition: Body, body: Body, tested: Any, fixed: Any, carry: list[Any]) -> list[Any]:
-    while condition(*tested, *carry)[0]:
-        carry = body(*fixed, *carry)
+    while (going := condition(*tested, *carry)[0]).any():
+        results = body(*fixed, *carry)
+        if going.ndim:  # Under `vmap`, each entry stops at a turn of its own.
+            results = [np.where(going.T, new.T, old.T).T for new, old in zip(results, carry)]
+        carry = results
     return carry
 
 
@@ -64,3 +65,12 @@ def _cond(equation: Equation, *names: str) -> str:
     count = len(equation.params["branches"])
     which, *inputs = names[count:]
     return _results(equation, f"{_listed(names[:count])}[{which}]({', '.join(inputs)})")
+
+
+@rule("platform_index", weight=0)
+def _platform(equation: Equation) -> str | None:
+    """Choose the CPU's branch of `lax.platform_dependent`, or else the default, which is last."""
+    for index, platforms in enumerate(equation.params["platforms"]):
+        if platforms is None or "cpu" in platforms:
+            return f"np.int32({index})"
+    return None

@@ -1,4 +1,4 @@
-"""Primitives that sort."""
+"""Primitives that sort, or compare as sorting does."""
 
 from typing import Any
 
@@ -9,14 +9,21 @@ from jtorch._engine.numpy_backend.rules import helper, invocation, is_narrow, ru
 
 # Below this many elements, NumPy's own stable sort is quicker than packing the keys.
 _SMALL = 256
+_COMPARISONS = {"eq_to": "==", "le_to": "<=", "lt_to": "<"}
 
 
-def _total_order(x: Any) -> Any:
+@helper
+def total_order(x: Any) -> Any:
     """Return integers that compare as `x` does, with negative NaNs first and positive ones last."""
     if "float" not in x.dtype.name:
         return x
     bits = x.view(f"i{x.itemsize}")
     return bits ^ (bits >> (8 * x.itemsize - 1) & np.iinfo(bits.dtype).max)
+
+
+@rule(*_COMPARISONS, elementwise=True, weight=4)
+def _compare(equation: Equation, x: str, y: str) -> str:
+    return f"total_order({x}) {_COMPARISONS[equation.name]} total_order({y})"
 
 
 def _least(keys: Any, count: int) -> Any:
@@ -41,9 +48,7 @@ def _least(keys: Any, count: int) -> Any:
 
 
 @rule("sort", weight=-200)
-def _sort(equation: Equation, *arrays: str) -> str | None:
-    if any(each.dtype.kind == "c" for each in equation.inputs[: equation.params["num_keys"]]):
-        return None
+def _sort(equation: Equation, *arrays: str) -> str:
     params = equation.params["dimension"], equation.params["num_keys"]
     call = invocation(sort, [f"[{', '.join(arrays)}]"], *params)
     return call if len(arrays) > 1 else f"{call}[0]"
@@ -54,15 +59,18 @@ def sort(arrays: list[Any], axis: int, key_count: int) -> list[Any]:
     if len(arrays) == 1 and arrays[0].dtype.kind in "iu":
         return [np.sort(arrays[0], axis)]
     arrays = [array.swapaxes(axis, -1) for array in arrays]
-    if key_count == 1 and arrays[0].size < 4 * _SMALL and not is_narrow(arrays[0].dtype):
+    parts = []
+    for key in arrays[:key_count]:
+        parts += [key.real, key.imag] if key.dtype.kind == "c" else [key]
+    if len(parts) == 1 and arrays[0].size < 4 * _SMALL and not is_narrow(arrays[0].dtype):
         return _in_order(arrays, arrays[0].argsort(kind="stable"), axis)
     keys = []
-    for key in arrays[:key_count]:
+    for key in parts:
         if "float" in key.dtype.name:  # All NaNs are equal, and so are both zeros.
             key = key.astype(np.float32) if is_narrow(key.dtype) else key
-            key = _total_order(np.where(key != key, np.nan, key + 0))
+            key = total_order(np.where(key != key, np.nan, key + 0))
         keys.append(key)
-    order = np.lexsort(keys[::-1]) if key_count > 1 else _least(keys[0], keys[0].shape[-1])
+    order = np.lexsort(keys[::-1]) if len(keys) > 1 else _least(keys[0], keys[0].shape[-1])
     return _in_order(arrays, order, axis)
 
 
@@ -80,6 +88,6 @@ def _top_k(equation: Equation, x: str) -> str:
 @helper
 def top_k(x: Any, k: int, axis: int) -> list[Any]:
     x = x.swapaxes(axis, -1)
-    order = _least(~_total_order(x), k)
+    order = _least(~total_order(x), k)
     found = np.take_along_axis(x, order, -1), order.astype(np.int32)
     return [each.swapaxes(axis, -1) for each in found]

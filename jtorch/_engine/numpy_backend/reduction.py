@@ -7,6 +7,7 @@ import numpy as np
 
 from jtorch._engine.flat_jaxpr import Equation
 from jtorch._engine.numpy_backend.rules import helper, invocation, is_narrow, rule, source
+from jtorch._engine.numpy_backend.sliding_windows import identity
 
 _UFUNCS = {
     "reduce_sum": "add",
@@ -32,10 +33,11 @@ _ROW = 8 * _BLOCK
 
 @rule("reduce_prod", weight=3)
 @rule(*_UFUNCS)
-def _reduce(equation: Equation, x: str) -> str | None:
+def _reduce(equation: Equation, x: str) -> str:
     dtype, axes = equation.outputs[0].dtype, equation.params["axes"]
     if 0 in equation.inputs[0].shape and equation.name in ("reduce_max", "reduce_min"):
-        return None
+        fill = identity(_UFUNCS[equation.name], dtype)
+        return f"np.full{source((equation.outputs[0].shape, fill, dtype))}"
     call = f"np.{_UFUNCS[equation.name]}.reduce({x}, {source(axes)}"
     if is_narrow(dtype):
         return f"{call}, np.float32).astype({source(dtype)})"

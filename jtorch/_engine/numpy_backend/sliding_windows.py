@@ -31,7 +31,8 @@ def patches(x: Any, window: Any, strides: Any, dilation: Any) -> Any:
     return np.lib.stride_tricks.as_strided(x, (*counts, *window), steps)
 
 
-def _identity(name: str, dtype: np.dtype) -> Any:
+def identity(name: str, dtype: np.dtype) -> Any:
+    """Return the identity element of `add`, `maximum` or `minimum`."""
     if name == "add":
         return 0
     if dtype.kind in "iu":
@@ -50,7 +51,7 @@ def pool(
     x: Any, name: str, window: Any, strides: Any, padding: Any, spacing: Any, dilation: Any
 ) -> Any:
     edges = [(*pair, gap - 1) for pair, gap in zip(padding, spacing)]
-    view = patches(pad(x, _identity(name, x.dtype), edges), window, strides, dilation)
+    view = patches(pad(x, identity(name, x.dtype), edges), window, strides, dilation)
     combine, wide = getattr(np, name), np.float32 if is_narrow(x.dtype) else x.dtype
     if math.prod(window) > _SMALL_WINDOW:
         return combine.reduce(view, tuple(range(x.ndim, view.ndim)), wide).astype(x.dtype)
@@ -73,7 +74,7 @@ def unpool(grad: Any, x: Any, name: str, window: Any, strides: Any, padding: Any
     """Add each gradient at the first extreme of its window."""
     ones = [1] * x.ndim
     best = pool(x, name, window, strides, padding, ones, ones)
-    x = pad(x, _identity(name, x.dtype), [(*pair, 0) for pair in padding])
+    x = pad(x, identity(name, x.dtype), [(*pair, 0) for pair in padding])
     result, unplaced = np.zeros_like(x), np.ones_like(best, bool)
     values, targets = patches(x, window, strides, ones), patches(result, window, strides, ones)
     for place in itertools.product(*map(range, window)):

@@ -16,6 +16,7 @@ from jtorch._ops.random import keys
 from jtorch._ops.random.basic_samplers import draw_normal, draw_uniform, fill_with, require_floating
 from jtorch._ops.random.generators import Generator, stream_for
 from jtorch._ops.random.keys import next_key
+from jtorch._ops.reduction.searching import insertion_points
 from jtorch._tensor import Exact, Operand, Scalar, Tensor, composite, deliver, from_host, method, op
 from jtorch._tensor.dispatch.variant import convert
 from jtorch._tensor.value_checks import require
@@ -218,8 +219,7 @@ def _search(weights: Array, unit: Exact) -> tuple[Array, Array]:
     sums = jnp.cumsum(weights.astype(unit.dtype), -1)
     # A parallel sum may wobble at a weight of zero, which must never be drawn.
     sums = lax.cummax(jnp.where(weights > 0, sums, 0), weights.ndim - 1)
-    search = jax.vmap(jnp.searchsorted) if weights.ndim == 2 else jnp.searchsorted
-    return search(sums, _above_zero(unit) * sums[..., -1:]).astype("int64"), _are_valid(weights)
+    return insertion_points(sums, _above_zero(unit) * sums[..., -1:], False), _are_valid(weights)
 
 
 def _by_rejection(name: str, generator: Generator | None, *parameters: Tensor) -> Tensor:

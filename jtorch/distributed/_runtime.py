@@ -21,6 +21,7 @@ import jax
 from jaxlib import _jax
 
 from jtorch._engine.engine import engine
+from jtorch._engine.platform import jax_fork
 
 LOOPBACK = "127.0.0.1"
 # The bounds on the seconds without a heartbeat after which a process counts as dead.
@@ -148,6 +149,7 @@ class Runtime:
 
     def next_key(self, *topic: Any) -> str:
         """Return a new key. Ranks get the same keys, in the same order, for the same topic."""
+        jax_fork.require_xla("A process group")
         self._counts[topic] += 1
         return "jtorch:" + ":".join(map(str, (*topic, self._counts[topic])))
 
@@ -185,6 +187,7 @@ class Runtime:
 
         It gets another thread because XLA blocks in it, deaf to timeouts and to Ctrl-C.
         """
+        jax_fork.require_xla("A process group")
         if ranks not in self._lines:
             line = self._lines[ranks] = queue.SimpleQueue()
             threading.Thread(target=_serve, args=(line,), name=__package__, daemon=True).start()
@@ -223,7 +226,7 @@ class Runtime:
             jax.distributed.shutdown()
 
     def _leave(self) -> None:
-        if self._closed.is_set():
+        if self._closed.is_set() or jax_fork.host_only:
             return
         self.failed |= hasattr(sys, "last_value") and not hasattr(sys, "ps1")
         self._closed.set()

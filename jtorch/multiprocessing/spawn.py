@@ -1,6 +1,7 @@
 """Runs a function in several processes, and stops them all when one fails."""
 
 import contextlib
+import os
 import signal
 import time
 import traceback
@@ -45,13 +46,16 @@ class ProcessExitedException(ProcessException):
 
 def _run(fn: Callable[..., Any], index: int, args: Sequence[Any], failures: Any) -> None:
     """Call the function. A failure is reported at once, since exiting may wait for the others."""
+    pid = os.getpid()  # A child that the function forks also leaves through here.
     try:
         fn(index, *args)
     except SystemExit as request:
-        if request.code:
+        if request.code and os.getpid() == pid:
             failures.send(request.code if isinstance(request.code, int) else 1)
         raise
     except Exception:
+        if os.getpid() != pid:
+            raise
         failures.send(traceback.format_exc())
         raise SystemExit(1) from None
 

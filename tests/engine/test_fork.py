@@ -142,3 +142,24 @@ def test_child_may_use_xla_unless_anyone_had_started_it(tmp_path):
         """)  # fmt: skip
     assert output.split() == ["2.0", "refused"]
     assert "RuntimeWarning" not in (tmp_path / "errors").read_text()
+
+
+def test_child_of_a_rank_cannot_use_its_group_and_exits_normally(tmp_path):
+    output = script(tmp_path, """
+        import jtorch.distributed as dist
+        from jtorch.distributed._runtime import free_port
+        def rank(index, port):
+            dist.init_process_group("gloo", f"tcp://127.0.0.1:{port}", rank=index, world_size=2)
+            if os.fork() == 0:
+                try:
+                    dist.barrier()
+                except RuntimeError as error:
+                    sys.exit(7 * ("'spawn' start method" in str(error)))
+            total = torch.tensor(os.waitstatus_to_exitcode(os.wait()[1]))
+            dist.all_reduce(total)
+            assert total.item() == 14
+        if __name__ == "__main__":
+            torch.multiprocessing.spawn(rank, (free_port(),), nprocs=2)
+            print("done")
+        """)  # fmt: skip
+    assert output.endswith("done")

@@ -205,3 +205,8 @@ def test_reduced_precision_rounds_overflows_and_underflows(dtype):
 
     x = np.concatenate([EDGES, 1 + np.arange(8) / 256, -np.geomspace(1e-7, 1e6, 200)])
     assert_paths_agree(function, x.astype(dtype), tol=0)
+
+
+@pytest.mark.parametrize("dtype", ["f4", ml_dtypes.bfloat16])
+def test_frexp(dtype):
+    assert_paths_agree(lambda x: [jnp.frexp(x), jnp.frexp(x[-1])], np.array(EDGES, dtype), tol=0)

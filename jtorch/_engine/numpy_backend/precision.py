@@ -1,4 +1,4 @@
-"""Rounding to a narrower floating format, without leaving the wider one."""
+"""Primitives that work on the exponent and the mantissa of a float."""
 
 from typing import Any
 
@@ -28,3 +28,16 @@ def rounded(x: Any, exponent_bits: int, mantissa_bits: int) -> Any:
         scale = np.select([size >= 2.0**limit, size < 2.0 ** (2 - limit)], [np.inf, 0], 1)
         result = result * scale.astype(x.dtype)
     return result
+
+
+@rule("call_hi_primitive", weight=8)
+def _frexp(equation: Equation, x: str, *others: str) -> str | None:
+    """From JAX 0.12, `frexp` is one primitive, which shares its name with unrelated ones."""
+    is_frexp = any(type(each).__name__ == "Frexp" for each in equation.params.values())
+    return invocation(frexp, (x,)) if is_frexp else None
+
+
+@helper
+def frexp(x: Any) -> list[Any]:
+    mantissa, exponent = np.frexp(x)
+    return [mantissa.astype(x.dtype, copy=False), exponent]

@@ -8,6 +8,7 @@ from typing import Any
 
 import jax
 import jax.extend.backend
+from jax.interpreters import mlir
 
 # Whether this process, or one that it descends from, was forked while XLA was running.
 host_only = False
@@ -55,6 +56,12 @@ def disable_xla() -> None:
         _leak(backend)
         if platform != "cpu":
             _leak([backend.live_arrays(), backend.live_executables()])
+    _leak(dict(mlir.lower_fun.__globals__))  # MLIR's pool of threads is among these.
+    if jax.distributed.is_initialized():
+        # JAX's exit hook would wait for the other ranks, and it has no public way to forget them.
+        connection = jax.distributed.shutdown.__globals__["global_state"]
+        _leak(dict(vars(connection)))
+        connection.client = connection.service = connection.preemption_sync_manager = None
     jax.config.update("jax_transfer_guard_host_to_device", "disallow_explicit")
     # This also hides the programs already compiled, so each call begins by lowering a new one.
     jax.config.update("jax_no_execution", True)

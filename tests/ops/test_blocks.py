@@ -91,6 +91,15 @@ def test_attention_in_blocks_has_higher_derivatives(mode, small_blocks):
         assert_close(derivatives(), expected, 1e-3)
 
 
+def test_causal_bands_drop_the_weights_that_a_mask_would():
+    x, mask = randn(2, 256, 2), torch.ones(256, 256).tril().bool()
+    results = []
+    for options in ({"is_causal": True}, {"attn_mask": mask}):
+        torch.manual_seed(0)
+        results.append(attention(x, x, x, dropout_p=0.5, **options))
+    assert_close(*results, 1e-4)
+
+
 def test_gradients_that_blocks_share_are_summed_in_float32(small_blocks):
     small_blocks()
     key, value = torch.zeros(40, 2).bfloat16(), torch.ones(40, 2).bfloat16().requires_grad_()

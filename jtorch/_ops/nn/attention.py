@@ -97,8 +97,7 @@ def attend(
             scores = masked(scores, [tile.query_positions >= tile.key_positions()])
         weights = probabilities(scores, scores.ndim - 1, bool(masks))
         if seed is not None:
-            serials = tile.query_serials * jnp.asarray(key.shape[-2], "uint32")
-            weights = drop_at(weights, seed, p, serials + tile.key_positions().astype("uint32"))
+            weights = drop_at(weights, seed, p, tile.score_serials(query.shape[-2], key.shape[-2]))
         return mix(weights, tile.value)
 
     return in_tiles(attend_tile, query, key, value, masks, is_causal, block)

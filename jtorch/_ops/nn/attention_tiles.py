@@ -37,6 +37,15 @@ class Tile(NamedTuple):
         """Return each key's index in its sequence, as a row."""
         return lax.iota("int32", self.key.shape[-2])
 
+    def score_serials(self, queries: int, keys: int) -> Array:
+        """Return each score's index among all the scores, which are `queries` by `keys` a head."""
+        starts = self.query_serials * jnp.asarray(keys, "uint32")
+        if (self.query.shape[-2], self.key.shape[-2]) != (queries, keys) or 0 in starts.shape:
+            return starts + lax.iota("uint32", self.key.shape[-2])
+        # Whole heads are consecutive, and XLA counts through them faster as one run.
+        counts = lax.iota("uint32", starts.size * keys).reshape(*starts.shape[:-1], keys)
+        return counts + starts.ravel()[0]
+
 
 def _product(left: Array, right: Array, right_axis: int, dtype: Any) -> Array:
     if left.shape[:-2] != right.shape[:-2]:  # This does not copy what is shared.

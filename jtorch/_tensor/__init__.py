@@ -38,3 +38,4 @@ from jtorch._tensor.writes import deliver as deliver
 from jtorch._tensor.writes import overwrite as overwrite
 from jtorch._tensor.writes import update as update
 from jtorch._tensor.writes import update_all as update_all
+from jtorch._tensor.writes import update_untracked as update_untracked

@@ -79,6 +79,30 @@ def update_all(targets: Sequence[Tensor], compute: Callable[[], Sequence[Tensor]
             target._assign(result)
 
 
+def update_untracked(
+    targets: Sequence[Tensor], compute: Callable[[], Sequence[Tensor]]
+) -> Sequence[Tensor]:
+    """Like `update_all`, but autograd does not see the writes, as with running statistics.
+
+    Any results beyond those for the targets are returned, with their history.
+    """
+    recording = local.grad_enabled
+    others: list[Tensor] = []
+
+    def results_to_write() -> Sequence[Tensor]:
+        local.grad_enabled = recording
+        results = compute()
+        local.grad_enabled, others[:] = False, results[len(targets) :]
+        return results[: len(targets)]
+
+    try:
+        local.grad_enabled = False
+        update_all(targets, results_to_write)
+    finally:
+        local.grad_enabled = recording
+    return others
+
+
 def overwrite(target: Tensor, source: Tensor) -> None:
     """Give a tensor the elements of another with the same spec, unseen by autograd."""
     target._write(source._read())

@@ -1,6 +1,7 @@
 """Loss scaling, which keeps float16 gradients from underflowing."""
 
 import dataclasses
+import functools
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -11,7 +12,7 @@ from jax import Array
 
 from jtorch._core import dtypes
 from jtorch._engine.platform import jax_devices
-from jtorch._tensor import Exact, Scalar, Tensor, from_host, op, overwrite
+from jtorch._tensor import Exact, Scalar, Tensor, from_host, op, update_untracked
 
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -90,12 +91,10 @@ class GradScaler:
                 by_device.setdefault(grad.device, []).append(
                     grad._values() if grad.is_sparse else grad
                 )
-        flags, scale = [], self.get_scale()
+        flags: list[Tensor] = []
+        factor = 1 / scale if (scale := self.get_scale()) else float("inf")
         for grads in by_device.values():
-            *results, finite = _unscale(grads, 1 / scale if scale else float("inf"))
-            flags.append(finite)
-            for grad, result in zip(grads, results):
-                overwrite(grad, result)
+            flags += update_untracked(grads, functools.partial(_unscale, grads, factor))
         self._progress[id(optimizer)] = _Progress(flags)
 
     def step(self, optimizer: Any, *args: Any, **kwargs: Any) -> Any:

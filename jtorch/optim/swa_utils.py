@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jtorch._ops.creation.factories import tensor
-from jtorch._tensor import Exact, Scalar, Tensor, op, overwrite
+from jtorch._tensor import Exact, Scalar, Tensor, op, update_untracked
 from jtorch.autograd.grad_mode import no_grad
 from jtorch.nn import Module
 from jtorch.nn.modules.batchnorm import _BatchNorm
@@ -40,8 +40,8 @@ def _average(decay: float | None, average: Tensor, current: Tensor, count: Any) 
 
 
 def _average_all(decay: float | None, averages: Any, currents: Any, count: Any) -> None:
-    for average, result in zip(averages, _blend_all(averages, currents, _weight(decay, count))):
-        overwrite(average, result)
+    if averages:
+        update_untracked(averages, lambda: _blend_all(averages, currents, _weight(decay, count)))
 
 
 def _checked(decay: float) -> float:

@@ -95,6 +95,39 @@ def test_in_place_ops_of_threads_all_count(busy_threads, size, is_exported):
     assert array is None or array[2] == 800
 
 
+def with_grad(grad):
+    parameter = torch.zeros_like(grad, requires_grad=True)
+    parameter.grad = grad
+    return parameter
+
+
+def unscale(x):
+    scaler = torch.GradScaler("cpu", init_scale=2.0)
+    scaler.unscale_(torch.optim.SGD([with_grad(x)]))
+
+
+def halve_running_mean(x):
+    F.batch_norm(torch.zeros(2, 1), x, torch.ones(1), training=True, momentum=0.5)
+
+
+HALVINGS = {
+    "activation": lambda x: F.leaky_relu(x, 0.5, inplace=True),
+    "foreach": lambda x: torch._foreach_mul_([x], 0.5),
+    "addbmm": lambda x: x[None].addbmm_(torch.zeros(1, 1, 1), torch.zeros(1, 1, 1), beta=0.5),
+    "clipping": lambda x: nn.utils.clip_grads_with_norm_(with_grad(x), 64, torch.tensor(128.0)),
+    "unscaling": unscale,
+    "batch_norm": halve_running_mean,
+    "averaging": lambda x: torch.optim.swa_utils.get_ema_multi_avg_fn(0.5)([x], [x * 0], 1),
+}
+
+
+@pytest.mark.parametrize("halve", HALVINGS.values(), ids=HALVINGS)
+def test_every_kind_of_in_place_form_keeps_the_writes_of_other_threads(busy_threads, halve):
+    x = torch.full((1,), -(2.0**100))
+    in_threads(lambda: [halve(x) for _ in range(50)])
+    assert x.item() == -(2.0**-100)
+
+
 def test_threads_accumulate_every_gradient(busy_threads):
     w = torch.ones(8, requires_grad=True)
     in_threads(lambda: [(w * 2).sum().backward() for _ in range(200)])

@@ -3,10 +3,11 @@
 Each is a plain loop: the queue fuses its calls anyway.
 """
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from jtorch._tensor import Tensor
+from jtorch._tensor import Tensor, update
 
 _WITH_BOTH_FORMS = """
     abs acos add addcdiv addcmul asin atan ceil clamp_max clamp_min cos cosh div erf erfc exp expm1
@@ -40,8 +41,9 @@ def _over_lists(name: str, method: str, in_place: bool) -> Callable[..., Any]:
         apply, results = _ADAPTED.get(method) or getattr(Tensor, method), []
         for position in range(lengths.pop()):
             row = [each[position] if isinstance(each, Sequence) else each for each in given]
-            result = apply(*row[: len(arguments)], **dict(zip(options, row[len(arguments) :])))
-            results.append(row[0]._update(result) if in_place else result)
+            keywords = dict(zip(options, row[len(arguments) :]))
+            call = functools.partial(apply, *row[: len(arguments)], **keywords)
+            results.append(update(row[0], call) if in_place else call())
         return arguments[0] if name.endswith("_") else tuple(results)
 
     foreach.__name__ = foreach.__qualname__ = name

@@ -25,6 +25,7 @@ from jtorch._tensor import (
     composite,
     method,
     op,
+    update,
 )
 
 __all__ = [
@@ -113,13 +114,17 @@ def float_power(input: Any, exponent: Any) -> Tensor:
 @method
 def float_power_(self: Tensor, exponent: Any) -> Tensor:
     """Apply `float_power` in place, and return this tensor."""
-    result = float_power(self, exponent)
-    if result.dtype is not self.dtype:
-        raise RuntimeError(
-            f"the base given to float_power_ has dtype {self.dtype.title} but the operation's "
-            f"result requires dtype {result.dtype.title}"
-        )
-    return self._update(result)
+
+    def power() -> Tensor:
+        result = float_power(self, exponent)
+        if result.dtype is not self.dtype:
+            raise RuntimeError(
+                f"the base given to float_power_ has dtype {self.dtype.title} but the operation's "
+                f"result requires dtype {result.dtype.title}"
+            )
+        return result
+
+    return update(self, power)
 
 
 @composite(method=True, inplace=True, out=True)

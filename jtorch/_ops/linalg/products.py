@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jtorch._core.size import broadcast_shape, wrap_dim
-from jtorch._tensor import LIKE_INPUT, Dtypes, Scalar, Tensor, alias, composite, method, op
+from jtorch._tensor import LIKE_INPUT, Dtypes, Scalar, Tensor, alias, composite, method, op, update
 
 __all__ = [
     "addbmm", "addmm", "addmv", "addr", "baddbmm", "bmm", "cross", "dot", "ger", "kron", "matmul",
@@ -212,8 +212,10 @@ def addbmm(
 @method
 def addbmm_(self: Tensor, batch1: Tensor, batch2: Tensor, **factors: Any) -> Tensor:
     """Apply `addbmm` in place. Unlike other in-place ops, it grows the tensor to fit."""
-    result = addbmm(self, batch1, batch2, **factors)
-    return (self if self.shape == result.shape else self.resize_(result.shape))._update(result)
+    if batch1.ndim == batch2.ndim == 3 and self.shape != (batch1.shape[1], batch2.shape[2]):
+        grown = addbmm(self, batch1, batch2, **factors)
+        return update(self.resize_(grown.shape), lambda: grown)
+    return update(self, lambda: addbmm(self, batch1, batch2, **factors))
 
 
 @op(method=True, widen=False)

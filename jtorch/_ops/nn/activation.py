@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core.size import wrap_dim
-from jtorch._ops.nn.layer_helpers import FLOATS, NUMBERS, along, deliver, with_slope
+from jtorch._ops.nn.layer_helpers import FLOATS, NUMBERS, along, maybe_in_place, with_slope
 from jtorch._ops.numerics import derivative, magnitude
 from jtorch._tensor import (
     ELEMENTWISE,
@@ -48,7 +48,7 @@ def _relu(input: Array) -> Array:
 @composite(method=True, inplace=True)
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
     """Return `max(input, 0)`."""
-    return input._update(_relu(input)) if inplace else _relu(input)
+    return maybe_in_place(True, _relu, input) if inplace else _relu(input)
 
 
 @op(dtypes=NUMBERS, widen=False, layout=ELEMENTWISE)
@@ -67,12 +67,12 @@ def hardtanh(
     """Limit `input` to the range from `min_val` to `max_val`."""
     if min_val > max_val:
         raise ValueError(f"min_val cannot be greater than max_val, but got {min_val} > {max_val}")
-    return deliver(input, _hardtanh(input, min_val, max_val), inplace)
+    return maybe_in_place(inplace, _hardtanh, input, min_val, max_val)
 
 
 def relu6(input: Tensor, inplace: bool = False) -> Tensor:
     """Limit `input` to the range from 0 to 6."""
-    return deliver(input, _hardtanh(input, 0, 6), inplace)
+    return maybe_in_place(inplace, _hardtanh, input, 0, 6)
 
 
 @op(dtypes=NUMBERS, widen=False, layout=ELEMENTWISE)
@@ -82,7 +82,7 @@ def _threshold(input: Array, limit: float, value: float) -> Array:
 
 def threshold(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
     """Put `value` wherever `input` is at most `threshold`."""
-    return deliver(input, _threshold(input, threshold, value), inplace)
+    return maybe_in_place(inplace, _threshold, input, threshold, value)
 
 
 @op(dtypes=FLOATS, layout=ELEMENTWISE)
@@ -92,7 +92,7 @@ def _leaky_relu(input: Array, slope: float) -> Array:
 
 def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
     """Multiply the negative elements by `negative_slope`."""
-    return deliver(input, _leaky_relu(input, negative_slope), inplace)
+    return maybe_in_place(inplace, _leaky_relu, input, negative_slope)
 
 
 @op(dtypes=SAME_REAL_FLOATING, method=True, autocast="lower", layout=ELEMENTWISE)
@@ -121,19 +121,19 @@ def _elu(input: Array, alpha: float, scale: float, rate: float) -> Array:
 
 def elu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     """Return `input` where it is positive, and `alpha * (exp(input) - 1)` elsewhere."""
-    return deliver(input, _elu(input, alpha, 1.0, 1.0), inplace)
+    return maybe_in_place(inplace, _elu, input, alpha, 1.0, 1.0)
 
 
 def celu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
     """Return `input` where it is positive, and `alpha * (exp(input / alpha) - 1)` elsewhere."""
     if alpha == 0:
         raise RuntimeError("ZeroDivisionError: alpha cannot be 0 for CELU")
-    return deliver(input, _elu(input, alpha, 1.0, 1 / alpha), inplace)
+    return maybe_in_place(inplace, _elu, input, alpha, 1.0, 1 / alpha)
 
 
 def selu(input: Tensor, inplace: bool = False) -> Tensor:
     """Apply the scaled ELU that keeps a mean of 0 and a variance of 1."""
-    return deliver(input, _elu(input, SELU_ALPHA, SELU_SCALE, 1.0), inplace)
+    return maybe_in_place(inplace, _elu, input, SELU_ALPHA, SELU_SCALE, 1.0)
 
 
 def _normal_cdf(x: Array) -> Array:
@@ -172,7 +172,7 @@ def _silu(input: Array) -> Array:
 
 def silu(input: Tensor, inplace: bool = False) -> Tensor:
     """Return `input * sigmoid(input)`."""
-    return deliver(input, _silu(input), inplace)
+    return maybe_in_place(inplace, _silu, input)
 
 
 def log_one_plus_exp(x: Array) -> Array:
@@ -202,7 +202,7 @@ def _mish(input: Array) -> Array:
 
 def mish(input: Tensor, inplace: bool = False) -> Tensor:
     """Return `input * tanh(softplus(input))`."""
-    return deliver(input, _mish(input), inplace)
+    return maybe_in_place(inplace, _mish, input)
 
 
 def _ramp(x: Array) -> Array:
@@ -216,7 +216,7 @@ def _hardsigmoid(input: Array) -> Array:
 
 def hardsigmoid(input: Tensor, inplace: bool = False) -> Tensor:
     """Return `input / 6 + 1 / 2`, limited to the range from 0 to 1."""
-    return deliver(input, _hardsigmoid(input), inplace)
+    return maybe_in_place(inplace, _hardsigmoid, input)
 
 
 @op(dtypes=FLOATS, layout=ELEMENTWISE)
@@ -226,7 +226,7 @@ def _hardswish(input: Array) -> Array:
 
 def hardswish(input: Tensor, inplace: bool = False) -> Tensor:
     """Return `input * hardsigmoid(input)`."""
-    return deliver(input, _hardswish(input), inplace)
+    return maybe_in_place(inplace, _hardswish, input)
 
 
 @op(dtypes=FLOATS, method=True, widen=False, layout=ELEMENTWISE)

@@ -10,7 +10,7 @@ from jax import Array, lax
 
 from jtorch._core.size import wrap_dim
 from jtorch._ops.nn.activation import SELU_ALPHA, SELU_SCALE, leaky_relu
-from jtorch._ops.nn.layer_helpers import FLOATS, deliver, positions
+from jtorch._ops.nn.layer_helpers import FLOATS, maybe_in_place, positions
 from jtorch._ops.nn.softmax import probabilities
 from jtorch._ops.random import keys
 from jtorch._tensor import ELEMENTWISE, Operand, Scalar, Tensor, in_place, op
@@ -69,8 +69,8 @@ def _apply(
         raise ValueError(f"dropout probability has to be between 0 and 1, but got {p}")
     if not training or p == 0:
         return input
-    result = _dropout(input, keys.next_key(input.device), p, leading, keeps_moments)
-    return deliver(input, result, inplace)
+    key = keys.next_key(input.device)
+    return maybe_in_place(inplace, _dropout, input, key, p, leading, keeps_moments)
 
 
 def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
@@ -149,7 +149,7 @@ def rrelu(
         )
     if not training:
         return leaky_relu(input, (lower + upper) / 2, inplace)
-    return deliver(input, _rrelu(input, keys.next_key(input.device), lower, upper), inplace)
+    return maybe_in_place(inplace, _rrelu, input, keys.next_key(input.device), lower, upper)
 
 
 rrelu_ = in_place(rrelu)

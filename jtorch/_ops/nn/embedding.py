@@ -15,7 +15,7 @@ from jtorch._ops.nn.layer_helpers import FLOATS
 from jtorch._ops.numerics import derivative
 from jtorch._ops.reduction.norms import p_norm
 from jtorch._ops.shape.joining import cat
-from jtorch._tensor import Exact, Scalar, Tensor, op, overwrite
+from jtorch._tensor import Exact, Scalar, Tensor, op, update_untracked
 from jtorch._tensor.value_checks import check_indices, require
 from jtorch._tensor.variants.sparse import rows_with_sparse_gradient
 
@@ -85,9 +85,13 @@ def _renormalize(
 
 def _limit_norms(weight: Tensor, indices: Tensor, max_norm: float, norm_type: float) -> None:
     names_rows_often = indices.numel() > len(weight)
-    limited = _renormalize(weight, indices, max_norm, norm_type, names_rows_often)
-    _check_rows(indices, weight)
-    overwrite(weight, limited)
+
+    def limited() -> list[Tensor]:
+        result = _renormalize(weight, indices, max_norm, norm_type, names_rows_often)
+        _check_rows(indices, weight)
+        return [result]
+
+    update_untracked([weight], limited)
 
 
 def _padding_row(padding_idx: int, weight: Tensor) -> int:

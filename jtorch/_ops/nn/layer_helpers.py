@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._ops.numerics import derivative
-from jtorch._tensor import Dtypes, Tensor
+from jtorch._tensor import Dtypes, Tensor, update
 
 FLOATS = Dtypes("f")
 INEXACT = Dtypes("fc")
@@ -34,9 +34,9 @@ def per_axis(name: str, argument: str, value: Any, rank: int, least: int = 0) ->
     return values * (rank // len(values))
 
 
-def deliver(input: Tensor, result: Tensor, inplace: bool) -> Tensor:
-    """Return `result`, or `input` overwritten with it."""
-    return input._update(result) if inplace else result
+def maybe_in_place(inplace: bool, op: Callable[..., Tensor], input: Tensor, *args: Any) -> Tensor:
+    """Return `op(input, *args)`, which is written into `input` if `inplace` is set."""
+    return update(input, lambda: op(input, *args)) if inplace else op(input, *args)
 
 
 def accumulator(array: Array) -> Any:

@@ -14,7 +14,15 @@ from jtorch._core.settings import get_default_dtype
 from jtorch._core.size import Shape
 from jtorch._ops.nn.layer_helpers import FLOATS, INEXACT, NUMBERS, accumulator
 from jtorch._ops.numerics import is_inexact
-from jtorch._tensor import LIKE_IMAGES, LIKE_INPUT, Exact, Scalar, Tensor, op, overwrite
+from jtorch._tensor import (
+    LIKE_IMAGES,
+    LIKE_INPUT,
+    Exact,
+    Scalar,
+    Tensor,
+    op,
+    update_untracked,
+)
 from jtorch._tensor.dispatch.layout_rules import Statics, Strided, each_result, like_images
 
 __all__ = [
@@ -217,17 +225,19 @@ def _batch_norm(
     mean, variance = _moments(lax.stop_gradient(x), axes)
     total = jnp.asarray(count, x.dtype)
     seen = mean, variance * (total / (total - 1))
-    return [result, *(_blend(old, new, momentum) for old, new in zip(running, seen))]
+    return [*(_blend(old, new, momentum) for old, new in zip(running, seen)), result]
 
 
-def _normalize_channels(input: Tensor, mean: Any, variance: Any, *arguments: Any) -> Tensor:
+def _normalize_channels(
+    input: Tensor, mean: Any, variance: Any, weight: Any, bias: Any, momentum: Any, *options: Any
+) -> Tensor:
     if (mean is None) != (variance is None):
         raise ValueError("running_mean and running_var must either both be None or neither be None")
-    result, *updated = _batch_norm(input, () if mean is None else (mean, variance), *arguments)
-    if updated:
-        overwrite(mean, updated[0])
-        overwrite(variance, updated[1])
-    return result
+    running = () if mean is None else (mean, variance)
+    arguments = input, running, weight, bias, momentum, *options
+    if running and momentum is not None and input._spec.numel:
+        return update_untracked(running, lambda: _batch_norm(*arguments))[0]
+    return _batch_norm(*arguments)[0]
 
 
 def _as_momentum(momentum: Any) -> Any:

@@ -8,14 +8,14 @@ import operator
 import types
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import jax.numpy as jnp
 from jax import Array
 
 import jtorch
-from jtorch._tensor import Exact, Scalar, Tensor, op, overwrite
+from jtorch._tensor import Exact, Scalar, Tensor, op, update_untracked
 
 __all__ = ["clip_grad_norm_", "clip_grad_value_", "clip_grads_with_norm_", "get_total_norm"]
 
@@ -82,9 +82,9 @@ def _grads_of(parameters: Tensor | Iterable[Tensor]) -> list[Tensor]:
     return [grad for parameter in listed if (grad := parameter.grad) is not None]
 
 
-def _overwrite(grads: list[Tensor], results: list[Tensor]) -> None:
-    for grad, result in zip(grads, results):
-        overwrite(grad, result)
+def _apply(clip: Callable[..., list[Tensor]], grads: list[Tensor], *args: Any) -> Sequence[Tensor]:
+    """Replace gradients with the first results of an op, and return the others."""
+    return update_untracked(grads, lambda: clip(grads, *args))
 
 
 def get_total_norm(
@@ -111,7 +111,7 @@ def get_total_norm(
 
 def _clip(grads: list[Tensor], max_norm: float, total_norm: Tensor) -> None:
     for group in _by_device(grads):
-        _overwrite(group, _scale_down(group, float(max_norm), total_norm.to(group[0].device)))
+        _apply(_scale_down, group, float(max_norm), total_norm.to(group[0].device))
 
 
 def clip_grads_with_norm_(
@@ -134,9 +134,7 @@ def clip_grad_norm_(
     """Scale the gradients together to a norm of at most `max_norm`, and return their old norm."""
     grads = _grads_of(parameters)
     if not error_if_nonfinite and len(set(map(_DEVICE, grads))) == 1:
-        results = _clip_by_norm(grads, float(max_norm), float(norm_type))
-        _overwrite(grads, results)
-        return results[-1]
+        return _apply(_clip_by_norm, grads, float(max_norm), float(norm_type))[0]
     total_norm = get_total_norm(grads, norm_type, error_if_nonfinite)
     _clip(grads, max_norm, total_norm)
     return total_norm
@@ -147,7 +145,7 @@ def clip_grad_value_(
 ) -> None:
     """Clamp every entry of the gradients to `[-clip_value, clip_value]`."""
     for group in _by_device(_grads_of(parameters)):
-        _overwrite(group, _clamp_all(group, float(clip_value)))
+        _apply(_clamp_all, group, float(clip_value))
 
 
 # PyTorch still accepts this spelling, and older scripts use it.

@@ -11,7 +11,9 @@ nox.options.sessions = ["lint", "types", "tests"]
 ORACLE = ["torch==2.13.0", "expecttest", "safetensors"]
 PACKAGES = ["-r", "tests/third_party/requirements.txt"]
 PACKAGES_THAT_WANT_TORCH = ["--no-deps", "-r", "tests/third_party/requirements-no-deps.txt"]
-IGNORE_OTHER_SESSIONS = [f"--ignore=tests/{name}" for name in ("notebooks", "manual")]
+IGNORE_OTHER_SESSIONS = [
+    f"--ignore=tests/{name}" for name in ("notebooks", "manual", "type_checks")
+]
 
 
 def install_with_uv(session, *arguments):
@@ -31,9 +33,10 @@ def lint(session):
 
 @nox.session
 def types(session):
-    """Check the package's annotations."""
-    session.install("-e", ".", "mypy")
+    """Check the package's annotations, and what they tell a checker about users' programs."""
+    session.install("-e", ".", "hypothesis", "mypy", "pytest")
     session.run("mypy")
+    session.run("pytest", "-q", "tests/type_checks")
 
 
 @nox.session

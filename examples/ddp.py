@@ -45,7 +45,7 @@ def main():
     ).to(device)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.1, momentum=0.9)
 
-    state = {"model": model, "optimizer": optimizer, "epoch": 0}
+    state: dict = {"model": model, "optimizer": optimizer, "epoch": 0}
     if (args.checkpoint / "jtorch.json").exists():
         dcp.load(state, checkpoint_id=args.checkpoint)
         if rank == 0:

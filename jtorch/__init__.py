@@ -63,31 +63,69 @@ from jtorch.random import seed as seed
 from jtorch.random import set_rng_state as set_rng_state
 
 if TYPE_CHECKING:
+    import builtins as _builtins
+
+    from jtorch import _dynamo as _dynamo
+    from jtorch import _inductor as _inductor
+    from jtorch import accelerator as accelerator
     from jtorch import amp as amp
     from jtorch import autograd as autograd
     from jtorch import backends as backends
+    from jtorch import checkpoint as checkpoint
+    from jtorch import compiler as compiler
+    from jtorch import cpu as cpu
     from jtorch import cuda as cuda
+    from jtorch import distributed as distributed
     from jtorch import distributions as distributions
     from jtorch import engine as engine
     from jtorch import fft as fft
     from jtorch import func as func
+    from jtorch import functional as functional
+    from jtorch import fx as fx
+    from jtorch import hub as hub
     from jtorch import interop as interop
+    from jtorch import jit as jit
+    from jtorch import library as library
     from jtorch import linalg as linalg
+    from jtorch import mps as mps
     from jtorch import nn as nn
+    from jtorch import ops as ops
     from jtorch import optim as optim
+    from jtorch import options as options
+    from jtorch import profiler as profiler
     from jtorch import quasirandom as quasirandom
+    from jtorch import random as random
+    from jtorch import return_types as return_types
+    from jtorch import serialization as serialization
+    from jtorch import signal as signal
     from jtorch import sparse as sparse
     from jtorch import special as special
     from jtorch import testing as testing
+    from jtorch import types as types
     from jtorch import utils as utils
+    from jtorch import version as version
+    from jtorch import xpu as xpu
     from jtorch._ops import *
     from jtorch.compiler import compile as compile
     from jtorch.cuda import Event as Event
     from jtorch.cuda import Stream as Stream
+    from jtorch.func import vmap as vmap
     from jtorch.interop import from_dlpack as from_dlpack
     from jtorch.interop import from_jax as from_jax
     from jtorch.interop import to_dlpack as to_dlpack
     from jtorch.interop import to_jax as to_jax
+
+    # `_alias/table.py` serves these.
+    SymBool = _builtins.bool
+    SymFloat = sym_float = _builtins.float
+    SymInt = sym_int = _builtins.int
+    sym_max, sym_min, sym_sum = _builtins.max, _builtins.min, _builtins.sum
+    sym_ite: Any
+    sym_not: Any
+
+    Storage = ComplexDoubleStorage = ComplexFloatStorage = TypedStorage
+    BFloat16Storage = BoolStorage = ByteStorage = CharStorage = DoubleStorage = TypedStorage
+    FloatStorage = HalfStorage = IntStorage = LongStorage = ShortStorage = TypedStorage
 else:
     # A star import would also bring the files of `_ops`, which would hide `jtorch.nn` and others.
     globals().update(
@@ -138,7 +176,9 @@ def __dir__() -> list[str]:
     return sorted({*globals(), *_HOMES, *submodules} - {"__main__"})
 
 
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(_submodule(__name__, _HOMES[name]), name)
-    return _submodule(__name__, name)
+if not TYPE_CHECKING:  # A checker would take every misspelt name for a submodule.
+
+    def __getattr__(name: str) -> Any:
+        if name in _HOMES:
+            return getattr(_submodule(__name__, _HOMES[name]), name)
+        return _submodule(__name__, name)

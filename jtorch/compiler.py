@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from jtorch._core.lazy import submodule
 from jtorch._core.settings import local
@@ -10,11 +10,35 @@ from jtorch._engine.engine import engine
 from jtorch._engine.policy import CompileRequest
 from jtorch.nn import Module
 
+_Model = TypeVar("_Model", bound=Callable[..., Any])
+
 # Each of PyTorch's modes trades compile time for speed. XLA always gets its best settings.
 _MODES = (None, "default", "reduce-overhead", "max-autotune", "max-autotune-no-cudagraphs")
 _EAGER_BACKENDS = ("eager", "aot_eager")
 
 
+@overload
+def compile(
+    model: _Model,
+    *,
+    fullgraph: bool = False,
+    dynamic: bool | None = None,
+    backend: str = "inductor",
+    mode: str | None = None,
+    options: dict[str, Any] | None = None,
+    disable: bool = False,
+) -> _Model: ...
+@overload
+def compile(
+    model: None = None,
+    *,
+    fullgraph: bool = False,
+    dynamic: bool | None = None,
+    backend: str = "inductor",
+    mode: str | None = None,
+    options: dict[str, Any] | None = None,
+    disable: bool = False,
+) -> Callable[[_Model], _Model]: ...
 def compile(
     model: Callable[..., Any] | None = None,
     *,
@@ -102,5 +126,15 @@ def is_compiling() -> bool:
     return local.traced
 
 
-def __getattr__(name: str) -> Any:
-    return submodule(__name__, name)
+if TYPE_CHECKING:
+    from jtorch._alias.stand_ins import Region, never, nothing, unchanged
+
+    # `_alias/table.py` serves these.
+    allow_in_graph = assume_constant_result = nested_compile_region = unchanged
+    cudagraph_mark_step_begin = reset = nothing
+    is_dynamo_compiling = is_exporting = never
+    set_stance = Region
+else:
+
+    def __getattr__(name: str) -> Any:
+        return submodule(__name__, name)

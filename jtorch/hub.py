@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlparse as urlparse
 from urllib.request import Request, urlopen
 
@@ -107,5 +107,7 @@ def load_state_dict_from_url(
     return serialization.load(path, map_location=map_location, weights_only=weights_only)
 
 
-def __getattr__(name: str) -> Any:
-    return submodule(__name__, name)
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        return submodule(__name__, name)

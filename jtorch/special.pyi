@@ -1,13 +1,26 @@
 """Written by tools/generate.py from the declarations. Do not edit."""
+# mypy: disable-error-code="misc, overload-overlap, override"
 
-import builtins
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import overload
 
-import numpy
-
-import jtorch
+from jtorch._core.dtypes import DTypeLike
 from jtorch._tensor.tensor import Tensor
+
+
+__all__ = [
+    "airy_ai", "bessel_j0", "bessel_j1", "bessel_y0", "bessel_y1", "chebyshev_polynomial_t",
+    "chebyshev_polynomial_u", "chebyshev_polynomial_v", "chebyshev_polynomial_w", "digamma", "entr",
+    "erf", "erfc", "erfcx", "erfinv", "exp2", "expit", "expm1", "gammainc", "gammaincc", "gammaln",
+    "hermite_polynomial_h", "hermite_polynomial_he", "i0", "i0e", "i1", "i1e",
+    "laguerre_polynomial_l", "legendre_polynomial_p", "log1p", "log_ndtr", "log_softmax", "logit",
+    "logsumexp", "modified_bessel_i0", "modified_bessel_i1", "modified_bessel_k0",
+    "modified_bessel_k1", "multigammaln", "ndtr", "ndtri", "polygamma", "psi", "round",
+    "scaled_modified_bessel_k0", "scaled_modified_bessel_k1", "shifted_chebyshev_polynomial_t",
+    "shifted_chebyshev_polynomial_u", "shifted_chebyshev_polynomial_v",
+    "shifted_chebyshev_polynomial_w", "sinc", "softmax", "spherical_bessel_j0", "xlog1py", "xlogy",
+    "zeta",
+]
 
 def airy_ai(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the Airy function Ai, with no gradient."""
@@ -19,13 +32,21 @@ def bessel_y0(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the Bessel function Y0, with no gradient."""
 def bessel_y1(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the Bessel function Y1, with no gradient."""
-def chebyshev_polynomial_t(x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None) -> Tensor:
+def chebyshev_polynomial_t(
+    x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the Chebyshev polynomial of the first kind."""
-def chebyshev_polynomial_u(x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None) -> Tensor:
+def chebyshev_polynomial_u(
+    x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the Chebyshev polynomial of the second kind."""
-def chebyshev_polynomial_v(x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None) -> Tensor:
+def chebyshev_polynomial_v(
+    x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the Chebyshev polynomial of the third kind."""
-def chebyshev_polynomial_w(x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None) -> Tensor:
+def chebyshev_polynomial_w(
+    x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the Chebyshev polynomial of the fourth kind."""
 def digamma(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the derivative of `lgamma`."""
@@ -51,9 +72,13 @@ def gammaincc(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Ten
     """Return the regularised upper incomplete gamma function."""
 def gammaln(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the logarithm of the gamma function's absolute value."""
-def hermite_polynomial_h(x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None) -> Tensor:
+def hermite_polynomial_h(
+    x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the physicists' Hermite polynomial."""
-def hermite_polynomial_he(x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None) -> Tensor:
+def hermite_polynomial_he(
+    x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the probabilists' Hermite polynomial."""
 def i0(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the modified Bessel function of the first kind, of order 0."""
@@ -63,20 +88,44 @@ def i1(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the modified Bessel function of the first kind, of order 1."""
 def i1e(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `exp(-abs(input)) * i1(input)`."""
-def laguerre_polynomial_l(x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None) -> Tensor:
+def laguerre_polynomial_l(
+    x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the Laguerre polynomial."""
-def legendre_polynomial_p(x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None) -> Tensor:
+def legendre_polynomial_p(
+    x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the Legendre polynomial."""
 def log1p(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `log(1 + input)`, accurately near 0."""
 def log_ndtr(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `log(ndtr(input))`, accurately in both tails."""
-def log_softmax(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
+@overload
+def log_softmax(input: Tensor, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
     """Return the logarithm of `softmax`, with no underflow on the way."""
+@overload
+def log_softmax(input: Tensor, *, axis: int, dtype: DTypeLike | None = None) -> Tensor: ...
 def logit(input: Tensor, eps: float | None = None, *, out: Tensor | None = None) -> Tensor:
     """Return `log(input / (1 - input))`, after clamping `input` to `[eps, 1 - eps]`."""
-def logsumexp(input: Tensor, dim: int | Sequence[int] | None, keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
+@overload
+def logsumexp(
+    input: Tensor, dim: int | Sequence[int] | None, keepdim: bool = False, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return `log(sum(exp(input)))` over `dim`, with no overflow on the way."""
+@overload
+def logsumexp(
+    input: Tensor, dim: int | Sequence[int] | None, *, keepdims: bool, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def logsumexp(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdim: bool = False,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def logsumexp(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdims: bool, out: Tensor | None = None,
+) -> Tensor: ...
 def modified_bessel_i0(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `i0(input)`, with no gradient."""
 def modified_bessel_i1(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -101,21 +150,34 @@ def scaled_modified_bessel_k0(input: Tensor, *, out: Tensor | None = None) -> Te
     """Return `exp(x) * K0(x)`, with no gradient."""
 def scaled_modified_bessel_k1(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `exp(x) * K1(x)`, with no gradient."""
-def shifted_chebyshev_polynomial_t(x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None) -> Tensor:
+def shifted_chebyshev_polynomial_t(
+    x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return `chebyshev_polynomial_t(2 * x - 1, n)`."""
-def shifted_chebyshev_polynomial_u(x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None) -> Tensor:
+def shifted_chebyshev_polynomial_u(
+    x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return `chebyshev_polynomial_u(2 * x - 1, n)`."""
-def shifted_chebyshev_polynomial_v(x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None) -> Tensor:
+def shifted_chebyshev_polynomial_v(
+    x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return `chebyshev_polynomial_v(2 * x - 1, n)`."""
-def shifted_chebyshev_polynomial_w(x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None) -> Tensor:
+def shifted_chebyshev_polynomial_w(
+    x: Tensor | complex, n: Tensor | complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return `chebyshev_polynomial_w(2 * x - 1, n)`."""
 def sinc(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `sin(pi * input) / (pi * input)`, or 1 at 0."""
-def softmax(input: Tensor, dim: int, dtype: Any = None) -> Tensor:
+@overload
+def softmax(input: Tensor, dim: int, dtype: DTypeLike | None = None) -> Tensor:
     """Return `exp(input)`, scaled to sum to 1 along `dim`."""
+@overload
+def softmax(input: Tensor, *, axis: int, dtype: DTypeLike | None = None) -> Tensor: ...
 def spherical_bessel_j0(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `sin(input) / input`, or its limit."""
-def xlog1py(input: Tensor | complex, other: Tensor | complex, *, out: Tensor | None = None) -> Tensor:
+def xlog1py(
+    input: Tensor | complex, other: Tensor | complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return `input * log1p(other)`, or 0 where `input` is 0."""
 def xlogy(input: Tensor | complex, other: Tensor | complex, *, out: Tensor | None = None) -> Tensor:
     """Return `input * log(other)`, or 0 where `input` is 0."""

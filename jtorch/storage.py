@@ -1,7 +1,7 @@
 """The memory behind tensors."""
 
 import io
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -34,6 +34,11 @@ LEGACY_TYPES = {
     if not (name := f"{dtype.title}Storage").startswith(("UInt", "Float8"))
 }
 globals().update(LEGACY_TYPES)
+
+if TYPE_CHECKING:
+    BFloat16Storage = BoolStorage = ByteStorage = CharStorage = DoubleStorage = TypedStorage
+    FloatStorage = HalfStorage = IntStorage = LongStorage = ShortStorage = TypedStorage
+    ComplexDoubleStorage = ComplexFloatStorage = TypedStorage
 
 
 def _load_from_bytes(b: bytes) -> Any:

@@ -23,7 +23,7 @@ class device:
     type: str
     index: int | None
 
-    def __new__(cls, type: Any, index: int | None = None) -> "device":
+    def __new__(cls, type: "DeviceLike", index: int | None = None) -> "device":
         if isinstance(type, device) and index is None:
             return type
         if isinstance(type, str) and (found := _known.get((type, index))):
@@ -80,6 +80,9 @@ def _parse(name: Any, index: int | None) -> tuple[str, int | None]:
         raise RuntimeError(f"Device index must not be negative, but got {index}")
     return kind, operator.index(index)
 
+
+# What users may pass as a device. A number is the index of a GPU.
+DeviceLike = device | str | int
 
 CPU = device("cpu")
 META = device("meta")

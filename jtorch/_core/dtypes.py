@@ -63,6 +63,9 @@ class dtype:
         return self.name
 
 
+# What users may pass as a dtype. Python's number types stand for the widest dtypes.
+DTypeLike = dtype | type[complex]
+
 bool_ = dtype(np.bool_, "b", "Bool")
 uint8 = dtype(np.uint8, "i", "Byte")
 uint16 = dtype(np.uint16, "i", "UInt16")

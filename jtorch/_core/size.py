@@ -2,10 +2,13 @@
 
 import math
 import operator
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from typing import Any, SupportsIndex, overload
 
 Shape = tuple[int, ...]
+# What users may pass as a shape, and as an item of `*sizes`.
+ShapeLike = Sequence[SupportsIndex]
+SizeOrShape = SupportsIndex | ShapeLike
 
 
 class Size(tuple[int, ...]):
@@ -14,21 +17,25 @@ class Size(tuple[int, ...]):
     __module__ = "jtorch"
     __slots__ = ()
 
-    def __new__(cls, sizes: Any = ()) -> "Size":
+    def __new__(cls, sizes: Iterable[SupportsIndex] = ()) -> "Size":
         return tuple.__new__(cls, map(operator.index, sizes))
 
     def numel(self) -> int:
         """Return the number of elements in a tensor of this shape."""
         return math.prod(self)
 
+    @overload
+    def __getitem__(self, key: SupportsIndex) -> int: ...
+    @overload
+    def __getitem__(self, key: slice) -> "Size": ...
     def __getitem__(self, key: Any) -> Any:
         found = tuple.__getitem__(self, key)
         return tuple.__new__(Size, found) if key.__class__ is slice else found
 
-    def __add__(self, other: Any) -> Any:
+    def __add__(self, other: tuple[Any, ...]) -> "Size":
         return Size((*self, *other)) if isinstance(other, tuple) else NotImplemented
 
-    def __radd__(self, other: Any) -> Any:
+    def __radd__(self, other: tuple[Any, ...]) -> tuple[Any, ...]:
         if not isinstance(other, tuple):
             return NotImplemented
         joined = (*other, *self)

@@ -1,25 +1,299 @@
 """Written by tools/generate.py from the declarations. Do not edit."""
+# mypy: disable-error-code="misc, overload-overlap, override"
 
 import builtins
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, Literal, SupportsIndex, TypeGuard, overload
 
 import numpy
-
 import jtorch
+from jtorch._core.devices import DeviceLike
+from jtorch._core.dtypes import DTypeLike
+from jtorch._core.size import ShapeLike, SizeOrShape
 from jtorch._tensor.tensor import Tensor
-BFloat16Tensor: Any
-BoolTensor: Any
-ByteTensor: Any
-CharTensor: Any
-DoubleTensor: Any
-FloatTensor: Any
-from jtorch._ops.random.generators import Generator as Generator
-HalfTensor: Any
-IntTensor: Any
-LongTensor: Any
-ShortTensor: Any
 
+from jtorch._ops.random.generators import Generator as Generator
+BFloat16Tensor = Tensor
+BoolTensor = Tensor
+ByteTensor = Tensor
+CharTensor = Tensor
+DoubleTensor = Tensor
+FloatTensor = Tensor
+HalfTensor = Tensor
+IntTensor = Tensor
+LongTensor = Tensor
+ShortTensor = Tensor
+
+__all__ = [
+    "BFloat16Tensor", "BoolTensor", "ByteTensor", "CharTensor", "DoubleTensor", "FloatTensor",
+    "Generator", "HalfTensor", "IntTensor", "LongTensor", "ShortTensor", "_foreach_abs",
+    "_foreach_abs_", "_foreach_acos", "_foreach_acos_", "_foreach_add", "_foreach_add_",
+    "_foreach_addcdiv", "_foreach_addcdiv_", "_foreach_addcmul", "_foreach_addcmul_",
+    "_foreach_asin", "_foreach_asin_", "_foreach_atan", "_foreach_atan_", "_foreach_ceil",
+    "_foreach_ceil_", "_foreach_clamp_max", "_foreach_clamp_max_", "_foreach_clamp_min",
+    "_foreach_clamp_min_", "_foreach_clone", "_foreach_copy_", "_foreach_cos", "_foreach_cos_",
+    "_foreach_cosh", "_foreach_cosh_", "_foreach_div", "_foreach_div_", "_foreach_erf",
+    "_foreach_erf_", "_foreach_erfc", "_foreach_erfc_", "_foreach_exp", "_foreach_exp_",
+    "_foreach_expm1", "_foreach_expm1_", "_foreach_floor", "_foreach_floor_", "_foreach_frac",
+    "_foreach_frac_", "_foreach_lerp", "_foreach_lerp_", "_foreach_lgamma", "_foreach_lgamma_",
+    "_foreach_log", "_foreach_log10", "_foreach_log10_", "_foreach_log1p", "_foreach_log1p_",
+    "_foreach_log2", "_foreach_log2_", "_foreach_log_", "_foreach_max", "_foreach_maximum",
+    "_foreach_maximum_", "_foreach_minimum", "_foreach_minimum_", "_foreach_mul", "_foreach_mul_",
+    "_foreach_neg", "_foreach_neg_", "_foreach_norm", "_foreach_pow", "_foreach_pow_",
+    "_foreach_reciprocal", "_foreach_reciprocal_", "_foreach_round", "_foreach_round_",
+    "_foreach_rsqrt", "_foreach_rsqrt_", "_foreach_sigmoid", "_foreach_sigmoid_", "_foreach_sign",
+    "_foreach_sign_", "_foreach_sin", "_foreach_sin_", "_foreach_sinh", "_foreach_sinh_",
+    "_foreach_sqrt", "_foreach_sqrt_", "_foreach_sub", "_foreach_sub_", "_foreach_tan",
+    "_foreach_tan_", "_foreach_tanh", "_foreach_tanh_", "_foreach_trunc", "_foreach_trunc_",
+    "_foreach_zero_", "abs", "abs_", "absolute", "acos", "acos_", "acosh", "acosh_",
+    "adaptive_avg_pool1d", "adaptive_max_pool1d", "add", "addbmm", "addcdiv", "addcmul", "addmm",
+    "addmv", "addr", "adjoint", "alias_copy", "all", "allclose", "alpha_dropout", "alpha_dropout_",
+    "amax", "amin", "aminmax", "angle", "any", "arange", "arccos", "arccos_", "arccosh", "arccosh_",
+    "arcsin", "arcsin_", "arcsinh", "arcsinh_", "arctan", "arctan2", "arctan_", "arctanh",
+    "arctanh_", "argmax", "argmin", "argsort", "argwhere", "as_strided", "as_strided_copy",
+    "as_strided_scatter", "as_tensor", "asarray", "asin", "asin_", "asinh", "asinh_", "atan",
+    "atan2", "atan_", "atanh", "atanh_", "atleast_1d", "atleast_2d", "atleast_3d", "avg_pool1d",
+    "baddbmm", "bartlett_window", "batch_norm", "bernoulli", "bilinear", "bincount", "binomial",
+    "bitwise_and", "bitwise_left_shift", "bitwise_not", "bitwise_or", "bitwise_right_shift",
+    "bitwise_xor", "blackman_window", "block_diag", "bmm", "broadcast_shapes", "broadcast_tensors",
+    "broadcast_to", "bucketize", "cartesian_prod", "cat", "cdist", "ceil", "ceil_", "celu", "celu_",
+    "chain_matmul", "channel_shuffle", "cholesky", "cholesky_inverse", "cholesky_solve", "chunk",
+    "clamp", "clamp_", "clamp_max", "clamp_max_", "clamp_min", "clamp_min_", "clip", "clip_",
+    "clone", "column_stack", "combinations", "complex", "concat", "concatenate", "conj",
+    "conj_physical", "conj_physical_", "constant_pad_nd", "conv1d", "conv2d", "conv3d", "conv_tbc",
+    "conv_transpose1d", "conv_transpose2d", "conv_transpose3d", "convolution", "copysign",
+    "corrcoef", "cos", "cos_", "cosh", "cosh_", "cosine_similarity", "count_nonzero", "cov",
+    "cross", "cummax", "cummin", "cumprod", "cumsum", "cumulative_trapezoid", "deg2rad", "deg2rad_",
+    "det", "detach", "detach_", "detach_copy", "diag", "diag_embed", "diagflat", "diagonal",
+    "diagonal_copy", "diagonal_scatter", "diff", "digamma", "dist", "div", "divide", "dot",
+    "dropout", "dropout_", "dsplit", "dstack", "einsum", "embedding", "empty", "empty_like",
+    "empty_permuted", "empty_strided", "eq", "equal", "erf", "erf_", "erfc", "erfc_", "erfinv",
+    "exp", "exp2", "exp2_", "exp_", "expand_copy", "expm1", "expm1_", "eye",
+    "feature_alpha_dropout", "feature_alpha_dropout_", "feature_dropout", "feature_dropout_",
+    "fill", "fill_", "fix", "fix_", "flatten", "flip", "fliplr", "flipud", "float_power", "floor",
+    "floor_", "floor_divide", "fmax", "fmin", "fmod", "frac", "frac_", "frexp", "frobenius_norm",
+    "from_file", "from_numpy", "frombuffer", "full", "full_like", "gather", "gcd", "gcd_", "ge",
+    "geqrf", "ger", "get_default_device", "get_device", "gradient", "greater", "greater_equal",
+    "grid_sampler", "grid_sampler_2d", "grid_sampler_3d", "group_norm", "gt", "hamming_window",
+    "hann_window", "hardshrink", "hash_tensor", "heaviside", "histc", "histogram", "histogramdd",
+    "hsplit", "hstack", "hypot", "i0", "i0_", "igamma", "igammac", "imag", "index_add",
+    "index_copy", "index_fill", "index_put", "index_put_", "index_reduce", "index_select", "inner",
+    "instance_norm", "inverse", "is_complex", "is_conj", "is_floating_point", "is_neg",
+    "is_nonzero", "is_same_size", "is_signed", "is_storage", "is_tensor", "isclose", "isfinite",
+    "isin", "isinf", "isnan", "isneginf", "isposinf", "isreal", "istft", "kaiser_window", "kron",
+    "kthvalue", "layer_norm", "lcm", "lcm_", "ldexp", "ldexp_", "le", "lerp", "less", "less_equal",
+    "lgamma", "linspace", "log", "log10", "log10_", "log1p", "log1p_", "log2", "log2_", "log_",
+    "log_softmax", "logaddexp", "logaddexp2", "logcumsumexp", "logdet", "logical_and",
+    "logical_not", "logical_or", "logical_xor", "logit", "logit_", "logspace", "logsumexp", "lt",
+    "lu", "lu_solve", "lu_unpack", "masked_fill", "masked_scatter", "masked_select", "matmul",
+    "matrix_exp", "matrix_power", "max", "max_pool1d", "max_pool1d_with_indices", "max_pool2d",
+    "max_pool3d", "maximum", "mean", "median", "meshgrid", "min", "minimum", "mm", "mode",
+    "moveaxis", "movedim", "msort", "mul", "multinomial", "multiply", "mv", "mvlgamma",
+    "nan_to_num", "nan_to_num_", "nanmean", "nanmedian", "nanquantile", "nansum", "narrow",
+    "narrow_copy", "native_channel_shuffle", "ne", "neg", "neg_", "negative", "negative_",
+    "nextafter", "nonzero", "nonzero_static", "norm", "normal", "not_equal", "nuclear_norm",
+    "numel", "ones", "ones_like", "orgqr", "ormqr", "outer", "pairwise_distance", "pca_lowrank",
+    "pdist", "permute", "permute_copy", "pinverse", "pixel_shuffle", "pixel_unshuffle", "poisson",
+    "polar", "polygamma", "positive", "pow", "prelu", "prod", "put", "qr", "quantile", "rad2deg",
+    "rad2deg_", "rand", "rand_like", "randint", "randint_like", "randn", "randn_like", "randperm",
+    "range", "ravel", "real", "reciprocal", "reciprocal_", "relu", "relu_", "remainder", "renorm",
+    "repeat_interleave", "reshape", "resize_as_", "resolve_conj", "resolve_neg", "result_type",
+    "rms_norm", "roll", "rot90", "round", "round_", "row_stack", "rrelu", "rrelu_", "rsqrt",
+    "rsqrt_", "rsub", "scalar_tensor", "scatter", "scatter_add", "scatter_reduce", "searchsorted",
+    "select", "select_copy", "select_scatter", "selu", "selu_", "set_default_device",
+    "set_default_tensor_type", "sgn", "sigmoid", "sigmoid_", "sign", "signbit", "sin", "sin_",
+    "sinc", "sinc_", "sinh", "sinh_", "slice_copy", "slice_scatter", "slogdet", "softmax", "sort",
+    "sparse_coo_tensor", "split", "split_copy", "split_with_sizes", "split_with_sizes_copy", "spmm",
+    "sqrt", "sqrt_", "square", "square_", "squeeze", "squeeze_copy", "stack", "std", "std_mean",
+    "stft", "sub", "subtract", "sum", "svd", "svd_lowrank", "swapaxes", "swapdims", "t", "t_copy",
+    "take", "take_along_dim", "tan", "tan_", "tanh", "tanh_", "tensor", "tensor_split", "tensordot",
+    "threshold", "threshold_", "tile", "topk", "trace", "transpose", "transpose_copy", "trapezoid",
+    "trapz", "triangular_solve", "tril", "tril_indices", "triu", "triu_indices", "true_divide",
+    "trunc", "trunc_", "typename", "unbind", "unbind_copy", "unflatten", "unfold_copy", "unique",
+    "unique_consecutive", "unravel_index", "unsafe_chunk", "unsafe_split",
+    "unsafe_split_with_sizes", "unsqueeze", "unsqueeze_copy", "vander", "var", "var_mean", "vdot",
+    "view_as_complex", "view_as_complex_copy", "view_as_real", "view_as_real_copy", "view_copy",
+    "vsplit", "vstack", "where", "xlogy", "xlogy_", "zero_", "zeros", "zeros_like",
+]
+
+def _foreach_abs(*arguments: Any, **options: Any) -> Any:
+    """Apply `abs` to each tensor of a list."""
+def _foreach_abs_(*arguments: Any, **options: Any) -> Any:
+    """Apply `abs_` to each tensor of a list."""
+def _foreach_acos(*arguments: Any, **options: Any) -> Any:
+    """Apply `acos` to each tensor of a list."""
+def _foreach_acos_(*arguments: Any, **options: Any) -> Any:
+    """Apply `acos_` to each tensor of a list."""
+def _foreach_add(*arguments: Any, **options: Any) -> Any:
+    """Apply `add` to each tensor of a list."""
+def _foreach_add_(*arguments: Any, **options: Any) -> Any:
+    """Apply `add_` to each tensor of a list."""
+def _foreach_addcdiv(*arguments: Any, **options: Any) -> Any:
+    """Apply `addcdiv` to each tensor of a list."""
+def _foreach_addcdiv_(*arguments: Any, **options: Any) -> Any:
+    """Apply `addcdiv_` to each tensor of a list."""
+def _foreach_addcmul(*arguments: Any, **options: Any) -> Any:
+    """Apply `addcmul` to each tensor of a list."""
+def _foreach_addcmul_(*arguments: Any, **options: Any) -> Any:
+    """Apply `addcmul_` to each tensor of a list."""
+def _foreach_asin(*arguments: Any, **options: Any) -> Any:
+    """Apply `asin` to each tensor of a list."""
+def _foreach_asin_(*arguments: Any, **options: Any) -> Any:
+    """Apply `asin_` to each tensor of a list."""
+def _foreach_atan(*arguments: Any, **options: Any) -> Any:
+    """Apply `atan` to each tensor of a list."""
+def _foreach_atan_(*arguments: Any, **options: Any) -> Any:
+    """Apply `atan_` to each tensor of a list."""
+def _foreach_ceil(*arguments: Any, **options: Any) -> Any:
+    """Apply `ceil` to each tensor of a list."""
+def _foreach_ceil_(*arguments: Any, **options: Any) -> Any:
+    """Apply `ceil_` to each tensor of a list."""
+def _foreach_clamp_max(*arguments: Any, **options: Any) -> Any:
+    """Apply `clamp_max` to each tensor of a list."""
+def _foreach_clamp_max_(*arguments: Any, **options: Any) -> Any:
+    """Apply `clamp_max_` to each tensor of a list."""
+def _foreach_clamp_min(*arguments: Any, **options: Any) -> Any:
+    """Apply `clamp_min` to each tensor of a list."""
+def _foreach_clamp_min_(*arguments: Any, **options: Any) -> Any:
+    """Apply `clamp_min_` to each tensor of a list."""
+def _foreach_clone(*arguments: Any, **options: Any) -> Any:
+    """Apply `clone` to each tensor of a list."""
+def _foreach_copy_(*arguments: Any, **options: Any) -> Any:
+    """Apply `copy_` to each tensor of a list."""
+def _foreach_cos(*arguments: Any, **options: Any) -> Any:
+    """Apply `cos` to each tensor of a list."""
+def _foreach_cos_(*arguments: Any, **options: Any) -> Any:
+    """Apply `cos_` to each tensor of a list."""
+def _foreach_cosh(*arguments: Any, **options: Any) -> Any:
+    """Apply `cosh` to each tensor of a list."""
+def _foreach_cosh_(*arguments: Any, **options: Any) -> Any:
+    """Apply `cosh_` to each tensor of a list."""
+def _foreach_div(*arguments: Any, **options: Any) -> Any:
+    """Apply `div` to each tensor of a list."""
+def _foreach_div_(*arguments: Any, **options: Any) -> Any:
+    """Apply `div_` to each tensor of a list."""
+def _foreach_erf(*arguments: Any, **options: Any) -> Any:
+    """Apply `erf` to each tensor of a list."""
+def _foreach_erf_(*arguments: Any, **options: Any) -> Any:
+    """Apply `erf_` to each tensor of a list."""
+def _foreach_erfc(*arguments: Any, **options: Any) -> Any:
+    """Apply `erfc` to each tensor of a list."""
+def _foreach_erfc_(*arguments: Any, **options: Any) -> Any:
+    """Apply `erfc_` to each tensor of a list."""
+def _foreach_exp(*arguments: Any, **options: Any) -> Any:
+    """Apply `exp` to each tensor of a list."""
+def _foreach_exp_(*arguments: Any, **options: Any) -> Any:
+    """Apply `exp_` to each tensor of a list."""
+def _foreach_expm1(*arguments: Any, **options: Any) -> Any:
+    """Apply `expm1` to each tensor of a list."""
+def _foreach_expm1_(*arguments: Any, **options: Any) -> Any:
+    """Apply `expm1_` to each tensor of a list."""
+def _foreach_floor(*arguments: Any, **options: Any) -> Any:
+    """Apply `floor` to each tensor of a list."""
+def _foreach_floor_(*arguments: Any, **options: Any) -> Any:
+    """Apply `floor_` to each tensor of a list."""
+def _foreach_frac(*arguments: Any, **options: Any) -> Any:
+    """Apply `frac` to each tensor of a list."""
+def _foreach_frac_(*arguments: Any, **options: Any) -> Any:
+    """Apply `frac_` to each tensor of a list."""
+def _foreach_lerp(*arguments: Any, **options: Any) -> Any:
+    """Apply `lerp` to each tensor of a list."""
+def _foreach_lerp_(*arguments: Any, **options: Any) -> Any:
+    """Apply `lerp_` to each tensor of a list."""
+def _foreach_lgamma(*arguments: Any, **options: Any) -> Any:
+    """Apply `lgamma` to each tensor of a list."""
+def _foreach_lgamma_(*arguments: Any, **options: Any) -> Any:
+    """Apply `lgamma_` to each tensor of a list."""
+def _foreach_log(*arguments: Any, **options: Any) -> Any:
+    """Apply `log` to each tensor of a list."""
+def _foreach_log10(*arguments: Any, **options: Any) -> Any:
+    """Apply `log10` to each tensor of a list."""
+def _foreach_log10_(*arguments: Any, **options: Any) -> Any:
+    """Apply `log10_` to each tensor of a list."""
+def _foreach_log1p(*arguments: Any, **options: Any) -> Any:
+    """Apply `log1p` to each tensor of a list."""
+def _foreach_log1p_(*arguments: Any, **options: Any) -> Any:
+    """Apply `log1p_` to each tensor of a list."""
+def _foreach_log2(*arguments: Any, **options: Any) -> Any:
+    """Apply `log2` to each tensor of a list."""
+def _foreach_log2_(*arguments: Any, **options: Any) -> Any:
+    """Apply `log2_` to each tensor of a list."""
+def _foreach_log_(*arguments: Any, **options: Any) -> Any:
+    """Apply `log_` to each tensor of a list."""
+def _foreach_max(*arguments: Any, **options: Any) -> Any:
+    """Apply `max` to each tensor of a list."""
+def _foreach_maximum(*arguments: Any, **options: Any) -> Any:
+    """Apply `maximum` to each tensor of a list."""
+def _foreach_maximum_(*arguments: Any, **options: Any) -> Any:
+    """Apply `maximum_` to each tensor of a list."""
+def _foreach_minimum(*arguments: Any, **options: Any) -> Any:
+    """Apply `minimum` to each tensor of a list."""
+def _foreach_minimum_(*arguments: Any, **options: Any) -> Any:
+    """Apply `minimum_` to each tensor of a list."""
+def _foreach_mul(*arguments: Any, **options: Any) -> Any:
+    """Apply `mul` to each tensor of a list."""
+def _foreach_mul_(*arguments: Any, **options: Any) -> Any:
+    """Apply `mul_` to each tensor of a list."""
+def _foreach_neg(*arguments: Any, **options: Any) -> Any:
+    """Apply `neg` to each tensor of a list."""
+def _foreach_neg_(*arguments: Any, **options: Any) -> Any:
+    """Apply `neg_` to each tensor of a list."""
+def _foreach_norm(*arguments: Any, **options: Any) -> Any:
+    """Apply `norm` to each tensor of a list."""
+def _foreach_pow(*arguments: Any, **options: Any) -> Any:
+    """Apply `pow` to each tensor of a list."""
+def _foreach_pow_(*arguments: Any, **options: Any) -> Any:
+    """Apply `pow_` to each tensor of a list."""
+def _foreach_reciprocal(*arguments: Any, **options: Any) -> Any:
+    """Apply `reciprocal` to each tensor of a list."""
+def _foreach_reciprocal_(*arguments: Any, **options: Any) -> Any:
+    """Apply `reciprocal_` to each tensor of a list."""
+def _foreach_round(*arguments: Any, **options: Any) -> Any:
+    """Apply `round` to each tensor of a list."""
+def _foreach_round_(*arguments: Any, **options: Any) -> Any:
+    """Apply `round_` to each tensor of a list."""
+def _foreach_rsqrt(*arguments: Any, **options: Any) -> Any:
+    """Apply `rsqrt` to each tensor of a list."""
+def _foreach_rsqrt_(*arguments: Any, **options: Any) -> Any:
+    """Apply `rsqrt_` to each tensor of a list."""
+def _foreach_sigmoid(*arguments: Any, **options: Any) -> Any:
+    """Apply `sigmoid` to each tensor of a list."""
+def _foreach_sigmoid_(*arguments: Any, **options: Any) -> Any:
+    """Apply `sigmoid_` to each tensor of a list."""
+def _foreach_sign(*arguments: Any, **options: Any) -> Any:
+    """Apply `sign` to each tensor of a list."""
+def _foreach_sign_(*arguments: Any, **options: Any) -> Any:
+    """Apply `sign_` to each tensor of a list."""
+def _foreach_sin(*arguments: Any, **options: Any) -> Any:
+    """Apply `sin` to each tensor of a list."""
+def _foreach_sin_(*arguments: Any, **options: Any) -> Any:
+    """Apply `sin_` to each tensor of a list."""
+def _foreach_sinh(*arguments: Any, **options: Any) -> Any:
+    """Apply `sinh` to each tensor of a list."""
+def _foreach_sinh_(*arguments: Any, **options: Any) -> Any:
+    """Apply `sinh_` to each tensor of a list."""
+def _foreach_sqrt(*arguments: Any, **options: Any) -> Any:
+    """Apply `sqrt` to each tensor of a list."""
+def _foreach_sqrt_(*arguments: Any, **options: Any) -> Any:
+    """Apply `sqrt_` to each tensor of a list."""
+def _foreach_sub(*arguments: Any, **options: Any) -> Any:
+    """Apply `sub` to each tensor of a list."""
+def _foreach_sub_(*arguments: Any, **options: Any) -> Any:
+    """Apply `sub_` to each tensor of a list."""
+def _foreach_tan(*arguments: Any, **options: Any) -> Any:
+    """Apply `tan` to each tensor of a list."""
+def _foreach_tan_(*arguments: Any, **options: Any) -> Any:
+    """Apply `tan_` to each tensor of a list."""
+def _foreach_tanh(*arguments: Any, **options: Any) -> Any:
+    """Apply `tanh` to each tensor of a list."""
+def _foreach_tanh_(*arguments: Any, **options: Any) -> Any:
+    """Apply `tanh_` to each tensor of a list."""
+def _foreach_trunc(*arguments: Any, **options: Any) -> Any:
+    """Apply `trunc` to each tensor of a list."""
+def _foreach_trunc_(*arguments: Any, **options: Any) -> Any:
+    """Apply `trunc_` to each tensor of a list."""
+def _foreach_zero_(*arguments: Any, **options: Any) -> Any:
+    """Apply `zero_` to each tensor of a list."""
 def abs(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the absolute values."""
 def abs_(input: Tensor) -> Tensor:
@@ -36,45 +310,168 @@ def acosh_(input: Tensor) -> Tensor:
     """Apply `acosh` in place, and return this tensor."""
 def adaptive_avg_pool1d(input: Tensor, output_size: Any, *, out: Tensor | None = None) -> Tensor:
     """Resize to `output_size` by averaging. A size of None keeps the input's."""
-def adaptive_max_pool1d(input: Tensor, output_size: Any, return_indices: bool = False, *, out: Any = None) -> Any:
+def adaptive_max_pool1d(
+    input: Tensor, output_size: Any, return_indices: bool = False, *,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> tuple[Tensor, Tensor]:
     """Shrink to `output_size` by maxima and, if asked, give their flat positions."""
-def add(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None) -> Tensor:
+def add(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return `input + alpha * other`."""
-def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Tensor | builtins.complex | None = None, alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None) -> Tensor:
+def addbmm(
+    input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Tensor | builtins.complex | None = None,
+    alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return `beta * input + alpha * bmm(batch1, batch2).sum(0)`."""
-def addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Tensor | builtins.complex | None = None, out: Tensor | None = None) -> Tensor:
+def addcdiv(
+    input: Tensor, tensor1: Tensor, tensor2: Tensor, *,
+    value: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return `input + value * tensor1 / tensor2`."""
-def addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Tensor | builtins.complex | None = None, out: Tensor | None = None) -> Tensor:
+def addcmul(
+    input: Tensor, tensor1: Tensor, tensor2: Tensor, *,
+    value: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return `input + value * tensor1 * tensor2`."""
-def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Tensor | builtins.complex | None = None, alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None) -> Tensor:
+def addmm(
+    input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Tensor | builtins.complex | None = None,
+    alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return `beta * input + alpha * (mat1 @ mat2)`."""
-def addmv(input: Tensor, mat: Tensor, vec: Tensor, *, beta: Tensor | builtins.complex | None = None, alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None) -> Tensor:
+def addmv(
+    input: Tensor, mat: Tensor, vec: Tensor, *, beta: Tensor | builtins.complex | None = None,
+    alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return `beta * input + alpha * (mat @ vec)`."""
-def addr(input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Tensor | builtins.complex | None = None, alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None) -> Tensor:
+def addr(
+    input: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Tensor | builtins.complex | None = None,
+    alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return `beta * input + alpha * outer(vec1, vec2)`."""
 def adjoint(input: Tensor) -> Tensor:
     """Return the conjugate, with the last two dimensions swapped."""
 def alias_copy(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Like `alias`, but return a contiguous copy in place of a view."""
-def all(input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
+@overload
+def all(
+    input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return whether every element over `dim` is nonzero."""
-def allclose(input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> bool:
+@overload
+def all(
+    input: Tensor, dim: int | Sequence[int] | None = None, *, keepdims: bool,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def all(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdim: bool = False,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def all(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdims: bool, out: Tensor | None = None,
+) -> Tensor: ...
+def allclose(
+    input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False,
+) -> bool:
     """Return whether `isclose` holds everywhere."""
 def alpha_dropout(input: Tensor, p: float, train: bool) -> Tensor:
     """Apply `nn.functional.alpha_dropout`."""
 def alpha_dropout_(input: Tensor, p: float, train: bool) -> Tensor:
     """Apply `alpha_dropout` in place, and return the tensor."""
-def amax(input: Tensor, dim: int | Sequence[int] | None = (), keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
+@overload
+def amax(
+    input: Tensor, dim: int | Sequence[int] | None = (), keepdim: bool = False, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return the greatest values over `dim`. Ties share the gradient."""
-def amin(input: Tensor, dim: int | Sequence[int] | None = (), keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
+@overload
+def amax(
+    input: Tensor, dim: int | Sequence[int] | None = (), *, keepdims: bool,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def amax(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdim: bool = False,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def amax(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdims: bool, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def amin(
+    input: Tensor, dim: int | Sequence[int] | None = (), keepdim: bool = False, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return the least values over `dim`. Ties share the gradient."""
-def aminmax(input: Tensor, *, dim: int | None = None, keepdim: bool = False, out: Any = None) -> Any:
+@overload
+def amin(
+    input: Tensor, dim: int | Sequence[int] | None = (), *, keepdims: bool,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def amin(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdim: bool = False,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def amin(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdims: bool, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def aminmax(
+    input: Tensor, *, dim: int | None = None, keepdim: bool = False,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.aminmax:
     """Return the least and the greatest values along `dim`, or of all elements."""
+@overload
+def aminmax(
+    input: Tensor, *, dim: int | None = None, keepdims: bool,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.aminmax: ...
+@overload
+def aminmax(
+    input: Tensor, *, axis: int | None, keepdim: bool = False,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.aminmax: ...
+@overload
+def aminmax(
+    input: Tensor, *, axis: int | None, keepdims: bool,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.aminmax: ...
 def angle(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the angles in the complex plane, which are 0 or pi for real numbers."""
-def any(input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
+@overload
+def any(
+    input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return whether any element over `dim` is nonzero."""
-def arange(start: Any = 0, end: Any = None, step: Any = 1, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+@overload
+def any(
+    input: Tensor, dim: int | Sequence[int] | None = None, *, keepdims: bool,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def any(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdim: bool = False,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def any(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdims: bool, out: Tensor | None = None,
+) -> Tensor: ...
+def arange(
+    start: Tensor | float = 0, end: Tensor | float | None = None, step: Tensor | float = 1, *,
+    dtype: DTypeLike | None = None, device: DeviceLike | None = None,
+    layout: jtorch.layout | None = None, requires_grad: bool | None = None,
+    pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
+    out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return the numbers from `start` up to, but not including, `end`, `step` apart."""
 def arccos(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the inverse cosines."""
@@ -102,24 +499,81 @@ def arctanh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the inverse hyperbolic tangents."""
 def arctanh_(input: Tensor) -> Tensor:
     """Apply `atanh` in place, and return this tensor."""
-def argmax(input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
+@overload
+def argmax(
+    input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the index of the first greatest element along `dim`, or in the flattened tensor."""
-def argmin(input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
+@overload
+def argmax(
+    input: Tensor, dim: int | None = None, *, keepdims: bool, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def argmax(
+    input: Tensor, *, axis: int | None, keepdim: bool = False, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def argmax(
+    input: Tensor, *, axis: int | None, keepdims: bool, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def argmin(
+    input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the index of the first least element along `dim`, or in the flattened tensor."""
-def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = False, *, out: Tensor | None = None) -> Tensor:
+@overload
+def argmin(
+    input: Tensor, dim: int | None = None, *, keepdims: bool, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def argmin(
+    input: Tensor, *, axis: int | None, keepdim: bool = False, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def argmin(
+    input: Tensor, *, axis: int | None, keepdims: bool, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def argsort(
+    input: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = False, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return the indices that sort along a dimension. Equal elements always keep their order."""
+@overload
+def argsort(
+    input: Tensor, *, axis: int, descending: bool = False, stable: bool | None = False,
+    out: Tensor | None = None,
+) -> Tensor: ...
 def argwhere(input: Tensor) -> Tensor:
     """Return a row with the indices of each element that is not zero."""
-def as_strided(input: Tensor, size: Any, stride: Any, storage_offset: int | None = None) -> Tensor:
+def as_strided(
+    input: Tensor, size: ShapeLike, stride: ShapeLike, storage_offset: int | None = None,
+) -> Tensor:
     """Return any view of the tensor's storage."""
-def as_strided_copy(input: Tensor, size: Any, stride: Any, storage_offset: int | None = None, *, out: Tensor | None = None) -> Tensor:
+def as_strided_copy(
+    input: Tensor, size: ShapeLike, stride: ShapeLike, storage_offset: int | None = None, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Like `as_strided`, but return a contiguous copy in place of a view."""
-def as_strided_scatter(input: Tensor, src: Tensor, size: Any, stride: Any, storage_offset: int | None = None) -> Tensor:
+def as_strided_scatter(
+    input: Tensor, src: Tensor, size: ShapeLike, stride: ShapeLike,
+    storage_offset: int | None = None,
+) -> Tensor:
     """Return a copy that holds `src` in any strided window on its storage."""
-def as_tensor(data: Any, dtype: Any = None, device: Any = None, *, options: Any = None) -> Tensor:
+def as_tensor(
+    data: Any, dtype: DTypeLike | None = None, device: DeviceLike | None = None, *,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return `data` as a tensor, sharing its memory and history where possible."""
-def asarray(obj: Any, *, dtype: Any = None, device: Any = None, copy: bool | None = None, requires_grad: bool | None = None, options: Any = None) -> Tensor:
-    """Return a tensor on the memory of a tensor, array or buffer, or a copy of other data."""
+def asarray(
+    obj: Any, *, dtype: jtorch.dtype | None = None, device: DeviceLike | None = None,
+    copy: bool | None = None, requires_grad: bool | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
+    """Return a tensor on the memory of a tensor, array or buffer, or a copy of other data.
+
+    A buffer's bytes are read as `dtype`. `copy` demands a copy, or forbids one.
+    """
 def asin(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the inverse sines."""
 def asin_(input: Tensor) -> Tensor:
@@ -138,21 +592,49 @@ def atanh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the inverse hyperbolic tangents."""
 def atanh_(input: Tensor) -> Tensor:
     """Apply `atanh` in place, and return this tensor."""
-def atleast_1d(*tensors: Any) -> Any:
+@overload
+def atleast_1d(tensor: Tensor, /) -> Tensor:
     """Return each tensor as a view with at least one dimension."""
-def atleast_2d(*tensors: Any) -> Any:
+@overload
+def atleast_1d(*tensors: Tensor | Sequence[Tensor]) -> Any: ...
+@overload
+def atleast_2d(tensor: Tensor, /) -> Tensor:
     """Return each tensor as a view with at least two dimensions. A vector becomes a row."""
-def atleast_3d(*tensors: Any) -> Any:
+@overload
+def atleast_2d(*tensors: Tensor | Sequence[Tensor]) -> Any: ...
+@overload
+def atleast_3d(tensor: Tensor, /) -> Tensor:
     """Return each tensor as a view with at least three dimensions. A matrix gains a last one."""
-def avg_pool1d(input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None, padding: int | Sequence[int] = 0, ceil_mode: bool = False, count_include_pad: bool = True, divisor_override: int | None = None, *, out: Tensor | None = None) -> Tensor:
+@overload
+def atleast_3d(*tensors: Tensor | Sequence[Tensor]) -> Any: ...
+def avg_pool1d(
+    input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0, ceil_mode: bool = False, count_include_pad: bool = True,
+    divisor_override: int | None = None, *, out: Tensor | None = None,
+) -> Tensor:
     """Return each window's mean, or its sum over `divisor_override`."""
-def baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Tensor | builtins.complex | None = None, alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None) -> Tensor:
+def baddbmm(
+    input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Tensor | builtins.complex | None = None,
+    alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return `beta * input + alpha * bmm(batch1, batch2)`."""
-def bartlett_window(window_length: int, periodic: bool = True, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def bartlett_window(
+    window_length: int, periodic: bool = True, *, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a triangle."""
-def batch_norm(input: Tensor, weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None, running_var: Tensor | None, training: bool, momentum: float, eps: float, cudnn_enabled: bool) -> Tensor:
+def batch_norm(
+    input: Tensor, weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None,
+    running_var: Tensor | None, training: bool, momentum: float, eps: float, cudnn_enabled: bool,
+) -> Tensor:
     """Apply `nn.functional.batch_norm`."""
-def bernoulli(input: Tensor, p: float | None = None, *, generator: Any = None, out: Tensor | None = None) -> Tensor:
+def bernoulli(
+    input: Tensor, p: float | None = None, *, generator: jtorch.Generator | None = None,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return ones and zeros. The chances of a one are the elements of `input`, or else `p`."""
 def bilinear(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """Return `input1 @ weight[k] @ input2 + bias[k]` for each output feature `k`."""
@@ -160,19 +642,40 @@ def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -
     """Return how often each integer from 0 up occurs, or the sum of its weights."""
 def binomial(count: Tensor, prob: Tensor, generator: jtorch.Generator | None = None) -> Tensor:
     """Return the number of successes in `count` trials, each of chance `prob`."""
-def bitwise_and(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def bitwise_and(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return `input & other`."""
-def bitwise_left_shift(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def bitwise_left_shift(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return `input << other`."""
 def bitwise_not(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `~input`."""
-def bitwise_or(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def bitwise_or(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return `input | other`."""
-def bitwise_right_shift(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def bitwise_right_shift(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return `input >> other`."""
-def bitwise_xor(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def bitwise_xor(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return `input ^ other`."""
-def blackman_window(window_length: int, periodic: bool = True, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def blackman_window(
+    window_length: int, periodic: bool = True, *, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return Blackman's sum of three cosines."""
 def block_diag(*tensors: Tensor) -> Tensor:
     """Return a matrix with the given ones along its diagonal, and zeros elsewhere."""
@@ -184,13 +687,22 @@ def broadcast_tensors(*tensors: Tensor) -> tuple[Tensor, ...]:
     """Return views of the tensors, all expanded to one shape."""
 def broadcast_to(input: Tensor, size: Sequence[int]) -> Tensor:
     """Return a view expanded to `size`."""
-def bucketize(input: Any, boundaries: Tensor, *, out_int32: bool = False, right: bool = False, out: Tensor | None = None) -> Tensor:
+def bucketize(
+    input: Tensor | float, boundaries: Tensor, *, out_int32: bool = False, right: bool = False,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return the number of sorted boundaries below each value, or with `right` not above it."""
 def cartesian_prod(*tensors: Tensor) -> Tensor:
     """Return a row for every way to pick one element from each vector."""
+@overload
 def cat(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -> Tensor:
     """Join tensors along an existing dimension. Those of shape `(0,)` are skipped."""
-def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = 'use_mm_for_euclid_dist_if_necessary') -> Tensor:
+@overload
+def cat(tensors: Sequence[Tensor], *, axis: int, out: Tensor | None = None) -> Tensor: ...
+def cdist(
+    x1: Tensor, x2: Tensor, p: float = 2.0,
+    compute_mode: str = "use_mm_for_euclid_dist_if_necessary",
+) -> Tensor:
     """Return the `p`-norm distance from each row of `x1` to each row of `x2`."""
 def ceil(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Round up."""
@@ -208,25 +720,46 @@ def cholesky(input: Tensor, upper: bool = False, *, out: Tensor | None = None) -
     """Return the Cholesky factor of a positive-definite matrix."""
 def cholesky_inverse(input: Tensor, upper: bool = False, *, out: Tensor | None = None) -> Tensor:
     """Return the inverse of a matrix, given its Cholesky factor."""
-def cholesky_solve(input: Tensor, input2: Tensor, upper: bool = False, *, out: Tensor | None = None) -> Tensor:
+def cholesky_solve(
+    input: Tensor, input2: Tensor, upper: bool = False, *, out: Tensor | None = None,
+) -> Tensor:
     """Solve `A @ X = input`, given the Cholesky factor `input2` of `A`."""
+@overload
 def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
     """Return at most `chunks` consecutive views along a dimension, equal but for the last."""
-def clamp(input: Tensor, min: Tensor | builtins.complex | None = None, max: Tensor | builtins.complex | None = None, *, out: Tensor | None = None) -> Tensor:
+@overload
+def chunk(input: Tensor, chunks: int, *, axis: int) -> tuple[Tensor, ...]: ...
+def clamp(
+    input: Tensor, min: Tensor | builtins.complex | None = None,
+    max: Tensor | builtins.complex | None = None, *, out: Tensor | None = None,
+) -> Tensor:
     """Return `input` raised to at least `min`, then lowered to at most `max`."""
-def clamp_(input: Tensor, min: Tensor | builtins.complex | None = None, max: Tensor | builtins.complex | None = None) -> Tensor:
+def clamp_(
+    input: Tensor, min: Tensor | builtins.complex | None = None,
+    max: Tensor | builtins.complex | None = None,
+) -> Tensor:
     """Apply `clamp` in place, and return this tensor."""
-def clamp_max(input: Tensor, max: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def clamp_max(
+    input: Tensor, max: Tensor | builtins.complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return `input` lowered to at most `max`."""
 def clamp_max_(input: Tensor, max: Tensor | builtins.complex) -> Tensor:
     """Apply `clamp_max` in place, and return this tensor."""
-def clamp_min(input: Tensor, min: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def clamp_min(
+    input: Tensor, min: Tensor | builtins.complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return `input` raised to at least `min`."""
 def clamp_min_(input: Tensor, min: Tensor | builtins.complex) -> Tensor:
     """Apply `clamp_min` in place, and return this tensor."""
-def clip(input: Tensor, min: Tensor | builtins.complex | None = None, max: Tensor | builtins.complex | None = None, *, out: Tensor | None = None) -> Tensor:
+def clip(
+    input: Tensor, min: Tensor | builtins.complex | None = None,
+    max: Tensor | builtins.complex | None = None, *, out: Tensor | None = None,
+) -> Tensor:
     """Return `input` raised to at least `min`, then lowered to at most `max`."""
-def clip_(input: Tensor, min: Tensor | builtins.complex | None = None, max: Tensor | builtins.complex | None = None) -> Tensor:
+def clip_(
+    input: Tensor, min: Tensor | builtins.complex | None = None,
+    max: Tensor | builtins.complex | None = None,
+) -> Tensor:
     """Apply `clamp` in place, and return this tensor."""
 def clone(input: Tensor, *, memory_format: jtorch.memory_format | None = ...) -> Tensor:
     """Return a copy."""
@@ -236,10 +769,16 @@ def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> T
     """Return a row for every way to choose `r` elements of a vector."""
 def complex(real: Tensor, imag: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `real + 1j * imag`."""
+@overload
 def concat(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -> Tensor:
     """Join tensors along an existing dimension. Those of shape `(0,)` are skipped."""
+@overload
+def concat(tensors: Sequence[Tensor], *, axis: int, out: Tensor | None = None) -> Tensor: ...
+@overload
 def concatenate(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -> Tensor:
     """Join tensors along an existing dimension. Those of shape `(0,)` are skipped."""
+@overload
+def concatenate(tensors: Sequence[Tensor], *, axis: int, out: Tensor | None = None) -> Tensor: ...
 def conj(input: Tensor) -> Tensor:
     """Return a view of the complex conjugates, or a real tensor itself."""
 def conj_physical(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -248,23 +787,50 @@ def conj_physical_(input: Tensor) -> Tensor:
     """Apply `conj_physical` in place, and return this tensor."""
 def constant_pad_nd(input: Tensor, pad: Sequence[int], value: float = 0) -> Tensor:
     """Apply `nn.functional.pad` with a constant."""
-def conv1d(input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: int | Sequence[int] = 1, padding: int | Sequence[int] | str = 0, dilation: int | Sequence[int] = 1, groups: int = 1) -> Tensor:
+def conv1d(
+    input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: int | Sequence[int] = 1,
+    padding: int | Sequence[int] | str = 0, dilation: int | Sequence[int] = 1, groups: int = 1,
+) -> Tensor:
     """Slide filters of shape `(out, in / groups, *window)` over `([batch,] in, *space)`."""
-def conv2d(input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: int | Sequence[int] = 1, padding: int | Sequence[int] | str = 0, dilation: int | Sequence[int] = 1, groups: int = 1) -> Tensor:
+def conv2d(
+    input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: int | Sequence[int] = 1,
+    padding: int | Sequence[int] | str = 0, dilation: int | Sequence[int] = 1, groups: int = 1,
+) -> Tensor:
     """Slide filters of shape `(out, in / groups, *window)` over `([batch,] in, *space)`."""
-def conv3d(input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: int | Sequence[int] = 1, padding: int | Sequence[int] | str = 0, dilation: int | Sequence[int] = 1, groups: int = 1) -> Tensor:
+def conv3d(
+    input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: int | Sequence[int] = 1,
+    padding: int | Sequence[int] | str = 0, dilation: int | Sequence[int] = 1, groups: int = 1,
+) -> Tensor:
     """Slide filters of shape `(out, in / groups, *window)` over `([batch,] in, *space)`."""
 def conv_tbc(input: Tensor, weight: Tensor, bias: Tensor, pad: int = 0) -> Tensor:
     """Convolve `(time, batch, in)` with filters of shape `(window, in, out)`."""
-def conv_transpose1d(input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: int | Sequence[int] = 1, padding: int | Sequence[int] = 0, output_padding: int | Sequence[int] = 0, groups: int = 1, dilation: int | Sequence[int] = 1) -> Tensor:
+def conv_transpose1d(
+    input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: int | Sequence[int] = 1,
+    padding: int | Sequence[int] = 0, output_padding: int | Sequence[int] = 0, groups: int = 1,
+    dilation: int | Sequence[int] = 1,
+) -> Tensor:
     """Apply the adjoint of a convolution, by filters of shape `(in, out / groups, *window)`."""
-def conv_transpose2d(input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: int | Sequence[int] = 1, padding: int | Sequence[int] = 0, output_padding: int | Sequence[int] = 0, groups: int = 1, dilation: int | Sequence[int] = 1) -> Tensor:
+def conv_transpose2d(
+    input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: int | Sequence[int] = 1,
+    padding: int | Sequence[int] = 0, output_padding: int | Sequence[int] = 0, groups: int = 1,
+    dilation: int | Sequence[int] = 1,
+) -> Tensor:
     """Apply the adjoint of a convolution, by filters of shape `(in, out / groups, *window)`."""
-def conv_transpose3d(input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: int | Sequence[int] = 1, padding: int | Sequence[int] = 0, output_padding: int | Sequence[int] = 0, groups: int = 1, dilation: int | Sequence[int] = 1) -> Tensor:
+def conv_transpose3d(
+    input: Tensor, weight: Tensor, bias: Tensor | None = None, stride: int | Sequence[int] = 1,
+    padding: int | Sequence[int] = 0, output_padding: int | Sequence[int] = 0, groups: int = 1,
+    dilation: int | Sequence[int] = 1,
+) -> Tensor:
     """Apply the adjoint of a convolution, by filters of shape `(in, out / groups, *window)`."""
-def convolution(input: Tensor, weight: Tensor, bias: Tensor | None, stride: Sequence[int], padding: Sequence[int], dilation: Sequence[int], transposed: bool, output_padding: Sequence[int], groups: int) -> Tensor:
+def convolution(
+    input: Tensor, weight: Tensor, bias: Tensor | None, stride: Sequence[int],
+    padding: Sequence[int], dilation: Sequence[int], transposed: bool,
+    output_padding: Sequence[int], groups: int,
+) -> Tensor:
     """Apply the convolution, or the transposed one, whose rank is that of `weight`."""
-def copysign(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def copysign(
+    input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the magnitudes of `input` with the signs of `other`."""
 def corrcoef(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the Pearson correlations of the rows."""
@@ -276,24 +842,85 @@ def cosh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the hyperbolic cosines."""
 def cosh_(input: Tensor) -> Tensor:
     """Apply `cosh` in place, and return this tensor."""
-def cosine_similarity(x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-08, *, out: Tensor | None = None) -> Tensor:
+@overload
+def cosine_similarity(
+    x1: Tensor, x2: Tensor, dim: int = 1, eps: float = 1e-08, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the cosine of the angle between vectors along `dim`. Lengths are at least `eps`."""
-def count_nonzero(input: Tensor, dim: int | Sequence[int] | None = None, *, out: Tensor | None = None) -> Tensor:
+@overload
+def cosine_similarity(
+    x1: Tensor, x2: Tensor, *, axis: int, eps: float = 1e-08, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def count_nonzero(
+    input: Tensor, dim: int | Sequence[int] | None = None, *, out: Tensor | None = None,
+) -> Tensor:
     """Return how many elements over `dim` are nonzero."""
-def cov(input: Tensor, *, correction: int = 1, fweights: Tensor | None = None, aweights: Tensor | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def count_nonzero(
+    input: Tensor, *, axis: int | Sequence[int] | None, out: Tensor | None = None,
+) -> Tensor: ...
+def cov(
+    input: Tensor, *, correction: int = 1, fweights: Tensor | None = None,
+    aweights: Tensor | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return the covariances of the rows, with optional frequency and importance weights."""
-def cross(input: Tensor, other: Tensor, dim: int | None = None, *, out: Tensor | None = None) -> Tensor:
+@overload
+def cross(
+    input: Tensor, other: Tensor, dim: int | None = None, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the cross products along `dim`, which defaults to the first of size 3."""
-def cummax(input: Tensor, dim: int, *, out: Any = None) -> Any:
+@overload
+def cross(
+    input: Tensor, other: Tensor, *, axis: int | None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def cummax(
+    input: Tensor, dim: int, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.cummax:
     """Return the running maxima along `dim`, and the last index at which each was seen."""
-def cummin(input: Tensor, dim: int, *, out: Any = None) -> Any:
+@overload
+def cummax(
+    input: Tensor, *, axis: int, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.cummax: ...
+@overload
+def cummin(
+    input: Tensor, dim: int, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.cummin:
     """Return the running minima along `dim`, and the last index at which each was seen."""
-def cumprod(input: Tensor, dim: int, *, dtype: jtorch.dtype | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def cummin(
+    input: Tensor, *, axis: int, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.cummin: ...
+@overload
+def cumprod(
+    input: Tensor, dim: int, *, dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return the running products along `dim`."""
-def cumsum(input: Tensor, dim: int, *, dtype: jtorch.dtype | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def cumprod(
+    input: Tensor, *, axis: int, dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def cumsum(
+    input: Tensor, dim: int, *, dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return the running sums along `dim`."""
-def cumulative_trapezoid(y: Tensor, x: Tensor | None = None, dim: int = -1, *, dx: Tensor | builtins.complex | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def cumsum(
+    input: Tensor, *, axis: int, dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def cumulative_trapezoid(
+    y: Tensor, x: Tensor | None = None, dim: int = -1, *,
+    dx: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return the running integral that `trapezoid` gives the last value of."""
+@overload
+def cumulative_trapezoid(
+    y: Tensor, x: Tensor | None = None, *, axis: int, dx: Tensor | builtins.complex | None = None,
+    out: Tensor | None = None,
+) -> Tensor: ...
 def deg2rad(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Convert degrees to radians."""
 def deg2rad_(input: Tensor) -> Tensor:
@@ -308,25 +935,46 @@ def detach_copy(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Like `detach`, but return a contiguous copy in place of a view."""
 def diag(input: Tensor, diagonal: int = 0, *, out: Tensor | None = None) -> Tensor:
     """Return the matrix with a vector on a diagonal, or a copy of a matrix's diagonal."""
-def diag_embed(input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1, *, out: Tensor | None = None) -> Tensor:
+def diag_embed(
+    input: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1, *, out: Tensor | None = None,
+) -> Tensor:
     """Return matrices that hold the last dimension on a diagonal, and zeros elsewhere."""
 def diagflat(input: Tensor, offset: int = 0) -> Tensor:
     """Return the matrix with all of a tensor's elements on a diagonal."""
 def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
     """Return a view of the diagonal of two dimensions, as the last dimension."""
-def diagonal_copy(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1, *, out: Tensor | None = None) -> Tensor:
+def diagonal_copy(
+    input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1, *, out: Tensor | None = None,
+) -> Tensor:
     """Like `diagonal`, but return a contiguous copy in place of a view."""
-def diagonal_scatter(input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
+def diagonal_scatter(
+    input: Tensor, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1,
+) -> Tensor:
     """Return a copy that holds `src` on a diagonal."""
-def diff(input: Tensor, n: int = 1, dim: int = -1, prepend: Tensor | None = None, append: Tensor | None = None, *, out: Tensor | None = None) -> Tensor:
+@overload
+def diff(
+    input: Tensor, n: int = 1, dim: int = -1, prepend: Tensor | None = None,
+    append: Tensor | None = None, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the `n`th differences along `dim`, after joining `prepend` and `append` on."""
+@overload
+def diff(
+    input: Tensor, n: int = 1, *, axis: int, prepend: Tensor | None = None,
+    append: Tensor | None = None, out: Tensor | None = None,
+) -> Tensor: ...
 def digamma(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the derivative of `lgamma`."""
 def dist(input: Tensor, other: Tensor, p: float = 2, *, out: Tensor | None = None) -> Tensor:
     """Return the `p`-norm of `input - other`."""
-def div(input: Any, other: Any, *, rounding_mode: str | None = None, out: Tensor | None = None) -> Tensor:
+def div(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    rounding_mode: str | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return `input / other`, rounded to a whole number if the mode is "floor" or "trunc"."""
-def divide(input: Any, other: Any, *, rounding_mode: str | None = None, out: Tensor | None = None) -> Tensor:
+def divide(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    rounding_mode: str | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return `input / other`, rounded to a whole number if the mode is "floor" or "trunc"."""
 def dot(input: Tensor, tensor: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the sum of the products of two vectors' elements."""
@@ -334,21 +982,52 @@ def dropout(input: Tensor, p: float, train: bool) -> Tensor:
     """Apply `nn.functional.dropout`."""
 def dropout_(input: Tensor, p: float, train: bool) -> Tensor:
     """Apply `dropout` in place, and return the tensor."""
-def dsplit(input: Tensor, indices_or_sections: Any = None, **named: Any) -> tuple[Tensor, ...]:
+def dsplit(
+    input: Tensor, indices_or_sections: SizeOrShape | None = None, **named: Any,
+) -> tuple[Tensor, ...]:
     """Return views that divide the third dimension."""
 def dstack(tensors: Sequence[Tensor], *, out: Tensor | None = None) -> Tensor:
     """Join tensors along their third dimension."""
 def einsum(*args: Any) -> Tensor:
-    """Return a sum of products written in Einstein's notation, such as `"ij,jk->ik"`."""
-def embedding(weight: Tensor, indices: Tensor, padding_idx: int = -1, scale_grad_by_freq: bool = False, sparse: bool = False) -> Tensor:
+    """Return a sum of products written in Einstein's notation, such as `"ij,jk->ik"`.
+
+    The operands may instead alternate with lists of integers that label their dimensions.
+    """
+def embedding(
+    weight: Tensor, indices: Tensor, padding_idx: int = -1, scale_grad_by_freq: bool = False,
+    sparse: bool = False,
+) -> Tensor:
     """Apply `nn.functional.embedding`. A negative `padding_idx` means none."""
-def empty(*sizes: Any, size: Any = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def empty(
+    *sizes: SizeOrShape, size: ShapeLike | None = None, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor whose contents are unspecified."""
-def empty_like(input: Tensor, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def empty_like(
+    input: Tensor, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None,
+    layout: jtorch.layout | None = None, requires_grad: bool | None = None,
+    pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
+    out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor like `input` whose contents are unspecified."""
-def empty_permuted(size: Any, physical_layout: Sequence[int], *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def empty_permuted(
+    size: Sequence[int], physical_layout: Sequence[int], *, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return an unspecified tensor whose dimensions lie in memory in the order given."""
-def empty_strided(size: Any, stride: Any, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def empty_strided(
+    size: ShapeLike, stride: ShapeLike, *, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor with the given strides, whose contents are unspecified."""
 def eq(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
     """Return where `input == other`."""
@@ -372,13 +1051,21 @@ def exp2_(input: Tensor) -> Tensor:
     """Apply `exp2` in place, and return this tensor."""
 def exp_(input: Tensor) -> Tensor:
     """Apply `exp` in place, and return this tensor."""
-def expand_copy(self: Tensor, *sizes: Any, size: Any = None, out: Tensor | None = None) -> Tensor:
+def expand_copy(
+    self: Tensor, *sizes: SizeOrShape, size: ShapeLike | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Like `expand`, but return a contiguous copy in place of a view."""
 def expm1(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `exp(input) - 1`, accurately near 0."""
 def expm1_(input: Tensor) -> Tensor:
     """Apply `expm1` in place, and return this tensor."""
-def eye(n: int, m: int | None = None, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def eye(
+    n: int, m: int | None = None, *, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a matrix of `n` rows and `m` columns, with ones on its diagonal."""
 def feature_alpha_dropout(input: Tensor, p: float, train: bool) -> Tensor:
     """Apply `nn.functional.feature_alpha_dropout`."""
@@ -388,7 +1075,7 @@ def feature_dropout(input: Tensor, p: float, train: bool) -> Tensor:
     """Apply dropout to whole channels of `(batch, channels, ...)`."""
 def feature_dropout_(input: Tensor, p: float, train: bool) -> Tensor:
     """Apply `feature_dropout` in place, and return the tensor."""
-def fill(input: Tensor, value: Any) -> Tensor:
+def fill(input: Tensor, value: Tensor | builtins.complex) -> Tensor:
     """Return a copy of `input` with every element set to `value`."""
 def fill_(input: Tensor, value: Tensor | builtins.complex) -> Tensor:
     """Set every element to `value`, a number or a tensor with no dimensions."""
@@ -398,19 +1085,25 @@ def fix_(input: Tensor) -> Tensor:
     """Apply `trunc` in place, and return this tensor."""
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
     """Merge the dimensions from `start_dim` to `end_dim`."""
-def flip(input: Tensor, *order: Any, dims: Any = None) -> Tensor:
+def flip(input: Tensor, *order: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
     """Return a copy that is reversed along the given dimensions."""
 def fliplr(input: Tensor) -> Tensor:
     """Return a copy with the columns reversed."""
 def flipud(input: Tensor) -> Tensor:
     """Return a copy with the rows reversed."""
-def float_power(input: Any, exponent: Any, *, out: Tensor | None = None) -> Tensor:
+def float_power(
+    input: Tensor | builtins.complex, exponent: Tensor | builtins.complex, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return `input` raised to `exponent`, in double precision."""
 def floor(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Round down."""
 def floor_(input: Tensor) -> Tensor:
     """Apply `floor` in place, and return this tensor."""
-def floor_divide(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def floor_divide(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return `input / other` rounded down, as Python's `//` does."""
 def fmax(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the greater of each pair, ignoring NaN."""
@@ -422,29 +1115,81 @@ def frac(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the fractional parts, with the signs of `input`."""
 def frac_(input: Tensor) -> Tensor:
     """Apply `frac` in place, and return this tensor."""
-def frexp(input: Tensor, *, out: Any = None) -> Any:
+def frexp(
+    input: Tensor, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.frexp:
     """Return mantissas in (-1, 1) and exponents such that `input == mantissa * 2 ** exponent`."""
-def frobenius_norm(input: Tensor, dim: int | Sequence[int] | None, keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
+@overload
+def frobenius_norm(
+    input: Tensor, dim: int | Sequence[int] | None, keepdim: bool = False, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return the 2-norm over `dim`."""
-def from_file(filename: Any, shared: bool | None = None, size: int = 0, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+@overload
+def frobenius_norm(
+    input: Tensor, dim: int | Sequence[int] | None, *, keepdims: bool, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def frobenius_norm(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdim: bool = False,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def frobenius_norm(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdims: bool, out: Tensor | None = None,
+) -> Tensor: ...
+def from_file(
+    filename: Any, shared: bool | None = None, size: int = 0, *, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return the first `size` elements of a file. Writes reach the file only if it is `shared`."""
 def from_numpy(array: numpy.ndarray, /) -> Tensor:
     """Return a tensor on the same memory as a NumPy array."""
-def frombuffer(buffer: Any, *, dtype: Any, count: int = -1, offset: int = 0, requires_grad: bool = False) -> Tensor:
+def frombuffer(
+    buffer: Any, *, dtype: DTypeLike, count: int = -1, offset: int = 0, requires_grad: bool = False,
+) -> Tensor:
     """Return `count` elements on the memory of a buffer, from byte `offset`."""
-def full(size: Any, fill_value: Any, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def full(
+    size: ShapeLike, fill_value: Tensor | builtins.complex, *, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor that holds one number throughout."""
-def full_like(input: Tensor, fill_value: Any, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def full_like(
+    input: Tensor, fill_value: Tensor | builtins.complex, *, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor like `input` that holds one number throughout."""
-def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False, out: Tensor | None = None) -> Tensor:
-    """Return, for each element of `index`, the input's element at that position along `dim`."""
+@overload
+def gather(
+    input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False, out: Tensor | None = None,
+) -> Tensor:
+    """Return, for each element of `index`, the input's element at that position along `dim`.
+
+    With `sparse_grad`, the input's gradient is a sparse tensor.
+    """
+@overload
+def gather(
+    input: Tensor, *, axis: int, index: Tensor, sparse_grad: bool = False,
+    out: Tensor | None = None,
+) -> Tensor: ...
 def gcd(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the greatest common divisors."""
 def gcd_(input: Tensor, other: Tensor) -> Tensor:
     """Apply `gcd` in place, and return this tensor."""
 def ge(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
     """Return where `input >= other`."""
-def geqrf(input: Tensor, *, out: Any = None) -> Any:
+def geqrf(
+    input: Tensor, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.geqrf:
     """Return `R` and the reflections that make `Q`, packed as LAPACK does. It has no gradient."""
 def ger(input: Tensor, vec2: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the matrix of every product of an element of each vector."""
@@ -452,39 +1197,104 @@ def get_default_device() -> jtorch.device:
     """Return where factories put tensors unless they are told otherwise."""
 def get_device(input: Tensor) -> int:
     """Return the index of the tensor's GPU, or -1."""
-def gradient(input: Tensor, *, spacing: Any = None, dim: Any = None, edge_order: int = 1) -> tuple[Tensor, ...]:
+@overload
+def gradient(
+    input: Tensor, *, spacing: Any = None, dim: Any = None, edge_order: int = 1,
+) -> tuple[Tensor, ...]:
     """Estimate the derivative along each of `dim`. Each spacing is a step or the coordinates."""
-def greater(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+@overload
+def gradient(
+    input: Tensor, *, spacing: Any = None, axis: Any, edge_order: int = 1,
+) -> tuple[Tensor, ...]: ...
+def greater(
+    input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return where `input > other`."""
-def greater_equal(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def greater_equal(
+    input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return where `input >= other`."""
-def grid_sampler(input: Tensor, grid: Tensor, interpolation_mode: int, padding_mode: int, align_corners: bool) -> Tensor:
+def grid_sampler(
+    input: Tensor, grid: Tensor, interpolation_mode: int, padding_mode: int, align_corners: bool,
+) -> Tensor:
     """Apply `nn.functional.grid_sample`, with the modes given by number."""
-def grid_sampler_2d(input: Tensor, grid: Tensor, interpolation_mode: int, padding_mode: int, align_corners: bool) -> Tensor:
+def grid_sampler_2d(
+    input: Tensor, grid: Tensor, interpolation_mode: int, padding_mode: int, align_corners: bool,
+) -> Tensor:
     """Apply `nn.functional.grid_sample`, with the modes given by number."""
-def grid_sampler_3d(input: Tensor, grid: Tensor, interpolation_mode: int, padding_mode: int, align_corners: bool) -> Tensor:
+def grid_sampler_3d(
+    input: Tensor, grid: Tensor, interpolation_mode: int, padding_mode: int, align_corners: bool,
+) -> Tensor:
     """Apply `nn.functional.grid_sample`, with the modes given by number."""
-def group_norm(input: Tensor, num_groups: int, weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-05, cudnn_enabled: bool = True) -> Tensor:
+def group_norm(
+    input: Tensor, num_groups: int, weight: Tensor | None = None, bias: Tensor | None = None,
+    eps: float = 1e-05, cudnn_enabled: bool = True,
+) -> Tensor:
     """Apply `nn.functional.group_norm`."""
 def gt(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
     """Return where `input > other`."""
-def hamming_window(window_length: int, periodic: bool = True, alpha: float = 0.54, beta: float = 0.46, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def hamming_window(
+    window_length: int, periodic: bool = True, alpha: float = 0.54, beta: float = 0.46, *,
+    dtype: DTypeLike | None = None, device: DeviceLike | None = None,
+    layout: jtorch.layout | None = None, requires_grad: bool | None = None,
+    pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
+    out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a cosine of amplitude `beta`, raised by `alpha`."""
-def hann_window(window_length: int, periodic: bool = True, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def hann_window(
+    window_length: int, periodic: bool = True, *, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a raised cosine that falls to zero."""
 def hardshrink(input: Tensor, lambd: float = 0.5, *, out: Tensor | None = None) -> Tensor:
     """Zero the elements that are within `lambd` of zero."""
-def hash_tensor(input: Tensor, dim: int | Sequence[int] | None = None, *, keepdim: bool = False, mode: int = 0, out: Tensor | None = None) -> Tensor:
+@overload
+def hash_tensor(
+    input: Tensor, dim: int | Sequence[int] | None = None, *, keepdim: bool = False, mode: int = 0,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return the exclusive or over `dim` of the elements' bits, once widened to 64."""
+@overload
+def hash_tensor(
+    input: Tensor, dim: int | Sequence[int] | None = None, *, keepdims: bool, mode: int = 0,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def hash_tensor(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdim: bool = False, mode: int = 0,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def hash_tensor(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdims: bool, mode: int = 0,
+    out: Tensor | None = None,
+) -> Tensor: ...
 def heaviside(input: Tensor, values: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return 0 below zero, `values` at zero and 1 above it."""
-def histc(input: Tensor, bins: int = 100, min: float = 0, max: float = 0, *, out: Tensor | None = None) -> Tensor:
+def histc(
+    input: Tensor, bins: int = 100, min: float = 0, max: float = 0, *, out: Tensor | None = None,
+) -> Tensor:
     """Count the elements in equal bins from `min` to `max`, or if those are equal, of all."""
-def histogram(input: Tensor, bins: Any = 100, *, range: Sequence[float] | None = None, weight: Tensor | None = None, density: bool = False, out: Any = None) -> Any:
+def histogram(
+    input: Tensor, bins: Any = 100, *, range: Sequence[float] | None = None,
+    weight: Tensor | None = None, density: bool = False,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.histogram:
     """Return the counts of the elements in a number of equal bins, or between edges, and those."""
-def histogramdd(input: Tensor, bins: Any, range: Sequence[float] | None = None, weight: Tensor | None = None, density: bool = False) -> Any:
-    """Count points, whose coordinates lie along the last dimension, in a grid of bins."""
-def hsplit(input: Tensor, indices_or_sections: Any = None, **named: Any) -> tuple[Tensor, ...]:
+def histogramdd(
+    input: Tensor, bins: Any, range: Sequence[float] | None = None, weight: Tensor | None = None,
+    density: bool = False,
+) -> jtorch.return_types.histogramdd:
+    """Count points, whose coordinates lie along the last dimension, in a grid of bins.
+
+    `bins` is a count, or a count or edges for each coordinate. `range` lists each one's two ends.
+    """
+def hsplit(
+    input: Tensor, indices_or_sections: SizeOrShape | None = None, **named: Any,
+) -> tuple[Tensor, ...]:
     """Return views that divide a vector, or the second dimension of any other tensor."""
 def hstack(tensors: Sequence[Tensor], *, out: Tensor | None = None) -> Tensor:
     """Join vectors end to end, or other tensors along their second dimension."""
@@ -500,23 +1310,70 @@ def igammac(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tenso
     """Return the regularised upper incomplete gamma function."""
 def imag(input: Tensor) -> Tensor:
     """Return a view of the imaginary parts."""
-def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def index_add(
+    input: Tensor, dim: int, index: Tensor, source: Tensor, *,
+    alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Add `alpha` times each slice of `source` at its index along `dim`."""
-def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor, *, out: Tensor | None = None) -> Tensor:
+@overload
+def index_add(
+    input: Tensor, *, axis: int, index: Tensor, source: Tensor,
+    alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def index_copy(
+    input: Tensor, dim: int, index: Tensor, source: Tensor, *, out: Tensor | None = None,
+) -> Tensor:
     """Write each slice of `source` at its index along `dim`."""
-def index_fill(input: Tensor, dim: int, index: Tensor, value: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+@overload
+def index_copy(
+    input: Tensor, *, axis: int, index: Tensor, source: Tensor, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def index_fill(
+    input: Tensor, dim: int, index: Tensor, value: Tensor | builtins.complex, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Write one number throughout the listed positions of a dimension."""
-def index_put(input: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False) -> Tensor:
+@overload
+def index_fill(
+    input: Tensor, *, axis: int, index: Tensor, value: Tensor | builtins.complex,
+    out: Tensor | None = None,
+) -> Tensor: ...
+def index_put(
+    input: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False,
+) -> Tensor:
     """Return a copy with `values` written, or added, at `input[indices]`."""
-def index_put_(input: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False) -> Tensor:
+def index_put_(
+    input: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False,
+) -> Tensor:
     """Apply `index_put` in place, and return this tensor."""
-def index_reduce(input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True, out: Tensor | None = None) -> Tensor:
+@overload
+def index_reduce(
+    input: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *,
+    include_self: bool = True, out: Tensor | None = None,
+) -> Tensor:
     """Reduce the slices of `source` that share an index: "prod", "mean", "amax" or "amin"."""
+@overload
+def index_reduce(
+    input: Tensor, *, axis: int, index: Tensor, source: Tensor, reduce: str,
+    include_self: bool = True, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
 def index_select(input: Tensor, dim: int, index: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the positions of a dimension that a vector of indices lists."""
+@overload
+def index_select(
+    input: Tensor, *, axis: int, index: Tensor, out: Tensor | None = None,
+) -> Tensor: ...
 def inner(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the dot products over the last dimension of both tensors."""
-def instance_norm(input: Tensor, weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None, running_var: Tensor | None, use_input_stats: bool, momentum: float, eps: float, cudnn_enabled: bool) -> Tensor:
+def instance_norm(
+    input: Tensor, weight: Tensor | None, bias: Tensor | None, running_mean: Tensor | None,
+    running_var: Tensor | None, use_input_stats: bool, momentum: float, eps: float,
+    cudnn_enabled: bool,
+) -> Tensor:
     """Apply `nn.functional.instance_norm`."""
 def inverse(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the inverse of a square matrix."""
@@ -536,13 +1393,19 @@ def is_signed(input: Tensor) -> bool:
     """Return whether the dtype holds negative numbers."""
 def is_storage(obj: Any, /) -> bool:
     """Return whether `obj` is a storage."""
-def is_tensor(obj: Any, /) -> bool:
+def is_tensor(obj: object, /) -> TypeGuard[Tensor]:
     """Return whether `obj` is a tensor."""
-def isclose(input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False, *, out: Tensor | None = None) -> Tensor:
+def isclose(
+    input: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False,
+    *, out: Tensor | None = None,
+) -> Tensor:
     """Return where `abs(input - other) <= atol + rtol * abs(other)`."""
 def isfinite(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return where `input` is neither infinite nor NaN."""
-def isin(elements: Tensor | builtins.complex, test_elements: Tensor | builtins.complex, *, assume_unique: bool = False, invert: bool = False, out: Tensor | None = None) -> Tensor:
+def isin(
+    elements: Tensor | builtins.complex, test_elements: Tensor | builtins.complex, *,
+    assume_unique: bool = False, invert: bool = False, out: Tensor | None = None,
+) -> Tensor:
     """Return whether each element is among `test_elements`. Neither need be unique."""
 def isinf(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return where `input` is infinite."""
@@ -554,15 +1417,47 @@ def isposinf(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return where `input` is positive infinity."""
 def isreal(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return where the imaginary part is zero."""
-def istft(input: Tensor, n_fft: int, hop_length: int | None = None, win_length: int | None = None, window: Tensor | None = None, center: bool = True, normalized: bool = False, onesided: bool | None = None, length: int | None = None, return_complex: bool = False) -> Tensor:
+def istft(
+    input: Tensor, n_fft: int, hop_length: int | None = None, win_length: int | None = None,
+    window: Tensor | None = None, center: bool = True, normalized: bool = False,
+    onesided: bool | None = None, length: int | None = None, return_complex: bool = False,
+) -> Tensor:
     """Return the signal whose `stft` is nearest to the given spectra."""
-def kaiser_window(window_length: int, periodic: bool = True, beta: float = 12.0, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def kaiser_window(
+    window_length: int, periodic: bool = True, beta: float = 12.0, *,
+    dtype: DTypeLike | None = None, device: DeviceLike | None = None,
+    layout: jtorch.layout | None = None, requires_grad: bool | None = None,
+    pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
+    out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return Kaiser's window, which a larger `beta` narrows."""
 def kron(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the Kronecker product: a copy of `other` scaled by each element of `input`."""
-def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False, *, out: Any = None) -> Any:
+@overload
+def kthvalue(
+    input: Tensor, k: int, dim: int = -1, keepdim: bool = False, *,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.kthvalue:
     """Return the k-th smallest value along a dimension, counting from 1, and its index."""
-def layer_norm(input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, bias: Tensor | None = None, eps: float = 1e-05, cudnn_enable: bool = True) -> Tensor:
+@overload
+def kthvalue(
+    input: Tensor, k: int, dim: int = -1, *, keepdims: bool,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.kthvalue: ...
+@overload
+def kthvalue(
+    input: Tensor, k: int, *, axis: int, keepdim: bool = False,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.kthvalue: ...
+@overload
+def kthvalue(
+    input: Tensor, k: int, *, axis: int, keepdims: bool,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.kthvalue: ...
+def layer_norm(
+    input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None,
+    bias: Tensor | None = None, eps: float = 1e-05, cudnn_enable: bool = True,
+) -> Tensor:
     """Apply `nn.functional.layer_norm`."""
 def lcm(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the least common multiples."""
@@ -574,15 +1469,25 @@ def ldexp_(input: Tensor, other: Tensor) -> Tensor:
     """Apply `ldexp` in place, and return this tensor."""
 def le(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
     """Return where `input <= other`."""
-def lerp(input: Tensor, end: Tensor, weight: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def lerp(
+    input: Tensor, end: Tensor, weight: Tensor | builtins.complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return `input + weight * (end - input)`."""
 def less(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
     """Return where `input < other`."""
-def less_equal(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def less_equal(
+    input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return where `input <= other`."""
 def lgamma(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the logarithm of the gamma function's absolute value."""
-def linspace(start: Any, end: Any, steps: int, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def linspace(
+    start: Tensor | builtins.complex, end: Tensor | builtins.complex, steps: int, *,
+    dtype: DTypeLike | None = None, device: DeviceLike | None = None,
+    layout: jtorch.layout | None = None, requires_grad: bool | None = None,
+    pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
+    out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return `steps` evenly spaced numbers from `start` to `end`, both included."""
 def log(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the natural logarithms."""
@@ -600,14 +1505,24 @@ def log2_(input: Tensor) -> Tensor:
     """Apply `log2` in place, and return this tensor."""
 def log_(input: Tensor) -> Tensor:
     """Apply `log` in place, and return this tensor."""
-def log_softmax(input: Tensor, dim: int, dtype: jtorch.dtype | None = None, *, out: Tensor | None = None) -> Tensor:
+@overload
+def log_softmax(
+    input: Tensor, dim: int, dtype: DTypeLike | None = None, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the logarithm of the softmax along `dim`, without overflow."""
+@overload
+def log_softmax(
+    input: Tensor, *, axis: int, dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
 def logaddexp(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `log(exp(input) + exp(other))`, with no overflow on the way."""
 def logaddexp2(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `log2(2 ** input + 2 ** other)`, with no overflow on the way."""
+@overload
 def logcumsumexp(input: Tensor, dim: int, *, out: Tensor | None = None) -> Tensor:
     """Return `log(cumsum(exp(input)))` along `dim`, with no overflow on the way."""
+@overload
+def logcumsumexp(input: Tensor, *, axis: int, out: Tensor | None = None) -> Tensor: ...
 def logdet(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the logarithm of the determinant, which is NaN if that is negative."""
 def logical_and(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -622,21 +1537,56 @@ def logit(input: Tensor, eps: float | None = None, *, out: Tensor | None = None)
     """Return `log(input / (1 - input))`, after clamping `input` to `[eps, 1 - eps]`."""
 def logit_(input: Tensor, eps: float | None = None) -> Tensor:
     """Apply `logit` in place, and return this tensor."""
-def logspace(start: Any, end: Any, steps: int, base: float = 10.0, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def logspace(
+    start: Tensor | builtins.complex, end: Tensor | builtins.complex, steps: int,
+    base: float = 10.0, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None,
+    layout: jtorch.layout | None = None, requires_grad: bool | None = None,
+    pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
+    out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return `base` to the power of `steps` evenly spaced numbers from `start` to `end`."""
-def logsumexp(input: Tensor, dim: int | Sequence[int] | None, keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
+@overload
+def logsumexp(
+    input: Tensor, dim: int | Sequence[int] | None, keepdim: bool = False, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return `log(sum(exp(input)))` over `dim`, with no overflow on the way."""
+@overload
+def logsumexp(
+    input: Tensor, dim: int | Sequence[int] | None, *, keepdims: bool, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def logsumexp(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdim: bool = False,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def logsumexp(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdims: bool, out: Tensor | None = None,
+) -> Tensor: ...
 def lt(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
     """Return where `input < other`."""
-def lu(A: Tensor, pivot: bool = True, get_infos: bool = False, *, out: Any = None) -> tuple[Tensor, ...]:
+def lu(
+    A: Tensor, pivot: bool = True, get_infos: bool = False, *,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> tuple[Tensor, ...]:
     """Return the packed LU factors and their pivots, and with `get_infos` the first zero pivot."""
-def lu_solve(input: Tensor, LU_data: Tensor, LU_pivots: Tensor, *, out: Tensor | None = None) -> Tensor:
+def lu_solve(
+    input: Tensor, LU_data: Tensor, LU_pivots: Tensor, *, out: Tensor | None = None,
+) -> Tensor:
     """Solve `A @ X = input`, given `lu(A)`."""
-def lu_unpack(LU_data: Tensor, LU_pivots: Tensor, unpack_data: bool = True, unpack_pivots: bool = True, *, out: Any = None) -> Any:
+def lu_unpack(
+    LU_data: Tensor, LU_pivots: Tensor, unpack_data: bool = True, unpack_pivots: bool = True, *,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.lu_unpack:
     """Return the `P`, `L` and `U` that `lu_factor` packed. Those not asked for are empty."""
-def masked_fill(input: Tensor, mask: Tensor, value: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def masked_fill(
+    input: Tensor, mask: Tensor, value: Tensor | builtins.complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return `input` with `value` where `mask` is true."""
-def masked_scatter(input: Tensor, mask: Tensor, source: Tensor, *, out: Tensor | None = None) -> Tensor:
+def masked_scatter(
+    input: Tensor, mask: Tensor, source: Tensor, *, out: Tensor | None = None,
+) -> Tensor:
     """Write the elements of `source`, in order, where `mask` is true."""
 def masked_select(input: Tensor, mask: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return a vector of the elements where `mask` is true. The two broadcast."""
@@ -646,64 +1596,319 @@ def matrix_exp(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the exponential of a square matrix."""
 def matrix_power(input: Tensor, n: int, *, out: Tensor | None = None) -> Tensor:
     """Return a square matrix multiplied by itself `n` times, or its inverse if `n` is negative."""
-def max(input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Any = None, out: Any = None) -> Any:
+@overload
+def max(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the greatest element, the greatest along `dim` with their indices, or `maximum`."""
-def max_pool1d(input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None, padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False, return_indices: bool = False, *, out: Any = None) -> Any:
+@overload
+def max(
+    input: Tensor, dim: int, keepdim: bool = False, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.max: ...
+@overload
+def max(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor: ...
+@overload
+def max(
+    input: Tensor, dim: int, *, keepdims: bool, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.max: ...
+@overload
+def max(
+    input: Tensor, *, axis: int, keepdim: bool = False,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.max: ...
+@overload
+def max(
+    input: Tensor, *, axis: int, keepdims: bool, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.max: ...
+@overload
+def max_pool1d(
+    input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False,
+    return_indices: Literal[False] = False, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> Tensor:
     """Return each window's maximum and, if asked, its flat position in its channel."""
-def max_pool1d_with_indices(input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None, padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False, return_indices: bool = False, *, out: Any = None) -> Any:
+@overload
+def max_pool1d(
+    input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False, *,
+    return_indices: Literal[True], out: Tensor | Sequence[Tensor] | None = None,
+) -> tuple[Tensor, Tensor]: ...
+@overload
+def max_pool1d(
+    input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False,
+    return_indices: bool = False, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> Any: ...
+def max_pool1d_with_indices(
+    input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False,
+    return_indices: bool = False, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> tuple[Tensor, Tensor]:
     """Return each window's maximum and, if asked, its flat position in its channel."""
-def max_pool2d(input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None, padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False, return_indices: bool = False, *, out: Any = None) -> Any:
+@overload
+def max_pool2d(
+    input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False,
+    return_indices: Literal[False] = False, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> Tensor:
     """Return each window's maximum and, if asked, its flat position in its channel."""
-def max_pool3d(input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None, padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False, return_indices: bool = False, *, out: Any = None) -> Any:
+@overload
+def max_pool2d(
+    input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False, *,
+    return_indices: Literal[True], out: Tensor | Sequence[Tensor] | None = None,
+) -> tuple[Tensor, Tensor]: ...
+@overload
+def max_pool2d(
+    input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False,
+    return_indices: bool = False, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> Any: ...
+@overload
+def max_pool3d(
+    input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False,
+    return_indices: Literal[False] = False, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> Tensor:
     """Return each window's maximum and, if asked, its flat position in its channel."""
+@overload
+def max_pool3d(
+    input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False, *,
+    return_indices: Literal[True], out: Tensor | Sequence[Tensor] | None = None,
+) -> tuple[Tensor, Tensor]: ...
+@overload
+def max_pool3d(
+    input: Tensor, kernel_size: int | Sequence[int], stride: int | Sequence[int] | None = None,
+    padding: int | Sequence[int] = 0, dilation: int | Sequence[int] = 1, ceil_mode: bool = False,
+    return_indices: bool = False, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> Any: ...
 def maximum(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the greater of each pair, or NaN if either is. Ties share the gradient."""
-def mean(input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: jtorch.dtype | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def mean(
+    input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return the mean over `dim`, or of all elements."""
-def median(input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Any = None) -> Any:
+@overload
+def mean(
+    input: Tensor, dim: int | Sequence[int] | None = None, *, keepdims: bool,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def mean(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdim: bool = False,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def mean(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdims: bool,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def median(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the lower middle value, or NaN if there is one. With `dim`, also its index."""
-def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
+@overload
+def median(
+    input: Tensor, dim: int, keepdim: bool = False, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.median: ...
+@overload
+def median(
+    input: Tensor, dim: int, *, keepdims: bool, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.median: ...
+@overload
+def median(
+    input: Tensor, *, axis: int, keepdim: bool = False,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.median: ...
+@overload
+def median(
+    input: Tensor, *, axis: int, keepdims: bool, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.median: ...
+def meshgrid(
+    *tensors: Tensor | Sequence[Tensor], indexing: str | None = None,
+) -> tuple[Tensor, ...]:
     """Return views of vectors, each spread over the grid that they span together."""
-def min(input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Any = None, out: Any = None) -> Any:
+@overload
+def min(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the least element, the least along `dim` with their indices, or `minimum`."""
+@overload
+def min(
+    input: Tensor, dim: int, keepdim: bool = False, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.min: ...
+@overload
+def min(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor: ...
+@overload
+def min(
+    input: Tensor, dim: int, *, keepdims: bool, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.min: ...
+@overload
+def min(
+    input: Tensor, *, axis: int, keepdim: bool = False,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.min: ...
+@overload
+def min(
+    input: Tensor, *, axis: int, keepdims: bool, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.min: ...
 def minimum(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the lesser of each pair, or NaN if either is. Ties share the gradient."""
 def mm(input: Tensor, mat2: Tensor, out_dtype: Any = None, *, out: Tensor | None = None) -> Tensor:
     """Return the product of two matrices."""
-def mode(input: Tensor, dim: int = -1, keepdim: bool = False, *, out: Any = None) -> Any:
+@overload
+def mode(
+    input: Tensor, dim: int = -1, keepdim: bool = False, *,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.mode:
     """Return the least of the commonest values along a dimension, and its last index."""
-def moveaxis(input: Tensor, source: Any, destination: Any) -> Tensor:
+@overload
+def mode(
+    input: Tensor, dim: int = -1, *, keepdims: bool, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.mode: ...
+@overload
+def mode(
+    input: Tensor, *, axis: int, keepdim: bool = False,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.mode: ...
+@overload
+def mode(
+    input: Tensor, *, axis: int, keepdims: bool, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.mode: ...
+def moveaxis(
+    input: Tensor, source: int | Sequence[int], destination: int | Sequence[int],
+) -> Tensor:
     """Return a view with some dimensions moved to new places."""
-def movedim(input: Tensor, source: Any, destination: Any) -> Tensor:
+def movedim(input: Tensor, source: int | Sequence[int], destination: int | Sequence[int]) -> Tensor:
     """Return a view with some dimensions moved to new places."""
 def msort(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the values sorted along the first dimension."""
-def mul(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def mul(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return `input * other`."""
-def multinomial(input: Tensor, num_samples: int, replacement: bool = False, *, generator: Any = None, out: Tensor | None = None) -> Tensor:
+def multinomial(
+    input: Tensor, num_samples: int, replacement: bool = False, *,
+    generator: jtorch.Generator | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return, for each row of weights, the indices of `num_samples` draws."""
-def multiply(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def multiply(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return `input * other`."""
 def mv(input: Tensor, vec: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the product of a matrix and a vector."""
 def mvlgamma(input: Tensor, p: int, *, out: Tensor | None = None) -> Tensor:
     """Return the logarithm of the multivariate gamma function of dimension `p`."""
-def nan_to_num(input: Tensor, nan: Tensor | builtins.complex | None = 0.0, posinf: Tensor | builtins.complex | None = None, neginf: Tensor | builtins.complex | None = None, *, out: Tensor | None = None) -> Tensor:
+def nan_to_num(
+    input: Tensor, nan: Tensor | builtins.complex | None = 0.0,
+    posinf: Tensor | builtins.complex | None = None,
+    neginf: Tensor | builtins.complex | None = None, *, out: Tensor | None = None,
+) -> Tensor:
     """Replace NaN and the infinities. By default they become 0 and the extreme finite values."""
-def nan_to_num_(input: Tensor, nan: Tensor | builtins.complex | None = 0.0, posinf: Tensor | builtins.complex | None = None, neginf: Tensor | builtins.complex | None = None) -> Tensor:
+def nan_to_num_(
+    input: Tensor, nan: Tensor | builtins.complex | None = 0.0,
+    posinf: Tensor | builtins.complex | None = None,
+    neginf: Tensor | builtins.complex | None = None,
+) -> Tensor:
     """Apply `nan_to_num` in place, and return this tensor."""
-def nanmean(input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: jtorch.dtype | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def nanmean(
+    input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return the mean over `dim` of the elements that are not NaN."""
-def nanmedian(input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Any = None) -> Any:
+@overload
+def nanmean(
+    input: Tensor, dim: int | Sequence[int] | None = None, *, keepdims: bool,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def nanmean(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdim: bool = False,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def nanmean(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdims: bool,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def nanmedian(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Like `median`, but leaving out NaNs."""
-def nanquantile(input: Tensor, q: Any, dim: int | None = None, keepdim: bool = False, *, interpolation: str = 'linear', out: Tensor | None = None) -> Tensor:
+@overload
+def nanmedian(
+    input: Tensor, dim: int, keepdim: bool = False, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.nanmedian: ...
+@overload
+def nanmedian(
+    input: Tensor, dim: int, *, keepdims: bool, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.nanmedian: ...
+@overload
+def nanmedian(
+    input: Tensor, *, axis: int, keepdim: bool = False,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.nanmedian: ...
+@overload
+def nanmedian(
+    input: Tensor, *, axis: int, keepdims: bool, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.nanmedian: ...
+@overload
+def nanquantile(
+    input: Tensor, q: Tensor | float, dim: int | None = None, keepdim: bool = False, *,
+    interpolation: str = "linear", out: Tensor | None = None,
+) -> Tensor:
     """Like `quantile`, but leaving out NaNs."""
-def nansum(input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: jtorch.dtype | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def nanquantile(
+    input: Tensor, q: Tensor | float, dim: int | None = None, *, keepdims: bool,
+    interpolation: str = "linear", out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def nanquantile(
+    input: Tensor, q: Tensor | float, *, axis: int | None, keepdim: bool = False,
+    interpolation: str = "linear", out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def nanquantile(
+    input: Tensor, q: Tensor | float, *, axis: int | None, keepdims: bool,
+    interpolation: str = "linear", out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def nansum(
+    input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return the sum over `dim`, counting NaN as zero."""
+@overload
+def nansum(
+    input: Tensor, dim: int | Sequence[int] | None = None, *, keepdims: bool,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def nansum(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdim: bool = False,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def nansum(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdims: bool,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
 def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
     """Return the view of `length` positions of a dimension, from `start`."""
-def narrow_copy(input: Tensor, dim: int, start: int, length: int, *, out: Tensor | None = None) -> Tensor:
+@overload
+def narrow(input: Tensor, *, axis: int, start: int, length: int) -> Tensor: ...
+@overload
+def narrow_copy(
+    input: Tensor, dim: int, start: int, length: int, *, out: Tensor | None = None,
+) -> Tensor:
     """Like `narrow`, but return a contiguous copy in place of a view."""
+@overload
+def narrow_copy(
+    input: Tensor, *, axis: int, start: int, length: int, out: Tensor | None = None,
+) -> Tensor: ...
 def native_channel_shuffle(input: Tensor, groups: int, *, out: Tensor | None = None) -> Tensor:
     """Interleave the groups of channels of `(batch, channels, ...)`."""
 def ne(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
@@ -718,39 +1923,126 @@ def negative_(input: Tensor) -> Tensor:
     """Apply `neg` in place, and return this tensor."""
 def nextafter(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the floating-point neighbours of `input` in the direction of `other`."""
-def nonzero(input: Tensor, *, as_tuple: bool = False, out: Tensor | None = None) -> Any:
+@overload
+def nonzero(
+    input: Tensor, *, as_tuple: Literal[False] = False, out: Tensor | None = None,
+) -> Tensor:
     """Return the indices of the elements that are not zero: as rows, or a vector a dimension."""
-def nonzero_static(input: Tensor, *, size: int, fill_value: int = -1, out: Tensor | None = None) -> Tensor:
+@overload
+def nonzero(
+    input: Tensor, *, as_tuple: Literal[True], out: Tensor | Sequence[Tensor] | None = None,
+) -> tuple[Tensor, ...]: ...
+@overload
+def nonzero(
+    input: Tensor, *, as_tuple: bool, out: Tensor | Sequence[Tensor] | None = None,
+) -> Any: ...
+def nonzero_static(
+    input: Tensor, *, size: int, fill_value: int = -1, out: Tensor | None = None,
+) -> Tensor:
     """Like `nonzero`, but cut or filled to `size` rows, so that no value need be read."""
-def norm(input: Tensor, p: float | str | None = 'fro', dim: int | Sequence[int] | None = None, keepdim: bool = False, out: Tensor | None = None, dtype: Any = None) -> Tensor:
+@overload
+def norm(
+    input: Tensor, p: float | str | None = "fro", dim: int | Sequence[int] | None = None,
+    keepdim: bool = False, out: Tensor | None = None, dtype: DTypeLike | None = None,
+) -> Tensor:
     """Return the `p`-norm over `dim`, or of all elements. "nuc" is the nuclear norm of matrices."""
-def normal(mean: Any, std: Any = 1.0, size: Any = None, *, generator: Any = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+@overload
+def norm(
+    input: Tensor, p: float | str | None = "fro", dim: int | Sequence[int] | None = None, *,
+    keepdims: bool, out: Tensor | None = None, dtype: DTypeLike | None = None,
+) -> Tensor: ...
+@overload
+def norm(
+    input: Tensor, p: float | str | None = "fro", *, axis: int | Sequence[int] | None,
+    keepdim: bool = False, out: Tensor | None = None, dtype: DTypeLike | None = None,
+) -> Tensor: ...
+@overload
+def norm(
+    input: Tensor, p: float | str | None = "fro", *, axis: int | Sequence[int] | None,
+    keepdims: bool, out: Tensor | None = None, dtype: DTypeLike | None = None,
+) -> Tensor: ...
+def normal(
+    mean: Tensor | float, std: Tensor | float = 1.0, size: ShapeLike | None = None, *,
+    generator: jtorch.Generator | None = None, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return normal numbers. `mean` and `std` are tensors that broadcast, or numbers."""
-def not_equal(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def not_equal(
+    input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None,
+) -> Tensor:
     """Return where `input != other`."""
-def nuclear_norm(input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: jtorch.dtype | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def nuclear_norm(
+    input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return the sum of the singular values of the matrices in two dimensions."""
+@overload
+def nuclear_norm(
+    input: Tensor, dim: int | Sequence[int] | None = None, *, keepdims: bool,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def nuclear_norm(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdim: bool = False,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def nuclear_norm(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdims: bool,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
 def numel(input: Tensor) -> int:
     """Return the number of elements."""
-def ones(*sizes: Any, size: Any = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def ones(
+    *sizes: SizeOrShape, size: ShapeLike | None = None, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor of ones."""
-def ones_like(input: Tensor, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def ones_like(
+    input: Tensor, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None,
+    layout: jtorch.layout | None = None, requires_grad: bool | None = None,
+    pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
+    out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor of ones like `input`."""
 def orgqr(input: Tensor, input2: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the `Q` that `geqrf` packed."""
-def ormqr(input: Tensor, input2: Tensor, input3: Tensor, left: bool = True, transpose: bool = False, *, out: Tensor | None = None) -> Tensor:
+def ormqr(
+    input: Tensor, input2: Tensor, input3: Tensor, left: bool = True, transpose: bool = False, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Multiply `input3` by the `Q` that `geqrf` packed as `input` and `input2`."""
 def outer(input: Tensor, vec2: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the matrix of every product of an element of each vector."""
-def pairwise_distance(x1: Tensor, x2: Tensor, p: float = 2.0, eps: float = 1e-06, keepdim: bool = False, *, out: Tensor | None = None) -> Tensor:
+@overload
+def pairwise_distance(
+    x1: Tensor, x2: Tensor, p: float = 2.0, eps: float = 1e-06, keepdim: bool = False, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return the `p`-norm of `x1 - x2 + eps` along the last dimension."""
-def pca_lowrank(A: Tensor, q: int | None = None, center: bool = True, niter: int = 2) -> tuple[Tensor, Tensor, Tensor]:
+@overload
+def pairwise_distance(
+    x1: Tensor, x2: Tensor, p: float = 2.0, eps: float = 1e-06, *, keepdims: bool,
+    out: Tensor | None = None,
+) -> Tensor: ...
+def pca_lowrank(
+    A: Tensor, q: int | None = None, center: bool = True, niter: int = 2,
+) -> tuple[Tensor, Tensor, Tensor]:
     """Estimate the `q` principal components of the rows of `A`, as `svd_lowrank` gives them."""
 def pdist(input: Tensor, p: float = 2.0) -> Tensor:
     """Return the `p`-norm distance between each pair of rows, in the upper triangle's order."""
-def permute(input: Tensor, *order: Any, dims: Any = None) -> Tensor:
+def permute(input: Tensor, *order: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
     """Return a view with the dimensions reordered."""
-def permute_copy(input: Tensor, *order: Any, dims: Any = None, out: Tensor | None = None) -> Tensor:
+def permute_copy(
+    input: Tensor, *order: SizeOrShape, dims: ShapeLike | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Like `permute`, but return a contiguous copy in place of a view."""
 def pinverse(input: Tensor, rcond: float = 1e-15, *, out: Tensor | None = None) -> Tensor:
     """Return the pseudoinverse, dropping singular values below `rcond` times the largest."""
@@ -766,37 +2058,142 @@ def polygamma(n: int, input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the `n`th derivative of `digamma`."""
 def positive(input: Tensor) -> Tensor:
     """Return `input` itself."""
-def pow(input: Any, exponent: Any, *, out: Tensor | None = None) -> Tensor:
+@overload
+def pow(input: Tensor, exponent: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
     """Return `input` raised to `exponent`. Either may be a number."""
+@overload
+def pow(input: builtins.complex, exponent: Tensor, *, out: Tensor | None = None) -> Tensor: ...
 def prelu(input: Tensor, weight: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Multiply the negative elements by a learnt slope: one in all, or one for each channel."""
-def prod(input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: jtorch.dtype | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def prod(
+    input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return the product over `dim`, or of all elements."""
-def put(input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False, *, out: Tensor | None = None) -> Tensor:
+@overload
+def prod(
+    input: Tensor, dim: int | Sequence[int] | None = None, *, keepdims: bool,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def prod(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdim: bool = False,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def prod(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdims: bool,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+def put(
+    input: Tensor, index: Tensor, source: Tensor, accumulate: bool = False, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Write or add `source` at `index`, counting through the input as if it were one row."""
-def qr(input: Tensor, some: bool = True, *, out: Any = None) -> Any:
+def qr(
+    input: Tensor, some: bool = True, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.qr:
     """Return the QR factorisation: reduced with `some`, or else complete."""
-def quantile(input: Tensor, q: Any, dim: int | None = None, keepdim: bool = False, *, interpolation: str = 'linear', out: Tensor | None = None) -> Tensor:
+@overload
+def quantile(
+    input: Tensor, q: Tensor | float, dim: int | None = None, keepdim: bool = False, *,
+    interpolation: str = "linear", out: Tensor | None = None,
+) -> Tensor:
     """Return the values below which the shares `q` of the elements lie."""
+@overload
+def quantile(
+    input: Tensor, q: Tensor | float, dim: int | None = None, *, keepdims: bool,
+    interpolation: str = "linear", out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def quantile(
+    input: Tensor, q: Tensor | float, *, axis: int | None, keepdim: bool = False,
+    interpolation: str = "linear", out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def quantile(
+    input: Tensor, q: Tensor | float, *, axis: int | None, keepdims: bool,
+    interpolation: str = "linear", out: Tensor | None = None,
+) -> Tensor: ...
 def rad2deg(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Convert radians to degrees."""
 def rad2deg_(input: Tensor) -> Tensor:
     """Apply `rad2deg` in place, and return this tensor."""
-def rand(*sizes: Any, size: Any = None, generator: Any = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def rand(
+    *sizes: SizeOrShape, size: ShapeLike | None = None, generator: jtorch.Generator | None = None,
+    dtype: DTypeLike | None = None, device: DeviceLike | None = None,
+    layout: jtorch.layout | None = None, requires_grad: bool | None = None,
+    pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
+    out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor of numbers that are uniform in [0, 1)."""
-def rand_like(input: Tensor, *, generator: Any = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def rand_like(
+    input: Tensor, *, generator: jtorch.Generator | None = None, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor like `input` of numbers that are uniform in [0, 1)."""
-def randint(*arguments: Any, low: int | None = None, high: int | None = None, size: Any = None, generator: jtorch.Generator | None = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+@overload
+def randint(
+    high: SupportsIndex, size: ShapeLike, *, generator: jtorch.Generator | None = None,
+    dtype: DTypeLike | None = None, device: DeviceLike | None = None,
+    layout: jtorch.layout | None = None, requires_grad: bool | None = None,
+    pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
+    out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return integers in [low, high): `randint(high, size)` or `randint(low, high, size)`."""
-def randint_like(input: Tensor, *bounds: Any, low: int | None = None, high: int | None = None, generator: jtorch.Generator | None = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+@overload
+def randint(
+    low: SupportsIndex, high: SupportsIndex, size: ShapeLike, *,
+    generator: jtorch.Generator | None = None, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor: ...
+def randint_like(
+    input: Tensor, *bounds: SupportsIndex, low: int | None = None, high: int | None = None,
+    generator: jtorch.Generator | None = None, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor like `input` of integers below `high`, or from `low` up to `high`."""
-def randn(*sizes: Any, size: Any = None, generator: Any = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def randn(
+    *sizes: SizeOrShape, size: ShapeLike | None = None, generator: jtorch.Generator | None = None,
+    dtype: DTypeLike | None = None, device: DeviceLike | None = None,
+    layout: jtorch.layout | None = None, requires_grad: bool | None = None,
+    pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
+    out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor of standard normal numbers."""
-def randn_like(input: Tensor, *, generator: Any = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def randn_like(
+    input: Tensor, *, generator: jtorch.Generator | None = None, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor like `input` of standard normal numbers."""
-def randperm(n: int, *, generator: jtorch.Generator | None = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def randperm(
+    n: int, *, generator: jtorch.Generator | None = None, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return the integers below `n` in random order."""
-def range(start: float, end: float, step: float = 1, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def range(
+    start: float, end: float, step: float = 1, *, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Like `arange`, but `end` is included, and the default dtype is always floating."""
 def ravel(input: Tensor) -> Tensor:
     """Return the elements as one contiguous dimension."""
@@ -810,15 +2207,41 @@ def relu(input: Tensor, inplace: bool = False) -> Tensor:
     """Return `max(input, 0)`."""
 def relu_(input: Tensor, inplace: bool = False) -> Tensor:
     """Apply `relu` in place, and return the tensor."""
-def remainder(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+def remainder(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return the remainder with the sign of `other`, as Python's `%` does."""
-def renorm(input: Tensor, p: float, dim: int, maxnorm: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+@overload
+def renorm(
+    input: Tensor, p: float, dim: int, maxnorm: Tensor | builtins.complex, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Scale down each slice along `dim` whose `p`-norm exceeds `maxnorm`."""
-def repeat_interleave(input: Tensor, repeats: Any = None, dim: int | None = None, *, output_size: int | None = None) -> Tensor:
-    """Repeat each position of a dimension, all equally or each by its own count."""
-def reshape(input: Tensor, *sizes: Any, shape: Any = None) -> Tensor:
+@overload
+def renorm(
+    input: Tensor, p: float, *, axis: int, maxnorm: Tensor | builtins.complex,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def repeat_interleave(
+    input: Tensor, repeats: Tensor | int | None = None, dim: int | None = None, *,
+    output_size: int | None = None,
+) -> Tensor:
+    """Repeat each position of a dimension, all equally or each by its own count.
+
+    Given counts alone, return each one's index that many times.
+    """
+@overload
+def repeat_interleave(
+    input: Tensor, repeats: Tensor | int | None = None, *, axis: int | None,
+    output_size: int | None = None,
+) -> Tensor: ...
+def reshape(input: Tensor, *sizes: SizeOrShape, shape: ShapeLike | None = None) -> Tensor:
     """Return the elements in another shape: a view if the layout allows, or else a copy."""
-def resize_as_(input: Tensor, the_template: Tensor, *, memory_format: jtorch.memory_format | None = None) -> Tensor:
+def resize_as_(
+    input: Tensor, the_template: Tensor, *, memory_format: jtorch.memory_format | None = None,
+) -> Tensor:
     """Take the shape of another tensor, as `resize_` does."""
 def resolve_conj(input: Tensor) -> Tensor:
     """Return a copy of a conjugate view, or any other tensor itself."""
@@ -826,11 +2249,19 @@ def resolve_neg(input: Tensor) -> Tensor:
     """Return `input`, which never has a negation pending."""
 def result_type(tensor: Any, other: Any) -> jtorch.dtype:
     """Return the dtype that arithmetic on two tensors or numbers would have."""
-def rms_norm(input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None, eps: float | None = None, *, out: Tensor | None = None) -> Tensor:
+def rms_norm(
+    input: Tensor, normalized_shape: Sequence[int], weight: Tensor | None = None,
+    eps: float | None = None, *, out: Tensor | None = None,
+) -> Tensor:
     """Divide by the root mean square over the trailing `normalized_shape`, then scale."""
-def roll(input: Tensor, shifts: Any, dims: Any = None, *, out: Tensor | None = None) -> Tensor:
+def roll(
+    input: Tensor, shifts: int | Sequence[int], dims: int | Sequence[int] | None = None, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Shift elements along dimensions, wrapping round. Without `dims`, shift them as one row."""
-def rot90(input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1), *, out: Tensor | None = None) -> Tensor:
+def rot90(
+    input: Tensor, k: int = 1, dims: Sequence[int] = (0, 1), *, out: Tensor | None = None,
+) -> Tensor:
     """Rotate by `k` quarter turns, from the first of two dimensions towards the second."""
 def round(input: Tensor, *, decimals: int = 0, out: Tensor | None = None) -> Tensor:
     """Round to `decimals` places, with halves going to the even neighbour."""
@@ -838,37 +2269,94 @@ def round_(input: Tensor, *, decimals: int = 0) -> Tensor:
     """Apply `round` in place, and return this tensor."""
 def row_stack(tensors: Sequence[Tensor], *, out: Tensor | None = None) -> Tensor:
     """Join tensors along their first dimension, taking vectors as rows."""
-def rrelu(input: Tensor, lower: float = 0.125, upper: float = 0.3333333333333333, training: bool = False, inplace: bool = False) -> Tensor:
+def rrelu(
+    input: Tensor, lower: float = 0.125, upper: float = 0.3333333333333333, training: bool = False,
+    inplace: bool = False,
+) -> Tensor:
     """Give negative elements random slopes between two bounds, or their mean outside training."""
-def rrelu_(input: Tensor, lower: float = 0.125, upper: float = 0.3333333333333333, training: bool = False, inplace: bool = False) -> Tensor:
+def rrelu_(
+    input: Tensor, lower: float = 0.125, upper: float = 0.3333333333333333, training: bool = False,
+    inplace: bool = False,
+) -> Tensor:
     """Apply `rrelu` in place, and return the tensor."""
 def rsqrt(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `1 / sqrt(input)`."""
 def rsqrt_(input: Tensor) -> Tensor:
     """Apply `rsqrt` in place, and return this tensor."""
-def rsub(input: Tensor, other: Any, alpha: Any = None, *, out: Tensor | None = None) -> Tensor:
+def rsub(
+    input: Tensor, other: Tensor | builtins.complex, alpha: Tensor | builtins.complex | None = None,
+    *, out: Tensor | None = None,
+) -> Tensor:
     """Return `other - alpha * input`."""
-def scalar_tensor(s: Any, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def scalar_tensor(
+    s: Tensor | builtins.complex, *, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a number as a tensor with no dimensions, by default of the default dtype."""
-def scatter(input: Tensor, dim: int, index: Tensor, src: Any = None, *, value: Any = None, reduce: str | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def scatter(
+    input: Tensor, dim: int, index: Tensor, src: Tensor | builtins.complex | None = None, *,
+    value: Tensor | builtins.complex | None = None, reduce: str | None = None,
+    out: Tensor | None = None,
+) -> Tensor:
     """Write each element of `src`, or one number, at its index along `dim`. It undoes `gather`."""
-def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor, *, out: Tensor | None = None) -> Tensor:
+@overload
+def scatter(
+    input: Tensor, *, axis: int, index: Tensor, src: Tensor | builtins.complex | None = None,
+    value: Tensor | builtins.complex | None = None, reduce: str | None = None,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def scatter_add(
+    input: Tensor, dim: int, index: Tensor, src: Tensor, *, out: Tensor | None = None,
+) -> Tensor:
     """Add each element of `src` at its index along `dim`."""
-def scatter_reduce(input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True, out: Tensor | None = None) -> Tensor:
-    """Reduce the elements of `src` that share an index along `dim`, and write the results there."""
-def searchsorted(sorted_sequence: Tensor, input: Any, *, out_int32: bool = False, right: bool = False, side: str | None = None, sorter: Tensor | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def scatter_add(
+    input: Tensor, *, axis: int, index: Tensor, src: Tensor, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def scatter_reduce(
+    input: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True,
+    out: Tensor | None = None,
+) -> Tensor:
+    """Reduce the elements of `src` that share an index along `dim`, and write the results there.
+
+    `reduce` is "sum", "prod", "mean", "amax" or "amin".
+    """
+@overload
+def scatter_reduce(
+    input: Tensor, *, axis: int, index: Tensor, src: Tensor, reduce: str, include_self: bool = True,
+    out: Tensor | None = None,
+) -> Tensor: ...
+def searchsorted(
+    sorted_sequence: Tensor, input: Tensor | float, *, out_int32: bool = False, right: bool = False,
+    side: str | None = None, sorter: Tensor | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return where each value would go in a sorted row: before its equals, or after if `right`."""
+@overload
 def select(input: Tensor, dim: int, index: int) -> Tensor:
     """Return the view at one position of a dimension, without that dimension."""
+@overload
+def select(input: Tensor, *, axis: int, index: int) -> Tensor: ...
+@overload
 def select_copy(input: Tensor, dim: int, index: int, *, out: Tensor | None = None) -> Tensor:
     """Like `select`, but return a contiguous copy in place of a view."""
+@overload
+def select_copy(input: Tensor, *, axis: int, index: int, out: Tensor | None = None) -> Tensor: ...
+@overload
 def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
     """Return a copy that holds `src` at one position of a dimension."""
+@overload
+def select_scatter(input: Tensor, src: Tensor, *, axis: int, index: int) -> Tensor: ...
 def selu(input: Tensor, inplace: bool = False) -> Tensor:
     """Apply the scaled ELU that keeps a mean of 0 and a variance of 1."""
 def selu_(input: Tensor, inplace: bool = False) -> Tensor:
     """Apply `selu` in place, and return the tensor."""
-def set_default_device(device: Any) -> None:
+def set_default_device(device: DeviceLike | None) -> None:
     """Set where this thread's factories put tensors. None restores the CPU."""
 def set_default_tensor_type(t: Any, /) -> None:
     """Set the default dtype, and this thread's default device, from a legacy class or its name."""
@@ -894,26 +2382,100 @@ def sinh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the hyperbolic sines."""
 def sinh_(input: Tensor) -> Tensor:
     """Apply `sinh` in place, and return this tensor."""
-def slice_copy(input: Tensor, dim: int = 0, start: Any = None, end: Any = None, step: int = 1, *, out: Tensor | None = None) -> Tensor:
+@overload
+def slice_copy(
+    input: Tensor, dim: int = 0, start: Any = None, end: Any = None, step: int = 1, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Like `slice`, but return a contiguous copy in place of a view."""
-def slice_scatter(input: Tensor, src: Tensor, dim: int = 0, start: Any = None, end: Any = None, step: int = 1) -> Tensor:
+@overload
+def slice_copy(
+    input: Tensor, *, axis: int, start: Any = None, end: Any = None, step: int = 1,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def slice_scatter(
+    input: Tensor, src: Tensor, dim: int = 0, start: int | None = None, end: int | None = None,
+    step: int = 1,
+) -> Tensor:
     """Return a copy that holds `src` in a slice of a dimension."""
-def slogdet(input: Tensor, *, out: Any = None) -> Any:
+@overload
+def slice_scatter(
+    input: Tensor, src: Tensor, *, axis: int, start: int | None = None, end: int | None = None,
+    step: int = 1,
+) -> Tensor: ...
+def slogdet(
+    input: Tensor, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.slogdet:
     """Return the determinant's sign, and the logarithm of its magnitude."""
-def softmax(input: Tensor, dim: int, dtype: jtorch.dtype | None = None, *, out: Tensor | None = None) -> Tensor:
+@overload
+def softmax(
+    input: Tensor, dim: int, dtype: DTypeLike | None = None, *, out: Tensor | None = None,
+) -> Tensor:
     """Return `exp(input)`, scaled to sum to 1 along `dim`."""
-def sort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = False, *, out: Any = None) -> Any:
+@overload
+def softmax(
+    input: Tensor, *, axis: int, dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def sort(
+    input: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = False, *,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.sort:
     """Return the values sorted along a dimension, and their indices. The sort is always stable."""
-def sparse_coo_tensor(indices: Any = None, values: Any = None, size: Any = None, *, dtype: Any = None, device: Any = None, pin_memory: bool = False, requires_grad: bool = False, check_invariants: bool | None = None, is_coalesced: bool | None = None, options: Any = None) -> Tensor:
-    """Return the tensor with `values` at the coordinates that are the columns of `indices`."""
-def split(tensor: Tensor, split_size_or_sections: Any = None, dim: int = 0, *, split_size: Any = None) -> tuple[Tensor, ...]:
+@overload
+def sort(
+    input: Tensor, *, axis: int, descending: bool = False, stable: bool | None = False,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.sort: ...
+def sparse_coo_tensor(
+    indices: Any = None, values: Any = None, size: ShapeLike | None = None, *,
+    dtype: DTypeLike | None = None, device: DeviceLike | None = None, pin_memory: bool = False,
+    requires_grad: bool = False, check_invariants: bool | None = None,
+    is_coalesced: bool | None = None, options: Any = None,
+) -> Tensor:
+    """Return the tensor with `values` at the coordinates that are the columns of `indices`.
+
+    Given only a size, it has no entries. Coordinates are always checked against the size.
+    """
+@overload
+def split(
+    tensor: Tensor, split_size_or_sections: SizeOrShape | None = None, dim: int = 0, *,
+    split_size: SizeOrShape | None = None,
+) -> tuple[Tensor, ...]:
     """Return consecutive views along a dimension, of one size or of listed sizes."""
-def split_copy(tensor: Tensor, split_size_or_sections: Any = None, dim: int = 0, *, split_size: Any = None, out: Any = None) -> tuple[Tensor, ...]:
+@overload
+def split(
+    tensor: Tensor, split_size_or_sections: SizeOrShape | None = None, *, axis: int,
+    split_size: SizeOrShape | None = None,
+) -> tuple[Tensor, ...]: ...
+@overload
+def split_copy(
+    tensor: Tensor, split_size_or_sections: SizeOrShape | None = None, dim: int = 0, *,
+    split_size: SizeOrShape | None = None, out: Tensor | Sequence[Tensor] | None = None,
+) -> tuple[Tensor, ...]:
     """Like `split`, but return a contiguous copy in place of a view."""
-def split_with_sizes(input: Tensor, split_sizes: Any, dim: int = 0) -> tuple[Tensor, ...]:
+@overload
+def split_copy(
+    tensor: Tensor, split_size_or_sections: SizeOrShape | None = None, *, axis: int,
+    split_size: SizeOrShape | None = None, out: Tensor | Sequence[Tensor] | None = None,
+) -> tuple[Tensor, ...]: ...
+@overload
+def split_with_sizes(input: Tensor, split_sizes: ShapeLike, dim: int = 0) -> tuple[Tensor, ...]:
     """Return consecutive views of the given sizes along a dimension."""
-def split_with_sizes_copy(input: Tensor, split_sizes: Any, dim: int = 0, *, out: Any = None) -> tuple[Tensor, ...]:
+@overload
+def split_with_sizes(input: Tensor, split_sizes: ShapeLike, *, axis: int) -> tuple[Tensor, ...]: ...
+@overload
+def split_with_sizes_copy(
+    input: Tensor, split_sizes: ShapeLike, dim: int = 0, *,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> tuple[Tensor, ...]:
     """Like `split_with_sizes`, but return a contiguous copy in place of a view."""
+@overload
+def split_with_sizes_copy(
+    input: Tensor, split_sizes: ShapeLike, *, axis: int,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> tuple[Tensor, ...]: ...
 def spmm(left: Any, right: Any) -> Tensor:
     """Return the product of two matrices, which is sparse if both of them are."""
 def sqrt(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -924,27 +2486,116 @@ def square(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `input ** 2`."""
 def square_(input: Tensor) -> Tensor:
     """Apply `square` in place, and return this tensor."""
-def squeeze(input: Tensor, dim: Any = None, *more: int) -> Tensor:
+@overload
+def squeeze(input: Tensor, dim: int | Sequence[int] | None = None, *more: int) -> Tensor:
     """Return a view without those of the given dimensions, or of all, that have size one."""
-def squeeze_copy(input: Tensor, dim: Any = None, *more: int, out: Tensor | None = None) -> Tensor:
+@overload
+def squeeze(input: Tensor, *, axis: int | Sequence[int] | None) -> Tensor: ...
+@overload
+def squeeze_copy(
+    input: Tensor, dim: int | Sequence[int] | None = None, *more: int, out: Tensor | None = None,
+) -> Tensor:
     """Like `squeeze`, but return a contiguous copy in place of a view."""
+@overload
+def squeeze_copy(
+    input: Tensor, *, axis: int | Sequence[int] | None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
 def stack(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -> Tensor:
     """Join tensors of one shape along a new dimension."""
-def std(input: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None, keepdim: bool = False, *, correction: float | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def stack(tensors: Sequence[Tensor], *, axis: int, out: Tensor | None = None) -> Tensor: ...
+@overload
+def std(
+    input: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None,
+    keepdim: bool = False, *, correction: float | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return the square root of `var`."""
-def std_mean(input: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None, keepdim: bool = False, *, correction: float | None = None) -> tuple[Tensor, Tensor]:
+@overload
+def std(
+    input: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None, *,
+    keepdims: bool, correction: float | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def std(
+    input: Tensor, *, axis: int | Sequence[int] | None, unbiased: bool | None = None,
+    keepdim: bool = False, correction: float | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def std(
+    input: Tensor, *, axis: int | Sequence[int] | None, unbiased: bool | None = None,
+    keepdims: bool, correction: float | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def std_mean(
+    input: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None,
+    keepdim: bool = False, *, correction: float | None = None,
+) -> tuple[Tensor, Tensor]:
     """Return `std` and `mean`."""
-def stft(input: Tensor, n_fft: int, hop_length: int | None = None, win_length: int | None = None, window: Tensor | None = None, center: bool = True, pad_mode: str = 'reflect', normalized: bool = False, onesided: bool | None = None, return_complex: bool | None = None, align_to_window: bool | None = None) -> Tensor:
+@overload
+def std_mean(
+    input: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None, *,
+    keepdims: bool, correction: float | None = None,
+) -> tuple[Tensor, Tensor]: ...
+@overload
+def std_mean(
+    input: Tensor, *, axis: int | Sequence[int] | None, unbiased: bool | None = None,
+    keepdim: bool = False, correction: float | None = None,
+) -> tuple[Tensor, Tensor]: ...
+@overload
+def std_mean(
+    input: Tensor, *, axis: int | Sequence[int] | None, unbiased: bool | None = None,
+    keepdims: bool, correction: float | None = None,
+) -> tuple[Tensor, Tensor]: ...
+def stft(
+    input: Tensor, n_fft: int, hop_length: int | None = None, win_length: int | None = None,
+    window: Tensor | None = None, center: bool = True, pad_mode: str = "reflect",
+    normalized: bool = False, onesided: bool | None = None, return_complex: bool | None = None,
+    align_to_window: bool | None = None,
+) -> Tensor:
     """Return the spectra of overlapping frames, with shape `(batch, frequency, frame)`."""
-def sub(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None) -> Tensor:
+def sub(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return `input - alpha * other`."""
-def subtract(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None) -> Tensor:
+def subtract(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return `input - alpha * other`."""
-def sum(input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: jtorch.dtype | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def sum(
+    input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return the sum over `dim`, or of all elements."""
-def svd(input: Tensor, some: bool = True, compute_uv: bool = True, *, out: Any = None) -> Any:
-    """Return `U`, `S` and `V` with `input = U @ diag(S) @ V.mH`, reduced with `some`."""
-def svd_lowrank(A: Tensor, q: int | None = 6, niter: int | None = 2, M: Tensor | None = None) -> tuple[Tensor, Tensor, Tensor]:
+@overload
+def sum(
+    input: Tensor, dim: int | Sequence[int] | None = None, *, keepdims: bool,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def sum(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdim: bool = False,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def sum(
+    input: Tensor, *, axis: int | Sequence[int] | None, keepdims: bool,
+    dtype: DTypeLike | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+def svd(
+    input: Tensor, some: bool = True, compute_uv: bool = True, *,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.svd:
+    """Return `U`, `S` and `V` with `input = U @ diag(S) @ V.mH`, reduced with `some`.
+
+    Without `compute_uv`, `U` and `V` are zeros.
+    """
+def svd_lowrank(
+    A: Tensor, q: int | None = 6, niter: int | None = 2, M: Tensor | None = None,
+) -> tuple[Tensor, Tensor, Tensor]:
     """Estimate the leading `q` singular triplets `U`, `S`, `V` of `A - M` by random projection."""
 def swapaxes(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """Return a view with two dimensions swapped."""
@@ -956,8 +2607,15 @@ def t_copy(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Like `t`, but return a contiguous copy in place of a view."""
 def take(input: Tensor, index: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the elements at `index`, counting through the input as if it were one row."""
-def take_along_dim(input: Tensor, indices: Tensor, dim: int | None = None, *, out: Tensor | None = None) -> Tensor:
+@overload
+def take_along_dim(
+    input: Tensor, indices: Tensor, dim: int | None = None, *, out: Tensor | None = None,
+) -> Tensor:
     """Like `gather`, but other dimensions broadcast. Without `dim`, both are taken as rows."""
+@overload
+def take_along_dim(
+    input: Tensor, indices: Tensor, *, axis: int | None, out: Tensor | None = None,
+) -> Tensor: ...
 def tan(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the tangents."""
 def tan_(input: Tensor) -> Tensor:
@@ -966,41 +2624,102 @@ def tanh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the hyperbolic tangents."""
 def tanh_(input: Tensor) -> Tensor:
     """Apply `tanh` in place, and return this tensor."""
-def tensor(data: Any, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def tensor(
+    data: Any, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None,
+    layout: jtorch.layout | None = None, requires_grad: bool | None = None,
+    pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
+    out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor with a copy of `data`: a number, nested sequences, an array or a tensor."""
-def tensor_split(input: Tensor, indices_or_sections: Any = None, dim: int = 0, **named: Any) -> tuple[Tensor, ...]:
+@overload
+def tensor_split(
+    input: Tensor, indices_or_sections: SizeOrShape | None = None, dim: int = 0, **named: Any,
+) -> tuple[Tensor, ...]:
     """Return views along a dimension: a number of nearly equal ones, or cut at given indices."""
+@overload
+def tensor_split(
+    input: Tensor, indices_or_sections: SizeOrShape | None = None, *, axis: int, **named: Any,
+) -> tuple[Tensor, ...]: ...
 def tensordot(a: Tensor, b: Tensor, dims: Any = 2, *, out: Tensor | None = None) -> Tensor:
     """Contract the last `dims` dimensions of `a` with the first of `b`, or two lists of them."""
 def threshold(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
     """Put `value` wherever `input` is at most `threshold`."""
 def threshold_(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
     """Apply `threshold` in place, and return the tensor."""
-def tile(input: Tensor, *sizes: Any, dims: Any = None) -> Tensor:
+def tile(input: Tensor, *sizes: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
     """Like `repeat`, but leading dimensions that get no count are left as they are."""
-def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True, *, out: Any = None) -> Any:
+@overload
+def topk(
+    input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True, *,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.topk:
     """Return the `k` largest or smallest values along a dimension, and their indices, in order."""
+@overload
+def topk(
+    input: Tensor, k: int, *, axis: int, largest: bool = True, sorted: bool = True,
+    out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.topk: ...
 def trace(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the sum of a matrix's diagonal."""
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """Return a view with two dimensions swapped."""
 def transpose_copy(input: Tensor, dim0: int, dim1: int, *, out: Tensor | None = None) -> Tensor:
     """Like `transpose`, but return a contiguous copy in place of a view."""
-def trapezoid(y: Tensor, x: Tensor | None = None, dim: int = -1, *, dx: Tensor | builtins.complex | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def trapezoid(
+    y: Tensor, x: Tensor | None = None, dim: int = -1, *,
+    dx: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Integrate `y` along `dim`, sampled at the points `x` or `dx` apart."""
-def trapz(y: Tensor, x: Tensor | None = None, dim: int = -1, *, dx: Tensor | builtins.complex | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def trapezoid(
+    y: Tensor, x: Tensor | None = None, *, axis: int, dx: Tensor | builtins.complex | None = None,
+    out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def trapz(
+    y: Tensor, x: Tensor | None = None, dim: int = -1, *,
+    dx: Tensor | builtins.complex | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Integrate `y` along `dim`, sampled at the points `x` or `dx` apart."""
-def triangular_solve(input: Tensor, A: Tensor, upper: bool = True, transpose: bool = False, unitriangular: bool = False, *, out: Any = None) -> Any:
+@overload
+def trapz(
+    y: Tensor, x: Tensor | None = None, *, axis: int, dx: Tensor | builtins.complex | None = None,
+    out: Tensor | None = None,
+) -> Tensor: ...
+def triangular_solve(
+    input: Tensor, A: Tensor, upper: bool = True, transpose: bool = False,
+    unitriangular: bool = False, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> jtorch.return_types.triangular_solve:
     """Solve `A @ X = input` for a triangular `A`. Also return a broadcast copy of `A`."""
-def tril(input: Tensor, diagonal: Tensor | builtins.complex = 0, *, out: Tensor | None = None) -> Tensor:
+def tril(
+    input: Tensor, diagonal: Tensor | builtins.complex = 0, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the matrices with zeros above a diagonal."""
-def tril_indices(row: int, col: int, offset: int = 0, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def tril_indices(
+    row: int, col: int, offset: int = 0, *, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return the rows, then the columns, of a matrix's elements on and below a diagonal."""
-def triu(input: Tensor, diagonal: Tensor | builtins.complex = 0, *, out: Tensor | None = None) -> Tensor:
+def triu(
+    input: Tensor, diagonal: Tensor | builtins.complex = 0, *, out: Tensor | None = None,
+) -> Tensor:
     """Return the matrices with zeros below a diagonal."""
-def triu_indices(row: int, col: int, offset: int = 0, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def triu_indices(
+    row: int, col: int, offset: int = 0, *, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return the rows, then the columns, of a matrix's elements on and above a diagonal."""
-def true_divide(input: Any, other: Any, *, rounding_mode: str | None = None, out: Tensor | None = None) -> Tensor:
+def true_divide(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    rounding_mode: str | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return `input / other`, rounded to a whole number if the mode is "floor" or "trunc"."""
 def trunc(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Round towards zero."""
@@ -1008,36 +2727,142 @@ def trunc_(input: Tensor) -> Tensor:
     """Apply `trunc` in place, and return this tensor."""
 def typename(obj: Any, /) -> str:
     """Return the legacy type of a tensor, or the qualified name of anything else's class."""
+@overload
 def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
     """Return the view at every position of a dimension."""
-def unbind_copy(input: Tensor, dim: int = 0, *, out: Any = None) -> tuple[Tensor, ...]:
+@overload
+def unbind(input: Tensor, *, axis: int) -> tuple[Tensor, ...]: ...
+@overload
+def unbind_copy(
+    input: Tensor, dim: int = 0, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> tuple[Tensor, ...]:
     """Like `unbind`, but return a contiguous copy in place of a view."""
+@overload
+def unbind_copy(
+    input: Tensor, *, axis: int, out: Tensor | Sequence[Tensor] | None = None,
+) -> tuple[Tensor, ...]: ...
+@overload
 def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
     """Split one dimension into several."""
-def unfold_copy(self: Tensor, dimension: int, size: int, step: int, *, out: Tensor | None = None) -> Tensor:
+@overload
+def unflatten(input: Tensor, *, axis: int, sizes: Sequence[int]) -> Tensor: ...
+def unfold_copy(
+    self: Tensor, dimension: int, size: int, step: int, *, out: Tensor | None = None,
+) -> Tensor:
     """Like `unfold`, but return a contiguous copy in place of a view."""
-def unique(input: Tensor, sorted: bool = True, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None) -> Any:
-    """Return the distinct elements, or slices along `dim`, always in ascending order."""
-def unique_consecutive(input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None) -> Any:
+@overload
+def unique(input: Tensor, sorted: bool = True, *, dim: int | None = None) -> Tensor:
+    """Return the distinct elements, or slices along `dim`, always in ascending order.
+
+    If asked, also return where each of the input's went, and how often each occurs.
+    """
+@overload
+def unique(
+    input: Tensor, sorted: bool = True, return_inverse: bool = False, return_counts: bool = False,
+    dim: int | None = None,
+) -> Any: ...
+@overload
+def unique(input: Tensor, sorted: bool = True, *, axis: int | None) -> Tensor: ...
+@overload
+def unique(
+    input: Tensor, sorted: bool = True, return_inverse: bool = False, return_counts: bool = False,
+    *, axis: int | None,
+) -> Any: ...
+@overload
+def unique_consecutive(input: Tensor, *, dim: int | None = None) -> Tensor:
     """Like `unique`, but merge only neighbours that are equal."""
+@overload
+def unique_consecutive(
+    input: Tensor, return_inverse: bool = False, return_counts: bool = False,
+    dim: int | None = None,
+) -> Any: ...
+@overload
+def unique_consecutive(input: Tensor, *, axis: int | None) -> Tensor: ...
+@overload
+def unique_consecutive(
+    input: Tensor, return_inverse: bool = False, return_counts: bool = False, *, axis: int | None,
+) -> Any: ...
 def unravel_index(indices: Tensor, shape: int | Sequence[int]) -> tuple[Tensor, ...]:
     """Return the index along each dimension of `shape` for positions in a flattened tensor."""
+@overload
 def unsafe_chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
     """Return at most `chunks` consecutive views along a dimension, equal but for the last."""
-def unsafe_split(tensor: Tensor, split_size_or_sections: Any = None, dim: int = 0, *, split_size: Any = None) -> tuple[Tensor, ...]:
+@overload
+def unsafe_chunk(input: Tensor, chunks: int, *, axis: int) -> tuple[Tensor, ...]: ...
+@overload
+def unsafe_split(
+    tensor: Tensor, split_size_or_sections: SizeOrShape | None = None, dim: int = 0, *,
+    split_size: SizeOrShape | None = None,
+) -> tuple[Tensor, ...]:
     """Return consecutive views along a dimension, of one size or of listed sizes."""
-def unsafe_split_with_sizes(input: Tensor, split_sizes: Any, dim: int = 0) -> tuple[Tensor, ...]:
+@overload
+def unsafe_split(
+    tensor: Tensor, split_size_or_sections: SizeOrShape | None = None, *, axis: int,
+    split_size: SizeOrShape | None = None,
+) -> tuple[Tensor, ...]: ...
+@overload
+def unsafe_split_with_sizes(
+    input: Tensor, split_sizes: ShapeLike, dim: int = 0,
+) -> tuple[Tensor, ...]:
     """Return consecutive views of the given sizes along a dimension."""
+@overload
+def unsafe_split_with_sizes(
+    input: Tensor, split_sizes: ShapeLike, *, axis: int,
+) -> tuple[Tensor, ...]: ...
+@overload
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
     """Return a view with a dimension of size one inserted."""
+@overload
+def unsqueeze(input: Tensor, *, axis: int) -> Tensor: ...
+@overload
 def unsqueeze_copy(input: Tensor, dim: int, *, out: Tensor | None = None) -> Tensor:
     """Like `unsqueeze`, but return a contiguous copy in place of a view."""
+@overload
+def unsqueeze_copy(input: Tensor, *, axis: int, out: Tensor | None = None) -> Tensor: ...
 def vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Tensor:
     """Return a row of `N` powers for each element of a vector, by default the highest first."""
-def var(input: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None, keepdim: bool = False, *, correction: float | None = None, out: Tensor | None = None) -> Tensor:
+@overload
+def var(
+    input: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None,
+    keepdim: bool = False, *, correction: float | None = None, out: Tensor | None = None,
+) -> Tensor:
     """Return the variance over `dim`, dividing by the count less `correction` (by default 1)."""
-def var_mean(input: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None, keepdim: bool = False, *, correction: float | None = None) -> tuple[Tensor, Tensor]:
+@overload
+def var(
+    input: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None, *,
+    keepdims: bool, correction: float | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def var(
+    input: Tensor, *, axis: int | Sequence[int] | None, unbiased: bool | None = None,
+    keepdim: bool = False, correction: float | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def var(
+    input: Tensor, *, axis: int | Sequence[int] | None, unbiased: bool | None = None,
+    keepdims: bool, correction: float | None = None, out: Tensor | None = None,
+) -> Tensor: ...
+@overload
+def var_mean(
+    input: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None,
+    keepdim: bool = False, *, correction: float | None = None,
+) -> tuple[Tensor, Tensor]:
     """Return `var` and `mean`."""
+@overload
+def var_mean(
+    input: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None, *,
+    keepdims: bool, correction: float | None = None,
+) -> tuple[Tensor, Tensor]: ...
+@overload
+def var_mean(
+    input: Tensor, *, axis: int | Sequence[int] | None, unbiased: bool | None = None,
+    keepdim: bool = False, correction: float | None = None,
+) -> tuple[Tensor, Tensor]: ...
+@overload
+def var_mean(
+    input: Tensor, *, axis: int | Sequence[int] | None, unbiased: bool | None = None,
+    keepdims: bool, correction: float | None = None,
+) -> tuple[Tensor, Tensor]: ...
 def vdot(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the dot product of the conjugate of `input` with `other`."""
 def view_as_complex(input: Tensor) -> Tensor:
@@ -1050,19 +2875,43 @@ def view_as_real_copy(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Like `view_as_real`, but return a contiguous copy in place of a view."""
 def view_copy(input: Tensor, *size: Any, out: Tensor | None = None, **options: Any) -> Tensor:
     """Like `view`, but return a contiguous copy in place of a view."""
-def vsplit(input: Tensor, indices_or_sections: Any = None, **named: Any) -> tuple[Tensor, ...]:
+def vsplit(
+    input: Tensor, indices_or_sections: SizeOrShape | None = None, **named: Any,
+) -> tuple[Tensor, ...]:
     """Return views that divide the first dimension."""
 def vstack(tensors: Sequence[Tensor], *, out: Tensor | None = None) -> Tensor:
     """Join tensors along their first dimension, taking vectors as rows."""
-def where(condition: Tensor, input: Any = None, other: Any = None, *, out: Any = None) -> Any:
+@overload
+def where(
+    condition: Tensor, input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return `input` where `condition` holds, else `other`. Alone, return its true positions."""
-def xlogy(input: Tensor | builtins.complex, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
+@overload
+def where(
+    condition: Tensor, *, out: Tensor | Sequence[Tensor] | None = None,
+) -> tuple[Tensor, ...]: ...
+def xlogy(
+    input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
+    out: Tensor | None = None,
+) -> Tensor:
     """Return `input * log(other)`, or 0 where `input` is 0."""
 def xlogy_(input: Tensor, other: Tensor | builtins.complex) -> Tensor:
     """Apply `xlogy` in place, and return this tensor."""
 def zero_(input: Tensor) -> Tensor:
     """Set every element to zero."""
-def zeros(*sizes: Any, size: Any = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def zeros(
+    *sizes: SizeOrShape, size: ShapeLike | None = None, dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+    requires_grad: bool | None = None, pin_memory: bool | None = None,
+    memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
+    options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor of zeros."""
-def zeros_like(input: Tensor, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, out: Tensor | None = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+def zeros_like(
+    input: Tensor, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None,
+    layout: jtorch.layout | None = None, requires_grad: bool | None = None,
+    pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
+    out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
+) -> Tensor:
     """Return a tensor of zeros like `input`."""

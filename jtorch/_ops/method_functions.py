@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeGuard
 
 from jtorch._tensor import Tensor, UntypedStorage
 from jtorch._tensor.dispatch.hook import is_overridable
@@ -21,7 +21,7 @@ _NAMES = """
 __all__ = ["is_storage", "is_tensor", *_NAMES.split()]
 
 
-def is_tensor(obj: Any, /) -> bool:
+def is_tensor(obj: object, /) -> TypeGuard[Tensor]:
     """Return whether `obj` is a tensor."""
     return isinstance(obj, Tensor)
 

@@ -2,6 +2,8 @@
 
 from typing import Any, Self
 
+from jtorch._core.devices import DeviceLike
+from jtorch._core.size import ShapeLike
 from jtorch._tensor.base import TensorBase
 from jtorch._tensor.dispatch.registry import ops
 from jtorch._tensor.methods.converting import CastMethods, ConversionMethods
@@ -34,7 +36,9 @@ class Tensor(
     __slots__ = ()
     __hash__ = object.__hash__
 
-    def __new__(cls, *arguments: Any, device: Any = None, size: Any = None) -> Self:
+    def __new__(
+        cls, *arguments: Any, device: DeviceLike | None = None, size: ShapeLike | None = None
+    ) -> Self:
         """Return an unspecified tensor of some sizes, a copy of data, or an alias of a tensor."""
         return ops.construct_tensor(cls, *arguments, device=device, size=size)
 

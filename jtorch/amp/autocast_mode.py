@@ -4,7 +4,7 @@ import functools
 import threading
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from jtorch._core import dtypes
 from jtorch._core.dtypes import dtype
@@ -18,6 +18,8 @@ __all__ = [
     "is_autocast_cache_enabled", "is_autocast_cpu_enabled", "is_autocast_enabled",
     "set_autocast_dtype", "set_autocast_enabled",
 ]  # fmt: skip
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 # Scripts name devices that they do not have, with enabled=False or with nothing on them.
 _ABSENT = ("mps", "xpu", "xla", "hpu", "mtia")
@@ -135,13 +137,13 @@ class autocast:
         enabled, lower, _choices.cache = _choices.outer.pop()
         _configure(self.device, enabled, lower)
 
-    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def __call__(self, function: _Function) -> _Function:
         @functools.wraps(function)
         def within(*args: Any, **kwargs: Any) -> Any:
             with self:
                 return function(*args, **kwargs)
 
-        return within
+        return cast(_Function, within)
 
 
 def _cast(kind: str, target: dtype, leaf: Any) -> Any:

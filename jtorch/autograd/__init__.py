@@ -1,6 +1,6 @@
 """Automatic differentiation."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jtorch._core.lazy import submodule as _submodule
 from jtorch._core.naming import publish as _publish
@@ -18,9 +18,18 @@ from jtorch.autograd.gradcheck import gradcheck as gradcheck
 from jtorch.autograd.gradcheck import gradgradcheck as gradgradcheck
 from jtorch.autograd.variable import Variable as Variable
 
+if TYPE_CHECKING:
+    from jtorch.autograd import anomaly_mode as anomaly_mode
+    from jtorch.autograd import function as function
+    from jtorch.autograd import functional as functional
+    from jtorch.autograd import grad_mode as grad_mode
+    from jtorch.autograd import graph as graph
+    from jtorch.autograd import profiler as profiler
+    from jtorch.autograd import variable as variable
+else:
 
-def __getattr__(name: str) -> Any:
-    return _submodule(__name__, name)
+    def __getattr__(name: str) -> Any:
+        return _submodule(__name__, name)
 
 
 _publish(__name__)

@@ -20,7 +20,7 @@ def grad(
     allow_unused: bool | None = None,
     is_grads_batched: bool = False,
     materialize_grads: bool = False,
-) -> tuple[Any, ...]:
+) -> tuple[Tensor, ...]:
     """Return the gradient of `outputs` with respect to each of `inputs`."""
     if not only_inputs:
         raise NotImplementedError("grad: only_inputs=False is not supported. Use backward().")
@@ -36,10 +36,11 @@ def grad(
         batch = _unbatched(grads)
         options = create_graph, True, allow_unused, False, materialize_grads
         rows = [grad(outputs, inputs, row, keep or row is not batch[-1], *options) for row in batch]
-        return tuple(None if found[0] is None else jtorch.stack(found) for found in zip(*rows))
+        stacked: Any = (None if found[0] is None else jtorch.stack(found) for found in zip(*rows))
+        return tuple(stacked)
     roots, edges = backward.seeds(outputs, grads), edges_of(inputs)
     found = backward.run(roots, keep, create_graph, edges, accumulate=False)
-    results: list[Tensor | None] = []
+    results: list[Any] = []  # None stands for an unused input only if the caller allows it.
     for position, (input, edge) in enumerate(zip(inputs, edges)):
         result = found.get(edge)
         if result is None and materialize_grads:

@@ -5,15 +5,21 @@ import copy
 import functools
 import inspect
 from collections.abc import Callable, Generator
-from typing import Any
+from typing import Any, Self, TypeVar, cast, overload
 
 from jtorch._core.settings import local
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 class _GradMode:
     enabled: bool
     inference: bool | None = None
 
+    @overload
+    def __new__(cls, function: _Function, /) -> _Function: ...  # type: ignore[misc]
+    @overload
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self: ...
     def __new__(cls, *args: Any, **kwargs: Any) -> Any:
         made = super().__new__(cls)
         if len(args) == 1 and callable(args[0]):  # Used as a decorator without brackets.
@@ -29,7 +35,7 @@ class _GradMode:
     def __exit__(self, *exception: object) -> None:
         local.grad_enabled, local.inference = vars(local)["outer_modes"].pop()
 
-    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def __call__(self, function: _Function) -> _Function:
         def call(*args: Any, **kwargs: Any) -> Any:
             with self:
                 return function(*args, **kwargs)
@@ -48,11 +54,10 @@ class _GradMode:
                 except BaseException as error:
                     resume, given = generator.throw, error
 
-        return functools.wraps(function)(
-            generate if inspect.isgeneratorfunction(function) else call
-        )
+        wrapper = generate if inspect.isgeneratorfunction(function) else call
+        return cast(_Function, functools.wraps(function)(wrapper))
 
-    def clone(self) -> "_GradMode":
+    def clone(self) -> Self:
         """Return a switch with the same setting."""
         return copy.copy(self)
 
@@ -92,7 +97,7 @@ class set_grad_enabled(_GradMode):
         self._undo_call()
         super().__enter__()
 
-    def __call__(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def __call__(self, function: _Function) -> _Function:
         self._undo_call()
         return super().__call__(function)
 

@@ -1,6 +1,6 @@
 """The CPU, for code that treats every type of device alike."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jtorch._core.devices import CPU
 from jtorch._core.lazy import submodule as _submodule
@@ -31,5 +31,9 @@ def synchronize(device: Any = None) -> None:
     _engine.synchronize(CPU)
 
 
-def __getattr__(name: str) -> Any:
-    return _submodule(__name__, name)
+if TYPE_CHECKING:
+    from jtorch.cpu import amp as amp
+else:
+
+    def __getattr__(name: str) -> Any:
+        return _submodule(__name__, name)

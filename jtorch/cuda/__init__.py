@@ -1,6 +1,6 @@
 """GPUs. `cuda:N` is JAX's Nth accelerator, whoever made it."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jtorch._core.errors import OutOfMemoryError as OutOfMemoryError
 from jtorch._core.lazy import submodule as _submodule
@@ -17,10 +17,22 @@ from jtorch.cuda.streams import *
 ) = _legacy_types(__name__, "cuda")  # fmt: skip
 
 
-def __getattr__(name: str) -> Any:
-    if name == "default_generators":
-        return tuple(map(_submodule(__name__, "random").generator_of, range(device_count())))
-    return _submodule(__name__, name)
+if TYPE_CHECKING:
+    from jtorch._ops.random.generators import Generator
+    from jtorch.cuda import amp as amp
+    from jtorch.cuda import memory as memory
+    from jtorch.cuda import nvtx as nvtx
+    from jtorch.cuda import random as random
+    from jtorch.cuda import sparse as sparse
+    from jtorch.cuda import streams as streams
+
+    default_generators: tuple[Generator, ...]
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name == "default_generators":
+            return tuple(map(_submodule(__name__, "random").generator_of, range(device_count())))
+        return _submodule(__name__, name)
 
 
 _publish(__name__)

@@ -1,6 +1,6 @@
 """Training on several processes and machines, on JAX's distributed runtime."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jtorch._core.lazy import submodule as _submodule
 from jtorch._core.naming import publish as _publish
@@ -18,8 +18,15 @@ from jtorch.distributed._work import Work as Work
 reduce_op = ReduceOp
 
 
-def __getattr__(name: str) -> Any:
-    return _submodule(__name__, name)
+if TYPE_CHECKING:
+    from jtorch.distributed import checkpoint as checkpoint
+    from jtorch.distributed import launch as launch
+    from jtorch.distributed import nn as nn
+    from jtorch.distributed import run as run
+else:
+
+    def __getattr__(name: str) -> Any:
+        return _submodule(__name__, name)
 
 
 _publish(__name__)

@@ -1,6 +1,7 @@
 """Probability distributions, their transforms and constraints, and the KL divergence."""
 
 import sys
+from typing import TYPE_CHECKING
 
 from jtorch._core.naming import publish as _publish
 from jtorch.distributions import transforms
@@ -55,6 +56,15 @@ from jtorch.distributions.constraint_registry import biject_to, transform_to
 from jtorch.distributions.distribution import Distribution, ExponentialFamily
 from jtorch.distributions.kl import kl_divergence, register_kl
 from jtorch.distributions.transforms import *
+
+if TYPE_CHECKING:  # Pyright does not see the submodules that an import binds.
+    from jtorch.distributions import constraint_registry as constraint_registry
+    from jtorch.distributions import constraints as constraints
+    from jtorch.distributions import distribution as distribution
+    from jtorch.distributions import kl as kl
+    from jtorch.distributions import transforms as transforms
+    from jtorch.distributions import utils as utils
+
 
 __all__ = [
     "Bernoulli",

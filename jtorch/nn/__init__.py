@@ -1,6 +1,6 @@
 """Layers, losses and the tools to build models from them."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jtorch._core.lazy import submodule as _submodule
 from jtorch.nn import functional as functional
@@ -18,7 +18,16 @@ from jtorch.nn.parameter import UninitializedParameter as UninitializedParameter
 _HOMES = {"DataParallel": "parallel", "SyncBatchNorm": "parallel"}
 
 
-def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(_submodule(__name__, _HOMES[name]), name)
-    return _submodule(__name__, name)
+if TYPE_CHECKING:
+    from jtorch.nn import attention as attention
+    from jtorch.nn import common_types as common_types
+    from jtorch.nn import grad as grad
+    from jtorch.nn import parallel as parallel
+    from jtorch.nn.parallel import DataParallel as DataParallel
+    from jtorch.nn.parallel import SyncBatchNorm as SyncBatchNorm
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name in _HOMES:
+            return getattr(_submodule(__name__, _HOMES[name]), name)
+        return _submodule(__name__, name)

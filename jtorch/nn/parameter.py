@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, TypeGuard
+from typing import Any, Self, TypeGuard
 
 import jtorch
 from jtorch import Tensor
+from jtorch._core.devices import DeviceLike
+from jtorch._core.dtypes import DTypeLike
 from jtorch.multiprocessing.reductions import ForkingPickler, reduce_tensor
 from jtorch.overrides import ordinary
 
@@ -34,7 +36,7 @@ class Parameter(Tensor, metaclass=_ByFlag):
     _flag = "_is_param"
     __torch_function__: Any = ordinary
 
-    def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Any:
+    def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Self:
         if data is None:
             data = jtorch.empty(0)
         if not isinstance(data, Tensor):
@@ -73,7 +75,7 @@ class Buffer(Tensor, metaclass=_ByFlag):
     _flag = "_is_buffer"
     persistent: bool
 
-    def __new__(cls, data: Tensor | None = None, *, persistent: bool = True) -> Any:
+    def __new__(cls, data: Tensor | None = None, *, persistent: bool = True) -> Self:
         if data is None:
             data = jtorch.empty(0)
         flagged: Any = data.detach().requires_grad_(data.requires_grad)
@@ -94,7 +96,9 @@ class UninitializedTensorMixin(Tensor):
         blank._rebind(data)
         return blank
 
-    def materialize(self, shape: Sequence[int], device: Any = None, dtype: Any = None) -> None:
+    def materialize(
+        self, shape: Sequence[int], device: DeviceLike | None = None, dtype: DTypeLike | None = None
+    ) -> None:
         """Become an ordinary tensor of `shape` with unset values, keeping this identity."""
         data = jtorch.empty(shape, device=device or self.device, dtype=dtype or self.dtype)
         self.__class__ = self.cls_to_become  # type: ignore[assignment]
@@ -130,7 +134,12 @@ class UninitializedParameter(UninitializedTensorMixin, Parameter):
 
     cls_to_become = Parameter
 
-    def __new__(cls, requires_grad: bool = True, device: Any = None, dtype: Any = None) -> Any:
+    def __new__(
+        cls,
+        requires_grad: bool = True,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
+    ) -> Self:
         return cls._blank(requires_grad, device, dtype)
 
 
@@ -142,8 +151,8 @@ class UninitializedBuffer(UninitializedTensorMixin):
     def __new__(
         cls,
         requires_grad: bool = False,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
         persistent: bool = True,
     ) -> Any:
         buffer = cls._blank(requires_grad, device, dtype)

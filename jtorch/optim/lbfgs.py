@@ -50,7 +50,7 @@ class LBFGS(Optimizer):
         return self.param_groups[0]["params"]
 
     @no_grad()
-    def step(self, closure: Callable[[], Any]) -> Any:
+    def step(self, closure: Callable[[], Any]) -> Any:  # type: ignore[override]
         """Iterate up to `max_iter` times, and return the loss from before the first."""
         (group,), state = self.param_groups, self.state[self._params[0]]
         if group["line_search_fn"] not in (None, "strong_wolfe"):

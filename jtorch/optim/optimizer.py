@@ -15,7 +15,7 @@ from jtorch._engine.engine import engine
 from jtorch._tensor import Tensor
 
 Group = dict[str, Any]
-ParamsT = Iterable[Any]
+ParamsT = Iterable[Tensor | tuple[str, Tensor] | Group]
 StateDict = dict[str, Any]
 
 _HOOK_TABLES = [
@@ -109,7 +109,7 @@ class Optimizer:
         self.state: defaultdict[Any, Any] = defaultdict(dict)
         self.param_groups: list[Group] = []
         vars(self).update({name: OrderedDict() for name in _HOOK_TABLES})
-        given = list(params)
+        given: list[Any] = list(params)
         if not given:
             raise ValueError("optimizer got an empty parameter list")
         for group in given if isinstance(given[0], dict) else [{"params": given}]:

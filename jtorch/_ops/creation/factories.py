@@ -11,7 +11,7 @@ from jtorch._core import dtypes, geometry
 from jtorch._core.devices import CPU
 from jtorch._core.promotion import can_cast, number_dtype
 from jtorch._core.settings import get_default_dtype
-from jtorch._core.size import as_shape
+from jtorch._core.size import ShapeLike, SizeOrShape, as_shape
 from jtorch._engine.value import Spec, Value
 from jtorch._ops.creation.factory_options import Target, factory, target, target_like
 from jtorch._ops.creation.from_data import tensor
@@ -61,7 +61,7 @@ def _blank(spec: Spec) -> Tensor:
 
 
 @factory
-def full(size: Any, fill_value: Any, **options: Any) -> Tensor:
+def full(size: ShapeLike, fill_value: Tensor | complex, **options: Any) -> Tensor:
     """Return a tensor that holds one number throughout."""
     if isinstance(fill_value, Tensor):
         kind = {"b": bool, "i": int, "f": float, "c": complex}[fill_value.dtype.kind]
@@ -72,28 +72,28 @@ def full(size: Any, fill_value: Any, **options: Any) -> Tensor:
 
 
 @factory
-def scalar_tensor(s: Any, **options: Any) -> Tensor:
+def scalar_tensor(s: Tensor | complex, **options: Any) -> Tensor:
     """Return a number as a tensor with no dimensions, by default of the default dtype."""
     wanted = target(get_default_dtype(), **options)
     return wanted.finish(_filled(wanted, (), s))
 
 
 @factory
-def zeros(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
+def zeros(*sizes: SizeOrShape, size: ShapeLike | None = None, **options: Any) -> Tensor:
     """Return a tensor of zeros."""
     wanted = target(get_default_dtype(), **options)
     return wanted.finish(views.filled(wanted.spec(shape_argument(sizes, size)), 0))
 
 
 @factory
-def ones(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
+def ones(*sizes: SizeOrShape, size: ShapeLike | None = None, **options: Any) -> Tensor:
     """Return a tensor of ones."""
     wanted = target(get_default_dtype(), **options)
     return wanted.finish(views.filled(wanted.spec(shape_argument(sizes, size)), 1))
 
 
 @factory
-def empty(*sizes: Any, size: Any = None, **options: Any) -> Tensor:
+def empty(*sizes: SizeOrShape, size: ShapeLike | None = None, **options: Any) -> Tensor:
     """Return a tensor whose contents are unspecified."""
     wanted = target(get_default_dtype(), **options)
     return wanted.finish(_blank(wanted.spec(shape_argument(sizes, size))))
@@ -106,13 +106,13 @@ def _blank_strided(wanted: Target, size: Any, stride: Any) -> Tensor:
 
 
 @factory
-def empty_strided(size: Any, stride: Any, **options: Any) -> Tensor:
+def empty_strided(size: ShapeLike, stride: ShapeLike, **options: Any) -> Tensor:
     """Return a tensor with the given strides, whose contents are unspecified."""
     return _blank_strided(target(get_default_dtype(), **options), size, stride)
 
 
 @factory
-def empty_permuted(size: Any, physical_layout: Sequence[int], **options: Any) -> Tensor:
+def empty_permuted(size: Sequence[int], physical_layout: Sequence[int], **options: Any) -> Tensor:
     """Return an unspecified tensor whose dimensions lie in memory in the order given."""
     if sorted(physical_layout) != list(range(len(size))):
         raise RuntimeError(
@@ -126,7 +126,7 @@ def empty_permuted(size: Any, physical_layout: Sequence[int], **options: Any) ->
 
 
 @factory
-def full_like(input: Tensor, fill_value: Any, **options: Any) -> Tensor:
+def full_like(input: Tensor, fill_value: Tensor | complex, **options: Any) -> Tensor:
     """Return a tensor like `input` that holds one number throughout."""
     wanted = target_like(input, options)
     return wanted.finish(_filled(wanted, input._spec.shape, fill_value), input)
@@ -152,7 +152,7 @@ def empty_like(input: Tensor, **options: Any) -> Tensor:
     return wanted.finish(_blank(wanted.spec(input._spec.shape)), input)
 
 
-def fill(input: Tensor, value: Any) -> Tensor:
+def fill(input: Tensor, value: Tensor | complex) -> Tensor:
     """Return a copy of `input` with every element set to `value`."""
     return input.clone().fill_(value)
 
@@ -167,7 +167,7 @@ def new_tensor(self: Tensor, data: Any, **options: Any) -> Tensor:
 
 @method
 @factory
-def new_full(self: Tensor, size: Any, fill_value: Any, **options: Any) -> Tensor:
+def new_full(self: Tensor, size: ShapeLike, fill_value: Tensor | complex, **options: Any) -> Tensor:
     """Return a tensor of one number, by default with this one's dtype and device."""
     wanted = target_like(self, options)
     return wanted.finish(_filled(wanted, as_shape(size), fill_value))
@@ -175,21 +175,27 @@ def new_full(self: Tensor, size: Any, fill_value: Any, **options: Any) -> Tensor
 
 @method
 @factory
-def new_zeros(self: Tensor, *sizes: Any, size: Any = None, **options: Any) -> Tensor:
+def new_zeros(
+    self: Tensor, *sizes: SizeOrShape, size: ShapeLike | None = None, **options: Any
+) -> Tensor:
     """Return zeros, by default with this tensor's dtype and device."""
     return new_full(self, shape_argument(sizes, size), 0, **options)
 
 
 @method
 @factory
-def new_ones(self: Tensor, *sizes: Any, size: Any = None, **options: Any) -> Tensor:
+def new_ones(
+    self: Tensor, *sizes: SizeOrShape, size: ShapeLike | None = None, **options: Any
+) -> Tensor:
     """Return ones, by default with this tensor's dtype and device."""
     return new_full(self, shape_argument(sizes, size), 1, **options)
 
 
 @method
 @factory
-def new_empty(self: Tensor, *sizes: Any, size: Any = None, **options: Any) -> Tensor:
+def new_empty(
+    self: Tensor, *sizes: SizeOrShape, size: ShapeLike | None = None, **options: Any
+) -> Tensor:
     """Return an unspecified tensor, by default with this one's dtype and device."""
     wanted = target_like(self, options)
     return wanted.finish(_blank(wanted.spec(shape_argument(sizes, size))))
@@ -197,7 +203,7 @@ def new_empty(self: Tensor, *sizes: Any, size: Any = None, **options: Any) -> Te
 
 @method
 @factory
-def new_empty_strided(self: Tensor, size: Any, stride: Any, **options: Any) -> Tensor:
+def new_empty_strided(self: Tensor, size: ShapeLike, stride: ShapeLike, **options: Any) -> Tensor:
     """Return an unspecified tensor with the given strides, and this one's dtype and device."""
     return _blank_strided(target_like(self, options), size, stride)
 
@@ -215,7 +221,12 @@ def eye(n: int, m: int | None = None, **options: Any) -> Tensor:
 
 
 @factory
-def arange(start: Any = 0, end: Any = None, step: Any = 1, **options: Any) -> Tensor:
+def arange(
+    start: Tensor | float = 0,
+    end: Tensor | float | None = None,
+    step: Tensor | float = 1,
+    **options: Any,
+) -> Tensor:
     """Return the numbers from `start` up to, but not including, `end`, `step` apart."""
     start, end, step = map(_number, (0, start, step) if end is None else (start, end, step))
     whole = isinstance(start + end + step, int)
@@ -275,7 +286,7 @@ def _from_both_ends(start: Any, end: Any, steps: int, precision: Any) -> np.ndar
 
 
 @factory
-def linspace(start: Any, end: Any, steps: int, **options: Any) -> Tensor:
+def linspace(start: Tensor | complex, end: Tensor | complex, steps: int, **options: Any) -> Tensor:
     """Return `steps` evenly spaced numbers from `start` to `end`, both included."""
     wanted, start, end = _spaced("linspace", start, end, steps, options)
     if wanted.dtype.is_inexact:
@@ -285,7 +296,9 @@ def linspace(start: Any, end: Any, steps: int, **options: Any) -> Tensor:
 
 
 @factory
-def logspace(start: Any, end: Any, steps: int, base: float = 10.0, **options: Any) -> Tensor:
+def logspace(
+    start: Tensor | complex, end: Tensor | complex, steps: int, base: float = 10.0, **options: Any
+) -> Tensor:
     """Return `base` to the power of `steps` evenly spaced numbers from `start` to `end`."""
     wanted, start, end = _spaced("logspace", start, end, steps, options)
     if not wanted.dtype.is_inexact and steps > 1:

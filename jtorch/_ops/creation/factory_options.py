@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from jtorch._core import devices, dtypes, geometry, layouts
+from jtorch._core.devices import DeviceLike
+from jtorch._core.dtypes import DTypeLike
 from jtorch._core.options import Chosen, TensorOptions
 from jtorch._core.settings import local
 from jtorch._core.size import Shape
@@ -77,12 +79,12 @@ def target(
     home: devices.device | None = None,
     /,
     *,
-    dtype: Any = None,
-    device: Any = None,
-    layout: Any = None,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    layout: layouts.layout | None = None,
     requires_grad: bool | None = None,
     pin_memory: bool | None = None,
-    memory_format: Any = None,
+    memory_format: layouts.memory_format | None = None,
     out: Tensor | None = None,
     options: TensorOptions | None = None,
 ) -> Target:
@@ -115,6 +117,6 @@ def get_default_device() -> devices.device:
     return jax_devices.resolve(None)
 
 
-def set_default_device(device: Any) -> None:
+def set_default_device(device: DeviceLike | None) -> None:
     """Set where this thread's factories put tensors. None restores the CPU."""
     local.default_device = None if device is None else devices.device(device)

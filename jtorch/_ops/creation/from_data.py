@@ -8,8 +8,9 @@ import jax
 import numpy as np
 
 from jtorch._core import dtypes, geometry
-from jtorch._core.devices import CPU
-from jtorch._core.options import Chosen
+from jtorch._core.devices import CPU, DeviceLike
+from jtorch._core.dtypes import DTypeLike
+from jtorch._core.options import Chosen, TensorOptions
 from jtorch._core.promotion import number_dtype, promote_types
 from jtorch._core.settings import get_default_dtype, local
 from jtorch._ops.creation.factory_options import factory, target
@@ -140,7 +141,13 @@ def _pack(numbers: Any, natural: dtypes.dtype, wanted: dtypes.dtype) -> np.ndarr
     return np.array([checked_number(number, wanted) for number in numbers]).astype(wanted.numpy)
 
 
-def as_tensor(data: Any, dtype: Any = None, device: Any = None, *, options: Any = None) -> Tensor:
+def as_tensor(
+    data: Any,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
+    *,
+    options: TensorOptions | None = None,
+) -> Tensor:
     """Return `data` as a tensor, sharing its memory and history where possible."""
     if isinstance(data, np.ndarray):
         data = from_numpy(data)
@@ -154,11 +161,11 @@ def as_tensor(data: Any, dtype: Any = None, device: Any = None, *, options: Any 
 def asarray(
     obj: Any,
     *,
-    dtype: Any = None,
-    device: Any = None,
+    dtype: dtypes.dtype | None = None,
+    device: DeviceLike | None = None,
     copy: bool | None = None,
     requires_grad: bool | None = None,
-    options: Any = None,
+    options: TensorOptions | None = None,
 ) -> Tensor:
     """Return a tensor on the memory of a tensor, array or buffer, or a copy of other data.
 
@@ -221,7 +228,7 @@ def from_numpy(array: np.ndarray, /) -> Tensor:
 
 
 def frombuffer(
-    buffer: Any, *, dtype: Any, count: int = -1, offset: int = 0, requires_grad: bool = False
+    buffer: Any, *, dtype: DTypeLike, count: int = -1, offset: int = 0, requires_grad: bool = False
 ) -> Tensor:
     """Return `count` elements on the memory of a buffer, from byte `offset`."""
     if not _is_buffer(buffer):

@@ -3,7 +3,7 @@
 import contextlib
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
@@ -162,6 +162,10 @@ def _parse_type(wanted: Any) -> tuple[str, bool, dtypes.dtype]:
     return "cuda" if "cuda" in path else "cpu", "sparse" in path, dtype
 
 
+@overload
+def _type(self: Tensor, dtype: None = None, non_blocking: bool = False) -> str: ...
+@overload
+def _type(self: Tensor, dtype: dtypes.dtype | str | type, non_blocking: bool = False) -> Tensor: ...
 def _type(self: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
     """Return the name of this tensor's legacy type, or convert it to a dtype or legacy type."""
     if dtype is None:

@@ -62,7 +62,7 @@ def sub(input: Operand, other: Operand, *, alpha: Scalar | None = None) -> Array
 
 
 @composite(out=True)
-def rsub(input: Tensor, other: Any, alpha: Any = None) -> Tensor:
+def rsub(input: Tensor, other: Tensor | complex, alpha: Tensor | complex | None = None) -> Tensor:
     """Return `other - alpha * input`."""
     if not isinstance(input, Tensor):
         raise TypeError(f"rsub(): argument 'input' must be Tensor, not {type(input).__name__}")

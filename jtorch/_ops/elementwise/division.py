@@ -39,7 +39,9 @@ _on_integers = op(dtypes=Dtypes("i"), method=True, inplace=True, layout=ELEMENTW
 
 
 @composite(method=True, inplace=True, out=True)
-def div(input: Any, other: Any, *, rounding_mode: str | None = None) -> Tensor:
+def div(
+    input: Tensor | complex, other: Tensor | complex, *, rounding_mode: str | None = None
+) -> Tensor:
     """Return `input / other`, rounded to a whole number if the mode is "floor" or "trunc"."""
     if rounding_mode is None:
         return _div(input, other)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any
+from typing import Any, overload
 
 import jax
 import jax.numpy as jnp
@@ -43,6 +43,10 @@ _precise = op(
 )
 
 
+@overload
+def pow(input: Tensor, exponent: Tensor | complex) -> Tensor: ...
+@overload
+def pow(input: complex, exponent: Tensor) -> Tensor: ...
 @composite(method=True, inplace=True, out=True)
 def pow(input: Any, exponent: Any) -> Tensor:
     """Return `input` raised to `exponent`. Either may be a number."""
@@ -100,7 +104,7 @@ def _integer_power(base: Array, exponent: Array) -> Array:
 
 
 @composite(method=True, out=True)
-def float_power(input: Any, exponent: Any) -> Tensor:
+def float_power(input: Tensor | complex, exponent: Tensor | complex) -> Tensor:
     """Return `input` raised to `exponent`, in double precision."""
 
     def widened(each: Any) -> Any:
@@ -112,7 +116,7 @@ def float_power(input: Any, exponent: Any) -> Tensor:
 
 
 @method
-def float_power_(self: Tensor, exponent: Any) -> Tensor:
+def float_power_(self: Tensor, exponent: Tensor | complex) -> Tensor:
     """Apply `float_power` in place, and return this tensor."""
 
     def power() -> Tensor:
@@ -311,11 +315,11 @@ def ldexp(input: Array, other: Array) -> Array:
 
 
 @op(method=True, layout=ELEMENTWISE)
-def frexp(input: Exact) -> Any:
+def frexp(input: Exact) -> "return_types.frexp":
     """Return mantissas in (-1, 1) and exponents such that `input == mantissa * 2 ** exponent`."""
     if not jnp.issubdtype(input.dtype, jnp.floating):
         raise RuntimeError(f"frexp() only supports floating-point dtypes, not {input.dtype}")
-    return return_types.frexp(_mantissa(input), jnp.frexp(lax.stop_gradient(input))[1])
+    return return_types.frexp._make((_mantissa(input), jnp.frexp(lax.stop_gradient(input))[1]))
 
 
 @derivative(lambda t, _, x: t / _power(jnp.full((), 2, x.dtype), jnp.frexp(x)[1].astype(x.dtype)))

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any
+from typing import Any, overload
 
 import jax.numpy as jnp
 from jax import Array, lax
@@ -54,8 +54,14 @@ def _check_choices(result: Tensor, input: Any, other: Any) -> None:
         _refuse_overflow(result, input, other)
 
 
+@overload
+def where(condition: Tensor, input: Tensor | complex, other: Tensor | complex) -> Tensor: ...
+@overload
+def where(condition: Tensor) -> tuple[Tensor, ...]: ...
 @composite(out=True)
-def where(condition: Tensor, input: Any = None, other: Any = None) -> Any:
+def where(
+    condition: Tensor, input: Tensor | complex | None = None, other: Tensor | complex | None = None
+) -> Any:
     """Return `input` where `condition` holds, else `other`. Alone, return its true positions."""
     if input is None and other is None:
         return condition.nonzero(as_tuple=True)
@@ -72,7 +78,7 @@ def _where(condition: Exact, input: Operand, other: Operand) -> Array:
     return jnp.where(condition, input, other)
 
 
-def _where_method(self: Tensor, condition: Tensor, other: Any) -> Tensor:
+def _where_method(self: Tensor, condition: Tensor, other: Tensor | complex) -> Tensor:
     """Return this tensor where `condition` holds, else `other`."""
     return _where(condition, self, other)
 

@@ -3,13 +3,13 @@
 import importlib
 import math
 from collections.abc import Callable
-from typing import Any
 
 import jax.numpy as jnp
 import jax.scipy.special
 import numpy as np
 from jax import Array, lax
 
+from jtorch._core.dtypes import DTypeLike
 from jtorch._core.settings import get_default_dtype
 from jtorch._ops.arguments import refuse_two_numbers
 from jtorch._ops.creation.factories import empty_like
@@ -66,12 +66,12 @@ _orthogonal = op(
 )
 
 
-def softmax(input: Tensor, dim: int, dtype: Any = None) -> Tensor:
+def softmax(input: Tensor, dim: int, dtype: DTypeLike | None = None) -> Tensor:
     """Return `exp(input)`, scaled to sum to 1 along `dim`."""
     return input.softmax(dim, dtype=dtype)
 
 
-def log_softmax(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
+def log_softmax(input: Tensor, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
     """Return the logarithm of `softmax`, with no underflow on the way."""
     return input.log_softmax(dim, dtype=dtype)
 

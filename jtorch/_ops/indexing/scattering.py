@@ -144,9 +144,9 @@ def scatter(
     input: Tensor,
     dim: int,
     index: Tensor,
-    src: Any = None,
+    src: Tensor | complex | None = None,
     *,
-    value: Any = None,
+    value: Tensor | complex | None = None,
     reduce: str | None = None,
 ) -> Tensor:
     """Write each element of `src`, or one number, at its index along `dim`. It undoes `gather`."""

@@ -103,7 +103,9 @@ def pinv(
     return _linalg_pinv(A, _tolerance(atol), _tolerance(relative), hermitian)
 
 
-def lstsq(A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | None = None) -> Any:
+def lstsq(
+    A: Tensor, B: Tensor, rcond: float | None = None, *, driver: str | None = None
+) -> "return_types.linalg_lstsq":
     """Return the shortest `X` that minimises `norm(A @ X - B)`.
 
     `driver` only chooses which of the residuals, rank and singular values come with it.

@@ -8,6 +8,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jtorch._core.dtypes import DTypeLike
 from jtorch._core.size import as_shape, wrap_dim
 from jtorch._ops.linalg.matrix_helpers import (
     check_inexact,
@@ -116,7 +117,12 @@ def diagonal(A: Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> T
 
 @composite(out=True)
 def matrix_norm(
-    A: Tensor, ord: Any = "fro", dim: Any = (-2, -1), keepdim: bool = False, *, dtype: Any = None
+    A: Tensor,
+    ord: Any = "fro",
+    dim: int | Sequence[int] = (-2, -1),
+    keepdim: bool = False,
+    *,
+    dtype: DTypeLike | None = None,
 ) -> Tensor:
     """Return a norm of the matrices in two dimensions: "fro", "nuc", or 1, 2, inf or a negative."""
     check_matrix("linalg.matrix_norm", A)
@@ -144,7 +150,12 @@ def matrix_norm(
 
 @composite(out=True)
 def norm(
-    A: Tensor, ord: Any = None, dim: Any = None, keepdim: bool = False, *, dtype: Any = None
+    A: Tensor,
+    ord: float | str | None = None,
+    dim: int | Sequence[int] | None = None,
+    keepdim: bool = False,
+    *,
+    dtype: DTypeLike | None = None,
 ) -> Tensor:
     """Return a vector norm over one dimension or a matrix norm over two.
 
@@ -162,7 +173,7 @@ def norm(
 
 
 @composite(out=True)
-def cond(A: Tensor, p: Any = None) -> Tensor:
+def cond(A: Tensor, p: float | str | None = None) -> Tensor:
     """Return the condition number under a matrix norm, by default the spectral one."""
     if p not in (None, *_MATRIX_ORDERS):
         raise RuntimeError(f"linalg.cond got an invalid norm type: {p}")

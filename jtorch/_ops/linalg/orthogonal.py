@@ -1,7 +1,5 @@
 """The QR factorisation, and products of Householder reflections."""
 
-from typing import Any
-
 import jax.numpy as jnp
 from jax import Array, lax
 
@@ -31,7 +29,7 @@ def _linalg_qr(A: Array, complete: bool) -> tuple[Array, Array]:
 
 
 @composite(out=True)
-def qr(A: Tensor, mode: str = "reduced") -> Any:
+def qr(A: Tensor, mode: str = "reduced") -> "return_types.linalg_qr":
     """Return an orthonormal `Q` and an upper triangular `R` with `A = Q @ R`.
 
     `mode` is "reduced", "complete" for a square `Q`, or "r" for an empty one.
@@ -53,7 +51,7 @@ def _geqrf(input: Array) -> tuple[Array, Array]:
 
 
 @composite(out=True)
-def geqrf(input: Tensor) -> Any:
+def geqrf(input: Tensor) -> "return_types.geqrf":
     """Return `R` and the reflections that make `Q`, packed as LAPACK does. It has no gradient."""
     packed, tau = (without_derivative("geqrf", each, input) for each in _geqrf(input))
     return return_types.geqrf(packed.mT, tau)

@@ -81,7 +81,9 @@ def _linalg_solve(A: Array, B: Array, left: bool) -> tuple[Array, Array]:
 
 
 @composite(out=True)
-def solve_ex(A: Tensor, B: Tensor, *, left: bool = True, check_errors: bool = False) -> Any:
+def solve_ex(
+    A: Tensor, B: Tensor, *, left: bool = True, check_errors: bool = False
+) -> "return_types.linalg_solve_ex":
     """Like `solve`, and also return the position of the first zero pivot, or 0."""
     vectors = holds_vectors(A, B)
     if vectors and not left:
@@ -124,7 +126,7 @@ def _not_invertible(at: int) -> str:
 
 
 @composite(out=True)
-def inv_ex(A: Tensor, *, check_errors: bool = False) -> Any:
+def inv_ex(A: Tensor, *, check_errors: bool = False) -> "return_types.linalg_inv_ex":
     """Like `inv`, and also return the position of the first zero pivot, or 0."""
     result = return_types.linalg_inv_ex(*_linalg_inv(A))
     if check_errors:
@@ -242,9 +244,9 @@ def _sign_and_log(A: Array) -> tuple[Array, Array]:
 
 
 @matrix_op
-def slogdet(A: Array) -> Any:
+def slogdet(A: Array) -> "return_types.linalg_slogdet":
     """Return the determinant's sign, and the logarithm of its magnitude."""
-    return return_types.linalg_slogdet(*_sign_and_log(A))
+    return return_types.linalg_slogdet._make(_sign_and_log(A))
 
 
 @matrix_op

@@ -122,7 +122,7 @@ def _linalg_eigh(A: Array, UPLO: str) -> Factors:
 
 
 @composite(out=True)
-def eigh(A: Tensor, UPLO: str = "L") -> Any:
+def eigh(A: Tensor, UPLO: str = "L") -> "return_types.linalg_eigh":
     """Return the ascending eigenvalues and the eigenvectors of a Hermitian matrix.
 
     Only its lower ("L") or upper ("U") triangle is read.
@@ -143,7 +143,7 @@ def _linalg_eig(A: Array) -> Factors:
 
 
 @composite(out=True)
-def eig(A: Tensor) -> Any:
+def eig(A: Tensor) -> "return_types.linalg_eig":
     """Return the complex eigenvalues and the eigenvectors of a square matrix, in no set order."""
     factors = _linalg_eig(A)
     _check_converged("linalg.eig", factors[0])
@@ -168,7 +168,9 @@ def _check_driver(name: str, driver: str | None) -> None:
 
 
 @composite(out=True)
-def svd(A: Tensor, full_matrices: bool = True, *, driver: str | None = None) -> Any:
+def svd(
+    A: Tensor, full_matrices: bool = True, *, driver: str | None = None
+) -> "return_types.linalg_svd":
     """Return orthonormal `U` and `Vh` and descending `S` with `A = U @ diag(S) @ Vh`."""
     _check_driver("linalg.svd", driver)
     factors = _linalg_svd(A, full_matrices)

@@ -1,7 +1,5 @@
 """The matrix ops under their names outside `linalg`, which are methods too."""
 
-from typing import Any
-
 from jtorch import return_types
 from jtorch._core.layouts import contiguous_format
 from jtorch._ops.creation.factories import zeros
@@ -45,7 +43,7 @@ def det(input: Tensor) -> Tensor:
 
 
 @_everywhere
-def slogdet(input: Tensor) -> Any:
+def slogdet(input: Tensor) -> "return_types.slogdet":
     """Return the determinant's sign, and the logarithm of its magnitude."""
     return return_types.slogdet(*solving.slogdet(input))
 
@@ -93,7 +91,7 @@ def triangular_solve(
     upper: bool = True,
     transpose: bool = False,
     unitriangular: bool = False,
-) -> Any:
+) -> "return_types.triangular_solve":
     """Solve `A @ X = input` for a triangular `A`. Also return a broadcast copy of `A`."""
     check_matrix("triangular_solve", A)
     X = solving.solve_triangular(
@@ -105,7 +103,7 @@ def triangular_solve(
 
 
 @_everywhere
-def qr(input: Tensor, some: bool = True) -> Any:
+def qr(input: Tensor, some: bool = True) -> "return_types.qr":
     """Return the QR factorisation: reduced with `some`, or else complete."""
     return return_types.qr(*orthogonal.qr(input, "reduced" if some else "complete"))
 
@@ -117,7 +115,7 @@ def orgqr(input: Tensor, input2: Tensor) -> Tensor:
 
 
 @_everywhere
-def svd(input: Tensor, some: bool = True, compute_uv: bool = True) -> Any:
+def svd(input: Tensor, some: bool = True, compute_uv: bool = True) -> "return_types.svd":
     """Return `U`, `S` and `V` with `input = U @ diag(S) @ V.mH`, reduced with `some`.
 
     Without `compute_uv`, `U` and `V` are zeros.

@@ -78,7 +78,9 @@ def _failing_orders(A: Tensor, failed: np.ndarray, upper: bool) -> Tensor:
 
 
 @composite(out=True)
-def cholesky_ex(A: Tensor, *, upper: bool = False, check_errors: bool = False) -> Any:
+def cholesky_ex(
+    A: Tensor, *, upper: bool = False, check_errors: bool = False
+) -> "return_types.linalg_cholesky_ex":
     """Return the Cholesky factor, and the order of the first minor that is not positive, or 0."""
     factor, info = _linalg_cholesky(A, upper)
     if is_placeholder(info):  # LAPACK cannot be asked, so every failure has the code 1.
@@ -122,7 +124,9 @@ def _linalg_lu_factor(A: Array) -> tuple[Array, Array, Array]:
 
 
 @composite(out=True)
-def lu_factor_ex(A: Tensor, *, pivot: bool = True, check_errors: bool = False) -> Any:
+def lu_factor_ex(
+    A: Tensor, *, pivot: bool = True, check_errors: bool = False
+) -> "return_types.linalg_lu_factor_ex":
     """Like `lu_factor`, and also return the position of the first zero pivot, or 0."""
     _check_pivoting("linalg.lu_factor", pivot)
     result = return_types.linalg_lu_factor_ex(*_linalg_lu_factor(A))
@@ -132,7 +136,7 @@ def lu_factor_ex(A: Tensor, *, pivot: bool = True, check_errors: bool = False) -
 
 
 @composite(out=True)
-def lu_factor(A: Tensor, *, pivot: bool = True) -> Any:
+def lu_factor(A: Tensor, *, pivot: bool = True) -> "return_types.linalg_lu_factor":
     """Return both LU factors in one matrix, and the rows swapped, counted from 1."""
     return return_types.linalg_lu_factor(*lu_factor_ex(A, pivot=pivot, check_errors=True)[:2])
 
@@ -173,7 +177,7 @@ def _lu_permutation(factor: Array, pivots: Exact) -> Array:
 @composite(out=True)
 def lu_unpack(
     LU_data: Tensor, LU_pivots: Tensor, unpack_data: bool = True, unpack_pivots: bool = True
-) -> Any:
+) -> "return_types.lu_unpack":
     """Return the `P`, `L` and `U` that `lu_factor` packed. Those not asked for are empty."""
     check_matrix("lu_unpack", LU_data)
     P, L, U = (from_host(np.empty(0, LU_data.dtype.numpy), LU_data.device) for _ in range(3))
@@ -186,7 +190,7 @@ def lu_unpack(
 
 
 @composite(out=True)
-def lu(A: Tensor, *, pivot: bool = True) -> Any:
+def lu(A: Tensor, *, pivot: bool = True) -> "return_types.linalg_lu":
     """Return a permutation and two triangular matrices with `A = P @ L @ U`."""
     factor, pivots, _ = lu_factor_ex(A, pivot=pivot)
     return return_types.linalg_lu(_lu_permutation(factor.detach(), pivots), *_lu_unpack(factor))
@@ -197,7 +201,9 @@ def _ldl_name(A: Tensor, hermitian: bool) -> str:
 
 
 @composite(out=True)
-def ldl_factor_ex(A: Tensor, *, hermitian: bool = False, check_errors: bool = False) -> Any:
+def ldl_factor_ex(
+    A: Tensor, *, hermitian: bool = False, check_errors: bool = False
+) -> "return_types.linalg_ldl_factor_ex":
     """Like `ldl_factor`, and also return the position of the first zero in `D`, or 0."""
     check_square("linalg.ldl_factor", A)
     check_inexact("linalg.ldl_factor", A)
@@ -214,7 +220,7 @@ def ldl_factor_ex(A: Tensor, *, hermitian: bool = False, check_errors: bool = Fa
 
 
 @composite(out=True)
-def ldl_factor(A: Tensor, *, hermitian: bool = False) -> Any:
+def ldl_factor(A: Tensor, *, hermitian: bool = False) -> "return_types.linalg_ldl_factor":
     """Return LAPACK's packed `L D L^T` form of a symmetric matrix. It has no gradient."""
     factor, pivots, _ = ldl_factor_ex(A, hermitian=hermitian, check_errors=True)
     return return_types.linalg_ldl_factor(factor, pivots)

@@ -9,6 +9,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jtorch._core.dtypes import DTypeLike
 from jtorch._core.size import wrap_dim
 from jtorch._ops.nn.layer_helpers import FLOATS
 from jtorch._tensor import Tensor, op
@@ -81,7 +82,7 @@ def _implicit_dim(name: str, input: Tensor, stacklevel: int) -> int:
 
 
 def softmax(
-    input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: Any = None
+    input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DTypeLike | None = None
 ) -> Tensor:
     """Return `exp(input)`, scaled to sum to 1 along `dim`."""
     dim = _implicit_dim("softmax", input, _stacklevel) if dim is None else dim
@@ -89,7 +90,7 @@ def softmax(
 
 
 def log_softmax(
-    input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: Any = None
+    input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DTypeLike | None = None
 ) -> Tensor:
     """Return the logarithm of the softmax along `dim`, without overflow."""
     dim = _implicit_dim("log_softmax", input, _stacklevel) if dim is None else dim
@@ -97,7 +98,7 @@ def log_softmax(
 
 
 def softmin(
-    input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: Any = None
+    input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DTypeLike | None = None
 ) -> Tensor:
     """Return the softmax of `-input` along `dim`."""
     dim = _implicit_dim("softmin", input, _stacklevel) if dim is None else dim

@@ -6,7 +6,7 @@ On the CPU they are PyTorch's, drawn at the call. On a GPU they are ops on a key
 import math
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import Any, SupportsIndex, overload
 
 import jax.numpy as jnp
 import ml_dtypes
@@ -16,7 +16,7 @@ from jax import Array, lax
 from jtorch._core import dtypes, geometry
 from jtorch._core.devices import CPU, META
 from jtorch._core.settings import get_default_dtype
-from jtorch._core.size import as_shape, broadcast_shape
+from jtorch._core.size import ShapeLike, SizeOrShape, as_shape, broadcast_shape
 from jtorch._engine.value import Spec, Value, spec_of
 from jtorch._ops.creation.factories import empty_like, shape_argument
 from jtorch._ops.creation.factory_options import factory, target
@@ -158,7 +158,12 @@ def _integers(like: Exact, key: Scalar, low: Scalar, span: Scalar) -> Array:
 
 @method
 def uniform_(
-    self: Tensor, low: Any = 0, to: Any = 1, *, generator: Generator | None = None, **named: Any
+    self: Tensor,
+    low: Tensor | float = 0,
+    to: Tensor | float = 1,
+    *,
+    generator: Generator | None = None,
+    **named: Any,
 ) -> Tensor:
     """Fill this tensor with numbers from `low`, which may be named `from`, up to `to`."""
     low, high = float(_lower_bound(low, named)), float(to)
@@ -190,7 +195,11 @@ def _checked_std(std: Any) -> float:
 
 @method
 def normal_(
-    self: Tensor, mean: Any = 0, std: Any = 1, *, generator: Generator | None = None
+    self: Tensor,
+    mean: Tensor | float = 0,
+    std: Tensor | float = 1,
+    *,
+    generator: Generator | None = None,
 ) -> Tensor:
     """Fill this tensor with normal numbers."""
     blocks = self._strides is None
@@ -212,7 +221,12 @@ def random_(self: Tensor, *bounds: Any, generator: Generator | None = None, **na
 
 
 @factory
-def rand(*sizes: Any, size: Any = None, generator: Any = None, **options: Any) -> Tensor:
+def rand(
+    *sizes: SizeOrShape,
+    size: ShapeLike | None = None,
+    generator: Generator | None = None,
+    **options: Any,
+) -> Tensor:
     """Return a tensor of numbers that are uniform in [0, 1)."""
     wanted = target(get_default_dtype(), **options)
     spec = wanted.spec(shape_argument(sizes, size))
@@ -220,7 +234,12 @@ def rand(*sizes: Any, size: Any = None, generator: Any = None, **options: Any) -
 
 
 @factory
-def randn(*sizes: Any, size: Any = None, generator: Any = None, **options: Any) -> Tensor:
+def randn(
+    *sizes: SizeOrShape,
+    size: ShapeLike | None = None,
+    generator: Generator | None = None,
+    **options: Any,
+) -> Tensor:
     """Return a tensor of standard normal numbers."""
     wanted = target(get_default_dtype(), **options)
     spec = wanted.spec(shape_argument(sizes, size))
@@ -234,12 +253,25 @@ def _bounds(name: str, given: tuple[Any, ...], low: Any, high: Any) -> tuple[int
     return operator.index(bounds[0]) if len(bounds) == 2 else 0, operator.index(bounds[-1])
 
 
-@factory
+@overload
+def randint(
+    high: SupportsIndex, size: ShapeLike, *, generator: Generator | None = None, **options: Any
+) -> Tensor: ...
+@overload
+def randint(
+    low: SupportsIndex,
+    high: SupportsIndex,
+    size: ShapeLike,
+    *,
+    generator: Generator | None = None,
+    **options: Any,
+) -> Tensor: ...
+@factory  # type: ignore[misc]  # It sorts out the positional arguments itself.
 def randint(
     *arguments: Any,
     low: int | None = None,
     high: int | None = None,
-    size: Any = None,
+    size: ShapeLike | None = None,
     generator: Generator | None = None,
     **options: Any,
 ) -> Tensor:
@@ -273,7 +305,7 @@ def _permutation(like: Exact, key: Scalar) -> Array:
 
 
 @factory
-def rand_like(input: Tensor, *, generator: Any = None, **options: Any) -> Tensor:
+def rand_like(input: Tensor, *, generator: Generator | None = None, **options: Any) -> Tensor:
     """Return a tensor like `input` of numbers that are uniform in [0, 1)."""
     made = empty_like(input, **options)
     fill_with(made.detach(), draw_uniform, generator)
@@ -281,7 +313,7 @@ def rand_like(input: Tensor, *, generator: Any = None, **options: Any) -> Tensor
 
 
 @factory
-def randn_like(input: Tensor, *, generator: Any = None, **options: Any) -> Tensor:
+def randn_like(input: Tensor, *, generator: Generator | None = None, **options: Any) -> Tensor:
     """Return a tensor like `input` of standard normal numbers."""
     made = empty_like(input, **options)
     normal_(made.detach(), generator=generator)
@@ -291,7 +323,7 @@ def randn_like(input: Tensor, *, generator: Any = None, **options: Any) -> Tenso
 @factory
 def randint_like(
     input: Tensor,
-    *bounds: Any,
+    *bounds: SupportsIndex,
     low: int | None = None,
     high: int | None = None,
     generator: Generator | None = None,
@@ -305,7 +337,12 @@ def randint_like(
 
 @factory
 def normal(
-    mean: Any, std: Any = 1.0, size: Any = None, *, generator: Any = None, **options: Any
+    mean: Tensor | float,
+    std: Tensor | float = 1.0,
+    size: ShapeLike | None = None,
+    *,
+    generator: Generator | None = None,
+    **options: Any,
 ) -> Tensor:
     """Return normal numbers. `mean` and `std` are tensors that broadcast, or numbers."""
     tensors = [each for each in (mean, std) if isinstance(each, Tensor)]

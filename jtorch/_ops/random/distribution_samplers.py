@@ -147,7 +147,11 @@ def bernoulli_(self: Tensor, p: Any = 0.5, *, generator: Generator | None = None
 
 @composite(method=True)
 def bernoulli(
-    input: Tensor, p: float | None = None, *, generator: Any = None, out: Tensor | None = None
+    input: Tensor,
+    p: float | None = None,
+    *,
+    generator: Generator | None = None,
+    out: Tensor | None = None,
 ) -> Tensor:
     """Return ones and zeros. The chances of a one are the elements of `input`, or else `p`."""
     dtype = getattr(out, "dtype", input.dtype)
@@ -164,7 +168,7 @@ def multinomial(
     num_samples: int,
     replacement: bool = False,
     *,
-    generator: Any = None,
+    generator: Generator | None = None,
     out: Tensor | None = None,
 ) -> Tensor:
     """Return, for each row of weights, the indices of `num_samples` draws."""

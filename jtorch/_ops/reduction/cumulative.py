@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch import return_types
+from jtorch._core.dtypes import DTypeLike
 from jtorch._core.size import wrap_dim
 from jtorch._ops.elementwise.powers import log_sum
 from jtorch._ops.numerics import is_known_to_exceed, positions_along
@@ -41,13 +42,13 @@ def cumprod(input: Array, dim: int, *, dtype: Any = None) -> Array:
 
 
 @method
-def cumsum_(self: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
+def cumsum_(self: Tensor, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
     """Apply `cumsum` in place, and return this tensor."""
     return _accumulate_in_place(cumsum, self, dim, dtype)
 
 
 @method
-def cumprod_(self: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
+def cumprod_(self: Tensor, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
     """Apply `cumprod` in place, and return this tensor."""
     return _accumulate_in_place(cumprod, self, dim, dtype)
 
@@ -79,15 +80,15 @@ def _log_sums(input: Array, axis: int) -> Array:
 
 
 @_extreme
-def cummax(input: Array, dim: int) -> Any:
+def cummax(input: Array, dim: int) -> "return_types.cummax":
     """Return the running maxima along `dim`, and the last index at which each was seen."""
-    return return_types.cummax(*_records(lax.cummax, input, dim))
+    return return_types.cummax._make(_records(lax.cummax, input, dim))
 
 
 @_extreme
-def cummin(input: Array, dim: int) -> Any:
+def cummin(input: Array, dim: int) -> "return_types.cummin":
     """Return the running minima along `dim`, and the last index at which each was seen."""
-    return return_types.cummin(*_records(lax.cummin, input, dim))
+    return return_types.cummin._make(_records(lax.cummin, input, dim))
 
 
 def _records(scan: Callable[..., Array], input: Array, dim: int) -> tuple[Array, Array]:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import Any, overload
 
 import jax
 import jax.numpy as jnp
@@ -24,16 +24,40 @@ _private = op(dtypes=REAL, widen=False)
 _locating = op(dtypes=Dtypes("if"), method=True, widen=False)
 
 
+@overload
+def max(input: Tensor) -> Tensor: ...
+@overload
+def max(input: Tensor, dim: int, keepdim: bool = False) -> "return_types.max": ...
+@overload
+def max(input: Tensor, other: Tensor) -> Tensor: ...
 @composite(method=True, out=True)
-def max(input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Any = None) -> Any:
+def max(
+    input: Tensor,
+    dim: int | Tensor | None = None,
+    keepdim: bool = False,
+    *,
+    other: Tensor | None = None,
+) -> Any:
     """Return the greatest element, the greatest along `dim` with their indices, or `maximum`."""
     if other is not None or isinstance(dim, Tensor):
         return maximum(input, dim if other is None else other)
     return _max(input, dim, keepdim)
 
 
+@overload
+def min(input: Tensor) -> Tensor: ...
+@overload
+def min(input: Tensor, dim: int, keepdim: bool = False) -> "return_types.min": ...
+@overload
+def min(input: Tensor, other: Tensor) -> Tensor: ...
 @composite(method=True, out=True)
-def min(input: Tensor, dim: Any = None, keepdim: bool = False, *, other: Any = None) -> Any:
+def min(
+    input: Tensor,
+    dim: int | Tensor | None = None,
+    keepdim: bool = False,
+    *,
+    other: Tensor | None = None,
+) -> Any:
     """Return the least element, the least along `dim` with their indices, or `minimum`."""
     if other is not None or isinstance(dim, Tensor):
         return minimum(input, dim if other is None else other)
@@ -127,7 +151,9 @@ def amin(input: Array, dim: Dims = (), keepdim: bool = False) -> Array:
 
 
 @op(dtypes=REAL, method=True, widen=False, check=refuse_out_of_another_dtype)
-def aminmax(input: Array, *, dim: int | None = None, keepdim: bool = False) -> Any:
+def aminmax(
+    input: Array, *, dim: int | None = None, keepdim: bool = False
+) -> "return_types.aminmax":
     """Return the least and the greatest values along `dim`, or of all elements."""
     axes = nonempty_axes("aminmax", input, dim)
-    return return_types.aminmax(*(f(input, axes, keepdims=keepdim) for f in (jnp.min, jnp.max)))
+    return return_types.aminmax._make(f(input, axes, keepdims=keepdim) for f in (jnp.min, jnp.max))

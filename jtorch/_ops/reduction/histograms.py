@@ -117,7 +117,7 @@ def histogramdd(
     range: Sequence[float] | None = None,
     weight: Tensor | None = None,
     density: bool = False,
-) -> Any:
+) -> "return_types.histogramdd":
     """Count points, whose coordinates lie along the last dimension, in a grid of bins.
 
     `bins` is a count, or a count or edges for each coordinate. `range` lists each one's two ends.
@@ -149,7 +149,7 @@ def histogram(
     range: Sequence[float] | None = None,
     weight: Tensor | None = None,
     density: bool = False,
-) -> Any:
+) -> "return_types.histogram":
     """Return the counts of the elements in a number of equal bins, or between edges, and those."""
     weights = None if weight is None else weight.flatten()
     counts, (edges,) = histogramdd(input.reshape(input.numel(), 1), [bins], range, weights, density)

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jtorch._core import dtypes
+from jtorch._core.dtypes import DTypeLike
 from jtorch._core.promotion import promote_types
 from jtorch._core.size import wrap_dim
 from jtorch._ops.numerics import Axes, Dims, axes_of, magnitude, root, squared_magnitude
@@ -42,7 +43,12 @@ def _power(x: Array, p: float) -> Array:
 
 @composite(out=True)
 def vector_norm(
-    x: Tensor, ord: float = 2, dim: Dims = None, keepdim: bool = False, *, dtype: Any = None
+    x: Tensor,
+    ord: float = 2,
+    dim: Dims = None,
+    keepdim: bool = False,
+    *,
+    dtype: DTypeLike | None = None,
 ) -> Tensor:
     """Return the `ord`-norm over `dim`, or of all elements."""
     if not x._spec.dtype.is_inexact:
@@ -76,7 +82,7 @@ def norm(
     dim: Dims = None,
     keepdim: bool = False,
     out: Tensor | None = None,
-    dtype: Any = None,
+    dtype: DTypeLike | None = None,
 ) -> Tensor:
     """Return the `p`-norm over `dim`, or of all elements. "nuc" is the nuclear norm of matrices."""
     if p == "nuc":

@@ -4,7 +4,7 @@ Each finds indices with one op and reads the values with another, so a gradient 
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, overload
 
 import jax
 import jax.numpy as jnp
@@ -103,7 +103,7 @@ def argsort(
 @composite(method=True, out=True)
 def sort(
     input: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = False
-) -> Any:
+) -> "return_types.sort":
     """Return the values sorted along a dimension, and their indices. The sort is always stable."""
     return _pair(return_types.sort, input, dim, _sort(input, dim, descending))
 
@@ -124,7 +124,9 @@ def _topk(input: Array, k: int, dim: int, largest: bool) -> Array:
 
 
 @composite(method=True, out=True)
-def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+def topk(
+    input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
+) -> "return_types.topk":
     """Return the `k` largest or smallest values along a dimension, and their indices, in order."""
     return _pair(return_types.topk, input, dim, _topk(input, k, dim, largest))
 
@@ -158,7 +160,9 @@ def _kthvalue(input: Array, k: int, dim: int, keepdim: bool) -> Array:
 
 
 @composite(method=True, out=True)
-def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
+def kthvalue(
+    input: Tensor, k: int, dim: int = -1, keepdim: bool = False
+) -> "return_types.kthvalue":
     """Return the k-th smallest value along a dimension, counting from 1, and its index."""
     return _pair(return_types.kthvalue, input, dim, _kthvalue(input, k, dim, keepdim))
 
@@ -203,12 +207,20 @@ def _middle(result: Any, input: Tensor, dim: int | None, keepdim: bool, skip_nan
     return _shared_among_equals(row, _median(row, 0, False, skip_nan))
 
 
+@overload
+def median(input: Tensor) -> Tensor: ...
+@overload
+def median(input: Tensor, dim: int, keepdim: bool = False) -> "return_types.median": ...
 @composite(method=True, out=True)
 def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     """Return the lower middle value, or NaN if there is one. With `dim`, also its index."""
     return _middle(return_types.median, input, dim, keepdim, False)
 
 
+@overload
+def nanmedian(input: Tensor) -> Tensor: ...
+@overload
+def nanmedian(input: Tensor, dim: int, keepdim: bool = False) -> "return_types.nanmedian": ...
 @composite(method=True, out=True)
 def nanmedian(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     """Like `median`, but leaving out NaNs."""
@@ -227,7 +239,7 @@ def _mode(input: Array, dim: int, keepdim: bool) -> Array:
 
 
 @composite(method=True, out=True)
-def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
+def mode(input: Tensor, dim: int = -1, keepdim: bool = False) -> "return_types.mode":
     """Return the least of the commonest values along a dimension, and its last index."""
     return _pair(return_types.mode, input, dim, _mode(input, dim, keepdim))
 
@@ -300,7 +312,7 @@ def _checked_q(name: str, input: Tensor, q: Any, interpolation: str) -> Tensor:
 @composite(method=True, out=True)
 def quantile(
     input: Tensor,
-    q: Any,
+    q: Tensor | float,
     dim: int | None = None,
     keepdim: bool = False,
     *,
@@ -314,7 +326,7 @@ def quantile(
 @composite(method=True, out=True)
 def nanquantile(
     input: Tensor,
-    q: Any,
+    q: Tensor | float,
     dim: int | None = None,
     keepdim: bool = False,
     *,

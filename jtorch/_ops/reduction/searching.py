@@ -1,6 +1,6 @@
 """Looking values up among others, and finding the distinct ones."""
 
-from typing import Any
+from typing import Any, overload
 
 import jax.numpy as jnp
 import numpy as np
@@ -46,7 +46,7 @@ def _searchsorted(rows: Array, values: Operand, right: bool, out_int32: bool) ->
 @composite(out=True)
 def searchsorted(
     sorted_sequence: Tensor,
-    input: Any,
+    input: Tensor | float,
     *,
     out_int32: bool = False,
     right: bool = False,
@@ -71,7 +71,7 @@ def searchsorted(
 
 @composite(out=True)
 def bucketize(
-    input: Any, boundaries: Tensor, *, out_int32: bool = False, right: bool = False
+    input: Tensor | float, boundaries: Tensor, *, out_int32: bool = False, right: bool = False
 ) -> Tensor:
     """Return the number of sorted boundaries below each value, or with `right` not above it."""
     if boundaries.ndim != 1:
@@ -126,6 +126,16 @@ def _distinct(input: Tensor, dim: int | None, sort: bool, wanted: tuple[bool, bo
     return (distinct, *others) if others else distinct
 
 
+@overload
+def unique(input: Tensor, sorted: bool = True, *, dim: int | None = None) -> Tensor: ...
+@overload
+def unique(
+    input: Tensor,
+    sorted: bool = True,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    dim: int | None = None,
+) -> Any: ...
 @composite(method=True)
 def unique(
     input: Tensor,
@@ -141,6 +151,12 @@ def unique(
     return _distinct(input, dim, True, (return_inverse, return_counts))
 
 
+@overload
+def unique_consecutive(input: Tensor, *, dim: int | None = None) -> Tensor: ...
+@overload
+def unique_consecutive(
+    input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
+) -> Any: ...
 @composite(method=True)
 def unique_consecutive(
     input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None

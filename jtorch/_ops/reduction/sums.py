@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core import dtypes
-from jtorch._core.size import as_shape
+from jtorch._core.size import ShapeLike, SizeOrShape, as_shape
 from jtorch._ops.numerics import Axes, Dims, average, axes_of, is_inexact, nonempty_axes, quotient
 from jtorch._tensor import FLOATING, REAL, Tensor, method, op
 
@@ -47,7 +47,7 @@ def nansum(input: Array, dim: Dims = None, keepdim: bool = False, *, dtype: Any 
 
 
 @method
-def sum_to_size(self: Tensor, *sizes: Any, size: Any = None) -> Tensor:
+def sum_to_size(self: Tensor, *sizes: SizeOrShape, size: ShapeLike | None = None) -> Tensor:
     """Undo a broadcast from the given shape, by summing."""
     shape = as_shape(sizes if size is None else size)
     lead = self.ndim - len(shape)

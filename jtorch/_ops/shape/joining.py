@@ -3,14 +3,14 @@
 import itertools
 from collections.abc import Callable, Sequence
 from operator import index
-from typing import Any
+from typing import Any, overload
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
 from jtorch._core import dtypes
-from jtorch._core.size import Shape, as_shape, wrap_dim
+from jtorch._core.size import Shape, SizeOrShape, as_shape, wrap_dim
 from jtorch._tensor import Tensor, composite, op
 from jtorch._tensor.dispatch.layout_rules import (
     Statics,
@@ -105,16 +105,28 @@ def _each(tensors: Sequence[Any], padded: Callable[[Tensor], Tensor]) -> Any:
     return tuple(map(padded, _listed(tensors)))
 
 
+@overload
+def atleast_1d(tensor: Tensor, /) -> Tensor: ...
+@overload
+def atleast_1d(*tensors: Tensor | Sequence[Tensor]) -> Any: ...
 def atleast_1d(*tensors: Any) -> Any:
     """Return each tensor as a view with at least one dimension."""
     return _each(tensors, lambda each: each if each.ndim else each[None])
 
 
+@overload
+def atleast_2d(tensor: Tensor, /) -> Tensor: ...
+@overload
+def atleast_2d(*tensors: Tensor | Sequence[Tensor]) -> Any: ...
 def atleast_2d(*tensors: Any) -> Any:
     """Return each tensor as a view with at least two dimensions. A vector becomes a row."""
     return _each(tensors, lambda each: each if each.ndim > 1 else atleast_1d(each)[None])
 
 
+@overload
+def atleast_3d(tensor: Tensor, /) -> Tensor: ...
+@overload
+def atleast_3d(*tensors: Tensor | Sequence[Tensor]) -> Any: ...
 def atleast_3d(*tensors: Any) -> Any:
     """Return each tensor as a view with at least three dimensions. A matrix gains a last one."""
     return _each(tensors, lambda each: each if each.ndim > 2 else atleast_2d(each)[..., None])
@@ -172,7 +184,9 @@ def block_diag(*tensors: Tensor) -> Tensor:
     return _block_diag(atleast_2d(tensors))
 
 
-def meshgrid(*tensors: Any, indexing: str | None = None) -> tuple[Tensor, ...]:
+def meshgrid(
+    *tensors: Tensor | Sequence[Tensor], indexing: str | None = None
+) -> tuple[Tensor, ...]:
     """Return views of vectors, each spread over the grid that they span together."""
     lines = _some("meshgrid", _listed(tensors))
     if indexing not in (None, "ij", "xy"):
@@ -212,7 +226,7 @@ def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> T
 
 @composite(method=True)
 def tensor_split(
-    input: Tensor, indices_or_sections: Any = None, dim: int = 0, **named: Any
+    input: Tensor, indices_or_sections: SizeOrShape | None = None, dim: int = 0, **named: Any
 ) -> tuple[Tensor, ...]:
     """Return views along a dimension: a number of nearly equal ones, or cut at given indices."""
     if not input.ndim:
@@ -255,19 +269,25 @@ def _split_evenly(name: str, input: Tensor, cuts: Any, dim: int) -> tuple[Tensor
 
 
 @composite(method=True)
-def hsplit(input: Tensor, indices_or_sections: Any = None, **named: Any) -> tuple[Tensor, ...]:
+def hsplit(
+    input: Tensor, indices_or_sections: SizeOrShape | None = None, **named: Any
+) -> tuple[Tensor, ...]:
     """Return views that divide a vector, or the second dimension of any other tensor."""
     return _split_evenly("hsplit", input, _cuts(indices_or_sections, **named), int(input.ndim > 1))
 
 
 @composite(method=True)
-def vsplit(input: Tensor, indices_or_sections: Any = None, **named: Any) -> tuple[Tensor, ...]:
+def vsplit(
+    input: Tensor, indices_or_sections: SizeOrShape | None = None, **named: Any
+) -> tuple[Tensor, ...]:
     """Return views that divide the first dimension."""
     return _split_evenly("vsplit", input, _cuts(indices_or_sections, **named), 0)
 
 
 @composite(method=True)
-def dsplit(input: Tensor, indices_or_sections: Any = None, **named: Any) -> tuple[Tensor, ...]:
+def dsplit(
+    input: Tensor, indices_or_sections: SizeOrShape | None = None, **named: Any
+) -> tuple[Tensor, ...]:
     """Return views that divide the third dimension."""
     return _split_evenly("dsplit", input, _cuts(indices_or_sections, **named), 2)
 

@@ -9,7 +9,7 @@ import numpy as np
 from jax import Array, lax
 
 from jtorch._core import dtypes
-from jtorch._core.size import Shape, as_shape, wrap_dim, wrap_dims
+from jtorch._core.size import Shape, ShapeLike, SizeOrShape, as_shape, wrap_dim, wrap_dims
 from jtorch._tensor import LIKE_INPUT, NUMERIC, Scalar, Tensor, composite, from_host, method, op
 from jtorch._tensor.dispatch.layout_rules import (
     Statics,
@@ -42,13 +42,13 @@ def _repeat(input: Array, repeats: tuple[int, ...]) -> Array:
 
 
 @method
-def repeat(self: Tensor, *sizes: Any, repeats: Any = None) -> Tensor:
+def repeat(self: Tensor, *sizes: SizeOrShape, repeats: ShapeLike | None = None) -> Tensor:
     """Return the tensor laid end to end the given number of times along each dimension."""
     return _repeat(self, as_shape(sizes if repeats is None else (repeats,)))
 
 
 @composite(method=True)
-def tile(input: Tensor, *sizes: Any, dims: Any = None) -> Tensor:
+def tile(input: Tensor, *sizes: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
     """Like `repeat`, but leading dimensions that get no count are left as they are."""
     repeats = as_shape(sizes if dims is None else (dims,))
     return _repeat(input, (1,) * (input.ndim - len(repeats)) + repeats)
@@ -63,7 +63,11 @@ def _repeat_interleave(input: Array, repeats: int, dim: int) -> Array:
 
 @composite(method=True)
 def repeat_interleave(
-    input: Tensor, repeats: Any = None, dim: int | None = None, *, output_size: int | None = None
+    input: Tensor,
+    repeats: Tensor | int | None = None,
+    dim: int | None = None,
+    *,
+    output_size: int | None = None,
 ) -> Tensor:
     """Repeat each position of a dimension, all equally or each by its own count.
 
@@ -101,7 +105,7 @@ def _flip(input: Array, dims: tuple[int, ...]) -> Array:
 
 
 @composite(method=True)
-def flip(input: Tensor, *order: Any, dims: Any = None) -> Tensor:
+def flip(input: Tensor, *order: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
     """Return a copy that is reversed along the given dimensions."""
     return _flip(input, as_shape(order if dims is None else (dims,)))
 
@@ -134,7 +138,9 @@ def _rolled_order(
 
 
 @op(method=True, widen=False, layout=each_result(_rolled_order))
-def roll(input: Array, shifts: Any, dims: Any = None) -> Array:
+def roll(
+    input: Array, shifts: int | Sequence[int], dims: int | Sequence[int] | None = None
+) -> Array:
     """Shift elements along dimensions, wrapping round. Without `dims`, shift them as one row."""
     steps, axes = as_shape((shifts,)), () if dims is None else as_shape((dims,))
     if len(steps) != (len(axes) or 1):
@@ -239,7 +245,7 @@ def trace(input: Array) -> Array:
 
 
 @method
-def fill_diagonal_(self: Tensor, fill_value: Any, wrap: bool = False) -> Tensor:
+def fill_diagonal_(self: Tensor, fill_value: Tensor | complex, wrap: bool = False) -> Tensor:
     """Fill the main diagonal. With `wrap`, it starts again below itself in a tall matrix."""
     if self.ndim < 2 or (self.ndim > 2 and len(set(self.shape)) > 1):
         raise RuntimeError(
@@ -274,7 +280,12 @@ def select_scatter(input: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
 
 @composite(method=True)
 def slice_scatter(
-    input: Tensor, src: Tensor, dim: int = 0, start: Any = None, end: Any = None, step: int = 1
+    input: Tensor,
+    src: Tensor,
+    dim: int = 0,
+    start: int | None = None,
+    end: int | None = None,
+    step: int = 1,
 ) -> Tensor:
     """Return a copy that holds `src` in a slice of a dimension."""
     key = (*(slice(None),) * wrap_dim(dim, input.ndim), slice(start, end, step))
@@ -291,7 +302,11 @@ def diagonal_scatter(
 
 @composite(method=True)
 def as_strided_scatter(
-    input: Tensor, src: Tensor, size: Any, stride: Any, storage_offset: int | None = None
+    input: Tensor,
+    src: Tensor,
+    size: ShapeLike,
+    stride: ShapeLike,
+    storage_offset: int | None = None,
 ) -> Tensor:
     """Return a copy that holds `src` in any strided window on its storage."""
     start = input.storage_offset()

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from operator import index
-from typing import Any
+from typing import Any, overload
 
 from jtorch._core import dtypes, geometry
-from jtorch._core.size import as_shape, broadcast_shape, wrap_dim, wrap_dims
+from jtorch._core.size import ShapeLike, SizeOrShape, as_shape, broadcast_shape, wrap_dim, wrap_dims
 from jtorch._tensor import Tensor, alias, attribute, composite, method
 from jtorch._tensor.dispatch.signatures import signed_like
 from jtorch._tensor.splits import pieces
@@ -22,6 +22,10 @@ __all__ = [
 _ALL = (None, None, None)
 
 
+@overload
+def view(self: Tensor, *sizes: SizeOrShape, size: ShapeLike | None = None) -> Tensor: ...
+@overload
+def view(self: Tensor, dtype: dtypes.dtype) -> Tensor: ...
 @method
 def view(self: Tensor, *sizes: Any, size: Any = None, dtype: Any = None) -> Tensor:
     """Return a view with another shape, or one that reads the same bytes as another dtype."""
@@ -56,7 +60,7 @@ def _view_as_dtype(input: Tensor, dtype: dtypes.dtype) -> Tensor:
 
 
 @composite(method=True)
-def reshape(input: Tensor, *sizes: Any, shape: Any = None) -> Tensor:
+def reshape(input: Tensor, *sizes: SizeOrShape, shape: ShapeLike | None = None) -> Tensor:
     """Return the elements in another shape: a view if the layout allows, or else a copy."""
     wanted = as_shape(sizes if shape is None else (shape,))
     found = view_of(input, geometry.reshape, wanted)
@@ -107,7 +111,7 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
 
 
 @composite(method=True)
-def permute(input: Tensor, *order: Any, dims: Any = None) -> Tensor:
+def permute(input: Tensor, *order: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
     """Return a view with the dimensions reordered."""
     return view_of(input, geometry.permute, as_shape(order if dims is None else (dims,)))
 
@@ -141,7 +145,7 @@ def mT(self: Tensor) -> Tensor:
 
 
 @composite(method=True)
-def movedim(input: Tensor, source: Any, destination: Any) -> Tensor:
+def movedim(input: Tensor, source: int | Sequence[int], destination: int | Sequence[int]) -> Tensor:
     """Return a view with some dimensions moved to new places."""
     moved, places = wrap_dims(source, input.ndim), wrap_dims(destination, input.ndim)
     if len(moved) != len(places):
@@ -160,13 +164,13 @@ def unsqueeze(input: Tensor, dim: int) -> Tensor:
 
 
 @composite(method=True)
-def squeeze(input: Tensor, dim: Any = None, *more: int) -> Tensor:
+def squeeze(input: Tensor, dim: int | Sequence[int] | None = None, *more: int) -> Tensor:
     """Return a view without those of the given dimensions, or of all, that have size one."""
     return view_of(input, geometry.squeeze, None if dim is None else as_shape((dim, *more)))
 
 
 @method
-def expand(self: Tensor, *sizes: Any, size: Any = None) -> Tensor:
+def expand(self: Tensor, *sizes: SizeOrShape, size: ShapeLike | None = None) -> Tensor:
     """Return a view that repeats dimensions of size one. A size of -1 keeps a dimension."""
     return view_of(self, geometry.expand, as_shape(sizes if size is None else (size,)))
 
@@ -222,7 +226,7 @@ def narrow(input: Tensor, dim: int, start: int, length: int) -> Tensor:
 
 
 @composite(method=True)
-def split_with_sizes(input: Tensor, split_sizes: Any, dim: int = 0) -> tuple[Tensor, ...]:
+def split_with_sizes(input: Tensor, split_sizes: ShapeLike, dim: int = 0) -> tuple[Tensor, ...]:
     """Return consecutive views of the given sizes along a dimension."""
     dim, sizes = _existing_dim("split", input, dim), as_shape(split_sizes)
     if min(sizes, default=0) < 0 or sum(sizes) != input._spec.shape[dim]:
@@ -235,10 +239,14 @@ def split_with_sizes(input: Tensor, split_sizes: Any, dim: int = 0) -> tuple[Ten
 
 @composite(method=True)
 def split(
-    tensor: Tensor, split_size_or_sections: Any = None, dim: int = 0, *, split_size: Any = None
+    tensor: Tensor,
+    split_size_or_sections: SizeOrShape | None = None,
+    dim: int = 0,
+    *,
+    split_size: SizeOrShape | None = None,
 ) -> tuple[Tensor, ...]:
     """Return consecutive views along a dimension, of one size or of listed sizes."""
-    size = split_size_or_sections if split_size is None else split_size
+    size: Any = split_size_or_sections if split_size is None else split_size
     if isinstance(size, (list, tuple)):
         return split_with_sizes(tensor, size, dim)
     dim, size = _existing_dim("split", tensor, dim), index(size)
@@ -278,7 +286,9 @@ def unfold(self: Tensor, dimension: int, size: int, step: int) -> Tensor:
 
 
 @composite(method=True)
-def as_strided(input: Tensor, size: Any, stride: Any, storage_offset: int | None = None) -> Tensor:
+def as_strided(
+    input: Tensor, size: ShapeLike, stride: ShapeLike, storage_offset: int | None = None
+) -> Tensor:
     """Return any view of the tensor's storage."""
     offset = input._offset if storage_offset is None else index(storage_offset)
     return strided_view(input, input.dtype, as_shape(size), as_shape(stride), offset)

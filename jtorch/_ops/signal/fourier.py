@@ -175,11 +175,11 @@ def _shifted(input: Tensor, dim: Any, sign: int) -> Tensor:
     )
 
 
-def fftshift(input: Tensor, dim: Any = None) -> Tensor:
+def fftshift(input: Tensor, dim: int | Sequence[int] | None = None) -> Tensor:
     """Move the zero frequency to the middle of the given dimensions, or of all."""
     return _shifted(input, dim, 1)
 
 
-def ifftshift(input: Tensor, dim: Any = None) -> Tensor:
+def ifftshift(input: Tensor, dim: int | Sequence[int] | None = None) -> Tensor:
     """Undo `fftshift`."""
     return _shifted(input, dim, -1)

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from jtorch._core import dtypes, layouts
-from jtorch._core.size import as_shape
+from jtorch._core.devices import DeviceLike
+from jtorch._core.dtypes import DTypeLike
+from jtorch._core.size import ShapeLike, as_shape
 from jtorch._ops.creation.factories import zeros
 from jtorch._ops.creation.from_data import as_tensor
 from jtorch._tensor import Tensor, from_host, method
@@ -17,10 +19,10 @@ from jtorch._tensor.variants.sparse import assemble, keys_of, sampled
 def sparse_coo_tensor(
     indices: Any = None,
     values: Any = None,
-    size: Any = None,
+    size: ShapeLike | None = None,
     *,
-    dtype: Any = None,
-    device: Any = None,
+    dtype: DTypeLike | None = None,
+    device: DeviceLike | None = None,
     pin_memory: bool = False,
     requires_grad: bool = False,
     check_invariants: bool | None = None,
@@ -92,7 +94,7 @@ def to_sparse(
     self: Tensor,
     sparse_dim: int | None = None,
     *,
-    layout: Any = None,
+    layout: layouts.layout | None = None,
     blocksize: Any = None,
     dense_dim: int | None = None,
 ) -> Tensor:
@@ -120,7 +122,9 @@ def to_sparse_coo(self: Tensor) -> Tensor:
 
 
 @method
-def to_dense(self: Tensor, dtype: Any = None, *, masked_grad: bool | None = None) -> Tensor:
+def to_dense(
+    self: Tensor, dtype: DTypeLike | None = None, *, masked_grad: bool | None = None
+) -> Tensor:
     """Return this tensor, which is dense already."""
     return self.to(dtype=dtype)
 

@@ -11,8 +11,8 @@ from typing import Annotated, Any, TypeVar
 
 from jax import Array
 
-from jtorch._core.dtypes import dtype
-from jtorch._tensor.base import TensorBase
+from jtorch._core.dtypes import DTypeLike
+from jtorch._tensor.base import Tensor, TensorBase
 from jtorch._tensor.dispatch.operands import Role
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -56,7 +56,7 @@ def signed_like(
 
     def make() -> Signature:
         tensor = TensorBase._plain_class
-        found = model if isinstance(model, Signature) else inspect.signature(model)
+        found = model if isinstance(model, Signature) else inspect.signature(model, eval_str=True)
         parameters = dict(found.parameters)
         if keywords_of is not None:
             parameters = {n: p for n, p in parameters.items() if p.kind is not p.VAR_KEYWORD}
@@ -67,7 +67,7 @@ def signed_like(
         if in_place:
             parameters.pop("out", None)
         elif out:
-            kind = tensor | None if result is tensor else Any
+            kind = tensor | None if result is tensor else tensor | Sequence[Tensor] | None
             parameters["out"] = Parameter(
                 "out", Parameter.KEYWORD_ONLY, default=None, annotation=kind
             )
@@ -80,7 +80,7 @@ def signed_like(
 
 def _parameter_for_users(parameter: Parameter) -> Parameter:
     if parameter.name == "dtype" and parameter.annotation is Any and parameter.default is None:
-        return parameter.replace(annotation=dtype | None)
+        return parameter.replace(annotation=DTypeLike | None)
     return parameter.replace(annotation=_for_users(parameter.annotation))
 
 

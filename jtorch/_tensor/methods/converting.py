@@ -1,12 +1,12 @@
 """Changing a tensor's dtype, device or memory format."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from jax import Array
 
 from jtorch._core import dtypes, geometry, layouts
-from jtorch._core.devices import CPU, device
+from jtorch._core.devices import CPU, DeviceLike, device
+from jtorch._core.dtypes import DTypeLike
 from jtorch._core.layouts import memory_format
 from jtorch._core.options import Chosen, TensorOptions
 from jtorch._core.settings import local
@@ -56,9 +56,9 @@ class ConversionMethods(TensorBase):
 
     def to(
         self: Tensor,
-        *targets: Any,
-        device: Any = None,
-        dtype: Any = None,
+        *targets: Tensor | DeviceLike | DTypeLike | TensorOptions | None,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
         non_blocking: bool = False,
         copy: bool = False,
         memory_format: layouts.memory_format | None = None,
@@ -104,7 +104,7 @@ class ConversionMethods(TensorBase):
 
     def cuda(
         self: Tensor,
-        device: Any = None,
+        device: DeviceLike | None = None,
         non_blocking: bool = False,
         memory_format: layouts.memory_format = layouts.preserve_format,
     ) -> Tensor:

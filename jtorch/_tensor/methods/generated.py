@@ -1,22 +1,21 @@
-"""Tensor's methods that call ops. Written by tools/generate.py."""
+"""Tensor's methods that call ops. Written by tools/generate.py. Do not edit.
+
+Type checkers read `generated.pyi`, which has their overloads.
+"""
 
 from __future__ import annotations
 
-import builtins
-import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 from jtorch._core import dtypes, layouts
+from jtorch._core.devices import DeviceLike
+from jtorch._core.dtypes import DTypeLike
+from jtorch._core.size import ShapeLike, SizeOrShape
 from jtorch._tensor.base import Tensor, TensorBase
 from jtorch._tensor.dispatch.call import call
 from jtorch._tensor.dispatch.hook import (
-    PROCEED,
-    intercept_operator,
-    modes,
-    overridable_methods,
-    overridable_property,
-    plain_operands,
+    PROCEED, intercept_operator, modes, overridable_methods, overridable_property, plain_operands,
 )
 from jtorch._tensor.dispatch.registry import ops
 from jtorch._tensor.writes import update
@@ -34,1850 +33,2175 @@ class OpMethods(TensorBase):
     __slots__ = ()
 
     @overridable_property
-    def H(self: Tensor) -> Tensor:
+    def H(self) -> Tensor:
         """The conjugate transpose of a matrix."""
         return ops.H(self)
 
     @overridable_property
-    def T(self: Tensor) -> Tensor:
+    def T(self) -> Tensor:
         """A view with the dimensions reversed."""
         return ops.T(self)
 
-    def __contains__(self: Tensor, element: Any) -> bool:
+    def __contains__(self, element: Any) -> bool:
         return ops.__contains__(self, element)
 
-    def _indices(self: Tensor) -> Any:
+    def _indices(self) -> Any:
         """Only sparse tensors have this."""
         return ops._indices(self)
 
-    def _nnz(self: Tensor) -> Any:
+    def _nnz(self) -> Any:
         """Only sparse tensors have this."""
         return ops._nnz(self)
 
-    def _values(self: Tensor) -> Any:
+    def _values(self) -> Any:
         """Only sparse tensors have this."""
         return ops._values(self)
 
-    def abs(self: Tensor) -> Tensor:
+    def abs(self) -> Tensor:
         """Return the absolute values."""
         return call(ops.abs, (self,), ())
 
-    def abs_(self: Tensor) -> Tensor:
+    def abs_(self) -> Tensor:
         """Apply `abs` in place, and return this tensor."""
         return update(self, lambda: call(ops.abs, (self,), ()))
 
-    def acos(self: Tensor) -> Tensor:
+    def acos(self) -> Tensor:
         """Return the inverse cosines."""
         return call(ops.acos, (self,), ())
 
-    def acos_(self: Tensor) -> Tensor:
+    def acos_(self) -> Tensor:
         """Apply `acos` in place, and return this tensor."""
         return update(self, lambda: call(ops.acos, (self,), ()))
 
-    def acosh(self: Tensor) -> Tensor:
+    def acosh(self) -> Tensor:
         """Return the inverse hyperbolic cosines."""
         return call(ops.acosh, (self,), ())
 
-    def acosh_(self: Tensor) -> Tensor:
+    def acosh_(self) -> Tensor:
         """Apply `acosh` in place, and return this tensor."""
         return update(self, lambda: call(ops.acosh, (self,), ()))
 
-    def add(self: Tensor, other: Tensor | complex, *, alpha: Tensor | complex | None = None) -> Tensor:
-        """Return `input + alpha * other`."""
+    def add(self, other: Tensor | complex, *, alpha: Tensor | complex | None = None) -> Tensor:
+        """Return `self + alpha * other`."""
         return call(ops.add, (self, other, alpha), ())
 
-    def add_(self: Tensor, other: Tensor | complex, *, alpha: Tensor | complex | None = None) -> Tensor:
+    def add_(self, other: Tensor | complex, *, alpha: Tensor | complex | None = None) -> Tensor:
         """Apply `add` in place, and return this tensor."""
         return update(self, lambda: call(ops.add, (self, other, alpha), ()))
 
-    def addbmm(self: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Tensor | complex | None = None, alpha: Tensor | complex | None = None) -> Tensor:
-        """Return `beta * input + alpha * bmm(batch1, batch2).sum(0)`."""
+    def addbmm(
+        self, batch1: Tensor, batch2: Tensor, *, beta: Tensor | complex | None = None,
+        alpha: Tensor | complex | None = None,
+    ) -> Tensor:
+        """Return `beta * self + alpha * bmm(batch1, batch2).sum(0)`."""
         return call(ops.addbmm, (self, batch1, batch2, beta, alpha), ())
 
-    def addbmm_(self: Tensor, batch1: Tensor, batch2: Tensor, **factors: Any) -> Tensor:
+    def addbmm_(self, batch1: Tensor, batch2: Tensor, **factors: Any) -> Tensor:
         """Apply `addbmm` in place. Unlike other in-place ops, it grows the tensor to fit."""
         return ops.addbmm_(self, batch1, batch2, **factors)
 
-    def addcdiv(self: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Tensor | complex | None = None) -> Tensor:
-        """Return `input + value * tensor1 / tensor2`."""
+    def addcdiv(
+        self, tensor1: Tensor, tensor2: Tensor, *, value: Tensor | complex | None = None,
+    ) -> Tensor:
+        """Return `self + value * tensor1 / tensor2`."""
         return call(ops.addcdiv, (self, tensor1, tensor2, value), ())
 
-    def addcdiv_(self: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Tensor | complex | None = None) -> Tensor:
+    def addcdiv_(
+        self, tensor1: Tensor, tensor2: Tensor, *, value: Tensor | complex | None = None,
+    ) -> Tensor:
         """Apply `addcdiv` in place, and return this tensor."""
         return update(self, lambda: call(ops.addcdiv, (self, tensor1, tensor2, value), ()))
 
-    def addcmul(self: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Tensor | complex | None = None) -> Tensor:
-        """Return `input + value * tensor1 * tensor2`."""
+    def addcmul(
+        self, tensor1: Tensor, tensor2: Tensor, *, value: Tensor | complex | None = None,
+    ) -> Tensor:
+        """Return `self + value * tensor1 * tensor2`."""
         return call(ops.addcmul, (self, tensor1, tensor2, value), ())
 
-    def addcmul_(self: Tensor, tensor1: Tensor, tensor2: Tensor, *, value: Tensor | complex | None = None) -> Tensor:
+    def addcmul_(
+        self, tensor1: Tensor, tensor2: Tensor, *, value: Tensor | complex | None = None,
+    ) -> Tensor:
         """Apply `addcmul` in place, and return this tensor."""
         return update(self, lambda: call(ops.addcmul, (self, tensor1, tensor2, value), ()))
 
-    def addmm(self: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Tensor | complex | None = None, alpha: Tensor | complex | None = None) -> Tensor:
-        """Return `beta * input + alpha * (mat1 @ mat2)`."""
+    def addmm(
+        self, mat1: Tensor, mat2: Tensor, *, beta: Tensor | complex | None = None,
+        alpha: Tensor | complex | None = None,
+    ) -> Tensor:
+        """Return `beta * self + alpha * (mat1 @ mat2)`."""
         return call(ops.addmm, (self, mat1, mat2, beta, alpha), ())
 
-    def addmm_(self: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Tensor | complex | None = None, alpha: Tensor | complex | None = None) -> Tensor:
+    def addmm_(
+        self, mat1: Tensor, mat2: Tensor, *, beta: Tensor | complex | None = None,
+        alpha: Tensor | complex | None = None,
+    ) -> Tensor:
         """Apply `addmm` in place, and return this tensor."""
         return update(self, lambda: call(ops.addmm, (self, mat1, mat2, beta, alpha), ()))
 
-    def addmv(self: Tensor, mat: Tensor, vec: Tensor, *, beta: Tensor | complex | None = None, alpha: Tensor | complex | None = None) -> Tensor:
-        """Return `beta * input + alpha * (mat @ vec)`."""
+    def addmv(
+        self, mat: Tensor, vec: Tensor, *, beta: Tensor | complex | None = None,
+        alpha: Tensor | complex | None = None,
+    ) -> Tensor:
+        """Return `beta * self + alpha * (mat @ vec)`."""
         return call(ops.addmv, (self, mat, vec, beta, alpha), ())
 
-    def addmv_(self: Tensor, mat: Tensor, vec: Tensor, *, beta: Tensor | complex | None = None, alpha: Tensor | complex | None = None) -> Tensor:
+    def addmv_(
+        self, mat: Tensor, vec: Tensor, *, beta: Tensor | complex | None = None,
+        alpha: Tensor | complex | None = None,
+    ) -> Tensor:
         """Apply `addmv` in place, and return this tensor."""
         return update(self, lambda: call(ops.addmv, (self, mat, vec, beta, alpha), ()))
 
-    def addr(self: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Tensor | complex | None = None, alpha: Tensor | complex | None = None) -> Tensor:
-        """Return `beta * input + alpha * outer(vec1, vec2)`."""
+    def addr(
+        self, vec1: Tensor, vec2: Tensor, *, beta: Tensor | complex | None = None,
+        alpha: Tensor | complex | None = None,
+    ) -> Tensor:
+        """Return `beta * self + alpha * outer(vec1, vec2)`."""
         return call(ops.addr, (self, vec1, vec2, beta, alpha), ())
 
-    def addr_(self: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Tensor | complex | None = None, alpha: Tensor | complex | None = None) -> Tensor:
+    def addr_(
+        self, vec1: Tensor, vec2: Tensor, *, beta: Tensor | complex | None = None,
+        alpha: Tensor | complex | None = None,
+    ) -> Tensor:
         """Apply `addr` in place, and return this tensor."""
         return update(self, lambda: call(ops.addr, (self, vec1, vec2, beta, alpha), ()))
 
-    def adjoint(self: Tensor) -> Tensor:
+    def adjoint(self) -> Tensor:
         """Return the conjugate, with the last two dimensions swapped."""
         return ops.adjoint(self)
 
-    def all(self: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False) -> Tensor:
+    def all(self, dim: int | Sequence[int] | None = None, keepdim: bool = False) -> Tensor:
         """Return whether every element over `dim` is nonzero."""
         return call(ops.all, (self,), (dim, keepdim, dim.__class__))
 
-    def allclose(self: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> bool:
+    def allclose(
+        self, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False,
+    ) -> bool:
         """Return whether `isclose` holds everywhere."""
         return ops.allclose(self, other, rtol, atol, equal_nan)
 
-    def amax(self: Tensor, dim: int | Sequence[int] | None = (), keepdim: bool = False) -> Tensor:
+    def amax(self, dim: int | Sequence[int] | None = (), keepdim: bool = False) -> Tensor:
         """Return the greatest values over `dim`. Ties share the gradient."""
         return call(ops.amax, (self,), (dim, keepdim, dim.__class__))
 
-    def amin(self: Tensor, dim: int | Sequence[int] | None = (), keepdim: bool = False) -> Tensor:
+    def amin(self, dim: int | Sequence[int] | None = (), keepdim: bool = False) -> Tensor:
         """Return the least values over `dim`. Ties share the gradient."""
         return call(ops.amin, (self,), (dim, keepdim, dim.__class__))
 
-    def aminmax(self: Tensor, *, dim: int | None = None, keepdim: bool = False) -> Any:
+    def aminmax(
+        self, *, dim: int | None = None, keepdim: bool = False,
+    ) -> jtorch.return_types.aminmax:
         """Return the least and the greatest values along `dim`, or of all elements."""
         result = call(ops.aminmax, (self,), (dim, keepdim, dim.__class__))
         ops.aminmax.check(result, None)
         return result
 
-    def angle(self: Tensor) -> Tensor:
+    def angle(self) -> Tensor:
         """Return the angles in the complex plane, which are 0 or pi for real numbers."""
         return call(ops.angle, (self,), ())
 
-    def any(self: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False) -> Tensor:
+    def any(self, dim: int | Sequence[int] | None = None, keepdim: bool = False) -> Tensor:
         """Return whether any element over `dim` is nonzero."""
         return call(ops.any, (self,), (dim, keepdim, dim.__class__))
 
-    def argmax(self: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
-        """Return the index of the first greatest element along `dim`, or in the flattened tensor."""
+    def argmax(self, dim: int | None = None, keepdim: bool = False) -> Tensor:
+        """Return the index of the first greatest element along `dim`, or in the flattened
+        tensor."""
         return call(ops.argmax, (self,), (dim, keepdim, dim.__class__))
 
-    def argmin(self: Tensor, dim: int | None = None, keepdim: bool = False) -> Tensor:
+    def argmin(self, dim: int | None = None, keepdim: bool = False) -> Tensor:
         """Return the index of the first least element along `dim`, or in the flattened tensor."""
         return call(ops.argmin, (self,), (dim, keepdim, dim.__class__))
 
-    def argsort(self: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = False) -> Tensor:
-        """Return the indices that sort along a dimension. Equal elements always keep their order."""
+    def argsort(
+        self, dim: int = -1, descending: bool = False, stable: bool | None = False,
+    ) -> Tensor:
+        """Return the indices that sort along a dimension. Equal elements always keep their
+        order."""
         return ops.argsort(self, dim, descending, stable)
 
-    def argwhere(self: Tensor) -> Tensor:
+    def argwhere(self) -> Tensor:
         """Return a row with the indices of each element that is not zero."""
         return ops.argwhere(self)
 
-    def as_strided(self: Tensor, size: Any, stride: Any, storage_offset: int | None = None) -> Tensor:
+    def as_strided(
+        self, size: ShapeLike, stride: ShapeLike, storage_offset: int | None = None,
+    ) -> Tensor:
         """Return any view of the tensor's storage."""
         return ops.as_strided(self, size, stride, storage_offset)
 
-    def as_strided_(self: Tensor, size: Any, stride: Any, storage_offset: int | None = None) -> Tensor:
+    def as_strided_(
+        self, size: ShapeLike, stride: ShapeLike, storage_offset: int | None = None,
+    ) -> Tensor:
         """Become the view that `as_strided` gives."""
         return ops.as_strided_(self, size, stride, storage_offset)
 
-    def as_strided_scatter(self: Tensor, src: Tensor, size: Any, stride: Any, storage_offset: int | None = None) -> Tensor:
+    def as_strided_scatter(
+        self, src: Tensor, size: ShapeLike, stride: ShapeLike, storage_offset: int | None = None,
+    ) -> Tensor:
         """Return a copy that holds `src` in any strided window on its storage."""
         return ops.as_strided_scatter(self, src, size, stride, storage_offset)
 
-    def asin(self: Tensor) -> Tensor:
+    def asin(self) -> Tensor:
         """Return the inverse sines."""
         return call(ops.asin, (self,), ())
 
-    def asin_(self: Tensor) -> Tensor:
+    def asin_(self) -> Tensor:
         """Apply `asin` in place, and return this tensor."""
         return update(self, lambda: call(ops.asin, (self,), ()))
 
-    def asinh(self: Tensor) -> Tensor:
+    def asinh(self) -> Tensor:
         """Return the inverse hyperbolic sines."""
         return call(ops.asinh, (self,), ())
 
-    def asinh_(self: Tensor) -> Tensor:
+    def asinh_(self) -> Tensor:
         """Apply `asinh` in place, and return this tensor."""
         return update(self, lambda: call(ops.asinh, (self,), ()))
 
-    def atan(self: Tensor) -> Tensor:
+    def atan(self) -> Tensor:
         """Return the inverse tangents."""
         return call(ops.atan, (self,), ())
 
-    def atan2(self: Tensor, other: Tensor) -> Tensor:
-        """Return the angle of each point `(other, input)`, between -pi and pi."""
+    def atan2(self, other: Tensor) -> Tensor:
+        """Return the angle of each point `(other, self)`, between -pi and pi."""
         return call(ops.atan2, (self, other), ())
 
-    def atan2_(self: Tensor, other: Tensor) -> Tensor:
+    def atan2_(self, other: Tensor) -> Tensor:
         """Apply `atan2` in place, and return this tensor."""
         return update(self, lambda: call(ops.atan2, (self, other), ()))
 
-    def atan_(self: Tensor) -> Tensor:
+    def atan_(self) -> Tensor:
         """Apply `atan` in place, and return this tensor."""
         return update(self, lambda: call(ops.atan, (self,), ()))
 
-    def atanh(self: Tensor) -> Tensor:
+    def atanh(self) -> Tensor:
         """Return the inverse hyperbolic tangents."""
         return call(ops.atanh, (self,), ())
 
-    def atanh_(self: Tensor) -> Tensor:
+    def atanh_(self) -> Tensor:
         """Apply `atanh` in place, and return this tensor."""
         return update(self, lambda: call(ops.atanh, (self,), ()))
 
-    def baddbmm(self: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Tensor | complex | None = None, alpha: Tensor | complex | None = None) -> Tensor:
-        """Return `beta * input + alpha * bmm(batch1, batch2)`."""
+    def baddbmm(
+        self, batch1: Tensor, batch2: Tensor, *, beta: Tensor | complex | None = None,
+        alpha: Tensor | complex | None = None,
+    ) -> Tensor:
+        """Return `beta * self + alpha * bmm(batch1, batch2)`."""
         return call(ops.baddbmm, (self, batch1, batch2, beta, alpha), ())
 
-    def baddbmm_(self: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Tensor | complex | None = None, alpha: Tensor | complex | None = None) -> Tensor:
+    def baddbmm_(
+        self, batch1: Tensor, batch2: Tensor, *, beta: Tensor | complex | None = None,
+        alpha: Tensor | complex | None = None,
+    ) -> Tensor:
         """Apply `baddbmm` in place, and return this tensor."""
         return update(self, lambda: call(ops.baddbmm, (self, batch1, batch2, beta, alpha), ()))
 
-    def bernoulli(self: Tensor, p: float | None = None, *, generator: Any = None) -> Tensor:
-        """Return ones and zeros. The chances of a one are the elements of `input`, or else `p`."""
+    def bernoulli(
+        self, p: float | None = None, *, generator: jtorch.Generator | None = None,
+    ) -> Tensor:
+        """Return ones and zeros. The chances of a one are the elements of `self`, or else `p`."""
         return ops.bernoulli(self, p, generator=generator)
 
-    def bernoulli_(self: Tensor, p: Any = 0.5, *, generator: jtorch.Generator | None = None) -> Tensor:
+    def bernoulli_(self, p: Any = 0.5, *, generator: jtorch.Generator | None = None) -> Tensor:
         """Fill this tensor with ones, each by chance `p`, and zeros. `p` may be a tensor."""
         return ops.bernoulli_(self, p, generator=generator)
 
-    def bincount(self: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
+    def bincount(self, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
         """Return how often each integer from 0 up occurs, or the sum of its weights."""
         return ops.bincount(self, weights, minlength)
 
-    def bitwise_and(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return `input & other`."""
+    def bitwise_and(self, other: Tensor | complex) -> Tensor:
+        """Return `self & other`."""
         result = call(ops.bitwise_and, (self, other), ())
         ops.bitwise_and.check(self, other)
         return result
 
-    def bitwise_and_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def bitwise_and_(self, other: Tensor | complex) -> Tensor:
         """Apply `bitwise_and` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.bitwise_and, (self, other), ())
             ops.bitwise_and.check(self, other)
             return result
+
         return update(self, compute)
 
-    def bitwise_left_shift(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return `input << other`."""
+    def bitwise_left_shift(self, other: Tensor | complex) -> Tensor:
+        """Return `self << other`."""
         result = call(ops.bitwise_left_shift, (self, other), ())
         ops.bitwise_left_shift.check(self, other)
         return result
 
-    def bitwise_left_shift_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def bitwise_left_shift_(self, other: Tensor | complex) -> Tensor:
         """Apply `bitwise_left_shift` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.bitwise_left_shift, (self, other), ())
             ops.bitwise_left_shift.check(self, other)
             return result
+
         return update(self, compute)
 
-    def bitwise_not(self: Tensor) -> Tensor:
-        """Return `~input`."""
+    def bitwise_not(self) -> Tensor:
+        """Return `~self`."""
         return call(ops.bitwise_not, (self,), ())
 
-    def bitwise_not_(self: Tensor) -> Tensor:
+    def bitwise_not_(self) -> Tensor:
         """Apply `bitwise_not` in place, and return this tensor."""
         return update(self, lambda: call(ops.bitwise_not, (self,), ()))
 
-    def bitwise_or(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return `input | other`."""
+    def bitwise_or(self, other: Tensor | complex) -> Tensor:
+        """Return `self | other`."""
         result = call(ops.bitwise_or, (self, other), ())
         ops.bitwise_or.check(self, other)
         return result
 
-    def bitwise_or_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def bitwise_or_(self, other: Tensor | complex) -> Tensor:
         """Apply `bitwise_or` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.bitwise_or, (self, other), ())
             ops.bitwise_or.check(self, other)
             return result
+
         return update(self, compute)
 
-    def bitwise_right_shift(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return `input >> other`."""
+    def bitwise_right_shift(self, other: Tensor | complex) -> Tensor:
+        """Return `self >> other`."""
         result = call(ops.bitwise_right_shift, (self, other), ())
         ops.bitwise_right_shift.check(self, other)
         return result
 
-    def bitwise_right_shift_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def bitwise_right_shift_(self, other: Tensor | complex) -> Tensor:
         """Apply `bitwise_right_shift` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.bitwise_right_shift, (self, other), ())
             ops.bitwise_right_shift.check(self, other)
             return result
+
         return update(self, compute)
 
-    def bitwise_xor(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return `input ^ other`."""
+    def bitwise_xor(self, other: Tensor | complex) -> Tensor:
+        """Return `self ^ other`."""
         result = call(ops.bitwise_xor, (self, other), ())
         ops.bitwise_xor.check(self, other)
         return result
 
-    def bitwise_xor_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def bitwise_xor_(self, other: Tensor | complex) -> Tensor:
         """Apply `bitwise_xor` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.bitwise_xor, (self, other), ())
             ops.bitwise_xor.check(self, other)
             return result
+
         return update(self, compute)
 
-    def bmm(self: Tensor, mat2: Tensor, out_dtype: Any = None) -> Tensor:
+    def bmm(self, mat2: Tensor, out_dtype: Any = None) -> Tensor:
         """Return the products of two equally long batches of matrices."""
         return call(ops.bmm, (self, mat2), (out_dtype,))
 
-    def broadcast_to(self: Tensor, size: Sequence[int]) -> Tensor:
+    def broadcast_to(self, size: Sequence[int]) -> Tensor:
         """Return a view expanded to `size`."""
         return ops.broadcast_to(self, size)
 
-    def cauchy_(self: Tensor, median: float = 0, sigma: float = 1, *, generator: jtorch.Generator | None = None) -> Tensor:
+    def cauchy_(
+        self, median: float = 0, sigma: float = 1, *, generator: jtorch.Generator | None = None,
+    ) -> Tensor:
         """Fill this tensor with Cauchy numbers."""
         return ops.cauchy_(self, median, sigma, generator=generator)
 
-    def ceil(self: Tensor) -> Tensor:
+    def ceil(self) -> Tensor:
         """Round up."""
         return call(ops.ceil, (self,), ())
 
-    def ceil_(self: Tensor) -> Tensor:
+    def ceil_(self) -> Tensor:
         """Apply `ceil` in place, and return this tensor."""
         return update(self, lambda: call(ops.ceil, (self,), ()))
 
-    def cholesky(self: Tensor, upper: bool = False) -> Tensor:
+    def cholesky(self, upper: bool = False) -> Tensor:
         """Return the Cholesky factor of a positive-definite matrix."""
         return ops.cholesky(self, upper)
 
-    def cholesky_inverse(self: Tensor, upper: bool = False) -> Tensor:
+    def cholesky_inverse(self, upper: bool = False) -> Tensor:
         """Return the inverse of a matrix, given its Cholesky factor."""
         return call(ops.cholesky_inverse, (self,), (upper,))
 
-    def cholesky_solve(self: Tensor, input2: Tensor, upper: bool = False) -> Tensor:
-        """Solve `A @ X = input`, given the Cholesky factor `input2` of `A`."""
+    def cholesky_solve(self, input2: Tensor, upper: bool = False) -> Tensor:
+        """Solve `A @ X = self`, given the Cholesky factor `input2` of `A`."""
         return call(ops.cholesky_solve, (self, input2), (upper,))
 
-    def chunk(self: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
+    def chunk(self, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
         """Return at most `chunks` consecutive views along a dimension, equal but for the last."""
         return ops.chunk(self, chunks, dim)
 
-    def clamp(self: Tensor, min: Tensor | complex | None = None, max: Tensor | complex | None = None) -> Tensor:
-        """Return `input` raised to at least `min`, then lowered to at most `max`."""
+    def clamp(
+        self, min: Tensor | complex | None = None, max: Tensor | complex | None = None,
+    ) -> Tensor:
+        """Return `self` raised to at least `min`, then lowered to at most `max`."""
         result = call(ops.clamp, (self, min, max), ())
         ops.clamp.check(result, min, max)
         return result
 
-    def clamp_(self: Tensor, min: Tensor | complex | None = None, max: Tensor | complex | None = None) -> Tensor:
+    def clamp_(
+        self, min: Tensor | complex | None = None, max: Tensor | complex | None = None,
+    ) -> Tensor:
         """Apply `clamp` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.clamp, (self, min, max), ())
             ops.clamp.check(result, min, max)
             return result
+
         return update(self, compute)
 
-    def clamp_max(self: Tensor, max: Tensor | complex) -> Tensor:
-        """Return `input` lowered to at most `max`."""
+    def clamp_max(self, max: Tensor | complex) -> Tensor:
+        """Return `self` lowered to at most `max`."""
         result = call(ops.clamp_max, (self, max), ())
         ops.clamp_max.check(result, max)
         return result
 
-    def clamp_max_(self: Tensor, max: Tensor | complex) -> Tensor:
+    def clamp_max_(self, max: Tensor | complex) -> Tensor:
         """Apply `clamp_max` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.clamp_max, (self, max), ())
             ops.clamp_max.check(result, max)
             return result
+
         return update(self, compute)
 
-    def clamp_min(self: Tensor, min: Tensor | complex) -> Tensor:
-        """Return `input` raised to at least `min`."""
+    def clamp_min(self, min: Tensor | complex) -> Tensor:
+        """Return `self` raised to at least `min`."""
         result = call(ops.clamp_min, (self, min), ())
         ops.clamp_min.check(result, min)
         return result
 
-    def clamp_min_(self: Tensor, min: Tensor | complex) -> Tensor:
+    def clamp_min_(self, min: Tensor | complex) -> Tensor:
         """Apply `clamp_min` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.clamp_min, (self, min), ())
             ops.clamp_min.check(result, min)
             return result
+
         return update(self, compute)
 
-    def coalesce(self: Tensor) -> Any:
+    def coalesce(self) -> Any:
         """Only sparse tensors have this."""
         return ops.coalesce(self)
 
-    def conj(self: Tensor) -> Tensor:
+    def conj(self) -> Tensor:
         """Return a view of the complex conjugates, or a real tensor itself."""
         return ops.conj(self)
 
-    def conj_physical(self: Tensor) -> Tensor:
+    def conj_physical(self) -> Tensor:
         """Return a copy that holds the complex conjugates, or a real tensor itself."""
         return ops.conj_physical(self)
 
-    def conj_physical_(self: Tensor) -> Tensor:
+    def conj_physical_(self) -> Tensor:
         """Apply `conj_physical` in place, and return this tensor."""
         return update(self, lambda: ops.conj_physical(self))
 
-    def copysign(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return the magnitudes of `input` with the signs of `other`."""
+    def copysign(self, other: Tensor | complex) -> Tensor:
+        """Return the magnitudes of `self` with the signs of `other`."""
         return call(ops.copysign, (self, other), ())
 
-    def copysign_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def copysign_(self, other: Tensor | complex) -> Tensor:
         """Apply `copysign` in place, and return this tensor."""
         return update(self, lambda: call(ops.copysign, (self, other), ()))
 
-    def corrcoef(self: Tensor) -> Tensor:
+    def corrcoef(self) -> Tensor:
         """Return the Pearson correlations of the rows."""
         return call(ops.corrcoef, (self,), ())
 
-    def cos(self: Tensor) -> Tensor:
+    def cos(self) -> Tensor:
         """Return the cosines."""
         return call(ops.cos, (self,), ())
 
-    def cos_(self: Tensor) -> Tensor:
+    def cos_(self) -> Tensor:
         """Apply `cos` in place, and return this tensor."""
         return update(self, lambda: call(ops.cos, (self,), ()))
 
-    def cosh(self: Tensor) -> Tensor:
+    def cosh(self) -> Tensor:
         """Return the hyperbolic cosines."""
         return call(ops.cosh, (self,), ())
 
-    def cosh_(self: Tensor) -> Tensor:
+    def cosh_(self) -> Tensor:
         """Apply `cosh` in place, and return this tensor."""
         return update(self, lambda: call(ops.cosh, (self,), ()))
 
-    def count_nonzero(self: Tensor, dim: int | Sequence[int] | None = None) -> Tensor:
+    def count_nonzero(self, dim: int | Sequence[int] | None = None) -> Tensor:
         """Return how many elements over `dim` are nonzero."""
         return call(ops.count_nonzero, (self,), (dim, dim.__class__))
 
-    def cov(self: Tensor, *, correction: int = 1, fweights: Tensor | None = None, aweights: Tensor | None = None) -> Tensor:
+    def cov(
+        self, *, correction: int = 1, fweights: Tensor | None = None,
+        aweights: Tensor | None = None,
+    ) -> Tensor:
         """Return the covariances of the rows, with optional frequency and importance weights."""
         result = call(ops.cov, (self, fweights, aweights), (correction,))
         ops.cov.check(fweights, aweights)
         return result
 
-    def cross(self: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
+    def cross(self, other: Tensor, dim: int | None = None) -> Tensor:
         """Return the cross products along `dim`, which defaults to the first of size 3."""
         return ops.cross(self, other, dim)
 
-    def cummax(self: Tensor, dim: int) -> Any:
+    def cummax(self, dim: int) -> jtorch.return_types.cummax:
         """Return the running maxima along `dim`, and the last index at which each was seen."""
         return call(ops.cummax, (self,), (dim, dim.__class__))
 
-    def cummin(self: Tensor, dim: int) -> Any:
+    def cummin(self, dim: int) -> jtorch.return_types.cummin:
         """Return the running minima along `dim`, and the last index at which each was seen."""
         return call(ops.cummin, (self,), (dim, dim.__class__))
 
-    def cumprod(self: Tensor, dim: int, *, dtype: jtorch.dtype | None = None) -> Tensor:
+    def cumprod(self, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
         """Return the running products along `dim`."""
         return call(ops.cumprod, (self,), (dim, dtype, dim.__class__))
 
-    def cumprod_(self: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
+    def cumprod_(self, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
         """Apply `cumprod` in place, and return this tensor."""
         return ops.cumprod_(self, dim, dtype=dtype)
 
-    def cumsum(self: Tensor, dim: int, *, dtype: jtorch.dtype | None = None) -> Tensor:
+    def cumsum(self, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
         """Return the running sums along `dim`."""
         return call(ops.cumsum, (self,), (dim, dtype, dim.__class__))
 
-    def cumsum_(self: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
+    def cumsum_(self, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
         """Apply `cumsum` in place, and return this tensor."""
         return ops.cumsum_(self, dim, dtype=dtype)
 
-    def deg2rad(self: Tensor) -> Tensor:
+    def deg2rad(self) -> Tensor:
         """Convert degrees to radians."""
         return call(ops.deg2rad, (self,), ())
 
-    def deg2rad_(self: Tensor) -> Tensor:
+    def deg2rad_(self) -> Tensor:
         """Apply `deg2rad` in place, and return this tensor."""
         return update(self, lambda: call(ops.deg2rad, (self,), ()))
 
-    def dense_dim(self: Tensor) -> int:
+    def dense_dim(self) -> int:
         """Return the number of dimensions that are not sparse."""
         return ops.dense_dim(self)
 
-    def det(self: Tensor) -> Tensor:
+    def det(self) -> Tensor:
         """Return the determinant of a square matrix."""
         return ops.det(self)
 
-    def diag(self: Tensor, diagonal: int = 0) -> Tensor:
+    def diag(self, diagonal: int = 0) -> Tensor:
         """Return the matrix with a vector on a diagonal, or a copy of a matrix's diagonal."""
         return ops.diag(self, diagonal)
 
-    def diag_embed(self: Tensor, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
+    def diag_embed(self, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
         """Return matrices that hold the last dimension on a diagonal, and zeros elsewhere."""
         return call(ops.diag_embed, (self,), (offset, dim1, dim2))
 
-    def diagflat(self: Tensor, offset: int = 0) -> Tensor:
+    def diagflat(self, offset: int = 0) -> Tensor:
         """Return the matrix with all of a tensor's elements on a diagonal."""
         return ops.diagflat(self, offset)
 
-    def diagonal(self: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
+    def diagonal(self, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
         """Return a view of the diagonal of two dimensions, as the last dimension."""
         return ops.diagonal(self, offset, dim1, dim2)
 
-    def diagonal_scatter(self: Tensor, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
+    def diagonal_scatter(
+        self, src: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1,
+    ) -> Tensor:
         """Return a copy that holds `src` on a diagonal."""
         return ops.diagonal_scatter(self, src, offset, dim1, dim2)
 
-    def diff(self: Tensor, n: int = 1, dim: int = -1, prepend: Tensor | None = None, append: Tensor | None = None) -> Tensor:
+    def diff(
+        self, n: int = 1, dim: int = -1, prepend: Tensor | None = None,
+        append: Tensor | None = None,
+    ) -> Tensor:
         """Return the `n`th differences along `dim`, after joining `prepend` and `append` on."""
         return ops.diff(self, n, dim, prepend, append)
 
-    def digamma(self: Tensor) -> Tensor:
+    def digamma(self) -> Tensor:
         """Return the derivative of `lgamma`."""
         return call(ops.digamma, (self,), ())
 
-    def digamma_(self: Tensor) -> Tensor:
+    def digamma_(self) -> Tensor:
         """Apply `digamma` in place, and return this tensor."""
         return update(self, lambda: call(ops.digamma, (self,), ()))
 
-    def dist(self: Tensor, other: Tensor, p: float = 2) -> Tensor:
-        """Return the `p`-norm of `input - other`."""
+    def dist(self, other: Tensor, p: float = 2) -> Tensor:
+        """Return the `p`-norm of `self - other`."""
         return call(ops.dist, (self, other), (p,))
 
-    def div(self: Tensor, other: Any, *, rounding_mode: str | None = None) -> Tensor:
-        """Return `input / other`, rounded to a whole number if the mode is "floor" or "trunc"."""
+    def div(self, other: Tensor | complex, *, rounding_mode: str | None = None) -> Tensor:
+        """Return `self / other`, rounded to a whole number if the mode is "floor" or "trunc"."""
         return ops.div(self, other, rounding_mode=rounding_mode)
 
-    def div_(self: Tensor, other: Any, *, rounding_mode: str | None = None) -> Tensor:
+    def div_(self, other: Tensor | complex, *, rounding_mode: str | None = None) -> Tensor:
         """Apply `div` in place, and return this tensor."""
         return update(self, lambda: ops.div(self, other, rounding_mode=rounding_mode))
 
-    def dot(self: Tensor, tensor: Tensor) -> Tensor:
+    def dot(self, tensor: Tensor) -> Tensor:
         """Return the sum of the products of two vectors' elements."""
         return call(ops.dot, (self, tensor), ())
 
-    def dsplit(self: Tensor, indices_or_sections: Any = None, **named: Any) -> tuple[Tensor, ...]:
+    def dsplit(
+        self, indices_or_sections: SizeOrShape | None = None, **named: Any,
+    ) -> tuple[Tensor, ...]:
         """Return views that divide the third dimension."""
         return ops.dsplit(self, indices_or_sections, **named)
 
-    def eq(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return where `input == other`."""
+    def eq(self, other: Tensor | complex) -> Tensor:
+        """Return where `self == other`."""
         return call(ops.eq, (self, other), ())
 
-    def eq_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def eq_(self, other: Tensor | complex) -> Tensor:
         """Apply `eq` in place, and return this tensor."""
         return update(self, lambda: call(ops.eq, (self, other), ()))
 
-    def equal(self: Tensor, other: Tensor) -> bool:
+    def equal(self, other: Tensor) -> bool:
         """Return whether two tensors have the same shape and the same values."""
         return ops.equal(self, other)
 
-    def erf(self: Tensor) -> Tensor:
+    def erf(self) -> Tensor:
         """Return the error function."""
         return call(ops.erf, (self,), ())
 
-    def erf_(self: Tensor) -> Tensor:
+    def erf_(self) -> Tensor:
         """Apply `erf` in place, and return this tensor."""
         return update(self, lambda: call(ops.erf, (self,), ()))
 
-    def erfc(self: Tensor) -> Tensor:
-        """Return `1 - erf(input)`, accurately for large inputs."""
+    def erfc(self) -> Tensor:
+        """Return `1 - erf(self)`, accurately for large inputs."""
         return call(ops.erfc, (self,), ())
 
-    def erfc_(self: Tensor) -> Tensor:
+    def erfc_(self) -> Tensor:
         """Apply `erfc` in place, and return this tensor."""
         return update(self, lambda: call(ops.erfc, (self,), ()))
 
-    def erfinv(self: Tensor) -> Tensor:
+    def erfinv(self) -> Tensor:
         """Return the inverse of the error function."""
         return call(ops.erfinv, (self,), ())
 
-    def erfinv_(self: Tensor) -> Tensor:
+    def erfinv_(self) -> Tensor:
         """Apply `erfinv` in place, and return this tensor."""
         return update(self, lambda: call(ops.erfinv, (self,), ()))
 
-    def exp(self: Tensor) -> Tensor:
-        """Return `e ** input`."""
+    def exp(self) -> Tensor:
+        """Return `e ** self`."""
         return call(ops.exp, (self,), ())
 
-    def exp2(self: Tensor) -> Tensor:
-        """Return `2 ** input`."""
+    def exp2(self) -> Tensor:
+        """Return `2 ** self`."""
         return call(ops.exp2, (self,), ())
 
-    def exp2_(self: Tensor) -> Tensor:
+    def exp2_(self) -> Tensor:
         """Apply `exp2` in place, and return this tensor."""
         return update(self, lambda: call(ops.exp2, (self,), ()))
 
-    def exp_(self: Tensor) -> Tensor:
+    def exp_(self) -> Tensor:
         """Apply `exp` in place, and return this tensor."""
         return update(self, lambda: call(ops.exp, (self,), ()))
 
-    def expand(self: Tensor, *sizes: Any, size: Any = None) -> Tensor:
+    def expand(self, *sizes: SizeOrShape, size: ShapeLike | None = None) -> Tensor:
         """Return a view that repeats dimensions of size one. A size of -1 keeps a dimension."""
         return ops.expand(self, *sizes, size=size)
 
-    def expand_as(self: Tensor, other: Tensor) -> Tensor:
+    def expand_as(self, other: Tensor) -> Tensor:
         """Return a view expanded to the shape of another tensor."""
         return ops.expand_as(self, other)
 
-    def expm1(self: Tensor) -> Tensor:
-        """Return `exp(input) - 1`, accurately near 0."""
+    def expm1(self) -> Tensor:
+        """Return `exp(self) - 1`, accurately near 0."""
         return call(ops.expm1, (self,), ())
 
-    def expm1_(self: Tensor) -> Tensor:
+    def expm1_(self) -> Tensor:
         """Apply `expm1` in place, and return this tensor."""
         return update(self, lambda: call(ops.expm1, (self,), ()))
 
-    def exponential_(self: Tensor, lambd: float = 1, *, generator: jtorch.Generator | None = None) -> Tensor:
+    def exponential_(
+        self, lambd: float = 1, *, generator: jtorch.Generator | None = None,
+    ) -> Tensor:
         """Fill this tensor with exponential numbers of rate `lambd`."""
         return ops.exponential_(self, lambd, generator=generator)
 
-    def fill_diagonal_(self: Tensor, fill_value: Any, wrap: bool = False) -> Tensor:
+    def fill_diagonal_(self, fill_value: Tensor | complex, wrap: bool = False) -> Tensor:
         """Fill the main diagonal. With `wrap`, it starts again below itself in a tall matrix."""
         return ops.fill_diagonal_(self, fill_value, wrap)
 
-    def flatten(self: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
+    def flatten(self, start_dim: int = 0, end_dim: int = -1) -> Tensor:
         """Merge the dimensions from `start_dim` to `end_dim`."""
         return ops.flatten(self, start_dim, end_dim)
 
-    def flip(self: Tensor, *order: Any, dims: Any = None) -> Tensor:
+    def flip(self, *order: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
         """Return a copy that is reversed along the given dimensions."""
         return ops.flip(self, *order, dims=dims)
 
-    def fliplr(self: Tensor) -> Tensor:
+    def fliplr(self) -> Tensor:
         """Return a copy with the columns reversed."""
         return ops.fliplr(self)
 
-    def flipud(self: Tensor) -> Tensor:
+    def flipud(self) -> Tensor:
         """Return a copy with the rows reversed."""
         return ops.flipud(self)
 
-    def float_power(self: Tensor, exponent: Any) -> Tensor:
-        """Return `input` raised to `exponent`, in double precision."""
+    def float_power(self, exponent: Tensor | complex) -> Tensor:
+        """Return `self` raised to `exponent`, in double precision."""
         return ops.float_power(self, exponent)
 
-    def float_power_(self: Tensor, exponent: Any) -> Tensor:
+    def float_power_(self, exponent: Tensor | complex) -> Tensor:
         """Apply `float_power` in place, and return this tensor."""
         return ops.float_power_(self, exponent)
 
-    def floor(self: Tensor) -> Tensor:
+    def floor(self) -> Tensor:
         """Round down."""
         return call(ops.floor, (self,), ())
 
-    def floor_(self: Tensor) -> Tensor:
+    def floor_(self) -> Tensor:
         """Apply `floor` in place, and return this tensor."""
         return update(self, lambda: call(ops.floor, (self,), ()))
 
-    def floor_divide(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return `input / other` rounded down, as Python's `//` does."""
+    def floor_divide(self, other: Tensor | complex) -> Tensor:
+        """Return `self / other` rounded down, as Python's `//` does."""
         result = call(ops.floor_divide, (self, other), ())
         ops.floor_divide.check(result, other)
         return result
 
-    def floor_divide_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def floor_divide_(self, other: Tensor | complex) -> Tensor:
         """Apply `floor_divide` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.floor_divide, (self, other), ())
             ops.floor_divide.check(result, other)
             return result
+
         return update(self, compute)
 
-    def fmax(self: Tensor, other: Tensor) -> Tensor:
+    def fmax(self, other: Tensor) -> Tensor:
         """Return the greater of each pair, ignoring NaN."""
         return call(ops.fmax, (self, other), ())
 
-    def fmin(self: Tensor, other: Tensor) -> Tensor:
+    def fmin(self, other: Tensor) -> Tensor:
         """Return the lesser of each pair, ignoring NaN."""
         return call(ops.fmin, (self, other), ())
 
-    def fmod(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return the remainder with the sign of `input`."""
+    def fmod(self, other: Tensor | complex) -> Tensor:
+        """Return the remainder with the sign of `self`."""
         result = call(ops.fmod, (self, other), ())
         ops.fmod.check(result, other)
         return result
 
-    def fmod_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def fmod_(self, other: Tensor | complex) -> Tensor:
         """Apply `fmod` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.fmod, (self, other), ())
             ops.fmod.check(result, other)
             return result
+
         return update(self, compute)
 
-    def frac(self: Tensor) -> Tensor:
-        """Return the fractional parts, with the signs of `input`."""
+    def frac(self) -> Tensor:
+        """Return the fractional parts, with the signs of `self`."""
         return call(ops.frac, (self,), ())
 
-    def frac_(self: Tensor) -> Tensor:
+    def frac_(self) -> Tensor:
         """Apply `frac` in place, and return this tensor."""
         return update(self, lambda: call(ops.frac, (self,), ()))
 
-    def frexp(self: Tensor) -> Any:
-        """Return mantissas in (-1, 1) and exponents such that `input == mantissa * 2 ** exponent`."""
+    def frexp(self) -> jtorch.return_types.frexp:
+        """Return mantissas in (-1, 1) and exponents such that `self == mantissa * 2 **
+        exponent`."""
         return call(ops.frexp, (self,), ())
 
-    def gather(self: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
-        """Return, for each element of `index`, the input's element at that position along `dim`."""
+    def gather(self, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
+        """Return, for each element of `index`, the input's element at that position along `dim`.
+
+        With `sparse_grad`, the input's gradient is a sparse tensor.
+        """
         return ops.gather(self, dim, index, sparse_grad=sparse_grad)
 
-    def gcd(self: Tensor, other: Tensor) -> Tensor:
+    def gcd(self, other: Tensor) -> Tensor:
         """Return the greatest common divisors."""
         return call(ops.gcd, (self, other), ())
 
-    def gcd_(self: Tensor, other: Tensor) -> Tensor:
+    def gcd_(self, other: Tensor) -> Tensor:
         """Apply `gcd` in place, and return this tensor."""
         return update(self, lambda: call(ops.gcd, (self, other), ()))
 
-    def ge(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return where `input >= other`."""
+    def ge(self, other: Tensor | complex) -> Tensor:
+        """Return where `self >= other`."""
         return call(ops.ge, (self, other), ())
 
-    def ge_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def ge_(self, other: Tensor | complex) -> Tensor:
         """Apply `ge` in place, and return this tensor."""
         return update(self, lambda: call(ops.ge, (self, other), ()))
 
-    def geometric_(self: Tensor, p: float, *, generator: jtorch.Generator | None = None) -> Tensor:
+    def geometric_(self, p: float, *, generator: jtorch.Generator | None = None) -> Tensor:
         """Fill this tensor with counts of the trials up to a first success, of chance `p`."""
         return ops.geometric_(self, p, generator=generator)
 
-    def geqrf(self: Tensor) -> Any:
-        """Return `R` and the reflections that make `Q`, packed as LAPACK does. It has no gradient."""
+    def geqrf(self) -> jtorch.return_types.geqrf:
+        """Return `R` and the reflections that make `Q`, packed as LAPACK does. It has no
+        gradient."""
         return ops.geqrf(self)
 
-    def gt(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return where `input > other`."""
+    def gt(self, other: Tensor | complex) -> Tensor:
+        """Return where `self > other`."""
         return call(ops.gt, (self, other), ())
 
-    def gt_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def gt_(self, other: Tensor | complex) -> Tensor:
         """Apply `gt` in place, and return this tensor."""
         return update(self, lambda: call(ops.gt, (self, other), ()))
 
-    def hardshrink(self: Tensor, lambd: float = 0.5) -> Tensor:
+    def hardshrink(self, lambd: float = 0.5) -> Tensor:
         """Zero the elements that are within `lambd` of zero."""
         return call(ops.hardshrink, (self,), (lambd,))
 
-    def hash_tensor(self: Tensor, dim: int | Sequence[int] | None = None, *, keepdim: bool = False, mode: int = 0) -> Tensor:
+    def hash_tensor(
+        self, dim: int | Sequence[int] | None = None, *, keepdim: bool = False, mode: int = 0,
+    ) -> Tensor:
         """Return the exclusive or over `dim` of the elements' bits, once widened to 64."""
         return call(ops.hash_tensor, (self,), (dim, keepdim, mode, dim.__class__))
 
-    def heaviside(self: Tensor, values: Tensor) -> Tensor:
+    def heaviside(self, values: Tensor) -> Tensor:
         """Return 0 below zero, `values` at zero and 1 above it."""
         return call(ops.heaviside, (self, values), ())
 
-    def heaviside_(self: Tensor, values: Tensor) -> Tensor:
+    def heaviside_(self, values: Tensor) -> Tensor:
         """Apply `heaviside` in place, and return this tensor."""
         return update(self, lambda: call(ops.heaviside, (self, values), ()))
 
-    def histc(self: Tensor, bins: int = 100, min: float = 0, max: float = 0) -> Tensor:
+    def histc(self, bins: int = 100, min: float = 0, max: float = 0) -> Tensor:
         """Count the elements in equal bins from `min` to `max`, or if those are equal, of all."""
         return ops.histc(self, bins, min, max)
 
-    def histogram(self: Tensor, bins: Any = 100, *, range: Sequence[float] | None = None, weight: Tensor | None = None, density: bool = False) -> Any:
-        """Return the counts of the elements in a number of equal bins, or between edges, and those."""
+    def histogram(
+        self, bins: Any = 100, *, range: Sequence[float] | None = None,
+        weight: Tensor | None = None, density: bool = False,
+    ) -> jtorch.return_types.histogram:
+        """Return the counts of the elements in a number of equal bins, or between edges, and
+        those."""
         return ops.histogram(self, bins, range=range, weight=weight, density=density)
 
-    def hsplit(self: Tensor, indices_or_sections: Any = None, **named: Any) -> tuple[Tensor, ...]:
+    def hsplit(
+        self, indices_or_sections: SizeOrShape | None = None, **named: Any,
+    ) -> tuple[Tensor, ...]:
         """Return views that divide a vector, or the second dimension of any other tensor."""
         return ops.hsplit(self, indices_or_sections, **named)
 
-    def hypot(self: Tensor, other: Tensor) -> Tensor:
-        """Return `sqrt(input ** 2 + other ** 2)`, with no overflow on the way."""
+    def hypot(self, other: Tensor) -> Tensor:
+        """Return `sqrt(self ** 2 + other ** 2)`, with no overflow on the way."""
         return call(ops.hypot, (self, other), ())
 
-    def hypot_(self: Tensor, other: Tensor) -> Tensor:
+    def hypot_(self, other: Tensor) -> Tensor:
         """Apply `hypot` in place, and return this tensor."""
         return update(self, lambda: call(ops.hypot, (self, other), ()))
 
-    def i0(self: Tensor) -> Tensor:
+    def i0(self) -> Tensor:
         """Return the modified Bessel function of the first kind, of order 0."""
         return call(ops.i0, (self,), ())
 
-    def i0_(self: Tensor) -> Tensor:
+    def i0_(self) -> Tensor:
         """Apply `i0` in place, and return this tensor."""
         return update(self, lambda: call(ops.i0, (self,), ()))
 
-    def igamma(self: Tensor, other: Tensor) -> Tensor:
+    def igamma(self, other: Tensor) -> Tensor:
         """Return the regularised lower incomplete gamma function."""
         return call(ops.igamma, (self, other), ())
 
-    def igamma_(self: Tensor, other: Tensor) -> Tensor:
+    def igamma_(self, other: Tensor) -> Tensor:
         """Apply `igamma` in place, and return this tensor."""
         return update(self, lambda: call(ops.igamma, (self, other), ()))
 
-    def igammac(self: Tensor, other: Tensor) -> Tensor:
+    def igammac(self, other: Tensor) -> Tensor:
         """Return the regularised upper incomplete gamma function."""
         return call(ops.igammac, (self, other), ())
 
-    def igammac_(self: Tensor, other: Tensor) -> Tensor:
+    def igammac_(self, other: Tensor) -> Tensor:
         """Apply `igammac` in place, and return this tensor."""
         return update(self, lambda: call(ops.igammac, (self, other), ()))
 
     @overridable_property
-    def imag(self: Tensor) -> Tensor:
+    def imag(self) -> Tensor:
         """Return a view of the imaginary parts."""
         return ops.imag(self)
 
-    @imag.setter  # type: ignore[no-redef]
-    def imag(self: Tensor, value: Tensor | complex) -> None:
+    @imag.setter
+    def imag(self, value: Tensor | complex) -> None:
         self.imag.copy_(value)
 
-    def index_add(self: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Tensor | complex | None = None) -> Tensor:
+    def index_add(
+        self, dim: int, index: Tensor, source: Tensor, *, alpha: Tensor | complex | None = None,
+    ) -> Tensor:
         """Add `alpha` times each slice of `source` at its index along `dim`."""
         result = call(ops.index_add, (self, index, source, alpha), (dim, dim.__class__))
         ops.index_add.check(self, dim, index)
         return result
 
-    def index_add_(self: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Tensor | complex | None = None) -> Tensor:
+    def index_add_(
+        self, dim: int, index: Tensor, source: Tensor, *, alpha: Tensor | complex | None = None,
+    ) -> Tensor:
         """Apply `index_add` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.index_add, (self, index, source, alpha), (dim, dim.__class__))
             ops.index_add.check(self, dim, index)
             return result
+
         return update(self, compute)
 
-    def index_copy(self: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
+    def index_copy(self, dim: int, index: Tensor, source: Tensor) -> Tensor:
         """Write each slice of `source` at its index along `dim`."""
         result = call(ops.index_copy, (self, index, source), (dim, dim.__class__))
         ops.index_copy.check(self, dim, index)
         return result
 
-    def index_copy_(self: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
+    def index_copy_(self, dim: int, index: Tensor, source: Tensor) -> Tensor:
         """Apply `index_copy` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.index_copy, (self, index, source), (dim, dim.__class__))
             ops.index_copy.check(self, dim, index)
             return result
+
         return update(self, compute)
 
-    def index_fill(self: Tensor, dim: int, index: Tensor, value: Tensor | complex) -> Tensor:
+    def index_fill(self, dim: int, index: Tensor, value: Tensor | complex) -> Tensor:
         """Write one number throughout the listed positions of a dimension."""
         result = call(ops.index_fill, (self, index, value), (dim, dim.__class__))
         ops.index_fill.check(self, dim, index)
         return result
 
-    def index_fill_(self: Tensor, dim: int, index: Tensor, value: Tensor | complex) -> Tensor:
+    def index_fill_(self, dim: int, index: Tensor, value: Tensor | complex) -> Tensor:
         """Apply `index_fill` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.index_fill, (self, index, value), (dim, dim.__class__))
             ops.index_fill.check(self, dim, index)
             return result
+
         return update(self, compute)
 
-    def index_put(self: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False) -> Tensor:
-        """Return a copy with `values` written, or added, at `input[indices]`."""
+    def index_put(
+        self, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False,
+    ) -> Tensor:
+        """Return a copy with `values` written, or added, at `self[indices]`."""
         return ops.index_put(self, indices, values, accumulate)
 
-    def index_put_(self: Tensor, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False) -> Tensor:
+    def index_put_(
+        self, indices: Sequence[Tensor | None], values: Tensor, accumulate: bool = False,
+    ) -> Tensor:
         """Apply `index_put` in place, and return this tensor."""
         return update(self, lambda: ops.index_put(self, indices, values, accumulate))
 
-    def index_reduce(self: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True) -> Tensor:
+    def index_reduce(
+        self, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True,
+    ) -> Tensor:
         """Reduce the slices of `source` that share an index: "prod", "mean", "amax" or "amin"."""
-        result = call(ops.index_reduce, (self, index, source), (dim, reduce, include_self, dim.__class__))
+        result = call(
+            ops.index_reduce, (self, index, source), (dim, reduce, include_self, dim.__class__),
+        )
         ops.index_reduce.check(self, dim, index)
         return result
 
-    def index_reduce_(self: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True) -> Tensor:
+    def index_reduce_(
+        self, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True,
+    ) -> Tensor:
         """Apply `index_reduce` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.index_reduce, (self, index, source), (dim, reduce, include_self, dim.__class__))
+            result = call(
+                ops.index_reduce, (self, index, source), (dim, reduce, include_self, dim.__class__),
+            )
             ops.index_reduce.check(self, dim, index)
             return result
+
         return update(self, compute)
 
-    def index_select(self: Tensor, dim: int, index: Tensor) -> Tensor:
+    def index_select(self, dim: int, index: Tensor) -> Tensor:
         """Return the positions of a dimension that a vector of indices lists."""
         result = call(ops.index_select, (self, index), (dim, dim.__class__))
         ops.index_select.check(self, dim, index)
         return result
 
-    def indices(self: Tensor) -> Any:
+    def indices(self) -> Any:
         """Only sparse tensors have this."""
         return ops.indices(self)
 
-    def inner(self: Tensor, other: Tensor) -> Tensor:
+    def inner(self, other: Tensor) -> Tensor:
         """Return the dot products over the last dimension of both tensors."""
         return ops.inner(self, other)
 
-    def inverse(self: Tensor) -> Tensor:
+    def inverse(self) -> Tensor:
         """Return the inverse of a square matrix."""
         return ops.inverse(self)
 
-    def is_coalesced(self: Tensor) -> Any:
+    def is_coalesced(self) -> Any:
         """Only sparse tensors have this."""
         return ops.is_coalesced(self)
 
-    def is_conj(self: Tensor) -> bool:
-        """Return whether `input` is a conjugate view."""
+    def is_conj(self) -> bool:
+        """Return whether `self` is a conjugate view."""
         return ops.is_conj(self)
 
-    def is_neg(self: Tensor) -> bool:
+    def is_neg(self) -> bool:
         """Return False: negations are computed when they are asked for."""
         return ops.is_neg(self)
 
-    def isclose(self: Tensor, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False) -> Tensor:
-        """Return where `abs(input - other) <= atol + rtol * abs(other)`."""
+    def isclose(
+        self, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False,
+    ) -> Tensor:
+        """Return where `abs(self - other) <= atol + rtol * abs(other)`."""
         return call(ops.isclose, (self, other), (rtol, atol, equal_nan))
 
-    def isfinite(self: Tensor) -> Tensor:
-        """Return where `input` is neither infinite nor NaN."""
+    def isfinite(self) -> Tensor:
+        """Return where `self` is neither infinite nor NaN."""
         return call(ops.isfinite, (self,), ())
 
-    def isinf(self: Tensor) -> Tensor:
-        """Return where `input` is infinite."""
+    def isinf(self) -> Tensor:
+        """Return where `self` is infinite."""
         return call(ops.isinf, (self,), ())
 
-    def isnan(self: Tensor) -> Tensor:
-        """Return where `input` is NaN."""
+    def isnan(self) -> Tensor:
+        """Return where `self` is NaN."""
         return call(ops.isnan, (self,), ())
 
-    def isneginf(self: Tensor) -> Tensor:
-        """Return where `input` is negative infinity."""
+    def isneginf(self) -> Tensor:
+        """Return where `self` is negative infinity."""
         return call(ops.isneginf, (self,), ())
 
-    def isposinf(self: Tensor) -> Tensor:
-        """Return where `input` is positive infinity."""
+    def isposinf(self) -> Tensor:
+        """Return where `self` is positive infinity."""
         return call(ops.isposinf, (self,), ())
 
-    def isreal(self: Tensor) -> Tensor:
+    def isreal(self) -> Tensor:
         """Return where the imaginary part is zero."""
         return call(ops.isreal, (self,), ())
 
-    def istft(self: Tensor, n_fft: int, hop_length: int | None = None, win_length: int | None = None, window: Tensor | None = None, center: bool = True, normalized: bool = False, onesided: bool | None = None, length: int | None = None, return_complex: bool = False) -> Tensor:
+    def istft(
+        self, n_fft: int, hop_length: int | None = None, win_length: int | None = None,
+        window: Tensor | None = None, center: bool = True, normalized: bool = False,
+        onesided: bool | None = None, length: int | None = None, return_complex: bool = False,
+    ) -> Tensor:
         """Return the signal whose `stft` is nearest to the given spectra."""
-        return ops.istft(self, n_fft, hop_length, win_length, window, center, normalized, onesided, length, return_complex)
+        return ops.istft(
+            self, n_fft, hop_length, win_length, window, center, normalized, onesided, length,
+            return_complex,
+        )
 
-    def kron(self: Tensor, other: Tensor) -> Tensor:
-        """Return the Kronecker product: a copy of `other` scaled by each element of `input`."""
+    def kron(self, other: Tensor) -> Tensor:
+        """Return the Kronecker product: a copy of `other` scaled by each element of `self`."""
         return call(ops.kron, (self, other), ())
 
-    def kthvalue(self: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Any:
+    def kthvalue(
+        self, k: int, dim: int = -1, keepdim: bool = False,
+    ) -> jtorch.return_types.kthvalue:
         """Return the k-th smallest value along a dimension, counting from 1, and its index."""
         return ops.kthvalue(self, k, dim, keepdim)
 
-    def lcm(self: Tensor, other: Tensor) -> Tensor:
+    def lcm(self, other: Tensor) -> Tensor:
         """Return the least common multiples."""
         return call(ops.lcm, (self, other), ())
 
-    def lcm_(self: Tensor, other: Tensor) -> Tensor:
+    def lcm_(self, other: Tensor) -> Tensor:
         """Apply `lcm` in place, and return this tensor."""
         return update(self, lambda: call(ops.lcm, (self, other), ()))
 
-    def ldexp(self: Tensor, other: Tensor) -> Tensor:
-        """Return `input * 2 ** other`."""
+    def ldexp(self, other: Tensor) -> Tensor:
+        """Return `self * 2 ** other`."""
         return call(ops.ldexp, (self, other), ())
 
-    def ldexp_(self: Tensor, other: Tensor) -> Tensor:
+    def ldexp_(self, other: Tensor) -> Tensor:
         """Apply `ldexp` in place, and return this tensor."""
         return update(self, lambda: call(ops.ldexp, (self, other), ()))
 
-    def le(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return where `input <= other`."""
+    def le(self, other: Tensor | complex) -> Tensor:
+        """Return where `self <= other`."""
         return call(ops.le, (self, other), ())
 
-    def le_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def le_(self, other: Tensor | complex) -> Tensor:
         """Apply `le` in place, and return this tensor."""
         return update(self, lambda: call(ops.le, (self, other), ()))
 
-    def lerp(self: Tensor, end: Tensor, weight: Tensor | complex) -> Tensor:
-        """Return `input + weight * (end - input)`."""
+    def lerp(self, end: Tensor, weight: Tensor | complex) -> Tensor:
+        """Return `self + weight * (end - self)`."""
         return call(ops.lerp, (self, end, weight), ())
 
-    def lerp_(self: Tensor, end: Tensor, weight: Tensor | complex) -> Tensor:
+    def lerp_(self, end: Tensor, weight: Tensor | complex) -> Tensor:
         """Apply `lerp` in place, and return this tensor."""
         return update(self, lambda: call(ops.lerp, (self, end, weight), ()))
 
-    def lgamma(self: Tensor) -> Tensor:
+    def lgamma(self) -> Tensor:
         """Return the logarithm of the gamma function's absolute value."""
         return call(ops.lgamma, (self,), ())
 
-    def lgamma_(self: Tensor) -> Tensor:
+    def lgamma_(self) -> Tensor:
         """Apply `lgamma` in place, and return this tensor."""
         return update(self, lambda: call(ops.lgamma, (self,), ()))
 
-    def log(self: Tensor) -> Tensor:
+    def log(self) -> Tensor:
         """Return the natural logarithms."""
         return call(ops.log, (self,), ())
 
-    def log10(self: Tensor) -> Tensor:
+    def log10(self) -> Tensor:
         """Return the logarithms to base 10."""
         return call(ops.log10, (self,), ())
 
-    def log10_(self: Tensor) -> Tensor:
+    def log10_(self) -> Tensor:
         """Apply `log10` in place, and return this tensor."""
         return update(self, lambda: call(ops.log10, (self,), ()))
 
-    def log1p(self: Tensor) -> Tensor:
-        """Return `log(1 + input)`, accurately near 0."""
+    def log1p(self) -> Tensor:
+        """Return `log(1 + self)`, accurately near 0."""
         return call(ops.log1p, (self,), ())
 
-    def log1p_(self: Tensor) -> Tensor:
+    def log1p_(self) -> Tensor:
         """Apply `log1p` in place, and return this tensor."""
         return update(self, lambda: call(ops.log1p, (self,), ()))
 
-    def log2(self: Tensor) -> Tensor:
+    def log2(self) -> Tensor:
         """Return the logarithms to base 2."""
         return call(ops.log2, (self,), ())
 
-    def log2_(self: Tensor) -> Tensor:
+    def log2_(self) -> Tensor:
         """Apply `log2` in place, and return this tensor."""
         return update(self, lambda: call(ops.log2, (self,), ()))
 
-    def log_(self: Tensor) -> Tensor:
+    def log_(self) -> Tensor:
         """Apply `log` in place, and return this tensor."""
         return update(self, lambda: call(ops.log, (self,), ()))
 
-    def log_normal_(self: Tensor, mean: float = 1, std: float = 2, *, generator: jtorch.Generator | None = None) -> Tensor:
+    def log_normal_(
+        self, mean: float = 1, std: float = 2, *, generator: jtorch.Generator | None = None,
+    ) -> Tensor:
         """Fill this tensor with numbers whose logarithm is normal, with `mean` and `std`."""
         return ops.log_normal_(self, mean, std, generator=generator)
 
-    def log_softmax(self: Tensor, dim: int, dtype: jtorch.dtype | None = None) -> Tensor:
+    def log_softmax(self, dim: int, dtype: DTypeLike | None = None) -> Tensor:
         """Return the logarithm of the softmax along `dim`, without overflow."""
         return call(ops._log_softmax, (self,), (dim, dtype, dim.__class__))
 
-    def logaddexp(self: Tensor, other: Tensor) -> Tensor:
-        """Return `log(exp(input) + exp(other))`, with no overflow on the way."""
+    def logaddexp(self, other: Tensor) -> Tensor:
+        """Return `log(exp(self) + exp(other))`, with no overflow on the way."""
         return call(ops.logaddexp, (self, other), ())
 
-    def logaddexp2(self: Tensor, other: Tensor) -> Tensor:
-        """Return `log2(2 ** input + 2 ** other)`, with no overflow on the way."""
+    def logaddexp2(self, other: Tensor) -> Tensor:
+        """Return `log2(2 ** self + 2 ** other)`, with no overflow on the way."""
         return call(ops.logaddexp2, (self, other), ())
 
-    def logcumsumexp(self: Tensor, dim: int) -> Tensor:
-        """Return `log(cumsum(exp(input)))` along `dim`, with no overflow on the way."""
+    def logcumsumexp(self, dim: int) -> Tensor:
+        """Return `log(cumsum(exp(self)))` along `dim`, with no overflow on the way."""
         return call(ops.logcumsumexp, (self,), (dim, dim.__class__))
 
-    def logdet(self: Tensor) -> Tensor:
+    def logdet(self) -> Tensor:
         """Return the logarithm of the determinant, which is NaN if that is negative."""
         return call(ops.logdet, (self,), ())
 
-    def logical_and(self: Tensor, other: Tensor) -> Tensor:
+    def logical_and(self, other: Tensor) -> Tensor:
         """Return where both operands are nonzero."""
         return call(ops.logical_and, (self, other), ())
 
-    def logical_and_(self: Tensor, other: Tensor) -> Tensor:
+    def logical_and_(self, other: Tensor) -> Tensor:
         """Apply `logical_and` in place, and return this tensor."""
         return update(self, lambda: call(ops.logical_and, (self, other), ()))
 
-    def logical_not(self: Tensor) -> Tensor:
-        """Return where `input` is zero."""
+    def logical_not(self) -> Tensor:
+        """Return where `self` is zero."""
         return call(ops.logical_not, (self,), ())
 
-    def logical_not_(self: Tensor) -> Tensor:
+    def logical_not_(self) -> Tensor:
         """Apply `logical_not` in place, and return this tensor."""
         return update(self, lambda: call(ops.logical_not, (self,), ()))
 
-    def logical_or(self: Tensor, other: Tensor) -> Tensor:
+    def logical_or(self, other: Tensor) -> Tensor:
         """Return where either operand is nonzero."""
         return call(ops.logical_or, (self, other), ())
 
-    def logical_or_(self: Tensor, other: Tensor) -> Tensor:
+    def logical_or_(self, other: Tensor) -> Tensor:
         """Apply `logical_or` in place, and return this tensor."""
         return update(self, lambda: call(ops.logical_or, (self, other), ()))
 
-    def logical_xor(self: Tensor, other: Tensor) -> Tensor:
+    def logical_xor(self, other: Tensor) -> Tensor:
         """Return where exactly one operand is nonzero."""
         return call(ops.logical_xor, (self, other), ())
 
-    def logical_xor_(self: Tensor, other: Tensor) -> Tensor:
+    def logical_xor_(self, other: Tensor) -> Tensor:
         """Apply `logical_xor` in place, and return this tensor."""
         return update(self, lambda: call(ops.logical_xor, (self, other), ()))
 
-    def logit(self: Tensor, eps: float | None = None) -> Tensor:
-        """Return `log(input / (1 - input))`, after clamping `input` to `[eps, 1 - eps]`."""
+    def logit(self, eps: float | None = None) -> Tensor:
+        """Return `log(self / (1 - self))`, after clamping `self` to `[eps, 1 - eps]`."""
         return call(ops.logit, (self,), (eps,))
 
-    def logit_(self: Tensor, eps: float | None = None) -> Tensor:
+    def logit_(self, eps: float | None = None) -> Tensor:
         """Apply `logit` in place, and return this tensor."""
         return update(self, lambda: call(ops.logit, (self,), (eps,)))
 
-    def logsumexp(self: Tensor, dim: int | Sequence[int] | None, keepdim: bool = False) -> Tensor:
-        """Return `log(sum(exp(input)))` over `dim`, with no overflow on the way."""
+    def logsumexp(self, dim: int | Sequence[int] | None, keepdim: bool = False) -> Tensor:
+        """Return `log(sum(exp(self)))` over `dim`, with no overflow on the way."""
         return call(ops.logsumexp, (self,), (dim, keepdim, dim.__class__))
 
-    def lt(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return where `input < other`."""
+    def lt(self, other: Tensor | complex) -> Tensor:
+        """Return where `self < other`."""
         return call(ops.lt, (self, other), ())
 
-    def lt_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def lt_(self, other: Tensor | complex) -> Tensor:
         """Apply `lt` in place, and return this tensor."""
         return update(self, lambda: call(ops.lt, (self, other), ()))
 
-    def lu(self: Tensor, pivot: bool = True, get_infos: bool = False) -> tuple[Tensor, ...]:
-        """Return the packed LU factors and their pivots, and with `get_infos` the first zero pivot."""
+    def lu(self, pivot: bool = True, get_infos: bool = False) -> tuple[Tensor, ...]:
+        """Return the packed LU factors and their pivots, and with `get_infos` the first zero
+        pivot."""
         return ops.lu(self, pivot, get_infos)
 
-    def lu_solve(self: Tensor, LU_data: Tensor, LU_pivots: Tensor) -> Tensor:
-        """Solve `A @ X = input`, given `lu(A)`."""
+    def lu_solve(self, LU_data: Tensor, LU_pivots: Tensor) -> Tensor:
+        """Solve `A @ X = self`, given `lu(A)`."""
         return ops.lu_solve(self, LU_data, LU_pivots)
 
     @overridable_property
-    def mH(self: Tensor) -> Tensor:
+    def mH(self) -> Tensor:
         """The conjugate, with the last two dimensions swapped."""
         return ops.mH(self)
 
     @overridable_property
-    def mT(self: Tensor) -> Tensor:
+    def mT(self) -> Tensor:
         """A view with the last two dimensions swapped."""
         return ops.mT(self)
 
-    def masked_fill(self: Tensor, mask: Tensor, value: Tensor | complex) -> Tensor:
-        """Return `input` with `value` where `mask` is true."""
+    def masked_fill(self, mask: Tensor, value: Tensor | complex) -> Tensor:
+        """Return `self` with `value` where `mask` is true."""
         result = call(ops.masked_fill, (self, mask, value), ())
         ops.masked_fill.check(self, value)
         return result
 
-    def masked_fill_(self: Tensor, mask: Tensor, value: Tensor | complex) -> Tensor:
+    def masked_fill_(self, mask: Tensor, value: Tensor | complex) -> Tensor:
         """Apply `masked_fill` in place, and return this tensor. It may be an expanded one."""
         return ops.masked_fill_(self, mask, value)
 
-    def masked_scatter(self: Tensor, mask: Tensor, source: Tensor) -> Tensor:
+    def masked_scatter(self, mask: Tensor, source: Tensor) -> Tensor:
         """Write the elements of `source`, in order, where `mask` is true."""
         result = call(ops.masked_scatter, (self, mask, source), ())
         ops.masked_scatter.check(self, mask, source)
         return result
 
-    def masked_scatter_(self: Tensor, mask: Tensor, source: Tensor) -> Tensor:
+    def masked_scatter_(self, mask: Tensor, source: Tensor) -> Tensor:
         """Apply `masked_scatter` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.masked_scatter, (self, mask, source), ())
             ops.masked_scatter.check(self, mask, source)
             return result
+
         return update(self, compute)
 
-    def masked_select(self: Tensor, mask: Tensor) -> Tensor:
+    def masked_select(self, mask: Tensor) -> Tensor:
         """Return a vector of the elements where `mask` is true. The two broadcast."""
         return ops.masked_select(self, mask)
 
-    def matmul(self: Tensor, other: Tensor) -> Tensor:
-        """Return the matrix product. Leading dimensions broadcast, and vectors count as matrices."""
+    def matmul(self, other: Tensor) -> Tensor:
+        """Return the matrix product. Leading dimensions broadcast, and vectors count as
+        matrices."""
         return call(ops.matmul, (self, other), ())
 
-    def matrix_exp(self: Tensor) -> Tensor:
+    def matrix_exp(self) -> Tensor:
         """Return the exponential of a square matrix."""
         return ops.matrix_exp(self)
 
-    def matrix_power(self: Tensor, n: int) -> Tensor:
-        """Return a square matrix multiplied by itself `n` times, or its inverse if `n` is negative."""
+    def matrix_power(self, n: int) -> Tensor:
+        """Return a square matrix multiplied by itself `n` times, or its inverse if `n` is
+        negative."""
         return ops.matrix_power(self, n)
 
-    def max(self: Tensor, dim: Any = None, keepdim: bool = False, *, other: Any = None) -> Any:
-        """Return the greatest element, the greatest along `dim` with their indices, or `maximum`."""
+    def max(
+        self, dim: int | Tensor | None = None, keepdim: bool = False, *,
+        other: Tensor | None = None,
+    ) -> Any:
+        """Return the greatest element, the greatest along `dim` with their indices, or
+        `maximum`."""
         return ops.max(self, dim, keepdim, other=other)
 
-    def maximum(self: Tensor, other: Tensor) -> Tensor:
+    def maximum(self, other: Tensor) -> Tensor:
         """Return the greater of each pair, or NaN if either is. Ties share the gradient."""
         return call(ops.maximum, (self, other), ())
 
-    def mean(self: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: jtorch.dtype | None = None) -> Tensor:
+    def mean(
+        self, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
+        dtype: DTypeLike | None = None,
+    ) -> Tensor:
         """Return the mean over `dim`, or of all elements."""
         return call(ops.mean, (self,), (dim, keepdim, dtype, dim.__class__))
 
-    def median(self: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+    def median(self, dim: int | None = None, keepdim: bool = False) -> Any:
         """Return the lower middle value, or NaN if there is one. With `dim`, also its index."""
         return ops.median(self, dim, keepdim)
 
-    def min(self: Tensor, dim: Any = None, keepdim: bool = False, *, other: Any = None) -> Any:
+    def min(
+        self, dim: int | Tensor | None = None, keepdim: bool = False, *,
+        other: Tensor | None = None,
+    ) -> Any:
         """Return the least element, the least along `dim` with their indices, or `minimum`."""
         return ops.min(self, dim, keepdim, other=other)
 
-    def minimum(self: Tensor, other: Tensor) -> Tensor:
+    def minimum(self, other: Tensor) -> Tensor:
         """Return the lesser of each pair, or NaN if either is. Ties share the gradient."""
         return call(ops.minimum, (self, other), ())
 
-    def mm(self: Tensor, mat2: Tensor, out_dtype: Any = None) -> Tensor:
+    def mm(self, mat2: Tensor, out_dtype: Any = None) -> Tensor:
         """Return the product of two matrices."""
         return call(ops.mm, (self, mat2), (out_dtype,))
 
-    def mode(self: Tensor, dim: int = -1, keepdim: bool = False) -> Any:
+    def mode(self, dim: int = -1, keepdim: bool = False) -> jtorch.return_types.mode:
         """Return the least of the commonest values along a dimension, and its last index."""
         return ops.mode(self, dim, keepdim)
 
-    def movedim(self: Tensor, source: Any, destination: Any) -> Tensor:
+    def movedim(self, source: int | Sequence[int], destination: int | Sequence[int]) -> Tensor:
         """Return a view with some dimensions moved to new places."""
         return ops.movedim(self, source, destination)
 
-    def msort(self: Tensor) -> Tensor:
+    def msort(self) -> Tensor:
         """Return the values sorted along the first dimension."""
         return ops.msort(self)
 
-    def mul(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return `input * other`."""
+    def mul(self, other: Tensor | complex) -> Tensor:
+        """Return `self * other`."""
         return call(ops.mul, (self, other), ())
 
-    def mul_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def mul_(self, other: Tensor | complex) -> Tensor:
         """Apply `mul` in place, and return this tensor."""
         return update(self, lambda: call(ops.mul, (self, other), ()))
 
-    def multinomial(self: Tensor, num_samples: int, replacement: bool = False, *, generator: Any = None) -> Tensor:
+    def multinomial(
+        self, num_samples: int, replacement: bool = False, *,
+        generator: jtorch.Generator | None = None,
+    ) -> Tensor:
         """Return, for each row of weights, the indices of `num_samples` draws."""
         return ops.multinomial(self, num_samples, replacement, generator=generator)
 
-    def mv(self: Tensor, vec: Tensor) -> Tensor:
+    def mv(self, vec: Tensor) -> Tensor:
         """Return the product of a matrix and a vector."""
         return call(ops.mv, (self, vec), ())
 
-    def mvlgamma(self: Tensor, p: int) -> Tensor:
+    def mvlgamma(self, p: int) -> Tensor:
         """Return the logarithm of the multivariate gamma function of dimension `p`."""
         return call(ops.mvlgamma, (self,), (p,))
 
-    def mvlgamma_(self: Tensor, p: int) -> Tensor:
+    def mvlgamma_(self, p: int) -> Tensor:
         """Apply `mvlgamma` in place, and return this tensor."""
         return update(self, lambda: call(ops.mvlgamma, (self,), (p,)))
 
-    def nan_to_num(self: Tensor, nan: Tensor | complex | None = 0.0, posinf: Tensor | complex | None = None, neginf: Tensor | complex | None = None) -> Tensor:
-        """Replace NaN and the infinities. By default they become 0 and the extreme finite values."""
+    def nan_to_num(
+        self, nan: Tensor | complex | None = 0.0, posinf: Tensor | complex | None = None,
+        neginf: Tensor | complex | None = None,
+    ) -> Tensor:
+        """Replace NaN and the infinities. By default they become 0 and the extreme finite
+        values."""
         return call(ops.nan_to_num, (self, nan, posinf, neginf), ())
 
-    def nan_to_num_(self: Tensor, nan: Tensor | complex | None = 0.0, posinf: Tensor | complex | None = None, neginf: Tensor | complex | None = None) -> Tensor:
+    def nan_to_num_(
+        self, nan: Tensor | complex | None = 0.0, posinf: Tensor | complex | None = None,
+        neginf: Tensor | complex | None = None,
+    ) -> Tensor:
         """Apply `nan_to_num` in place, and return this tensor."""
         return update(self, lambda: call(ops.nan_to_num, (self, nan, posinf, neginf), ()))
 
-    def nanmean(self: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: jtorch.dtype | None = None) -> Tensor:
+    def nanmean(
+        self, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
+        dtype: DTypeLike | None = None,
+    ) -> Tensor:
         """Return the mean over `dim` of the elements that are not NaN."""
         return call(ops.nanmean, (self,), (dim, keepdim, dtype, dim.__class__))
 
-    def nanmedian(self: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+    def nanmedian(self, dim: int | None = None, keepdim: bool = False) -> Any:
         """Like `median`, but leaving out NaNs."""
         return ops.nanmedian(self, dim, keepdim)
 
-    def nanquantile(self: Tensor, q: Any, dim: int | None = None, keepdim: bool = False, *, interpolation: str = 'linear') -> Tensor:
+    def nanquantile(
+        self, q: Tensor | float, dim: int | None = None, keepdim: bool = False, *,
+        interpolation: str = "linear",
+    ) -> Tensor:
         """Like `quantile`, but leaving out NaNs."""
         return ops.nanquantile(self, q, dim, keepdim, interpolation=interpolation)
 
-    def nansum(self: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: jtorch.dtype | None = None) -> Tensor:
+    def nansum(
+        self, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
+        dtype: DTypeLike | None = None,
+    ) -> Tensor:
         """Return the sum over `dim`, counting NaN as zero."""
         return call(ops.nansum, (self,), (dim, keepdim, dtype, dim.__class__))
 
-    def narrow(self: Tensor, dim: int, start: int, length: int) -> Tensor:
+    def narrow(self, dim: int, start: int, length: int) -> Tensor:
         """Return the view of `length` positions of a dimension, from `start`."""
         return ops.narrow(self, dim, start, length)
 
-    def narrow_copy(self: Tensor, dim: int, start: int, length: int) -> Tensor:
+    def narrow_copy(self, dim: int, start: int, length: int) -> Tensor:
         """Like `narrow`, but return a contiguous copy in place of a view."""
         return ops.narrow_copy(self, dim, start, length)
 
-    def ne(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return where `input != other`."""
+    def ne(self, other: Tensor | complex) -> Tensor:
+        """Return where `self != other`."""
         return call(ops.ne, (self, other), ())
 
-    def ne_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def ne_(self, other: Tensor | complex) -> Tensor:
         """Apply `ne` in place, and return this tensor."""
         return update(self, lambda: call(ops.ne, (self, other), ()))
 
-    def neg(self: Tensor) -> Tensor:
-        """Return `-input`."""
+    def neg(self) -> Tensor:
+        """Return `-self`."""
         return call(ops.neg, (self,), ())
 
-    def neg_(self: Tensor) -> Tensor:
+    def neg_(self) -> Tensor:
         """Apply `neg` in place, and return this tensor."""
         return update(self, lambda: call(ops.neg, (self,), ()))
 
-    def new(self: Tensor, *arguments: Any, device: Any = None, size: Any = None) -> Tensor:
+    def new(self, *arguments: Any, device: Any = None, size: Any = None) -> Tensor:
         """Like calling `Tensor`, but with this tensor's dtype and device."""
         return ops.new(self, *arguments, device=device, size=size)
 
-    def new_empty(self: Tensor, *sizes: Any, size: Any = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+    def new_empty(
+        self, *sizes: SizeOrShape, size: ShapeLike | None = None, dtype: DTypeLike | None = None,
+        device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+        requires_grad: bool | None = None, pin_memory: bool | None = None,
+        memory_format: jtorch.memory_format | None = None,
+        options: jtorch.TensorOptions | None = None,
+    ) -> Tensor:
         """Return an unspecified tensor, by default with this one's dtype and device."""
-        return ops.new_empty(self, *sizes, size=size, dtype=dtype, device=device, layout=layout, requires_grad=requires_grad, pin_memory=pin_memory, memory_format=memory_format, options=options)
+        return ops.new_empty(
+            self, *sizes, size=size, dtype=dtype, device=device, layout=layout,
+            requires_grad=requires_grad, pin_memory=pin_memory, memory_format=memory_format,
+            options=options,
+        )
 
-    def new_empty_strided(self: Tensor, size: Any, stride: Any, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+    def new_empty_strided(
+        self, size: ShapeLike, stride: ShapeLike, *, dtype: DTypeLike | None = None,
+        device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+        requires_grad: bool | None = None, pin_memory: bool | None = None,
+        memory_format: jtorch.memory_format | None = None,
+        options: jtorch.TensorOptions | None = None,
+    ) -> Tensor:
         """Return an unspecified tensor with the given strides, and this one's dtype and device."""
-        return ops.new_empty_strided(self, size, stride, dtype=dtype, device=device, layout=layout, requires_grad=requires_grad, pin_memory=pin_memory, memory_format=memory_format, options=options)
+        return ops.new_empty_strided(
+            self, size, stride, dtype=dtype, device=device, layout=layout,
+            requires_grad=requires_grad, pin_memory=pin_memory, memory_format=memory_format,
+            options=options,
+        )
 
-    def new_full(self: Tensor, size: Any, fill_value: Any, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+    def new_full(
+        self, size: ShapeLike, fill_value: Tensor | complex, *, dtype: DTypeLike | None = None,
+        device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+        requires_grad: bool | None = None, pin_memory: bool | None = None,
+        memory_format: jtorch.memory_format | None = None,
+        options: jtorch.TensorOptions | None = None,
+    ) -> Tensor:
         """Return a tensor of one number, by default with this one's dtype and device."""
-        return ops.new_full(self, size, fill_value, dtype=dtype, device=device, layout=layout, requires_grad=requires_grad, pin_memory=pin_memory, memory_format=memory_format, options=options)
+        return ops.new_full(
+            self, size, fill_value, dtype=dtype, device=device, layout=layout,
+            requires_grad=requires_grad, pin_memory=pin_memory, memory_format=memory_format,
+            options=options,
+        )
 
-    def new_ones(self: Tensor, *sizes: Any, size: Any = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+    def new_ones(
+        self, *sizes: SizeOrShape, size: ShapeLike | None = None, dtype: DTypeLike | None = None,
+        device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+        requires_grad: bool | None = None, pin_memory: bool | None = None,
+        memory_format: jtorch.memory_format | None = None,
+        options: jtorch.TensorOptions | None = None,
+    ) -> Tensor:
         """Return ones, by default with this tensor's dtype and device."""
-        return ops.new_ones(self, *sizes, size=size, dtype=dtype, device=device, layout=layout, requires_grad=requires_grad, pin_memory=pin_memory, memory_format=memory_format, options=options)
+        return ops.new_ones(
+            self, *sizes, size=size, dtype=dtype, device=device, layout=layout,
+            requires_grad=requires_grad, pin_memory=pin_memory, memory_format=memory_format,
+            options=options,
+        )
 
-    def new_tensor(self: Tensor, data: Any, *, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+    def new_tensor(
+        self, data: Any, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None,
+        layout: jtorch.layout | None = None, requires_grad: bool | None = None,
+        pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
+        options: jtorch.TensorOptions | None = None,
+    ) -> Tensor:
         """Return a copy of `data`, by default with this tensor's dtype and device."""
-        return ops.new_tensor(self, data, dtype=dtype, device=device, layout=layout, requires_grad=requires_grad, pin_memory=pin_memory, memory_format=memory_format, options=options)
+        return ops.new_tensor(
+            self, data, dtype=dtype, device=device, layout=layout, requires_grad=requires_grad,
+            pin_memory=pin_memory, memory_format=memory_format, options=options,
+        )
 
-    def new_zeros(self: Tensor, *sizes: Any, size: Any = None, dtype: jtorch.dtype | None = None, device: Any = None, layout: Any = None, requires_grad: bool | None = None, pin_memory: bool | None = None, memory_format: Any = None, options: jtorch.TensorOptions | None = None) -> Tensor:
+    def new_zeros(
+        self, *sizes: SizeOrShape, size: ShapeLike | None = None, dtype: DTypeLike | None = None,
+        device: DeviceLike | None = None, layout: jtorch.layout | None = None,
+        requires_grad: bool | None = None, pin_memory: bool | None = None,
+        memory_format: jtorch.memory_format | None = None,
+        options: jtorch.TensorOptions | None = None,
+    ) -> Tensor:
         """Return zeros, by default with this tensor's dtype and device."""
-        return ops.new_zeros(self, *sizes, size=size, dtype=dtype, device=device, layout=layout, requires_grad=requires_grad, pin_memory=pin_memory, memory_format=memory_format, options=options)
+        return ops.new_zeros(
+            self, *sizes, size=size, dtype=dtype, device=device, layout=layout,
+            requires_grad=requires_grad, pin_memory=pin_memory, memory_format=memory_format,
+            options=options,
+        )
 
-    def nextafter(self: Tensor, other: Tensor) -> Tensor:
-        """Return the floating-point neighbours of `input` in the direction of `other`."""
+    def nextafter(self, other: Tensor) -> Tensor:
+        """Return the floating-point neighbours of `self` in the direction of `other`."""
         return call(ops.nextafter, (self, other), ())
 
-    def nextafter_(self: Tensor, other: Tensor) -> Tensor:
+    def nextafter_(self, other: Tensor) -> Tensor:
         """Apply `nextafter` in place, and return this tensor."""
         return update(self, lambda: call(ops.nextafter, (self, other), ()))
 
-    def nonzero(self: Tensor, *, as_tuple: bool = False) -> Any:
-        """Return the indices of the elements that are not zero: as rows, or a vector a dimension."""
+    def nonzero(self, *, as_tuple: bool = False) -> Any:
+        """Return the indices of the elements that are not zero: as rows, or a vector a
+        dimension."""
         return ops.nonzero(self, as_tuple=as_tuple)
 
-    def nonzero_static(self: Tensor, *, size: int, fill_value: int = -1) -> Tensor:
+    def nonzero_static(self, *, size: int, fill_value: int = -1) -> Tensor:
         """Like `nonzero`, but cut or filled to `size` rows, so that no value need be read."""
         return call(ops.nonzero_static, (self,), (size, fill_value))
 
-    def norm(self: Tensor, p: float | str | None = 'fro', dim: int | Sequence[int] | None = None, keepdim: bool = False, dtype: Any = None) -> Tensor:
-        """Return the `p`-norm over `dim`, or of all elements. "nuc" is the nuclear norm of matrices."""
+    def norm(
+        self, p: float | str | None = "fro", dim: int | Sequence[int] | None = None,
+        keepdim: bool = False, dtype: DTypeLike | None = None,
+    ) -> Tensor:
+        """Return the `p`-norm over `dim`, or of all elements. "nuc" is the nuclear norm of
+        matrices."""
         return ops.norm(self, p, dim, keepdim, dtype)
 
-    def normal_(self: Tensor, mean: Any = 0, std: Any = 1, *, generator: jtorch.Generator | None = None) -> Tensor:
+    def normal_(
+        self, mean: Tensor | float = 0, std: Tensor | float = 1, *,
+        generator: jtorch.Generator | None = None,
+    ) -> Tensor:
         """Fill this tensor with normal numbers."""
         return ops.normal_(self, mean, std, generator=generator)
 
-    def orgqr(self: Tensor, input2: Tensor) -> Tensor:
+    def orgqr(self, input2: Tensor) -> Tensor:
         """Return the `Q` that `geqrf` packed."""
         return ops.orgqr(self, input2)
 
-    def ormqr(self: Tensor, input2: Tensor, input3: Tensor, left: bool = True, transpose: bool = False) -> Tensor:
-        """Multiply `input3` by the `Q` that `geqrf` packed as `input` and `input2`."""
+    def ormqr(
+        self, input2: Tensor, input3: Tensor, left: bool = True, transpose: bool = False,
+    ) -> Tensor:
+        """Multiply `input3` by the `Q` that `geqrf` packed as `self` and `input2`."""
         return call(ops.ormqr, (self, input2, input3), (left, transpose))
 
-    def outer(self: Tensor, vec2: Tensor) -> Tensor:
+    def outer(self, vec2: Tensor) -> Tensor:
         """Return the matrix of every product of an element of each vector."""
         return call(ops.outer, (self, vec2), ())
 
-    def permute(self: Tensor, *order: Any, dims: Any = None) -> Tensor:
+    def permute(self, *order: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
         """Return a view with the dimensions reordered."""
         return ops.permute(self, *order, dims=dims)
 
-    def pinverse(self: Tensor, rcond: float = 1e-15) -> Tensor:
+    def pinverse(self, rcond: float = 1e-15) -> Tensor:
         """Return the pseudoinverse, dropping singular values below `rcond` times the largest."""
         return ops.pinverse(self, rcond)
 
-    def polygamma(self: Tensor, n: int) -> Tensor:
+    def polygamma(self, n: int) -> Tensor:
         """Return the `n`th derivative of `digamma`."""
         return call(ops._polygamma, (self,), (n,))
 
-    def polygamma_(self: Tensor, n: int) -> Tensor:
+    def polygamma_(self, n: int) -> Tensor:
         """Apply `polygamma` in place, and return this tensor."""
         return update(self, lambda: call(ops._polygamma, (self,), (n,)))
 
-    def positive(self: Tensor) -> Tensor:
-        """Return `input` itself."""
+    def positive(self) -> Tensor:
+        """Return `self` itself."""
         return ops.positive(self)
 
-    def pow(self: Tensor, exponent: Any) -> Tensor:
-        """Return `input` raised to `exponent`. Either may be a number."""
+    def pow(self, exponent: Any) -> Tensor:
+        """Return `self` raised to `exponent`. Either may be a number."""
         return ops.pow(self, exponent)
 
-    def pow_(self: Tensor, exponent: Any) -> Tensor:
+    def pow_(self, exponent: Any) -> Tensor:
         """Apply `pow` in place, and return this tensor."""
         return update(self, lambda: ops.pow(self, exponent))
 
-    def prelu(self: Tensor, weight: Tensor) -> Tensor:
+    def prelu(self, weight: Tensor) -> Tensor:
         """Multiply the negative elements by a learnt slope: one in all, or one for each channel."""
         return call(ops.prelu, (self, weight), ())
 
-    def prod(self: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: jtorch.dtype | None = None) -> Tensor:
+    def prod(
+        self, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
+        dtype: DTypeLike | None = None,
+    ) -> Tensor:
         """Return the product over `dim`, or of all elements."""
         return call(ops.prod, (self,), (dim, keepdim, dtype, dim.__class__))
 
-    def put(self: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
+    def put(self, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
         """Write or add `source` at `index`, counting through the input as if it were one row."""
         result = call(ops.put, (self, index, source), (accumulate,))
         ops.put.check(self, index)
         return result
 
-    def put_(self: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
+    def put_(self, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
         """Apply `put` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.put, (self, index, source), (accumulate,))
             ops.put.check(self, index)
             return result
+
         return update(self, compute)
 
-    def qr(self: Tensor, some: bool = True) -> Any:
+    def qr(self, some: bool = True) -> jtorch.return_types.qr:
         """Return the QR factorisation: reduced with `some`, or else complete."""
         return ops.qr(self, some)
 
-    def quantile(self: Tensor, q: Any, dim: int | None = None, keepdim: bool = False, *, interpolation: str = 'linear') -> Tensor:
+    def quantile(
+        self, q: Tensor | float, dim: int | None = None, keepdim: bool = False, *,
+        interpolation: str = "linear",
+    ) -> Tensor:
         """Return the values below which the shares `q` of the elements lie."""
         return ops.quantile(self, q, dim, keepdim, interpolation=interpolation)
 
-    def rad2deg(self: Tensor) -> Tensor:
+    def rad2deg(self) -> Tensor:
         """Convert radians to degrees."""
         return call(ops.rad2deg, (self,), ())
 
-    def rad2deg_(self: Tensor) -> Tensor:
+    def rad2deg_(self) -> Tensor:
         """Apply `rad2deg` in place, and return this tensor."""
         return update(self, lambda: call(ops.rad2deg, (self,), ()))
 
-    def random_(self: Tensor, *bounds: Any, generator: jtorch.Generator | None = None, **named: Any) -> Tensor:
+    def random_(
+        self, *bounds: Any, generator: jtorch.Generator | None = None, **named: Any,
+    ) -> Tensor:
         """Fill this tensor with integers: below `to`, from `from` up to `to`, or any from 0 up."""
         return ops.random_(self, *bounds, generator=generator, **named)
 
-    def ravel(self: Tensor) -> Tensor:
+    def ravel(self) -> Tensor:
         """Return the elements as one contiguous dimension."""
         return ops.ravel(self)
 
     @overridable_property
-    def real(self: Tensor) -> Tensor:
+    def real(self) -> Tensor:
         """Return a view of the real parts."""
         return ops.real(self)
 
-    @real.setter  # type: ignore[no-redef]
-    def real(self: Tensor, value: Tensor | complex) -> None:
+    @real.setter
+    def real(self, value: Tensor | complex) -> None:
         self.real.copy_(value)
 
-    def reciprocal(self: Tensor) -> Tensor:
-        """Return `1 / input`."""
+    def reciprocal(self) -> Tensor:
+        """Return `1 / self`."""
         return call(ops.reciprocal, (self,), ())
 
-    def reciprocal_(self: Tensor) -> Tensor:
+    def reciprocal_(self) -> Tensor:
         """Apply `reciprocal` in place, and return this tensor."""
         return update(self, lambda: call(ops.reciprocal, (self,), ()))
 
-    def relu(self: Tensor, inplace: bool = False) -> Tensor:
-        """Return `max(input, 0)`."""
+    def relu(self, inplace: bool = False) -> Tensor:
+        """Return `max(self, 0)`."""
         return ops.relu(self, inplace)
 
-    def relu_(self: Tensor, inplace: bool = False) -> Tensor:
+    def relu_(self, inplace: bool = False) -> Tensor:
         """Apply `relu` in place, and return this tensor."""
         return update(self, lambda: ops.relu(self, inplace))
 
-    def remainder(self: Tensor, other: Tensor | complex) -> Tensor:
+    def remainder(self, other: Tensor | complex) -> Tensor:
         """Return the remainder with the sign of `other`, as Python's `%` does."""
         result = call(ops.remainder, (self, other), ())
         ops.remainder.check(result, self, other)
         return result
 
-    def remainder_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def remainder_(self, other: Tensor | complex) -> Tensor:
         """Apply `remainder` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.remainder, (self, other), ())
             ops.remainder.check(result, self, other)
             return result
+
         return update(self, compute)
 
-    def renorm(self: Tensor, p: float, dim: int, maxnorm: Tensor | complex) -> Tensor:
+    def renorm(self, p: float, dim: int, maxnorm: Tensor | complex) -> Tensor:
         """Scale down each slice along `dim` whose `p`-norm exceeds `maxnorm`."""
         result = call(ops.renorm, (self, maxnorm), (p, dim, dim.__class__))
         ops.renorm.check(maxnorm)
         return result
 
-    def renorm_(self: Tensor, p: float, dim: int, maxnorm: Tensor | complex) -> Tensor:
+    def renorm_(self, p: float, dim: int, maxnorm: Tensor | complex) -> Tensor:
         """Apply `renorm` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.renorm, (self, maxnorm), (p, dim, dim.__class__))
             ops.renorm.check(maxnorm)
             return result
+
         return update(self, compute)
 
-    def repeat(self: Tensor, *sizes: Any, repeats: Any = None) -> Tensor:
+    def repeat(self, *sizes: SizeOrShape, repeats: ShapeLike | None = None) -> Tensor:
         """Return the tensor laid end to end the given number of times along each dimension."""
         return ops.repeat(self, *sizes, repeats=repeats)
 
-    def repeat_interleave(self: Tensor, repeats: Any = None, dim: int | None = None, *, output_size: int | None = None) -> Tensor:
-        """Repeat each position of a dimension, all equally or each by its own count."""
+    def repeat_interleave(
+        self, repeats: Tensor | int | None = None, dim: int | None = None, *,
+        output_size: int | None = None,
+    ) -> Tensor:
+        """Repeat each position of a dimension, all equally or each by its own count.
+
+        Given counts alone, return each one's index that many times.
+        """
         return ops.repeat_interleave(self, repeats, dim, output_size=output_size)
 
-    def reshape(self: Tensor, *sizes: Any, shape: Any = None) -> Tensor:
+    def reshape(self, *sizes: SizeOrShape, shape: ShapeLike | None = None) -> Tensor:
         """Return the elements in another shape: a view if the layout allows, or else a copy."""
         return ops.reshape(self, *sizes, shape=shape)
 
-    def reshape_as(self: Tensor, other: Tensor) -> Tensor:
+    def reshape_as(self, other: Tensor) -> Tensor:
         """Return the elements in the shape of another tensor."""
         return ops.reshape_as(self, other)
 
-    def resolve_conj(self: Tensor) -> Tensor:
+    def resolve_conj(self) -> Tensor:
         """Return a copy of a conjugate view, or any other tensor itself."""
         return ops.resolve_conj(self)
 
-    def resolve_neg(self: Tensor) -> Tensor:
-        """Return `input`, which never has a negation pending."""
+    def resolve_neg(self) -> Tensor:
+        """Return `self`, which never has a negation pending."""
         return ops.resolve_neg(self)
 
-    def roll(self: Tensor, shifts: Any, dims: Any = None) -> Tensor:
-        """Shift elements along dimensions, wrapping round. Without `dims`, shift them as one row."""
+    def roll(self, shifts: int | Sequence[int], dims: int | Sequence[int] | None = None) -> Tensor:
+        """Shift elements along dimensions, wrapping round. Without `dims`, shift them as one
+        row."""
         return call(ops.roll, (self,), (shifts, dims))
 
-    def rot90(self: Tensor, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
+    def rot90(self, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
         """Rotate by `k` quarter turns, from the first of two dimensions towards the second."""
         return call(ops.rot90, (self,), (k, dims))
 
-    def round(self: Tensor, *, decimals: int = 0) -> Tensor:
+    def round(self, *, decimals: int = 0) -> Tensor:
         """Round to `decimals` places, with halves going to the even neighbour."""
         return call(ops.round, (self,), (decimals,))
 
-    def round_(self: Tensor, *, decimals: int = 0) -> Tensor:
+    def round_(self, *, decimals: int = 0) -> Tensor:
         """Apply `round` in place, and return this tensor."""
         return update(self, lambda: call(ops.round, (self,), (decimals,)))
 
-    def rsqrt(self: Tensor) -> Tensor:
-        """Return `1 / sqrt(input)`."""
+    def rsqrt(self) -> Tensor:
+        """Return `1 / sqrt(self)`."""
         return call(ops.rsqrt, (self,), ())
 
-    def rsqrt_(self: Tensor) -> Tensor:
+    def rsqrt_(self) -> Tensor:
         """Apply `rsqrt` in place, and return this tensor."""
         return update(self, lambda: call(ops.rsqrt, (self,), ()))
 
-    def scatter(self: Tensor, dim: int, index: Tensor, src: Any = None, *, value: Any = None, reduce: str | None = None) -> Tensor:
-        """Write each element of `src`, or one number, at its index along `dim`. It undoes `gather`."""
+    def scatter(
+        self, dim: int, index: Tensor, src: Tensor | complex | None = None, *,
+        value: Tensor | complex | None = None, reduce: str | None = None,
+    ) -> Tensor:
+        """Write each element of `src`, or one number, at its index along `dim`. It undoes
+        `gather`."""
         return ops.scatter(self, dim, index, src, value=value, reduce=reduce)
 
-    def scatter_(self: Tensor, dim: int, index: Tensor, src: Any = None, *, value: Any = None, reduce: str | None = None) -> Tensor:
+    def scatter_(
+        self, dim: int, index: Tensor, src: Tensor | complex | None = None, *,
+        value: Tensor | complex | None = None, reduce: str | None = None,
+    ) -> Tensor:
         """Apply `scatter` in place, and return this tensor."""
         return update(self, lambda: ops.scatter(self, dim, index, src, value=value, reduce=reduce))
 
-    def scatter_add(self: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
+    def scatter_add(self, dim: int, index: Tensor, src: Tensor) -> Tensor:
         """Add each element of `src` at its index along `dim`."""
         result = call(ops.scatter_add, (self, index, src), (dim, dim.__class__))
         ops.scatter_add.check(self, dim, index)
         return result
 
-    def scatter_add_(self: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
+    def scatter_add_(self, dim: int, index: Tensor, src: Tensor) -> Tensor:
         """Apply `scatter_add` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.scatter_add, (self, index, src), (dim, dim.__class__))
             ops.scatter_add.check(self, dim, index)
             return result
+
         return update(self, compute)
 
-    def scatter_reduce(self: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True) -> Tensor:
-        """Reduce the elements of `src` that share an index along `dim`, and write the results there."""
-        result = call(ops.scatter_reduce, (self, index, src), (dim, reduce, include_self, dim.__class__))
+    def scatter_reduce(
+        self, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True,
+    ) -> Tensor:
+        """Reduce the elements of `src` that share an index along `dim`, and write the results
+        there.
+
+        `reduce` is "sum", "prod", "mean", "amax" or "amin".
+        """
+        result = call(
+            ops.scatter_reduce, (self, index, src), (dim, reduce, include_self, dim.__class__),
+        )
         ops.scatter_reduce.check(self, dim, index)
         return result
 
-    def scatter_reduce_(self: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True) -> Tensor:
+    def scatter_reduce_(
+        self, dim: int, index: Tensor, src: Tensor, reduce: str, *, include_self: bool = True,
+    ) -> Tensor:
         """Apply `scatter_reduce` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.scatter_reduce, (self, index, src), (dim, reduce, include_self, dim.__class__))
+            result = call(
+                ops.scatter_reduce, (self, index, src), (dim, reduce, include_self, dim.__class__),
+            )
             ops.scatter_reduce.check(self, dim, index)
             return result
+
         return update(self, compute)
 
-    def select(self: Tensor, dim: int, index: int) -> Tensor:
+    def select(self, dim: int, index: int) -> Tensor:
         """Return the view at one position of a dimension, without that dimension."""
         return ops.select(self, dim, index)
 
-    def select_scatter(self: Tensor, src: Tensor, dim: int, index: int) -> Tensor:
+    def select_scatter(self, src: Tensor, dim: int, index: int) -> Tensor:
         """Return a copy that holds `src` at one position of a dimension."""
         return ops.select_scatter(self, src, dim, index)
 
-    def sgn(self: Tensor) -> Tensor:
-        """Return `input / abs(input)`, or 0 at 0. This is `sign` extended to complex numbers."""
+    def sgn(self) -> Tensor:
+        """Return `self / abs(self)`, or 0 at 0. This is `sign` extended to complex numbers."""
         return call(ops.sgn, (self,), ())
 
-    def sgn_(self: Tensor) -> Tensor:
+    def sgn_(self) -> Tensor:
         """Apply `sgn` in place, and return this tensor."""
         return update(self, lambda: call(ops.sgn, (self,), ()))
 
-    def sigmoid(self: Tensor) -> Tensor:
-        """Return `1 / (1 + exp(-input))`."""
+    def sigmoid(self) -> Tensor:
+        """Return `1 / (1 + exp(-self))`."""
         return call(ops.sigmoid, (self,), ())
 
-    def sigmoid_(self: Tensor) -> Tensor:
+    def sigmoid_(self) -> Tensor:
         """Apply `sigmoid` in place, and return this tensor."""
         return update(self, lambda: call(ops.sigmoid, (self,), ()))
 
-    def sign(self: Tensor) -> Tensor:
+    def sign(self) -> Tensor:
         """Return -1, 0 or 1 for negative, zero or positive elements."""
         return call(ops.sign, (self,), ())
 
-    def sign_(self: Tensor) -> Tensor:
+    def sign_(self) -> Tensor:
         """Apply `sign` in place, and return this tensor."""
         return update(self, lambda: call(ops.sign, (self,), ()))
 
-    def signbit(self: Tensor) -> Tensor:
+    def signbit(self) -> Tensor:
         """Return whether each element's sign bit is set, as that of `-0.0` is."""
         return call(ops.signbit, (self,), ())
 
-    def sin(self: Tensor) -> Tensor:
+    def sin(self) -> Tensor:
         """Return the sines."""
         return call(ops.sin, (self,), ())
 
-    def sin_(self: Tensor) -> Tensor:
+    def sin_(self) -> Tensor:
         """Apply `sin` in place, and return this tensor."""
         return update(self, lambda: call(ops.sin, (self,), ()))
 
-    def sinc(self: Tensor) -> Tensor:
-        """Return `sin(pi * input) / (pi * input)`, or 1 at 0."""
+    def sinc(self) -> Tensor:
+        """Return `sin(pi * self) / (pi * self)`, or 1 at 0."""
         return call(ops.sinc, (self,), ())
 
-    def sinc_(self: Tensor) -> Tensor:
+    def sinc_(self) -> Tensor:
         """Apply `sinc` in place, and return this tensor."""
         return update(self, lambda: call(ops.sinc, (self,), ()))
 
-    def sinh(self: Tensor) -> Tensor:
+    def sinh(self) -> Tensor:
         """Return the hyperbolic sines."""
         return call(ops.sinh, (self,), ())
 
-    def sinh_(self: Tensor) -> Tensor:
+    def sinh_(self) -> Tensor:
         """Apply `sinh` in place, and return this tensor."""
         return update(self, lambda: call(ops.sinh, (self,), ()))
 
-    def slice_scatter(self: Tensor, src: Tensor, dim: int = 0, start: Any = None, end: Any = None, step: int = 1) -> Tensor:
+    def slice_scatter(
+        self, src: Tensor, dim: int = 0, start: int | None = None, end: int | None = None,
+        step: int = 1,
+    ) -> Tensor:
         """Return a copy that holds `src` in a slice of a dimension."""
         return ops.slice_scatter(self, src, dim, start, end, step)
 
-    def slogdet(self: Tensor) -> Any:
+    def slogdet(self) -> jtorch.return_types.slogdet:
         """Return the determinant's sign, and the logarithm of its magnitude."""
         return ops.slogdet(self)
 
-    def softmax(self: Tensor, dim: int, dtype: jtorch.dtype | None = None) -> Tensor:
-        """Return `exp(input)`, scaled to sum to 1 along `dim`."""
+    def softmax(self, dim: int, dtype: DTypeLike | None = None) -> Tensor:
+        """Return `exp(self)`, scaled to sum to 1 along `dim`."""
         return call(ops._softmax, (self,), (dim, dtype, dim.__class__))
 
-    def sort(self: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = False) -> Any:
-        """Return the values sorted along a dimension, and their indices. The sort is always stable."""
+    def sort(
+        self, dim: int = -1, descending: bool = False, stable: bool | None = False,
+    ) -> jtorch.return_types.sort:
+        """Return the values sorted along a dimension, and their indices. The sort is always
+        stable."""
         return ops.sort(self, dim, descending, stable)
 
-    def sparse_dim(self: Tensor) -> int:
+    def sparse_dim(self) -> int:
         """Return the number of sparse dimensions."""
         return ops.sparse_dim(self)
 
-    def sparse_mask(self: Tensor, mask: Any) -> Tensor:
+    def sparse_mask(self, mask: Any) -> Tensor:
         """Return the sparse tensor with this one's elements at the coordinates of `mask`."""
         return ops.sparse_mask(self, mask)
 
-    def split(self: Tensor, split_size_or_sections: Any = None, dim: int = 0, *, split_size: Any = None) -> tuple[Tensor, ...]:
+    def split(
+        self, split_size_or_sections: SizeOrShape | None = None, dim: int = 0, *,
+        split_size: SizeOrShape | None = None,
+    ) -> tuple[Tensor, ...]:
         """Return consecutive views along a dimension, of one size or of listed sizes."""
         return ops.split(self, split_size_or_sections, dim, split_size=split_size)
 
-    def split_with_sizes(self: Tensor, split_sizes: Any, dim: int = 0) -> tuple[Tensor, ...]:
+    def split_with_sizes(self, split_sizes: ShapeLike, dim: int = 0) -> tuple[Tensor, ...]:
         """Return consecutive views of the given sizes along a dimension."""
         return ops.split_with_sizes(self, split_sizes, dim)
 
-    def sqrt(self: Tensor) -> Tensor:
+    def sqrt(self) -> Tensor:
         """Return the square roots."""
         return call(ops.sqrt, (self,), ())
 
-    def sqrt_(self: Tensor) -> Tensor:
+    def sqrt_(self) -> Tensor:
         """Apply `sqrt` in place, and return this tensor."""
         return update(self, lambda: call(ops.sqrt, (self,), ()))
 
-    def square(self: Tensor) -> Tensor:
-        """Return `input ** 2`."""
+    def square(self) -> Tensor:
+        """Return `self ** 2`."""
         return ops.square(self)
 
-    def square_(self: Tensor) -> Tensor:
+    def square_(self) -> Tensor:
         """Apply `square` in place, and return this tensor."""
         return update(self, lambda: ops.square(self))
 
-    def squeeze(self: Tensor, dim: Any = None, *more: int) -> Tensor:
+    def squeeze(self, dim: int | Sequence[int] | None = None, *more: int) -> Tensor:
         """Return a view without those of the given dimensions, or of all, that have size one."""
         return ops.squeeze(self, dim, *more)
 
-    def squeeze_(self: Tensor, dim: Any = None, *more: int) -> Tensor:
+    def squeeze_(self, dim: int | Sequence[int] | None = None, *more: int) -> Tensor:
         """Become the view that `squeeze` gives."""
         return ops.squeeze_(self, dim, *more)
 
-    def std(self: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None, keepdim: bool = False, *, correction: float | None = None) -> Tensor:
+    def std(
+        self, dim: int | Sequence[int] | None = None, unbiased: bool | None = None,
+        keepdim: bool = False, *, correction: float | None = None,
+    ) -> Tensor:
         """Return the square root of `var`."""
         return ops.std(self, dim, unbiased, keepdim, correction=correction)
 
-    def stft(self: Tensor, n_fft: int, hop_length: int | None = None, win_length: int | None = None, window: Tensor | None = None, center: bool = True, pad_mode: str = 'reflect', normalized: bool = False, onesided: bool | None = None, return_complex: bool | None = None, align_to_window: bool | None = None) -> Tensor:
+    def stft(
+        self, n_fft: int, hop_length: int | None = None, win_length: int | None = None,
+        window: Tensor | None = None, center: bool = True, pad_mode: str = "reflect",
+        normalized: bool = False, onesided: bool | None = None, return_complex: bool | None = None,
+        align_to_window: bool | None = None,
+    ) -> Tensor:
         """Return the spectra of overlapping frames, with shape `(batch, frequency, frame)`."""
-        return ops.stft(self, n_fft, hop_length, win_length, window, center, pad_mode, normalized, onesided, return_complex, align_to_window)
+        return ops.stft(
+            self, n_fft, hop_length, win_length, window, center, pad_mode, normalized, onesided,
+            return_complex, align_to_window,
+        )
 
-    def sub(self: Tensor, other: Tensor | complex, *, alpha: Tensor | complex | None = None) -> Tensor:
-        """Return `input - alpha * other`."""
+    def sub(self, other: Tensor | complex, *, alpha: Tensor | complex | None = None) -> Tensor:
+        """Return `self - alpha * other`."""
         result = call(ops.sub, (self, other, alpha), ())
         ops.sub.check(self, other)
         return result
 
-    def sub_(self: Tensor, other: Tensor | complex, *, alpha: Tensor | complex | None = None) -> Tensor:
+    def sub_(self, other: Tensor | complex, *, alpha: Tensor | complex | None = None) -> Tensor:
         """Apply `sub` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.sub, (self, other, alpha), ())
             ops.sub.check(self, other)
             return result
+
         return update(self, compute)
 
-    def sum(self: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *, dtype: jtorch.dtype | None = None) -> Tensor:
+    def sum(
+        self, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
+        dtype: DTypeLike | None = None,
+    ) -> Tensor:
         """Return the sum over `dim`, or of all elements."""
         return call(ops.sum, (self,), (dim, keepdim, dtype, dim.__class__))
 
-    def sum_to_size(self: Tensor, *sizes: Any, size: Any = None) -> Tensor:
+    def sum_to_size(self, *sizes: SizeOrShape, size: ShapeLike | None = None) -> Tensor:
         """Undo a broadcast from the given shape, by summing."""
         return ops.sum_to_size(self, *sizes, size=size)
 
-    def svd(self: Tensor, some: bool = True, compute_uv: bool = True) -> Any:
-        """Return `U`, `S` and `V` with `input = U @ diag(S) @ V.mH`, reduced with `some`."""
+    def svd(self, some: bool = True, compute_uv: bool = True) -> jtorch.return_types.svd:
+        """Return `U`, `S` and `V` with `self = U @ diag(S) @ V.mH`, reduced with `some`.
+
+        Without `compute_uv`, `U` and `V` are zeros.
+        """
         return ops.svd(self, some, compute_uv)
 
-    def t(self: Tensor) -> Tensor:
+    def t(self) -> Tensor:
         """Return the transpose of a tensor with at most two dimensions."""
         return ops.t(self)
 
-    def t_(self: Tensor) -> Tensor:
+    def t_(self) -> Tensor:
         """Become the view that `t` gives."""
         return ops.t_(self)
 
-    def take(self: Tensor, index: Tensor) -> Tensor:
+    def take(self, index: Tensor) -> Tensor:
         """Return the elements at `index`, counting through the input as if it were one row."""
         result = call(ops.take, (self, index), ())
         ops.take.check(self, index)
         return result
 
-    def take_along_dim(self: Tensor, indices: Tensor, dim: int | None = None) -> Tensor:
+    def take_along_dim(self, indices: Tensor, dim: int | None = None) -> Tensor:
         """Like `gather`, but other dimensions broadcast. Without `dim`, both are taken as rows."""
         return ops.take_along_dim(self, indices, dim)
 
-    def tan(self: Tensor) -> Tensor:
+    def tan(self) -> Tensor:
         """Return the tangents."""
         return call(ops.tan, (self,), ())
 
-    def tan_(self: Tensor) -> Tensor:
+    def tan_(self) -> Tensor:
         """Apply `tan` in place, and return this tensor."""
         return update(self, lambda: call(ops.tan, (self,), ()))
 
-    def tanh(self: Tensor) -> Tensor:
+    def tanh(self) -> Tensor:
         """Return the hyperbolic tangents."""
         return call(ops.tanh, (self,), ())
 
-    def tanh_(self: Tensor) -> Tensor:
+    def tanh_(self) -> Tensor:
         """Apply `tanh` in place, and return this tensor."""
         return update(self, lambda: call(ops.tanh, (self,), ()))
 
-    def tensor_split(self: Tensor, indices_or_sections: Any = None, dim: int = 0, **named: Any) -> tuple[Tensor, ...]:
-        """Return views along a dimension: a number of nearly equal ones, or cut at given indices."""
+    def tensor_split(
+        self, indices_or_sections: SizeOrShape | None = None, dim: int = 0, **named: Any,
+    ) -> tuple[Tensor, ...]:
+        """Return views along a dimension: a number of nearly equal ones, or cut at given
+        indices."""
         return ops.tensor_split(self, indices_or_sections, dim, **named)
 
-    def tile(self: Tensor, *sizes: Any, dims: Any = None) -> Tensor:
+    def tile(self, *sizes: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
         """Like `repeat`, but leading dimensions that get no count are left as they are."""
         return ops.tile(self, *sizes, dims=dims)
 
-    def to_dense(self: Tensor, dtype: Any = None, *, masked_grad: bool | None = None) -> Tensor:
+    def to_dense(
+        self, dtype: DTypeLike | None = None, *, masked_grad: bool | None = None,
+    ) -> Tensor:
         """Return this tensor, which is dense already."""
         return ops.to_dense(self, dtype, masked_grad=masked_grad)
 
-    def to_sparse(self: Tensor, sparse_dim: int | None = None, *, layout: Any = None, blocksize: Any = None, dense_dim: int | None = None) -> Tensor:
+    def to_sparse(
+        self, sparse_dim: int | None = None, *, layout: jtorch.layout | None = None,
+        blocksize: Any = None, dense_dim: int | None = None,
+    ) -> Tensor:
         """Return a sparse copy, whose first `sparse_dim` dimensions, by default all, are sparse."""
-        return ops.to_sparse(self, sparse_dim, layout=layout, blocksize=blocksize, dense_dim=dense_dim)
+        return ops.to_sparse(
+            self, sparse_dim, layout=layout, blocksize=blocksize, dense_dim=dense_dim,
+        )
 
-    def to_sparse_coo(self: Tensor) -> Tensor:
+    def to_sparse_coo(self) -> Tensor:
         """Return this tensor in the sparse layout."""
         return ops.to_sparse_coo(self)
 
-    def topk(self: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
-        """Return the `k` largest or smallest values along a dimension, and their indices, in order."""
+    def topk(
+        self, k: int, dim: int = -1, largest: bool = True, sorted: bool = True,
+    ) -> jtorch.return_types.topk:
+        """Return the `k` largest or smallest values along a dimension, and their indices, in
+        order."""
         return ops.topk(self, k, dim, largest, sorted)
 
-    def trace(self: Tensor) -> Tensor:
+    def trace(self) -> Tensor:
         """Return the sum of a matrix's diagonal."""
         return call(ops.trace, (self,), ())
 
-    def transpose(self: Tensor, dim0: int, dim1: int) -> Tensor:
+    def transpose(self, dim0: int, dim1: int) -> Tensor:
         """Return a view with two dimensions swapped."""
         return ops.transpose(self, dim0, dim1)
 
-    def transpose_(self: Tensor, dim0: int, dim1: int) -> Tensor:
+    def transpose_(self, dim0: int, dim1: int) -> Tensor:
         """Become the view that `transpose` gives."""
         return ops.transpose_(self, dim0, dim1)
 
-    def triangular_solve(self: Tensor, A: Tensor, upper: bool = True, transpose: bool = False, unitriangular: bool = False) -> Any:
-        """Solve `A @ X = input` for a triangular `A`. Also return a broadcast copy of `A`."""
+    def triangular_solve(
+        self, A: Tensor, upper: bool = True, transpose: bool = False, unitriangular: bool = False,
+    ) -> jtorch.return_types.triangular_solve:
+        """Solve `A @ X = self` for a triangular `A`. Also return a broadcast copy of `A`."""
         return ops.triangular_solve(self, A, upper, transpose, unitriangular)
 
-    def tril(self: Tensor, diagonal: Tensor | complex = 0) -> Tensor:
+    def tril(self, diagonal: Tensor | complex = 0) -> Tensor:
         """Return the matrices with zeros above a diagonal."""
         return call(ops.tril, (self, diagonal), ())
 
-    def tril_(self: Tensor, diagonal: Tensor | complex = 0) -> Tensor:
+    def tril_(self, diagonal: Tensor | complex = 0) -> Tensor:
         """Apply `tril` in place, and return this tensor."""
         return update(self, lambda: call(ops.tril, (self, diagonal), ()))
 
-    def triu(self: Tensor, diagonal: Tensor | complex = 0) -> Tensor:
+    def triu(self, diagonal: Tensor | complex = 0) -> Tensor:
         """Return the matrices with zeros below a diagonal."""
         return call(ops.triu, (self, diagonal), ())
 
-    def triu_(self: Tensor, diagonal: Tensor | complex = 0) -> Tensor:
+    def triu_(self, diagonal: Tensor | complex = 0) -> Tensor:
         """Apply `triu` in place, and return this tensor."""
         return update(self, lambda: call(ops.triu, (self, diagonal), ()))
 
-    def trunc(self: Tensor) -> Tensor:
+    def trunc(self) -> Tensor:
         """Round towards zero."""
         return call(ops.trunc, (self,), ())
 
-    def trunc_(self: Tensor) -> Tensor:
+    def trunc_(self) -> Tensor:
         """Apply `trunc` in place, and return this tensor."""
         return update(self, lambda: call(ops.trunc, (self,), ()))
 
-    def type(self: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
+    def type(self, dtype: Any = None, non_blocking: bool = False) -> Any:
         """Return the name of this tensor's legacy type, or convert it to a dtype or legacy type."""
         return ops._type(self, dtype, non_blocking)
 
-    def unbind(self: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
+    def unbind(self, dim: int = 0) -> tuple[Tensor, ...]:
         """Return the view at every position of a dimension."""
         return ops.unbind(self, dim)
 
-    def unflatten(self: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
+    def unflatten(self, dim: int, sizes: Sequence[int]) -> Tensor:
         """Split one dimension into several."""
         return ops.unflatten(self, dim, sizes)
 
-    def unfold(self: Tensor, dimension: int, size: int, step: int) -> Tensor:
+    def unfold(self, dimension: int, size: int, step: int) -> Tensor:
         """Return a view of every window of `size` along a dimension, `step` apart."""
         return ops.unfold(self, dimension, size, step)
 
-    def uniform_(self: Tensor, low: Any = 0, to: Any = 1, *, generator: jtorch.Generator | None = None, **named: Any) -> Tensor:
+    def uniform_(
+        self, low: Tensor | float = 0, to: Tensor | float = 1, *,
+        generator: jtorch.Generator | None = None, **named: Any,
+    ) -> Tensor:
         """Fill this tensor with numbers from `low`, which may be named `from`, up to `to`."""
         return ops.uniform_(self, low, to, generator=generator, **named)
 
-    def unique(self: Tensor, sorted: bool = True, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None) -> Any:
-        """Return the distinct elements, or slices along `dim`, always in ascending order."""
+    def unique(
+        self, sorted: bool = True, return_inverse: bool = False, return_counts: bool = False,
+        dim: int | None = None,
+    ) -> Any:
+        """Return the distinct elements, or slices along `dim`, always in ascending order.
+
+        If asked, also return where each of the input's went, and how often each occurs.
+        """
         return ops.unique(self, sorted, return_inverse, return_counts, dim)
 
-    def unique_consecutive(self: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None) -> Any:
+    def unique_consecutive(
+        self, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None,
+    ) -> Any:
         """Like `unique`, but merge only neighbours that are equal."""
         return ops.unique_consecutive(self, return_inverse, return_counts, dim)
 
-    def unsqueeze(self: Tensor, dim: int) -> Tensor:
+    def unsqueeze(self, dim: int) -> Tensor:
         """Return a view with a dimension of size one inserted."""
         return ops.unsqueeze(self, dim)
 
-    def unsqueeze_(self: Tensor, dim: int) -> Tensor:
+    def unsqueeze_(self, dim: int) -> Tensor:
         """Become the view that `unsqueeze` gives."""
         return ops.unsqueeze_(self, dim)
 
-    def values(self: Tensor) -> Any:
+    def values(self) -> Any:
         """Only sparse tensors have this."""
         return ops.values(self)
 
-    def var(self: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None, keepdim: bool = False, *, correction: float | None = None) -> Tensor:
-        """Return the variance over `dim`, dividing by the count less `correction` (by default 1)."""
+    def var(
+        self, dim: int | Sequence[int] | None = None, unbiased: bool | None = None,
+        keepdim: bool = False, *, correction: float | None = None,
+    ) -> Tensor:
+        """Return the variance over `dim`, dividing by the count less `correction` (by default
+        1)."""
         return ops.var(self, dim, unbiased, keepdim, correction=correction)
 
-    def vdot(self: Tensor, other: Tensor) -> Tensor:
-        """Return the dot product of the conjugate of `input` with `other`."""
+    def vdot(self, other: Tensor) -> Tensor:
+        """Return the dot product of the conjugate of `self` with `other`."""
         return call(ops.vdot, (self, other), ())
 
-    def view(self: Tensor, *sizes: Any, size: Any = None, dtype: Any = None) -> Tensor:
+    def view(self, *sizes: Any, size: Any = None, dtype: Any = None) -> Tensor:
         """Return a view with another shape, or one that reads the same bytes as another dtype."""
         return ops.view(self, *sizes, size=size, dtype=dtype)
 
-    def view_as(self: Tensor, other: Tensor) -> Tensor:
+    def view_as(self, other: Tensor) -> Tensor:
         """Return a view with the shape of another tensor."""
         return ops.view_as(self, other)
 
-    def vsplit(self: Tensor, indices_or_sections: Any = None, **named: Any) -> tuple[Tensor, ...]:
+    def vsplit(
+        self, indices_or_sections: SizeOrShape | None = None, **named: Any,
+    ) -> tuple[Tensor, ...]:
         """Return views that divide the first dimension."""
         return ops.vsplit(self, indices_or_sections, **named)
 
-    def where(self: Tensor, condition: Tensor, other: Any) -> Tensor:
+    def where(self, condition: Tensor, other: Tensor | complex) -> Tensor:
         """Return this tensor where `condition` holds, else `other`."""
         return ops._where_method(self, condition, other)
 
-    def xlogy(self: Tensor, other: Tensor | complex) -> Tensor:
-        """Return `input * log(other)`, or 0 where `input` is 0."""
+    def xlogy(self, other: Tensor | complex) -> Tensor:
+        """Return `self * log(other)`, or 0 where `self` is 0."""
         result = call(ops.xlogy, (self, other), ())
         ops.xlogy.check(self, other)
         return result
 
-    def xlogy_(self: Tensor, other: Tensor | complex) -> Tensor:
+    def xlogy_(self, other: Tensor | complex) -> Tensor:
         """Apply `xlogy` in place, and return this tensor."""
         def compute() -> Tensor:
             result = call(ops.xlogy, (self, other), ())
             ops.xlogy.check(self, other)
             return result
+
         return update(self, compute)
 
     __abs__ = abs
@@ -1940,393 +2264,401 @@ class Operators(TensorBase):
 
     __slots__ = ()
 
-    def __add__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __add__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('add', self, other)
+            taken = intercept_operator("add", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops.add, (self, other, None), ())
 
-    def __and__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __and__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__and__', self, other)
+            taken = intercept_operator("__and__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.bitwise_and, (self, other), ())
         ops.bitwise_and.check(self, other)
         return result
 
-    def __div__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __div__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__div__', self, other)
+            taken = intercept_operator("__div__", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops._div, (self, other), ())
 
-    def __eq__(self: Tensor, other: object) -> Tensor:  # type: ignore[override]
+    def __eq__(self, other: object) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__eq__', self, other)
+            taken = intercept_operator("__eq__", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops.eq, (self, other), ())
 
-    def __floordiv__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __floordiv__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__floordiv__', self, other)
+            taken = intercept_operator("__floordiv__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.floor_divide, (self, other), ())
         ops.floor_divide.check(result, other)
         return result
 
-    def __ge__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __ge__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('ge', self, other)
+            taken = intercept_operator("ge", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops.ge, (self, other), ())
 
-    def __gt__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __gt__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('gt', self, other)
+            taken = intercept_operator("gt", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops.gt, (self, other), ())
 
-    def __iadd__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __iadd__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('add_', self, other)
+            taken = intercept_operator("add_", self, other)
             if taken is not PROCEED:
                 return taken
         return update(self, lambda: call(ops.add, (self, other, None), ()))
 
-    def __iand__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __iand__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__iand__', self, other)
+            taken = intercept_operator("__iand__", self, other)
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
             result = call(ops.bitwise_and, (self, other), ())
             ops.bitwise_and.check(self, other)
             return result
+
         return update(self, compute)
 
-    def __idiv__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __idiv__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__idiv__', self, other)
+            taken = intercept_operator("__idiv__", self, other)
             if taken is not PROCEED:
                 return taken
         return update(self, lambda: call(ops._div, (self, other), ()))
 
-    def __ifloordiv__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __ifloordiv__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__ifloordiv__', self, other)
+            taken = intercept_operator("__ifloordiv__", self, other)
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
             result = call(ops.floor_divide, (self, other), ())
             ops.floor_divide.check(result, other)
             return result
+
         return update(self, compute)
 
-    def __ilshift__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __ilshift__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__ilshift__', self, other)
+            taken = intercept_operator("__ilshift__", self, other)
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
             result = call(ops.bitwise_left_shift, (self, other), ())
             ops.bitwise_left_shift.check(self, other)
             return result
+
         return update(self, compute)
 
-    def __imod__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __imod__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__imod__', self, other)
+            taken = intercept_operator("__imod__", self, other)
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
             result = call(ops.remainder, (self, other), ())
             ops.remainder.check(result, self, other)
             return result
+
         return update(self, compute)
 
-    def __imul__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __imul__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('mul_', self, other)
+            taken = intercept_operator("mul_", self, other)
             if taken is not PROCEED:
                 return taken
         return update(self, lambda: call(ops.mul, (self, other), ()))
 
-    def __ior__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __ior__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__ior__', self, other)
+            taken = intercept_operator("__ior__", self, other)
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
             result = call(ops.bitwise_or, (self, other), ())
             ops.bitwise_or.check(self, other)
             return result
+
         return update(self, compute)
 
-    def __ipow__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __ipow__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__ipow__', self, other)
+            taken = intercept_operator("__ipow__", self, other)
             if taken is not PROCEED:
                 return taken
         return update(self, lambda: ops.pow(self, other))
 
-    def __irshift__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __irshift__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__irshift__', self, other)
+            taken = intercept_operator("__irshift__", self, other)
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
             result = call(ops.bitwise_right_shift, (self, other), ())
             ops.bitwise_right_shift.check(self, other)
             return result
+
         return update(self, compute)
 
-    def __isub__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __isub__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('sub_', self, other)
+            taken = intercept_operator("sub_", self, other)
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
             result = call(ops.sub, (self, other, None), ())
             ops.sub.check(self, other)
             return result
+
         return update(self, compute)
 
-    def __itruediv__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __itruediv__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('div_', self, other)
+            taken = intercept_operator("div_", self, other)
             if taken is not PROCEED:
                 return taken
         return update(self, lambda: call(ops._div, (self, other), ()))
 
-    def __ixor__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __ixor__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__ixor__', self, other)
+            taken = intercept_operator("__ixor__", self, other)
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
             result = call(ops.bitwise_xor, (self, other), ())
             ops.bitwise_xor.check(self, other)
             return result
+
         return update(self, compute)
 
-    def __le__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __le__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('le', self, other)
+            taken = intercept_operator("le", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops.le, (self, other), ())
 
-    def __lshift__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __lshift__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__lshift__', self, other)
+            taken = intercept_operator("__lshift__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.bitwise_left_shift, (self, other), ())
         ops.bitwise_left_shift.check(self, other)
         return result
 
-    def __lt__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __lt__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('lt', self, other)
+            taken = intercept_operator("lt", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops.lt, (self, other), ())
 
-    def __matmul__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __matmul__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('matmul', self, other)
+            taken = intercept_operator("matmul", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops.matmul, (self, other), ())
 
-    def __mod__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __mod__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__mod__', self, other)
+            taken = intercept_operator("__mod__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.remainder, (self, other), ())
         ops.remainder.check(result, self, other)
         return result
 
-    def __mul__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __mul__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('mul', self, other)
+            taken = intercept_operator("mul", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops.mul, (self, other), ())
 
-    def __ne__(self: Tensor, other: object) -> Tensor:  # type: ignore[override]
+    def __ne__(self, other: object) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__ne__', self, other)
+            taken = intercept_operator("__ne__", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops.ne, (self, other), ())
 
-    def __or__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __or__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__or__', self, other)
+            taken = intercept_operator("__or__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.bitwise_or, (self, other), ())
         ops.bitwise_or.check(self, other)
         return result
 
-    def __pow__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __pow__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__pow__', self, other)
+            taken = intercept_operator("__pow__", self, other)
             if taken is not PROCEED:
                 return taken
         return ops.pow(self, other)
 
-    def __radd__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __radd__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('add', self, other)
+            taken = intercept_operator("add", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops.add, (other, self, None), ())
 
-    def __rand__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __rand__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__rand__', self, other)
+            taken = intercept_operator("__rand__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.bitwise_and, (other, self), ())
         ops.bitwise_and.check(other, self)
         return result
 
-    def __rdiv__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __rdiv__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__rdiv__', self, other)
+            taken = intercept_operator("__rdiv__", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops._div, (other, self), ())
 
-    def __rfloordiv__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __rfloordiv__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__rfloordiv__', self, other)
+            taken = intercept_operator("__rfloordiv__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.floor_divide, (other, self), ())
         ops.floor_divide.check(result, self)
         return result
 
-    def __rlshift__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __rlshift__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__rlshift__', self, other)
+            taken = intercept_operator("__rlshift__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.bitwise_left_shift, (other, self), ())
         ops.bitwise_left_shift.check(other, self)
         return result
 
-    def __rmatmul__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __rmatmul__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__rmatmul__', self, other)
+            taken = intercept_operator("__rmatmul__", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops.matmul, (other, self), ())
 
-    def __rmod__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __rmod__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__rmod__', self, other)
+            taken = intercept_operator("__rmod__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.remainder, (other, self), ())
         ops.remainder.check(result, other, self)
         return result
 
-    def __rmul__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __rmul__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('mul', self, other)
+            taken = intercept_operator("mul", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops.mul, (other, self), ())
 
-    def __ror__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __ror__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__ror__', self, other)
+            taken = intercept_operator("__ror__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.bitwise_or, (other, self), ())
         ops.bitwise_or.check(other, self)
         return result
 
-    def __rpow__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __rpow__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__rpow__', self, other)
+            taken = intercept_operator("__rpow__", self, other)
             if taken is not PROCEED:
                 return taken
         return ops.pow(other, self)
 
-    def __rrshift__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __rrshift__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__rrshift__', self, other)
+            taken = intercept_operator("__rrshift__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.bitwise_right_shift, (other, self), ())
         ops.bitwise_right_shift.check(other, self)
         return result
 
-    def __rshift__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __rshift__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__rshift__', self, other)
+            taken = intercept_operator("__rshift__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.bitwise_right_shift, (self, other), ())
         ops.bitwise_right_shift.check(self, other)
         return result
 
-    def __rsub__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __rsub__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__rsub__', self, other)
+            taken = intercept_operator("__rsub__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.sub, (other, self, None), ())
         ops.sub.check(other, self)
         return result
 
-    def __rtruediv__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __rtruediv__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__rtruediv__', self, other)
+            taken = intercept_operator("__rtruediv__", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops._div, (other, self), ())
 
-    def __rxor__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __rxor__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__rxor__', self, other)
+            taken = intercept_operator("__rxor__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.bitwise_xor, (other, self), ())
         ops.bitwise_xor.check(other, self)
         return result
 
-    def __sub__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __sub__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('sub', self, other)
+            taken = intercept_operator("sub", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.sub, (self, other, None), ())
         ops.sub.check(self, other)
         return result
 
-    def __truediv__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __truediv__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('div', self, other)
+            taken = intercept_operator("div", self, other)
             if taken is not PROCEED:
                 return taken
         return call(ops._div, (self, other), ())
 
-    def __xor__(self: Tensor, other: Tensor | complex | numpy.ndarray) -> Tensor:
+    def __xor__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
-            taken = intercept_operator('__xor__', self, other)
+            taken = intercept_operator("__xor__", self, other)
             if taken is not PROCEED:
                 return taken
         result = call(ops.bitwise_xor, (self, other), ())

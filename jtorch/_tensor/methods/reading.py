@@ -28,7 +28,7 @@ class ReadingMethods(TensorBase):
     __slots__ = ()
     __array_priority__ = 1000
 
-    def item(self) -> Any:
+    def item(self) -> int | float:
         """Return the only element as a Python number."""
         spec = self._spec
         if spec.numel != 1:

@@ -1,14 +1,18 @@
 """Checkpoints that all ranks save together, and that any number of ranks can load."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jtorch._core.lazy import submodule as _submodule
 from jtorch._core.naming import publish as _publish
 from jtorch.distributed.checkpoint._transfer import *
 
+if TYPE_CHECKING:
+    from jtorch.distributed.checkpoint import state_dict as state_dict
+    from jtorch.distributed.checkpoint import stateful as stateful
+else:
 
-def __getattr__(name: str) -> Any:
-    return _submodule(__name__, name)
+    def __getattr__(name: str) -> Any:
+        return _submodule(__name__, name)
 
 
 _publish(__name__)

@@ -1,5 +1,7 @@
 """Every layer, in files that have PyTorch's names because pickled models refer to them."""
 
+from typing import TYPE_CHECKING
+
 from jtorch.nn.modules.activation import *
 from jtorch.nn.modules.adaptive import *
 from jtorch.nn.modules.batchnorm import *
@@ -23,6 +25,33 @@ from jtorch.nn.modules.rnn import *
 from jtorch.nn.modules.sparse import *
 from jtorch.nn.modules.transformer import *
 from jtorch.nn.modules.upsampling import *
+
+if TYPE_CHECKING:  # Pyright does not see the submodules that an import binds.
+    from jtorch.nn.modules import activation as activation
+    from jtorch.nn.modules import adaptive as adaptive
+    from jtorch.nn.modules import batchnorm as batchnorm
+    from jtorch.nn.modules import channelshuffle as channelshuffle
+    from jtorch.nn.modules import container as container
+    from jtorch.nn.modules import conv as conv
+    from jtorch.nn.modules import distance as distance
+    from jtorch.nn.modules import dropout as dropout
+    from jtorch.nn.modules import flatten as flatten
+    from jtorch.nn.modules import fold as fold
+    from jtorch.nn.modules import instancenorm as instancenorm
+    from jtorch.nn.modules import lazy as lazy
+    from jtorch.nn.modules import linear as linear
+    from jtorch.nn.modules import loss as loss
+    from jtorch.nn.modules import module as module
+    from jtorch.nn.modules import normalization as normalization
+    from jtorch.nn.modules import padding as padding
+    from jtorch.nn.modules import pixelshuffle as pixelshuffle
+    from jtorch.nn.modules import pooling as pooling
+    from jtorch.nn.modules import rnn as rnn
+    from jtorch.nn.modules import sparse as sparse
+    from jtorch.nn.modules import transformer as transformer
+    from jtorch.nn.modules import upsampling as upsampling
+    from jtorch.nn.modules import utils as utils
+
 
 __all__ = [
     "CELU", "ELU", "GELU", "GLU", "GRU", "LSTM", "RNN", "SELU", "AdaptiveAvgPool1d",

@@ -5,6 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from jtorch import Tensor
+from jtorch._core.devices import DeviceLike
+from jtorch._core.dtypes import DTypeLike
 from jtorch.backends import mha
 from jtorch.nn import functional as F
 from jtorch.nn import init
@@ -38,8 +40,8 @@ class MultiheadAttention(Module):
         kdim: int | None = None,
         vdim: int | None = None,
         batch_first: bool = False,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
     ) -> None:
         super().__init__()
         sizes = f"got embed_dim={embed_dim} and num_heads={num_heads}"

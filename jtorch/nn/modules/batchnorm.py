@@ -6,6 +6,8 @@ from typing import Any
 
 import jtorch
 from jtorch import Tensor
+from jtorch._core.devices import DeviceLike
+from jtorch._core.dtypes import DTypeLike
 from jtorch.nn import functional as F
 from jtorch.nn.modules.lazy import LazyModuleMixin
 from jtorch.nn.modules.normalization import _Affine
@@ -24,8 +26,8 @@ class _NormBase(_Affine):
         momentum: float | None = 0.1,
         affine: bool = True,
         track_running_stats: bool = True,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
         *,
         bias: bool = True,
     ) -> None:
@@ -143,8 +145,8 @@ class _LazyNormBase(LazyModuleMixin, _NormBase):
         momentum: float | None = 0.1,
         affine: bool = True,
         track_running_stats: bool = True,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
         *,
         bias: bool = True,
     ) -> None:

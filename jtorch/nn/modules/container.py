@@ -5,7 +5,7 @@ from __future__ import annotations
 import operator
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, Self
+from typing import Any, Self, overload
 
 from jtorch import Tensor
 from jtorch.nn.modules import _display
@@ -87,6 +87,10 @@ class _ModuleSequence(Module):
 class Sequential(_ModuleSequence):
     """Feeds each module's output to the next. An OrderedDict gives them names."""
 
+    @overload
+    def __init__(self, *args: Module) -> None: ...
+    @overload
+    def __init__(self, modules: OrderedDict[str, Any], /) -> None: ...
     def __init__(self, *args: Any) -> None:
         super().__init__()
         is_named = len(args) == 1 and isinstance(args[0], OrderedDict)
@@ -180,7 +184,7 @@ class _Keyed(Module):
 class ModuleDict(_Keyed):
     """A dict whose values are registered as children."""
 
-    def __init__(self, modules: Mapping[str, Module] | None = None) -> None:
+    def __init__(self, modules: Mapping[str, Module] | Iterable[Any] | None = None) -> None:
         super().__init__()
         if modules is not None:
             self.update(modules)

@@ -11,6 +11,8 @@ from collections.abc import Callable
 from typing import Any
 
 from jtorch import Tensor
+from jtorch._core.devices import DeviceLike
+from jtorch._core.dtypes import DTypeLike
 from jtorch.nn import functional as F
 from jtorch.nn.modules.distance import PairwiseDistance
 from jtorch.nn.modules.linear import Linear
@@ -146,8 +148,8 @@ class LinearCrossEntropyLoss(_WeightedLoss):
         *,
         out_features: tuple[int, ...] = (),
         bias: bool = False,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
         reduction: str = "mean",
         weight: Tensor | None = None,
         ignore_index: int | None = None,

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, Self, TypeVar
 
 import jtorch
 from jtorch import Tensor
 from jtorch import __future__ as flags
+from jtorch._core.devices import DeviceLike
 from jtorch._core.naming import publish as _publish
 from jtorch.nn.modules import _display
 from jtorch.nn.modules._hooks import (
@@ -73,6 +74,14 @@ _HOOK_TABLES = (
 )
 
 
+if TYPE_CHECKING:
+    _Arguments = ParamSpec("_Arguments")
+    _Result = TypeVar("_Result", covariant=True)
+
+    class _HasForward(Protocol[_Arguments, _Result]):
+        def forward(self, *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result: ...
+
+
 def _blank_state() -> dict[str, Any]:
     """Return a new module's attributes. They are PyTorch's, so either can unpickle the other's."""
     return {
@@ -112,6 +121,15 @@ class Module(ModuleHooks, ModuleState):
         self.__dict__.update(_blank_state())
         if self.call_super_init:
             super().__init__(*args, **kwargs)
+
+    if TYPE_CHECKING:  # A call has the signature of the subclass's `forward`.
+
+        def __call__(
+            self: _HasForward[_Arguments, _Result],
+            /,
+            *args: _Arguments.args,
+            **kwargs: _Arguments.kwargs,
+        ) -> _Result: ...
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_compiled_call_impl"}
@@ -193,11 +211,11 @@ class Module(ModuleHooks, ModuleState):
 
         return self._apply(convert)
 
-    def to_empty(self, *, device: Any, recurse: bool = True) -> Self:
+    def to_empty(self, *, device: DeviceLike | None, recurse: bool = True) -> Self:
         """Give every tensor unset memory on `device`, as a model built on `meta` needs."""
         return self._apply(lambda tensor: jtorch.empty_like(tensor, device=device), recurse=recurse)
 
-    def cuda(self, device: Any = None) -> Self:
+    def cuda(self, device: DeviceLike | None = None) -> Self:
         """Move the module to a GPU, by default the current one."""
         return self._apply(lambda tensor: tensor.cuda(device))
 

@@ -11,6 +11,8 @@ from typing import Any
 
 import jtorch
 from jtorch import Tensor
+from jtorch._core.devices import DeviceLike
+from jtorch._core.dtypes import DTypeLike
 from jtorch._ops.nn.recurrent import GATES, recurrent_cell, recurrent_layer
 from jtorch.nn import functional as F
 from jtorch.nn import init
@@ -96,8 +98,8 @@ class RNNBase(_Recurrent):
         dropout: float = 0.0,
         bidirectional: bool = False,
         proj_size: int = 0,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
     ) -> None:
         super().__init__()
         self.mode, self.input_size, self.hidden_size = mode, input_size, hidden_size
@@ -247,29 +249,47 @@ class RNN(RNNBase):
         batch_first: bool = False,
         dropout: float = 0.0,
         bidirectional: bool = False,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
     ) -> None:
         settings = num_layers, bias, batch_first, dropout, bidirectional, 0, device, dtype
         super().__init__(_elman_mode(nonlinearity), input_size, hidden_size, *settings)
         self.nonlinearity = nonlinearity
 
 
-class LSTM(RNNBase):
+class _Gated(RNNBase):
+    _mode: str
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        bias: bool = True,
+        batch_first: bool = False,
+        dropout: float = 0.0,
+        bidirectional: bool = False,
+        proj_size: int = 0,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
+    ) -> None:
+        settings = num_layers, bias, batch_first, dropout, bidirectional, proj_size, device, dtype
+        super().__init__(self._mode, input_size, hidden_size, *settings)
+
+
+class LSTM(_Gated):
     """Long short-term memory layers, with the arguments of RNNBase after `mode`.
 
     The state is the pair `(hidden, cell)`. `proj_size` projects the hidden part to that width.
     """
 
-    def __init__(self, input_size: int, hidden_size: int, *args: Any, **kwargs: Any) -> None:
-        super().__init__("LSTM", input_size, hidden_size, *args, **kwargs)
+    _mode = "LSTM"
 
 
-class GRU(RNNBase):
+class GRU(_Gated):
     """Gated recurrent unit layers, with the arguments of RNNBase after `mode`."""
 
-    def __init__(self, input_size: int, hidden_size: int, *args: Any, **kwargs: Any) -> None:
-        super().__init__("GRU", input_size, hidden_size, *args, **kwargs)
+    _mode = "GRU"
 
 
 class RNNCellBase(_Recurrent):
@@ -283,8 +303,8 @@ class RNNCellBase(_Recurrent):
         hidden_size: int,
         bias: bool,
         num_chunks: int,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
     ) -> None:
         super().__init__()
         self.input_size, self.hidden_size, self.bias = input_size, hidden_size, bias
@@ -320,8 +340,8 @@ class RNNCell(RNNCellBase):
         hidden_size: int,
         bias: bool = True,
         nonlinearity: str = "tanh",
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
     ) -> None:
         super().__init__(input_size, hidden_size, bias, GATES["RNN_TANH"], device, dtype)
         self.nonlinearity = nonlinearity
@@ -338,8 +358,8 @@ class LSTMCell(RNNCellBase):
         input_size: int,
         hidden_size: int,
         bias: bool = True,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
     ) -> None:
         super().__init__(input_size, hidden_size, bias, GATES["LSTM"], device, dtype)
 
@@ -355,8 +375,8 @@ class GRUCell(RNNCellBase):
         input_size: int,
         hidden_size: int,
         bias: bool = True,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
     ) -> None:
         super().__init__(input_size, hidden_size, bias, GATES["GRU"], device, dtype)
 

@@ -6,6 +6,8 @@ from typing import Any, Self
 
 import jtorch
 from jtorch import Tensor
+from jtorch._core.devices import DeviceLike
+from jtorch._core.dtypes import DTypeLike
 from jtorch.nn import functional as F
 from jtorch.nn import init
 from jtorch.nn.modules.module import Module
@@ -31,8 +33,8 @@ class _Table(Module):
         sparse: bool,
         weight: Tensor | None,
         freeze: bool,
-        device: Any,
-        dtype: Any,
+        device: DeviceLike | None,
+        dtype: DTypeLike | None,
     ) -> None:
         super().__init__()
         if padding_idx is not None and padding_idx != 0:
@@ -88,8 +90,8 @@ class Embedding(_Table):
         sparse: bool = False,
         _weight: Tensor | None = None,
         _freeze: bool = False,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
     ) -> None:
         settings = padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse
         super().__init__(num_embeddings, embedding_dim, *settings, _weight, _freeze, device, dtype)
@@ -154,8 +156,8 @@ class EmbeddingBag(_Table):
         _weight: Tensor | None = None,
         include_last_offset: bool = False,
         padding_idx: int | None = None,
-        device: Any = None,
-        dtype: Any = None,
+        device: DeviceLike | None = None,
+        dtype: DTypeLike | None = None,
     ) -> None:
         settings = padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse
         super().__init__(num_embeddings, embedding_dim, *settings, _weight, False, device, dtype)

@@ -1,6 +1,6 @@
 """Tools that work on modules, their parameters and their gradients."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jtorch._core.lazy import submodule as _submodule
 from jtorch.nn.utils import parametrizations as parametrizations
@@ -23,6 +23,14 @@ from jtorch.nn.utils.spectral_norm import spectral_norm as spectral_norm
 from jtorch.nn.utils.weight_norm import remove_weight_norm as remove_weight_norm
 from jtorch.nn.utils.weight_norm import weight_norm as weight_norm
 
+if TYPE_CHECKING:
+    from jtorch.nn.utils import clip_grad as clip_grad
+    from jtorch.nn.utils import convert_parameters as convert_parameters
+    from jtorch.nn.utils import fusion as fusion
+    from jtorch.nn.utils import init as init
+    from jtorch.nn.utils import prune as prune
+    from jtorch.nn.utils import stateless as stateless
+else:
 
-def __getattr__(name: str) -> Any:
-    return _submodule(__name__, name)
+    def __getattr__(name: str) -> Any:
+        return _submodule(__name__, name)

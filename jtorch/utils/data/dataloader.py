@@ -7,7 +7,7 @@ import itertools
 import multiprocessing
 import warnings
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import jtorch
 from jtorch.utils.data._utils.collate import default_collate, default_convert
@@ -31,6 +31,12 @@ T_co = TypeVar("T_co", covariant=True)
 
 # The samplers are built from these, so a later change would be lost.
 _FIXED = ("batch_size", "batch_sampler", "sampler", "drop_last", "dataset", "persistent_workers")
+
+
+class _Indexable(Protocol[T_co]):
+    """A Dataset, a list, a tensor or anything else that has samples by key."""
+
+    def __getitem__(self, key: Any, /) -> T_co: ...
 
 
 class _InfiniteConstantSampler(Sampler[None]):
@@ -68,7 +74,7 @@ class DataLoader(Generic[T_co]):
 
     def __init__(
         self,
-        dataset: Any,
+        dataset: _Indexable[T_co],
         batch_size: int | None = 1,
         shuffle: bool | None = None,
         sampler: Iterable[Any] | None = None,
@@ -87,7 +93,7 @@ class DataLoader(Generic[T_co]):
         pin_memory_device: str = "",
         in_order: bool = True,
     ) -> None:
-        self.dataset = dataset
+        self.dataset: Any = dataset
         self.num_workers = num_workers
         self.pin_memory = pin_memory
         self.pin_memory_device = pin_memory_device
@@ -109,10 +115,9 @@ class DataLoader(Generic[T_co]):
             )
             sampler = _InfiniteConstantSampler()
         elif sampler is None:
+            sized: Any = dataset
             sampler = (
-                RandomSampler(dataset, generator=generator)
-                if shuffle
-                else SequentialSampler(dataset)
+                RandomSampler(sized, generator=generator) if shuffle else SequentialSampler(sized)
             )
         elif shuffle:
             raise ValueError("sampler option is mutually exclusive with shuffle")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sized
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import jtorch
@@ -19,8 +19,8 @@ class DistributedSampler(Sampler[T_co]):
     """
 
     def __init__(
-        self,
-        dataset: Sized,
+        self: DistributedSampler[int],
+        dataset: Any,
         num_replicas: int | None = None,
         rank: int | None = None,
         shuffle: bool = True,

@@ -1,0 +1,6 @@
+"""Written by tools/generate.py from the declarations. Do not edit."""
+# mypy: disable-error-code="misc, overload-overlap, override"
+
+from typing import Any
+
+config: Any

@@ -1,0 +1,56 @@
+"""What mypy tells users: it flags each planted mistake, and nothing in valid programs."""
+
+import inspect
+import pkgutil
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import jtorch
+from jtorch._alias import table
+
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+
+
+def public_names(module):
+    """Yield the dotted path of each public name below a module, those served on first use too."""
+    names = {*dir(module), *vars(module).get("_HOMES", ())}
+    names |= {found.name for found in pkgutil.iter_modules(vars(module).get("__path__", []))}
+    names |= set(table.ADVICE.get(module.__name__.partition(".")[2], ()))
+    for name in sorted(name for name in names if not name.startswith("_")):
+        path, value = f"{module.__name__}.{name}", getattr(module, name, None)
+        if not inspect.ismodule(value):
+            yield path
+        elif value.__name__ == path:
+            yield from public_names(value)
+
+
+def test_mypy_flags_every_mistake_and_nothing_else(tmp_path):
+    pytest.importorskip("mypy")
+    names = [*public_names(jtorch), *public_names(jtorch.jit)]
+    names += [f"jtorch.Tensor.{name}" for name in dir(jtorch.Tensor) if name != "__weakref__"]
+    assert {"jtorch.nn.utils.prune.l1_unstructured", "jtorch.jit.script"} < set(names)
+    (tmp_path / "names.py").write_text("\n".join(["import jtorch", *names]))
+    programs = [HERE / "valid.py", HERE / "mistakes.py", tmp_path / "names.py"]
+    programs += ["examples", "benchmarks/workloads"]
+    command = [sys.executable, "-m", "mypy", "--config-file", HERE / "mypy.ini", *programs]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_valid_program_runs_and_its_values_have_the_declared_types(monkeypatch):
+    checked = []
+
+    def assert_type(value, expected):
+        kind = getattr(expected, "__origin__", expected)
+        assert isinstance(value, kind), f"{value!r} is no {expected}"
+        checked.append(value)
+
+    monkeypatch.setattr("typing.assert_type", assert_type)
+    with jtorch.random.fork_rng():
+        runpy.run_path(str(HERE / "valid.py"))
+    assert len(checked) > 50

@@ -40,10 +40,10 @@ from jtorch._ops.assertions import *
 from jtorch._ops.random.distribution_samplers import _sample_dirichlet as _sample_dirichlet
 from jtorch._ops.random.distribution_samplers import _standard_gamma as _standard_gamma
 from jtorch._tensor import Tensor as Tensor
+from jtorch._tensor import TypedStorage as TypedStorage
 from jtorch._tensor import UntypedStorage as UntypedStorage
 from jtorch._tensor import export_overridable as _export_overridable
-from jtorch._tensor.printing import set_printoptions as set_printoptions
-from jtorch._tensor.storage.typed import TypedStorage as TypedStorage
+from jtorch._tensor import set_printoptions as set_printoptions
 from jtorch.amp.autocast_mode import *
 from jtorch.amp.grad_scaler import GradScaler as GradScaler
 from jtorch.autograd.anomaly_mode import is_anomaly_enabled as is_anomaly_enabled

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from jtorch._core.devices import CPU
-from jtorch._engine.platform import jax_devices
 from jtorch._ops.random.generators import Generator, defaults
-from jtorch._tensor import Tensor
+from jtorch._tensor import Tensor, gpu_count, resolve_device
 
 __all__ = ["fork_rng", "get_rng_state", "initial_seed", "manual_seed", "seed", "set_rng_state"]
 
@@ -48,8 +47,8 @@ def fork_rng(
     forked = []
     if enabled and device_type != "meta":
         if devices is None:
-            devices = () if device_type == "cpu" else range(len(jax_devices.gpus()))
-        forked = [defaults[jax_devices.resolve(where)] for where in (CPU, *devices)]
+            devices = () if device_type == "cpu" else range(gpu_count())
+        forked = [defaults[resolve_device(where)] for where in (CPU, *devices)]
     states = [generator.get_state() for generator in forked]
     try:
         yield

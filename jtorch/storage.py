@@ -7,8 +7,8 @@ import numpy as np
 
 import jtorch
 from jtorch._core import dtypes
-from jtorch._tensor.storage.typed import TypedStorage as TypedStorage
-from jtorch._tensor.storage.untyped import UntypedStorage as UntypedStorage
+from jtorch._tensor import TypedStorage as TypedStorage
+from jtorch._tensor import UntypedStorage as UntypedStorage
 
 
 class _LegacyType(type):

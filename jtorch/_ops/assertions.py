@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from jtorch._tensor import Tensor
-from jtorch._tensor.value_checks import require
+from jtorch._tensor import Tensor, require
 
 __all__ = [
     "_assert", "_assert_async", "_check", "_check_index", "_check_tensor_all",

@@ -4,10 +4,7 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeGuard
 
-from jtorch._tensor import Tensor, UntypedStorage
-from jtorch._tensor.dispatch.hook import is_overridable
-from jtorch._tensor.dispatch.signatures import DeferredSignature
-from jtorch._tensor.storage.typed import TypedStorage
+from jtorch._tensor import DeferredSignature, Tensor, TypedStorage, UntypedStorage, is_overridable
 
 _NAMES = """
     abs_ acos_ acosh_ arccos_ arccosh_ arcsin_ arcsinh_ arctan_ arctanh_ asin_ asinh_ atan_ atanh_

@@ -22,17 +22,16 @@ from jtorch._ops.blocks import block_size, elements_per_block, in_blocks
 from jtorch._ops.creation.factories import arange, empty
 from jtorch._ops.indexing.gathering import take_rows
 from jtorch._ops.linalg.contractions import contracted, labelled_product
-from jtorch._tensor import Exact, Index, Tensor, op, views
+from jtorch._tensor import Exact, Index, Tensor, convert, op, tape
 from jtorch._tensor.dispatch.registry import REPEATED_FORMS
-from jtorch._tensor.dispatch.variant import convert
-from jtorch._tensor.splits import SplitNode
+from jtorch._tensor.tape import SplitNode
 
 Form = Callable[..., Any]
 
 _LEAST_REPEATS = 4
 # A gradient goes past a view to its base, so the view cannot have one. Only huge views pay that.
 _LEAST_BYPASSED = 1 << 27
-_VIEW_NODES = (views.ViewNode, SplitNode, views.StridedNode)
+_VIEW_NODES = (tape.ViewNode, SplitNode, tape.StridedNode)
 
 _BY_STAGES = "sum nansum mean prod any all logsumexp linalg_vector_norm"
 _EXTREMA = "amax amin max min"
@@ -57,7 +56,7 @@ def _span(tensor: Tensor) -> int:
 
 def _repeats(tensor: Tensor) -> bool:
     """Return whether a tensor is a view that is better read through `_memory`."""
-    if tensor._dispatches or tensor.is_meta:
+    if tensor.is_sparse or tensor.is_meta:
         return False
     count = tensor.numel()
     if not block_size(count, tensor.device) or count < _LEAST_REPEATS * _span(tensor):
@@ -76,7 +75,8 @@ def _way_to_base(view: Tensor) -> list[Any] | None:
         or geometry.may_overlap(base.shape, base.stride())
     ):
         return None
-    while base._edge is None or node is not base._edge[0]:
+    edge = base._history()
+    while edge is None or node is not edge[0]:
         if not isinstance(node, _VIEW_NODES) or node.hooks is not None:
             return None
         nodes.append(node)
@@ -94,7 +94,7 @@ def _memory(view: Tensor) -> Tensor:
     return source.as_strided((_span(view),), (1,), view.storage_offset())
 
 
-def without_repeats(tensor: Tensor, kept: Sequence[int] = ()) -> Tensor:
+def compacted(tensor: Tensor, kept: Sequence[int] = ()) -> Tensor:
     """Return a large view with its expanded dimensions, except those `kept`, back at size 1."""
     if not _repeats(tensor):
         return tensor
@@ -237,7 +237,7 @@ def _in_two_stages(function: Form, arguments: dict[str, Any], first: int) -> Ten
 def _product(expected: Tensor, operands: Sequence[Tensor], terms: Any, output: Any) -> Any:
     """Return an einsum in blocks of those of the result's dimensions that the views have."""
     compact = [
-        without_repeats(each, [dim for dim, label in enumerate(term) if label not in output])
+        compacted(each, [dim for dim, label in enumerate(term) if label not in output])
         for each, term in zip(operands, terms)
     ]
     if any(map(operator.is_not, compact, operands)):

@@ -101,6 +101,25 @@ def strides_of(tensor: Tensor) -> Shape:
     return tensor._strides or geometry.contiguous_strides(tensor._spec.shape)
 
 
+def offset_of(tensor: Tensor) -> int:
+    """Return the position of a tensor's first element in its storage."""
+    return tensor._offset
+
+
+def reshaped_copy(tensor: Tensor, shape: Shape) -> Tensor:
+    """Return a contiguous copy of a tensor in another shape."""
+    found = view_of(copy_of(tensor), geometry.reshape, shape)
+    found._base = None  # Nothing else has the copy.
+    return found
+
+
+def rebind(tensor: Tensor, other: Tensor) -> None:
+    """Make a tensor show the memory of another, and take over any history that that has."""
+    if other._edge is not None:
+        replace_edge(tensor, other._edge)
+    tensor._rebind(other)
+
+
 def without_repeats(tensor: Tensor) -> Tensor:
     """Return a tensor, or if it is expanded, the view that has each of its elements once."""
     if tensor._strides is None or 0 not in tensor._strides:

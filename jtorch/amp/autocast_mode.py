@@ -10,8 +10,7 @@ from jtorch._core import dtypes
 from jtorch._core.dtypes import dtype
 from jtorch._core.pytree import map_leaves
 from jtorch._core.settings import local
-from jtorch._engine.platform import jax_devices
-from jtorch._tensor import Tensor
+from jtorch._tensor import Tensor, gpu_count
 
 __all__ = [
     "autocast", "get_autocast_cpu_dtype", "get_autocast_dtype", "get_autocast_gpu_dtype",
@@ -119,7 +118,7 @@ class autocast:
 
     def _obstacle(self) -> str:
         if self.device == "cuda":
-            return "" if jax_devices.gpus() else "CUDA is not available"
+            return "" if gpu_count() else "CUDA is not available"
         if self.device != "cpu":
             return f"There is no {self.device} device"
         if self.fast_dtype not in (dtypes.bfloat16, dtypes.float16):

@@ -11,8 +11,7 @@ import numpy as np
 from jax import Array
 
 from jtorch._core import dtypes
-from jtorch._engine.platform import jax_devices
-from jtorch._tensor import Exact, Scalar, Tensor, from_host, op, update_untracked
+from jtorch._tensor import Exact, Scalar, Tensor, from_host, gpu_count, op, update_untracked
 
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -47,7 +46,7 @@ class GradScaler:
         growth_interval: int = 2000,
         enabled: bool = True,
     ) -> None:
-        if enabled and device == "cuda" and not jax_devices.gpus():
+        if enabled and device == "cuda" and not gpu_count():
             warnings.warn(
                 "GradScaler is enabled, but CUDA is not available. Disabling.", stacklevel=2
             )

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 from jtorch._core.lazy import submodule as _submodule
 from jtorch._core.naming import publish as _publish
-from jtorch._tensor.autograd.backward import backward as backward
 from jtorch.autograd.anomaly_mode import detect_anomaly as detect_anomaly
 from jtorch.autograd.anomaly_mode import set_detect_anomaly as set_detect_anomaly
+from jtorch.autograd.differentiate import backward as backward
 from jtorch.autograd.differentiate import grad as grad
 from jtorch.autograd.function import Function as Function
 from jtorch.autograd.grad_mode import enable_grad as enable_grad

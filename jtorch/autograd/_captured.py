@@ -13,9 +13,8 @@ from jtorch._engine.graph import Graph
 from jtorch._engine.kernel import Kernel, conjugate
 from jtorch._engine.policy import Work
 from jtorch._engine.value import Spec
-from jtorch._tensor import Tensor, views
-from jtorch._tensor.base import wrap
-from jtorch._tensor.placeholders import placeholder
+from jtorch._tensor import Tensor, filled, overwrite, rebind
+from jtorch._tensor.tape import placeholder, wrap
 
 # A `backward` may apply its own Function, so only this many orders are prepared.
 _MAX_ORDER = 3
@@ -48,9 +47,9 @@ def keep_backward(node: Any, inputs: Sequence[Any], results: Sequence[Any]) -> N
     attached = dict(zip(outputs, innermost(values).record(kernel, values, edges)))  # type: ignore[union-attr]
     for at, tensor in (*outputs.items(), *saved):
         if any(tensor is each for each in inputs):  # It was marked dirty.
-            tensor._write(attached[at])
+            overwrite(tensor, wrap(attached[at]))
         else:
-            tensor._rebind(wrap(attached[at]))
+            rebind(tensor, wrap(attached[at]))
 
 
 def _capture_backward(node: Any, outputs: dict[int, Tensor], saved: list[Any]) -> Any:
@@ -66,10 +65,10 @@ def _capture_backward(node: Any, outputs: dict[int, Tensor], saved: list[Any]) -
             for at, output in outputs.items():
                 grads[at] = placeholder(capture, output._spec, True)
             for at, tensor in saved:
-                tensor._rebind(stand_ins[at])
+                rebind(tensor, stand_ins[at])
             found = node.propagate(grads, wanted, True)
             specs = [spec for spec, want in zip(node.inputs, wanted) if want]
-            found = [views.filled(spec, 0) if g is None else g for g, spec in zip(found, specs)]
+            found = [filled(spec, 0) if g is None else g for g, spec in zip(found, specs)]
             return capture.finish([(grad._read(), grad._history()) for grad in found])
     finally:
         local.captured_order -= 1

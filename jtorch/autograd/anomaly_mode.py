@@ -4,8 +4,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
-from jtorch._tensor.autograd import backward
-from jtorch._tensor.autograd.node import Node
+from jtorch._tensor.tape import Node, backward
 
 
 class _Mode(threading.local):

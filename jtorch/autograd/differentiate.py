@@ -3,10 +3,9 @@
 from typing import Any
 
 import jtorch
-from jtorch._tensor import Tensor, views
-from jtorch._tensor.autograd import backward
-from jtorch._tensor.autograd.backward import as_tensors, edges_of
-from jtorch._tensor.dispatch.hook import overridable
+from jtorch._tensor import Tensor, filled, overridable, tape
+
+backward = tape.backward.backward
 
 
 @overridable
@@ -28,9 +27,11 @@ def grad(
         raise ValueError(
             "Expected allow_unused to be True or not passed when materialize_grads=True"
         )
-    outputs = as_tensors(outputs)
-    inputs = as_tensors(inputs)
-    grads = [None] * len(outputs) if grad_outputs is None else as_tensors(grad_outputs)
+    outputs = tape.backward.as_tensors(outputs)
+    inputs = tape.backward.as_tensors(inputs)
+    grads = (
+        [None] * len(outputs) if grad_outputs is None else tape.backward.as_tensors(grad_outputs)
+    )
     keep = create_graph if retain_graph is None else retain_graph
     if is_grads_batched:
         batch = _unbatched(grads)
@@ -38,13 +39,13 @@ def grad(
         rows = [grad(outputs, inputs, row, keep or row is not batch[-1], *options) for row in batch]
         stacked: Any = (None if found[0] is None else jtorch.stack(found) for found in zip(*rows))
         return tuple(stacked)
-    roots, edges = backward.seeds(outputs, grads), edges_of(inputs)
-    found = backward.run(roots, keep, create_graph, edges, accumulate=False)
+    roots, edges = tape.backward.seeds(outputs, grads), tape.backward.edges_of(inputs)
+    found = tape.backward.run(roots, keep, create_graph, edges, accumulate=False)
     results: list[Any] = []  # None stands for an unused input only if the caller allows it.
     for position, (input, edge) in enumerate(zip(inputs, edges)):
         result = found.get(edge)
         if result is None and materialize_grads:
-            result = views.filled(input._spec, 0).requires_grad_(create_graph)
+            result = filled(input._spec, 0).requires_grad_(create_graph)
         elif result is None and not allow_unused:
             raise RuntimeError(
                 f"The differentiated Tensor at index {position} appears to not have been used in "

@@ -9,11 +9,8 @@ from typing import Any
 
 from jtorch._core.settings import local
 from jtorch._engine.capture import captures
-from jtorch._engine.value import Spec
-from jtorch._tensor import Tensor, views
-from jtorch._tensor.autograd.node import AccumulateGrad, Edge, ErrorNode, Grads, Mask, Node
-from jtorch._tensor.autograd.saved_hooks import Packed
-from jtorch._tensor.base import OpaqueView
+from jtorch._tensor import Spec, Tensor, filled, tape
+from jtorch._tensor.tape import AccumulateGrad, Edge, ErrorNode, Grads, Mask, Node, Packed
 from jtorch.autograd._captured import keep_backward
 from jtorch.autograd.grad_mode import no_grad
 
@@ -76,11 +73,10 @@ class _History:
         """Return the saved value with this history."""
         source = self.edge and self.edge[0]
         leaf = source.leaf() if isinstance(source, AccumulateGrad) else None
-        if leaf is not None and leaf._storage._value is frozen._storage._value:
+        if leaf is not None and tape.is_unchanged(leaf, frozen):
             return leaf  # With its class, its attributes and its `.grad`.
-        tensor = frozen.clone()
-        tensor._edge = self.edge if self.output is None else (node, self.output)
-        return tensor
+        edge = self.edge if self.output is None else (node, self.output)
+        return tape.copy_with_history(frozen, edge)
 
 
 class FunctionNode(Node):
@@ -129,7 +125,7 @@ class FunctionNode(Node):
         fills = self.ctx.materialize_grads
         # Copies are free, and `backward` may write to what it is given.
         given = [
-            grad.clone() if grad is not None else views.filled(spec, 0) if fills and spec else None
+            grad.clone() if grad is not None else filled(spec, 0) if fills and spec else None
             for grad, spec in zip(grads, self.outputs)
         ]
         results = self.function.backward(self.ctx, *given)
@@ -171,7 +167,7 @@ class FunctionNode(Node):
 
 
 def _edge_of(result: Any) -> Edge | None:
-    return result._edge if isinstance(result, Tensor) else None
+    return result._history() if isinstance(result, Tensor) else None
 
 
 class Function:
@@ -269,20 +265,12 @@ def _result(ctx: FunctionCtx, node: Node | None, inputs: Any, output: Any, index
     if not _is_fresh(output, ctx.dirty_tensors):
         if edge is None:
             return output
-        written = output.detach().clone()
-        written._edge = edge
-        return output._assign(written)
+        return output._assign(tape.copy_with_history(output, edge))
     if output.requires_grad or not _is_fresh(output, inputs):
         output = output.detach()
     if edge is not None:
-        output._edge, output._base = edge, None
-        tensors = (each for each in inputs if isinstance(each, Tensor))
-        if (
-            viewed := next((t for t in tensors if views.shares_storage(t, output)), None)
-        ) is not None:
-            # A later write to either would have to bypass the Function's own `backward`.
-            base = output._base = viewed if viewed._base is None else viewed._base
-            output._base_edge = OpaqueView(base._edge, "inside a custom Function")
+        tensors = [each for each in inputs if isinstance(each, Tensor)]
+        tape.make_output(output, edge, tensors, "inside a custom Function")
     return output
 
 
@@ -309,7 +297,7 @@ def once_differentiable(backward: Callable[..., Any]) -> Callable[..., Any]:
         spent = ErrorNode(edges, len(results), _ONLY_ONCE)
         for index, result in enumerate(results):
             if isinstance(result, Tensor):
-                result._edge = (spent, index)
+                tape.set_history(result, (spent, index))
         return tuple(results)
 
     return unrecorded

@@ -7,10 +7,8 @@ from typing import Any, NamedTuple
 
 from jtorch._core.settings import local
 from jtorch._tensor import Tensor
-from jtorch._tensor.autograd import backward
-from jtorch._tensor.autograd.backward import edges_of
-from jtorch._tensor.autograd.node import Node as Node
-from jtorch._tensor.autograd.node import named
+from jtorch._tensor.tape import Node as Node
+from jtorch._tensor.tape import backward, named
 
 
 class GradientEdge(NamedTuple):
@@ -25,7 +23,7 @@ class GradientEdge(NamedTuple):
 
 def get_gradient_edge(tensor: Tensor) -> GradientEdge:
     """Return the place on the tape where a tensor's gradient arrives."""
-    ((node, index),) = edges_of([tensor])
+    ((node, index),) = backward.edges_of([tensor])
     return GradientEdge(named(node), index)
 
 

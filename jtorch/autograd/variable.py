@@ -3,7 +3,7 @@
 from typing import Any
 
 from jtorch._tensor import Tensor
-from jtorch._tensor.autograd import backward
+from jtorch._tensor.tape import backward
 
 
 class _AnyTensor(type):

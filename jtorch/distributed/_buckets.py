@@ -11,8 +11,7 @@ from jax import Array
 
 import jtorch
 from jtorch._engine.platform import jax_compat
-from jtorch._engine.value import Spec, Value
-from jtorch._tensor import Tensor, op, overwrite
+from jtorch._tensor import Spec, Tensor, from_host, op, overwrite, place_of
 from jtorch.distributed import _programs
 from jtorch.distributed._team import Team
 
@@ -86,9 +85,9 @@ class Average:
         self.flat = _pack([*map(_dense_grad, parameters)], self.used, before)
         for parameter, is_used in zip(parameters, self.used):
             grad = parameter._grad
-            if is_used and grad is not None and grad._whole_spec is not None:
+            if is_used and grad is not None and not grad.is_sparse and not any(place_of(grad)[1:]):
                 # Once nothing refers to the local gradient, XLA writes it straight to the bucket.
-                grad._write(Value(grad._spec, _zeros(grad._spec)))
+                overwrite(grad, from_host(_zeros(grad._spec), grad.device))
 
     def run(self, name: str, team: Team) -> None:
         """Run the collective."""

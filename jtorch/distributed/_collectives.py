@@ -6,6 +6,7 @@ from typing import Any
 
 import jtorch
 from jtorch import Tensor
+from jtorch._tensor import overwrite
 from jtorch.distributed import _programs
 from jtorch.distributed._groups import joined, seconds
 from jtorch.distributed._objects import gathered
@@ -72,13 +73,13 @@ def _padded_rows(tensors: Sequence[Tensor], width: int) -> Tensor:
     )
 
 
-def overwrite(tensor: Tensor, result: Tensor) -> None:
+def store_into(tensor: Tensor, result: Tensor) -> None:
     """Give a tensor the first elements of a result."""
     if result._spec is not tensor._spec:
         if result.numel() > tensor.numel():
             result = result.reshape(-1)[: tensor.numel()]
         result = result.reshape(tensor.shape).to(tensor.device)
-    tensor._write(result._read())
+    overwrite(tensor, result)
 
 
 def _run(
@@ -95,7 +96,7 @@ def _run(
     def store(result: Tensor) -> list[Tensor]:
         pairs = [(outputs, result)] if isinstance(outputs, Tensor) else list(zip(outputs, result))
         for output, part in pairs:
-            overwrite(output, part)
+            store_into(output, part)
         return [output for output, _ in pairs]
 
     sent = tensor if tensor.ndim else tensor.detach().reshape(1)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from jtorch import Tensor
-from jtorch.distributed._collectives import check_tensors, overwrite
+from jtorch.distributed._collectives import check_tensors, store_into
 from jtorch.distributed._groups import joined
 from jtorch.distributed._team import Team
 from jtorch.distributed._work import Work
@@ -72,7 +72,7 @@ def irecv(
                 f"recv: expected {tensor.dtype} of shape {list(tensor.shape)}, but was sent "
                 f"{sent.dtype} of shape {list(sent.shape)}."
             )
-        overwrite(tensor, sent)
+        store_into(tensor, sent)
         return [tensor]
 
     return _expect(name, team, _peer(name, team, src, group_src), tag, take)

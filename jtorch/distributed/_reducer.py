@@ -6,7 +6,7 @@ from typing import Any
 
 import jtorch
 from jtorch import Tensor
-from jtorch._tensor.autograd.backward import after_backward
+from jtorch._tensor.tape import backward
 from jtorch.distributed._buckets import Average, Broadcast, bucketed
 from jtorch.distributed._groups import team_of
 from jtorch.distributed._objects import gathered
@@ -79,7 +79,7 @@ class Reducer:
     def _schedule(self, grad: Tensor) -> None:
         if not self.is_scheduled:
             self.is_scheduled, self.has_news = True, False
-            after_backward(self._finish)
+            backward.after_backward(self._finish)
 
     def _note(self, parameter: Tensor) -> None:
         if self.is_expected:

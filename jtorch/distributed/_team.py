@@ -17,7 +17,8 @@ from jtorch._core.devices import CPU, device
 from jtorch._engine.engine import engine
 from jtorch._engine.platform import jax_compat, jax_devices
 from jtorch._engine.value import Spec, Value, spec_of
-from jtorch._tensor.base import Tensor, from_host, wrap
+from jtorch._tensor import Tensor, from_host
+from jtorch._tensor.tape import wrap
 from jtorch.distributed import _programs
 from jtorch.distributed._runtime import STARTUP_SECONDS, Ranks, Runtime
 from jtorch.distributed._work import Work

@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 
 import jtorch
-from jtorch._tensor import Tensor
-from jtorch._tensor.placeholders import is_placeholder
-from jtorch._tensor.value_checks import is_cheap_to_read
+from jtorch._tensor import Tensor, is_cheap_to_read, is_placeholder
 from jtorch.distributions.utils import _diagonal
 
 

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import jtorch
-from jtorch._tensor import Tensor
-from jtorch._tensor.value_checks import require
+from jtorch._tensor import Tensor, require
 from jtorch.distributions import constraints
 from jtorch.distributions.utils import _sum_rightmost, broadcast_all, lazy_property
 

@@ -18,11 +18,15 @@ from jtorch._engine.graph import Graph
 from jtorch._engine.kernel import Definition, TracedKernel
 from jtorch._engine.value import Spec, Value, spec_of
 from jtorch._ops.random import keys
-from jtorch._tensor import Tensor
-from jtorch._tensor.autograd.op_node import record_with_history
-from jtorch._tensor.base import wrap
-from jtorch._tensor.placeholders import held_capture, placeholder, undo_outside_writes
-from jtorch._tensor.value_checks import bounds_of, is_cheap_to_read, require
+from jtorch._tensor import Tensor, is_cheap_to_read, require, tape
+from jtorch._tensor.tape import (
+    bounds_of,
+    held_capture,
+    placeholder,
+    record_with_history,
+    undo_outside_writes,
+    wrap,
+)
 
 _UNREADABLE = (
     "vmap: a tensor inside vmap stands for a whole batch, so its values cannot be read there, nor "
@@ -164,7 +168,7 @@ class _Batch(Capture):
         value = part._read()
         if spec.dtype is jtorch.int64 and spec.numel and is_cheap_to_read(whole):
             value.bounds = bounds_of(whole._read())  # Labels are then checked with no flush.
-        self.mapped.append(_Mapped(whole, dim, value, part._edge, part))
+        self.mapped.append(_Mapped(whole, dim, value, part._history(), part))
         return part
 
     def _output(self, tensor: Tensor, dim: int) -> int:
@@ -208,7 +212,7 @@ class _Batch(Capture):
         written = [
             (each, self._output(each.part, each.dim))
             for each in mapped
-            if each.part._storage._value is not each.value and each.part._storage._version
+            if tape.was_overwritten(each.part, each.value)
         ]
         checks = [(self._output(wrap(passed), 0), error) for passed, error in self.checks]
         graph, others, other_edges = self.finish(outputs)
@@ -222,7 +226,7 @@ class _Batch(Capture):
             for at, error in checks:
                 require(stacked[at], error)
             for each, at in written:
-                with jtorch.set_grad_enabled(each.part._edge is not each.edge):
+                with jtorch.set_grad_enabled(each.part._history() is not each.edge):
                     each.whole.copy_(stacked[at])
             return [leaf if at is None else stacked[at] for at, leaf in results]
 
@@ -239,7 +243,7 @@ def _queue(
         for at, each in enumerate(values):
             if each.spec.number is None and each.spec.device is not where:
                 moved = wrap(each, edges[at]).to(where)
-                values[at], edges[at] = moved._read(), moved._edge
+                values[at], edges[at] = moved._read(), moved._history()
     inputs = tuple([each.spec for each in values])
     kernel = _kernel(graph, layout, inputs, where)
     if any(edges) and any(edge for _, edge in outputs):
@@ -248,7 +252,7 @@ def _queue(
         stacked = [*map(wrap, engine.record(kernel, values))]
     for tensor, (_, edge) in zip(stacked, outputs):
         if edge is None:
-            tensor._edge = None
+            tape.set_history(tensor, None)
     return [tensor.to(value.spec.device) for tensor, (value, _) in zip(stacked, outputs)]
 
 

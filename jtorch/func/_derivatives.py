@@ -10,10 +10,8 @@ from typing import Any
 
 from jtorch._core.pytree import aligned, leaves_of, map_leaves, rebuilt
 from jtorch._core.settings import local
-from jtorch._tensor import Tensor, views
-from jtorch._tensor.autograd import backward
-from jtorch._tensor.autograd.node import next_order
-from jtorch._tensor.base import wrap
+from jtorch._tensor import Tensor, filled
+from jtorch._tensor.tape import CopyNode, backward, next_order, wrap
 from jtorch.autograd.grad_mode import enable_grad
 
 Argnums = int | tuple[int, ...]
@@ -27,7 +25,7 @@ class Call:
         self.start = next_order()
         self.inputs = [self._watched(x) for x in tensors_of(primals, name, "the inputs")]
         # The function may write to its inputs, which gives them other edges.
-        self.edges: list[Any] = [each._edge for each in self.inputs]
+        self.edges: list[Any] = [each._history() for each in self.inputs]
         with enable_grad():
             result = func(rebuilt(primals, self.inputs))
         if has_aux and not (isinstance(result, tuple) and len(result) == 2):
@@ -47,7 +45,7 @@ class Call:
                 f"gradients, not {tensor.dtype}"
             )
         edge = tensor._history() if local.grad_enabled else None
-        return wrap(tensor._read(), (views.CopyNode([edge], [tensor._spec]), 0))
+        return wrap(tensor._read(), (CopyNode([edge], [tensor._spec]), 0))
 
     def _reaches_outside(self, tensors: Sequence[Tensor]) -> bool:
         edges, seen = [each._history() for each in tensors] if local.grad_enabled else [], set()
@@ -88,8 +86,8 @@ class Call:
 
     def linear_map(self) -> Callable[[Sequence[Any]], list[Tensor]]:
         """Return the map from the inputs' tangents to the outputs': the pullback's transpose."""
-        seeds = [views.filled(y._spec, 0).requires_grad_(y.requires_grad) for y in self.outputs]
-        grads, edges = self.pull_back(seeds, True), [seed._edge for seed in seeds]
+        seeds = [filled(y._spec, 0).requires_grad_(y.requires_grad) for y in self.outputs]
+        grads, edges = self.pull_back(seeds, True), [seed._history() for seed in seeds]
 
         def push_forward(tangents: Sequence[Any]) -> list[Tensor]:
             found = _gradients(grads, tangents, edges, self._records(tangents), True)
@@ -112,7 +110,7 @@ def _gradients(
 def _or_zeros(found: list[Tensor | None], likes: list[Tensor]) -> list[Tensor]:
     # The clone is for two inputs that were given one and the same tensor.
     with enable_grad():
-        return [views.filled(x._spec, 0) if y is None else y.clone() for y, x in zip(found, likes)]
+        return [filled(x._spec, 0) if y is None else y.clone() for y, x in zip(found, likes)]
 
 
 def call_on(
@@ -146,7 +144,7 @@ def _scalar_gradient(call: Call) -> Any:
             f"{call.name}: Expected f(*args) to return a scalar Tensor that is real, got "
             f"{output.dtype} of shape {list(output.shape)}. Use vjp or jacrev."
         )
-    return rebuilt(call.primals, call.pull_back([views.filled(output._spec, 1)]))
+    return rebuilt(call.primals, call.pull_back([filled(output._spec, 1)]))
 
 
 def grad(func: Callable[..., Any], argnums: Argnums = 0, has_aux: bool = False) -> Any:

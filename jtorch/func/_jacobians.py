@@ -10,7 +10,7 @@ from jax import Array
 from jtorch._core.pytree import rebuilt
 from jtorch._core.settings import local
 from jtorch._ops.random.keys import keys_from
-from jtorch._tensor import Exact, Tensor, op, views
+from jtorch._tensor import Exact, Tensor, filled, op
 from jtorch.func._batching import check_randomness, refuse_randomness, vmap
 from jtorch.func._derivatives import Argnums, Call, call_on
 
@@ -32,7 +32,7 @@ def _images(
 
     source = sources[at]
     if not source.ndim:
-        return image(views.filled(source._spec, 1))
+        return image(filled(source._spec, 1))
     return vmap(image, 0, out_dims, "same", chunk_size=chunk_size)(_basis(source))
 
 

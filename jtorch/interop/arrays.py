@@ -13,7 +13,7 @@ from jtorch._engine.platform import jax_devices
 from jtorch._engine.value import Value, spec_of
 from jtorch._ops.creation.from_data import asarray, from_numpy
 from jtorch._tensor import Tensor
-from jtorch._tensor.base import wrap
+from jtorch._tensor.tape import wrap
 
 __all__ = ["from_dlpack", "from_jax", "to_dlpack", "to_jax"]
 

@@ -10,8 +10,7 @@ import numpy as np
 
 from jtorch._core import dtypes
 from jtorch._ops.creation.from_data import tensor
-from jtorch._tensor import Exact, Index, Tensor, op
-from jtorch._tensor.value_checks import check_indices
+from jtorch._tensor import Exact, Index, Tensor, check_indices, op
 from jtorch.interop.arrays import from_jax
 
 _WIDE = (dtypes.float64, dtypes.complex128, dtypes.uint64)

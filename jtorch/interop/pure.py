@@ -25,7 +25,7 @@ from jtorch._engine.value import Value, spec_of
 from jtorch._ops.creation.from_data import tensor
 from jtorch._ops.random import keys
 from jtorch._tensor import Tensor
-from jtorch._tensor.placeholders import placeholder, undo_outside_writes
+from jtorch._tensor.tape import placeholder, undo_outside_writes
 from jtorch.autograd.grad_mode import enable_grad
 from jtorch.func import functional_call
 from jtorch.interop.arrays import to_jax

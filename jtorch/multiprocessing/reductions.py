@@ -10,8 +10,8 @@ from multiprocessing.reduction import ForkingPickler as ForkingPickler
 from typing import Any
 
 from jtorch._core.devices import CPU
-from jtorch._tensor import Tensor, UntypedStorage
-from jtorch._tensor.storage.mapped_files import SharedFile, unlink
+from jtorch._tensor import Tensor, UntypedStorage, host_memory
+from jtorch._tensor.host_memory import SharedFile, unlink
 
 __all__ = [
     "get_all_sharing_strategies", "get_sharing_strategy", "init_reductions", "set_sharing_strategy",
@@ -51,14 +51,15 @@ def reduce_tensor(tensor: Tensor) -> Any:
             "Cowardly refusing to serialize non-leaf tensor which requires_grad: its history "
             "cannot go to another process. Call detach() before sending it."
         )
-    if type(tensor._storage) is UntypedStorage:  # A conjugate view has no memory of its own.
-        tensor._storage.share_memory_()
+    storage = host_memory.storage_of(tensor)
+    if type(storage) is UntypedStorage:  # A conjugate view has no memory of its own.
+        storage.share_memory_()
     return tensor.__reduce_ex__(2)
 
 
 def reduce_storage(storage: UntypedStorage) -> Any:
     """Move a storage to shared memory, and return how to pickle it. A GPU's is copied."""
-    file = storage.share_memory_()._file
+    file = host_memory.file_of(storage.share_memory_())
     if storage.device is not CPU or file is None:
         return storage.__reduce__()
     _known[_identity(file.descriptor, storage.nbytes())] = storage
@@ -94,11 +95,9 @@ def _rebuild_storage(handle: Any, nbytes: int) -> UntypedStorage:
         raise
     identity = _identity(descriptor, nbytes)
     storage = _known.get(identity)
-    if storage is None or storage._file is None:
-        storage = _known[identity] = UntypedStorage(device=CPU)._map(
-            SharedFile(descriptor, name), nbytes
-        )
-    elif descriptor != storage._file.descriptor:
+    if storage is None or (file := host_memory.file_of(storage)) is None:
+        storage = _known[identity] = host_memory.mapping(SharedFile(descriptor, name), nbytes)
+    elif descriptor != file.descriptor:
         os.close(descriptor)
         if name is not None:
             unlink(name)

@@ -12,7 +12,7 @@ from statistics import NormalDist
 
 import jtorch
 from jtorch import Tensor
-from jtorch._tensor.dispatch.hook import overridable as _overridable
+from jtorch._tensor import overridable as _overridable
 
 _GAINS = {"tanh": 5 / 3, "relu": math.sqrt(2), "selu": 3 / 4, "linear": 1, "sigmoid": 1} | {
     f"conv{kind}{rank}d": 1 for kind in ("", "_transpose") for rank in (1, 2, 3)

@@ -9,15 +9,11 @@ import jtorch
 from jtorch import Tensor
 from jtorch._core.devices import DeviceLike
 from jtorch._core.dtypes import DTypeLike
+from jtorch._tensor import UninitializedTensor
 from jtorch.multiprocessing.reductions import ForkingPickler, reduce_tensor
 from jtorch.overrides import ordinary
 
 __all__ = ["Buffer", "Parameter", "UninitializedBuffer", "UninitializedParameter", "is_lazy"]
-
-_TOO_EARLY = (
-    "Attempted to use an uninitialized parameter or buffer. Its lazy module learns its shapes "
-    "from the first input, so run a batch through it or load a state dict first."
-)
 
 
 class _ByFlag(type):
@@ -83,7 +79,7 @@ class Buffer(Tensor, metaclass=_ByFlag):
         return flagged
 
 
-class UninitializedTensorMixin(Tensor):
+class UninitializedTensorMixin(UninitializedTensor):
     """A tensor with a dtype and a device, whose shape is not known yet."""
 
     cls_to_become: type[Tensor]
@@ -91,10 +87,7 @@ class UninitializedTensorMixin(Tensor):
 
     @classmethod
     def _blank(cls, requires_grad: bool, device: Any, dtype: Any) -> Any:
-        data = jtorch.empty(0, device=device, dtype=dtype)
-        blank = Tensor._make_subclass(cls, data, requires_grad)
-        blank._rebind(data)
-        return blank
+        return cls._like(jtorch.empty(0, device=device, dtype=dtype), requires_grad)
 
     def materialize(
         self, shape: Sequence[int], device: DeviceLike | None = None, dtype: DTypeLike | None = None
@@ -103,19 +96,6 @@ class UninitializedTensorMixin(Tensor):
         data = jtorch.empty(shape, device=device or self.device, dtype=dtype or self.dtype)
         self.__class__ = self.cls_to_become  # type: ignore[assignment]
         self.data = data
-
-    def _refuse(self, *args: Any, **kwargs: Any) -> Any:
-        raise ValueError(_TOO_EARLY)
-
-    _read_view = _write = numel = nelement = _refuse
-
-    @property
-    def shape(self) -> Any:
-        raise RuntimeError(_TOO_EARLY)
-
-    def _rebind(self, other: Tensor) -> None:
-        super()._rebind(other)
-        self._whole_spec = None  # No value is this tensor, so every op comes to `_read_view`.
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}>"

@@ -11,8 +11,7 @@ from jtorch._core.containers import MappingKey
 from jtorch._core.devices import CPU
 from jtorch._core.hooks import Hook, HookTable, RemovableHandle, add_hook
 from jtorch._core.pytree import Path, merge
-from jtorch._engine.engine import engine
-from jtorch._tensor import Tensor
+from jtorch._tensor import Tensor, flush
 
 Group = dict[str, Any]
 ParamsT = Iterable[Tensor | tuple[str, Tensor] | Group]
@@ -67,7 +66,7 @@ def _as_step(step: Hook) -> Hook:
                     hook(self, (self, *args), kwargs)
         finally:
             fields.pop("_stepping", None)
-        engine.flush()
+        flush()
         return result
 
     return whole_step

@@ -8,7 +8,7 @@ import numpy as np
 import jtorch
 from jtorch import cuda
 from jtorch._tensor import UntypedStorage
-from jtorch.serialization._unchecked import UncheckedStorage
+from jtorch._tensor.host_memory import UncheckedStorage
 
 MapLocation: TypeAlias = (
     Callable[[UntypedStorage, str], UntypedStorage | None]

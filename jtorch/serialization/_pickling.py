@@ -9,14 +9,13 @@ from typing import Any
 
 import jtorch
 from jtorch._tensor import Tensor, UntypedStorage
-from jtorch._tensor.storage.cell import Exported
+from jtorch._tensor.host_memory import UncheckedStorage, is_exported
 from jtorch.nn.parameter import Parameter
 from jtorch.serialization import _rebuild
 from jtorch.serialization._locations import location_tag
 from jtorch.serialization._renaming import with_torch_names
 from jtorch.serialization._source import bytes_of
 from jtorch.serialization._storages import STORAGE_CLASSES, StorageBytes
-from jtorch.serialization._unchecked import UncheckedStorage
 from jtorch.storage import TypedStorage
 
 
@@ -83,7 +82,7 @@ class Pickled:
         """Yield each key with its bytes, fetching one storage at a time from its device."""
         for record in self.records.values():
             data = bytes_of(record.storage._host())
-            yield StorageBytes(record.key, data, isinstance(record.storage._value, Exported))
+            yield StorageBytes(record.key, data, is_exported(record.storage))
 
     def _record_for(self, storage: UntypedStorage, dtype: jtorch.dtype | None) -> Record:
         record = self.records.get(id(storage))

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from jtorch._core.lazy import submodule
-from jtorch._tensor.methods.subclassing import swap_tensors as swap_tensors
+from jtorch._tensor import swap_tensors as swap_tensors
 
 if TYPE_CHECKING:
     from jtorch.utils import checkpoint as checkpoint

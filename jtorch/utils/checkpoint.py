@@ -13,12 +13,9 @@ from typing import Any
 from jtorch._core.devices import device
 from jtorch._core.pytree import instances_in, map_leaves
 from jtorch._core.settings import local
-from jtorch._engine.engine import engine
 from jtorch._ops.random.generators import Generator, defaults
-from jtorch._tensor import Tensor
-from jtorch._tensor.autograd.node import Node, next_order
-from jtorch._tensor.autograd.op_node import OpNode
-from jtorch._tensor.views import CopyNode
+from jtorch._tensor import Tensor, flush
+from jtorch._tensor.tape import CopyNode, Node, OpNode, copy_with_history, next_order
 from jtorch.autograd.function import FunctionNode
 
 __all__ = [
@@ -122,7 +119,7 @@ class _Region:
     def recompute(self) -> None:
         """Run the function again, and keep every promise that is still held."""
         # Within one program XLA would merge the two runs, and keep the activations after all.
-        engine.flush()
+        flush()
         outer = local.grad_enabled, local.autocast
         try:
             local.grad_enabled, local.autocast = True, self.autocast
@@ -197,9 +194,8 @@ def _copied(arguments: Any) -> Any:
 
     def copied(leaf: Any) -> Any:
         if isinstance(leaf, Tensor) and id(leaf) not in copies:
-            copy = copies[id(leaf)] = leaf.detach().clone()
-            if edge := leaf._history():
-                copy._edge = (CopyNode([edge], [copy._spec]), 0)
+            edge = leaf._history()
+            copies[id(leaf)] = copy_with_history(leaf, edge and (CopyNode([edge], [leaf._spec]), 0))
         return copies.get(id(leaf), leaf)
 
     return map_leaves(copied, arguments)

@@ -110,6 +110,11 @@ def gpus() -> list[Any]:
     return spare
 
 
+def gpu_count() -> int:
+    """Return how many GPUs this process can use."""
+    return len(gpus())
+
+
 def jax_device(where: device) -> Any:
     """Return the JAX device behind a resolved device."""
     jax_fork.require_xla("A JAX array")

@@ -12,13 +12,18 @@ from jtorch._core.devices import CPU
 from jtorch._core.promotion import can_cast, number_dtype
 from jtorch._core.settings import get_default_dtype
 from jtorch._core.size import ShapeLike, SizeOrShape, as_shape
-from jtorch._engine.value import Spec, Value
 from jtorch._ops.creation.factory_options import Target, factory, target, target_like
 from jtorch._ops.creation.from_data import tensor
-from jtorch._tensor import Tensor, from_storage, method, views
-from jtorch._tensor.base import wrap
-from jtorch._tensor.value_checks import is_cheap_to_read
-from jtorch._tensor.writes import checked_number
+from jtorch._tensor import (
+    Spec,
+    Tensor,
+    checked_number,
+    filled,
+    from_host,
+    from_storage,
+    is_cheap_to_read,
+    method,
+)
 
 __all__ = [
     "arange", "empty", "empty_like", "empty_permuted", "empty_strided", "eye", "fill",
@@ -50,14 +55,14 @@ def _filled(wanted: Target, shape: tuple[int, ...], value: Any) -> Tensor:
     if isinstance(value, Tensor) and not value.ndim and not is_cheap_to_read(value):
         # Reading the number would split the fused program.
         return _blank(wanted.spec(shape)).copy_(value.detach())
-    return views.filled(wanted.spec(shape), checked_number(_number(value), wanted.dtype))
+    return filled(wanted.spec(shape), checked_number(_number(value), wanted.dtype))
 
 
 def _blank(spec: Spec) -> Tensor:
     if spec.device is not CPU:
-        return views.filled(spec, 0)
+        return filled(spec, 0)
     # The system does not back these pages until they are written.
-    return wrap(Value(spec, np.zeros(spec.shape, spec.dtype.numpy)))
+    return from_host(np.zeros(spec.shape, spec.dtype.numpy))
 
 
 @factory
@@ -82,14 +87,14 @@ def scalar_tensor(s: Tensor | complex, **options: Any) -> Tensor:
 def zeros(*sizes: SizeOrShape, size: ShapeLike | None = None, **options: Any) -> Tensor:
     """Return a tensor of zeros."""
     wanted = target(get_default_dtype(), **options)
-    return wanted.finish(views.filled(wanted.spec(shape_argument(sizes, size)), 0))
+    return wanted.finish(filled(wanted.spec(shape_argument(sizes, size)), 0))
 
 
 @factory
 def ones(*sizes: SizeOrShape, size: ShapeLike | None = None, **options: Any) -> Tensor:
     """Return a tensor of ones."""
     wanted = target(get_default_dtype(), **options)
-    return wanted.finish(views.filled(wanted.spec(shape_argument(sizes, size)), 1))
+    return wanted.finish(filled(wanted.spec(shape_argument(sizes, size)), 1))
 
 
 @factory
@@ -102,7 +107,7 @@ def empty(*sizes: SizeOrShape, size: ShapeLike | None = None, **options: Any) ->
 def _blank_strided(wanted: Target, size: Any, stride: Any) -> Tensor:
     shape, strides = wanted.spec(as_shape(size)).shape, as_shape(stride)
     flat = _blank(wanted.spec((max(geometry.span(shape, strides), 0),)))
-    return wanted.finish(from_storage(flat._storage, wanted.dtype, shape, strides))
+    return wanted.finish(from_storage(flat.untyped_storage(), wanted.dtype, shape, strides))
 
 
 @factory
@@ -136,7 +141,7 @@ def full_like(input: Tensor, fill_value: Tensor | complex, **options: Any) -> Te
 def zeros_like(input: Tensor, **options: Any) -> Tensor:
     """Return a tensor of zeros like `input`."""
     wanted = target_like(input, options)
-    return wanted.finish(views.filled(wanted.spec(input._spec.shape), 0), input)
+    return wanted.finish(filled(wanted.spec(input._spec.shape), 0), input)
 
 
 @factory

@@ -12,11 +12,17 @@ from jtorch._core.dtypes import DTypeLike
 from jtorch._core.options import Chosen, TensorOptions
 from jtorch._core.settings import local
 from jtorch._core.size import Shape
-from jtorch._engine.platform import jax_devices
-from jtorch._engine.value import Spec, spec_of
-from jtorch._tensor import Tensor, deliver, from_host, views
-from jtorch._tensor.dispatch.signatures import signed_like
-from jtorch._tensor.methods.converting import dimension_order
+from jtorch._tensor import (
+    Spec,
+    Tensor,
+    copy_of,
+    deliver,
+    dimension_order,
+    from_host,
+    resolve_device,
+    signed_like,
+    spec_of,
+)
 
 __all__ = ["get_default_device", "set_default_device"]
 
@@ -47,7 +53,7 @@ class Target(NamedTuple):
         if like is not None or self.memory_format:
             model = made if like is None or like.is_sparse else like
             if order := dimension_order(model, self.memory_format or layouts.preserve_format):
-                made = views.copy_of(made, order)
+                made = copy_of(made, order)
         if self.layout is layouts.sparse_coo:
             made = made.to_sparse()
         if self.pin_memory:
@@ -99,7 +105,7 @@ def target(
             raise RuntimeError(f"dtype {dtype} does not match dtype of out parameter ({out.dtype})")
         default, home = out.dtype, out.device
     dtype = default if dtype is None else dtypes.as_dtype(dtype)
-    device = home if device is None and home else jax_devices.resolve(device)
+    device = home if device is None and home else resolve_device(device)
     fields = dtype, device, layout, requires_grad, pin_memory, memory_format, out
     return tuple.__new__(Target, fields)
 
@@ -114,7 +120,7 @@ def target_like(model: Tensor, options: dict[str, Any]) -> Target:
 
 def get_default_device() -> devices.device:
     """Return where factories put tensors unless they are told otherwise."""
-    return jax_devices.resolve(None)
+    return resolve_device(None)
 
 
 def set_default_device(device: DeviceLike | None) -> None:

@@ -14,8 +14,14 @@ from jtorch._core.options import Chosen, TensorOptions
 from jtorch._core.promotion import number_dtype, promote_types
 from jtorch._core.settings import get_default_dtype, local
 from jtorch._ops.creation.factory_options import factory, target
-from jtorch._tensor import Tensor, UntypedStorage, from_host, from_storage
-from jtorch._tensor.writes import checked_number
+from jtorch._tensor import (
+    Tensor,
+    UntypedStorage,
+    checked_number,
+    from_host,
+    from_storage,
+    host_memory,
+)
 
 __all__ = ["as_tensor", "asarray", "from_file", "from_numpy", "frombuffer", "tensor"]
 
@@ -213,7 +219,7 @@ def from_numpy(array: np.ndarray, /) -> Tensor:
         raise TypeError(f"expected np.ndarray (got {type(array).__name__})")
     element, size = dtypes.from_numpy_dtype(array.dtype), array.itemsize
     if array.flags.c_contiguous:
-        storage = UntypedStorage._sharing(np.asarray(array).view())
+        storage = host_memory.sharing(np.asarray(array).view())
         return from_storage(storage, element, array.shape)
     steps = [step if n > 1 else 0 for n, step in zip(array.shape, array.strides)]
     if any(step < 0 or step % size for step in steps):
@@ -223,7 +229,7 @@ def from_numpy(array: np.ndarray, /) -> Tensor:
         )
     strides = tuple(step // size for step in steps)
     length = geometry.span(array.shape, strides)
-    storage = UntypedStorage._sharing(np.lib.stride_tricks.as_strided(array, (length,), (size,)))
+    storage = host_memory.sharing(np.lib.stride_tricks.as_strided(array, (length,), (size,)))
     return from_storage(storage, element, array.shape, strides)
 
 

@@ -10,12 +10,10 @@ import numpy as np
 from jtorch._core import devices, dtypes, layouts
 from jtorch._core.settings import get_default_dtype, local, set_default_dtype
 from jtorch._core.size import Size
-from jtorch._engine.platform import jax_devices
 from jtorch._ops.creation.factories import empty
 from jtorch._ops.creation.from_data import from_numpy, tensor
-from jtorch._tensor import Tensor, UntypedStorage, method
+from jtorch._tensor import Tensor, TypedStorage, UntypedStorage, method, resolve_device
 from jtorch._tensor.dispatch.registry import ops
-from jtorch._tensor.storage.typed import TypedStorage
 
 __all__ = [
     "BFloat16Tensor", "BoolTensor", "ByteTensor", "CharTensor", "DoubleTensor", "FloatTensor",
@@ -56,7 +54,7 @@ def _construct(
 
 def _within(kind: devices.device, device: Any) -> devices.device:
     """Return the device that was asked for, which must be of the same type as `kind`."""
-    where = jax_devices.resolve(kind if device is None else device)
+    where = resolve_device(kind if device is None else device)
     if where.type != kind.type:
         raise RuntimeError(
             f"legacy constructor expects device type: {kind.type} but device type: {where.type} "

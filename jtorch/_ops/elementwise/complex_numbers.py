@@ -14,9 +14,10 @@ from jtorch._tensor import (
     Tensor,
     attribute,
     composite,
+    conjugate_view,
+    is_conjugate,
     op,
 )
-from jtorch._tensor.views import conjugate_view, is_conjugate
 
 __all__ = [
     "adjoint", "angle", "complex", "conj", "conj_physical", "is_conj", "is_neg", "polar",

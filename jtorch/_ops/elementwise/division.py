@@ -8,8 +8,17 @@ from jax import Array, lax
 from jtorch._ops.arguments import refuse_two_numbers
 from jtorch._ops.elementwise.comparison import ne
 from jtorch._ops.numerics import derivative, is_inexact, quotient
-from jtorch._tensor import ELEMENTWISE, FLOATING, Dtypes, Operand, Tensor, alias, composite, op
-from jtorch._tensor.value_checks import require
+from jtorch._tensor import (
+    ELEMENTWISE,
+    FLOATING,
+    Dtypes,
+    Operand,
+    Tensor,
+    alias,
+    composite,
+    op,
+    require,
+)
 
 __all__ = ["div", "divide", "floor_divide", "fmod", "gcd", "lcm", "remainder", "true_divide"]
 

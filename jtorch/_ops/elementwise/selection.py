@@ -19,14 +19,14 @@ from jtorch._tensor import (
     Scalar,
     Tensor,
     alias,
+    checked_number,
     composite,
+    convert,
     method,
     op,
     update,
-    views,
+    without_repeats,
 )
-from jtorch._tensor.dispatch.variant import convert
-from jtorch._tensor.writes import checked_number
 
 __all__ = [
     "clamp", "clamp_max", "clamp_min", "clip", "fmax", "fmin", "heaviside", "masked_fill",
@@ -113,7 +113,7 @@ def masked_fill(input: Array, mask: Exact, value: Scalar) -> Array:
 @method
 def masked_fill_(self: Tensor, mask: Tensor, value: Tensor | complex) -> Tensor:
     """Apply `masked_fill` in place, and return this tensor. It may be an expanded one."""
-    target = self if self.is_sparse else views.without_repeats(self)
+    target = self if self.is_sparse else without_repeats(self)
     if target._spec is not self._spec:
         repeated = [dim for dim, size in enumerate(self.shape) if size != target.shape[dim]]
         mask = mask.expand(self.shape).any(repeated, keepdim=True)

@@ -11,9 +11,16 @@ from jax import Array, lax
 from jtorch._core import dtypes
 from jtorch._core.size import broadcast_shape, wrap_dim
 from jtorch._ops.arguments import refuse_out_of_another_dtype
-from jtorch._tensor import Index, Tensor, composite, deliver, from_host, op
-from jtorch._tensor.value_checks import check_indices
-from jtorch._tensor.variants.sparse import rows_with_sparse_gradient
+from jtorch._tensor import (
+    Index,
+    Tensor,
+    check_indices,
+    composite,
+    deliver,
+    from_host,
+    op,
+    rows_with_sparse_gradient,
+)
 
 __all__ = [
     "argwhere", "gather", "index_select", "masked_select", "nonzero", "nonzero_static", "take",

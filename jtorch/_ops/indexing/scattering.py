@@ -17,10 +17,20 @@ from jtorch._ops.indexing.gathering import (
     check_index_dtype,
     flat_positions,
 )
-from jtorch._tensor import LIKE_INPUT, SAME, Exact, Index, Scalar, Tensor, composite, indexing, op
-from jtorch._tensor.dispatch.variant import convert
-from jtorch._tensor.value_checks import require
-from jtorch._tensor.writes import checked_number
+from jtorch._tensor import (
+    LIKE_INPUT,
+    SAME,
+    Exact,
+    Index,
+    Scalar,
+    Tensor,
+    checked_number,
+    composite,
+    convert,
+    op,
+    require,
+)
+from jtorch._tensor import put as put_at
 
 __all__ = [
     "index_add", "index_copy", "index_fill", "index_put", "index_reduce",
@@ -248,7 +258,7 @@ def index_put(
         raise TypeError(f"index_put(): 'indices' must be tuple of Tensors, not {type(indices)}")
     if all(index is None for index in indices):
         raise RuntimeError("index_put(): at least one index must be provided")
-    result = indexing.put(input, indices, values, accumulate)
+    result = put_at(input, indices, values, accumulate)
     return result if input.is_contiguous() else input.detach().clone().copy_(result)
 
 

@@ -21,9 +21,16 @@ from jtorch._ops.linalg.products import SAME_NUMERIC
 from jtorch._ops.linalg.solving import inv, inv_ex
 from jtorch._ops.linalg.spectral import svdvals
 from jtorch._ops.reduction.norms import vector_norm
-from jtorch._tensor import NUMERIC, SAME_FLOATING, Exact, Tensor, composite, op
-from jtorch._tensor.placeholders import is_placeholder
-from jtorch._tensor.value_checks import require
+from jtorch._tensor import (
+    NUMERIC,
+    SAME_FLOATING,
+    Exact,
+    Tensor,
+    composite,
+    is_placeholder,
+    op,
+    require,
+)
 
 _MATRIX_ORDERS = ("fro", "nuc", 1, -1, 2, -2, math.inf, -math.inf)
 # The terms of the exponential's series that reach rounding error when the norm is at most 1.

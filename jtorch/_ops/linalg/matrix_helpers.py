@@ -10,11 +10,8 @@ from jax import Array, lax
 
 from jtorch._core.size import broadcast_shape
 from jtorch._ops.shape.rearranging import diagonal_numbers
-from jtorch._tensor import SAME_FLOATING, Tensor, op
+from jtorch._tensor import SAME_FLOATING, Function, Tensor, is_placeholder, op, require
 from jtorch._tensor.dispatch.layout_rules import by_columns
-from jtorch._tensor.dispatch.registry import Function
-from jtorch._tensor.placeholders import is_placeholder
-from jtorch._tensor.value_checks import require
 
 matrix_op = op(dtypes=SAME_FLOATING, autocast="float32")
 # For ops whose gradient comes from elsewhere, or that have none.

@@ -27,9 +27,8 @@ from jtorch._ops.linalg.matrix_helpers import (
 )
 from jtorch._ops.linalg.solving import solve_arrays
 from jtorch._ops.shape.rearranging import diagonal_numbers
-from jtorch._tensor import Exact, Tensor, composite, op
+from jtorch._tensor import Exact, Tensor, composite, op, require
 from jtorch._tensor.dispatch.layout_rules import Statics, Strided, column_major_order, each_result
-from jtorch._tensor.value_checks import require
 
 Factors = tuple[Array, ...]
 

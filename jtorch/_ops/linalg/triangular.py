@@ -28,9 +28,7 @@ from jtorch._ops.linalg.matrix_helpers import (
     upper_triangle,
 )
 from jtorch._ops.no_derivative import without_derivative
-from jtorch._tensor import Exact, Tensor, composite, from_host
-from jtorch._tensor.placeholders import is_placeholder
-from jtorch._tensor.value_checks import check_indices
+from jtorch._tensor import Exact, Tensor, check_indices, composite, from_host, is_placeholder
 
 
 def _routine(name: str, matrices: np.ndarray) -> Any:

@@ -17,7 +17,7 @@ from jtorch._ops.nn.attention_tiles import Tile, in_tiles, masked, mix, scaled_s
 from jtorch._ops.nn.dropout import drop_at
 from jtorch._ops.nn.softmax import probabilities
 from jtorch._ops.random import keys
-from jtorch._ops.repeats import without_repeats
+from jtorch._ops.repeats import compacted
 from jtorch._tensor import ELEMENTWISE, SAME_REAL_FLOATING, Exact, Scalar, Tensor, op
 from jtorch._tensor.dispatch.layout_rules import Layout
 
@@ -195,6 +195,6 @@ def scaled_dot_product_attention(
     where = query.device
     seed = dropout_key(dropout_p, where)
     block = block_size(_count_scores(query, key), where)
-    attn_mask = without_repeats(attn_mask) if block and attn_mask is not None else attn_mask
+    attn_mask = compacted(attn_mask) if block and attn_mask is not None else attn_mask
     options = dropout_p, is_causal, scale, enable_gqa, may_fuse(where), block
     return _scaled_dot_product_attention(query, key, value, attn_mask, seed, *options)

@@ -14,9 +14,8 @@ from jtorch._ops.nn.layer_helpers import FLOATS, along, positions
 from jtorch._ops.nn.loss_reduction import choose, reduced
 from jtorch._ops.nn.softmax import below_peak, log_probabilities
 from jtorch._ops.numerics import derivative
-from jtorch._tensor import LIKE_INPUT, SAME_REAL_FLOATING, Exact, Tensor, op
+from jtorch._tensor import LIKE_INPUT, SAME_REAL_FLOATING, Exact, Tensor, check_indices, op, require
 from jtorch._tensor.dispatch.layout_rules import following
-from jtorch._tensor.value_checks import check_indices, require
 
 __all__ = [
     "binary_cross_entropy", "binary_cross_entropy_with_logits", "cross_entropy", "kl_div",

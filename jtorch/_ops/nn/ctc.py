@@ -10,8 +10,7 @@ from jax import Array, lax
 
 from jtorch._ops.nn.layer_helpers import FLOATS, positions
 from jtorch._ops.nn.loss_reduction import reduced
-from jtorch._tensor import Index, Tensor, from_host, op
-from jtorch._tensor.value_checks import check_indices
+from jtorch._tensor import Index, Tensor, check_indices, from_host, op
 
 __all__ = ["ctc_loss"]
 

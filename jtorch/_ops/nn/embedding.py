@@ -15,9 +15,16 @@ from jtorch._ops.nn.layer_helpers import FLOATS
 from jtorch._ops.numerics import derivative
 from jtorch._ops.reduction.norms import p_norm
 from jtorch._ops.shape.joining import cat
-from jtorch._tensor import Exact, Scalar, Tensor, op, update_untracked
-from jtorch._tensor.value_checks import check_indices, require
-from jtorch._tensor.variants.sparse import rows_with_sparse_gradient
+from jtorch._tensor import (
+    Exact,
+    Scalar,
+    Tensor,
+    check_indices,
+    op,
+    require,
+    rows_with_sparse_gradient,
+    update_untracked,
+)
 
 __all__ = ["embedding", "embedding_bag", "one_hot"]
 

@@ -12,9 +12,16 @@ from jtorch._ops.nn.classification import pick
 from jtorch._ops.nn.layer_helpers import FLOATS, NUMBERS, at_least, positions
 from jtorch._ops.nn.loss_reduction import check_reduction, choose, reduced
 from jtorch._ops.nn.similarity import distance, pairwise_distance
-from jtorch._tensor import FLOATING, REAL_FLOATING, SAME_REAL_FLOATING, Exact, Tensor, op
+from jtorch._tensor import (
+    FLOATING,
+    REAL_FLOATING,
+    SAME_REAL_FLOATING,
+    Exact,
+    Tensor,
+    check_indices,
+    op,
+)
 from jtorch._tensor.dispatch.layout_rules import following
-from jtorch._tensor.value_checks import check_indices
 
 __all__ = [
     "cosine_embedding_loss", "hinge_embedding_loss", "margin_ranking_loss", "multi_margin_loss",

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core.size import Shape
-from jtorch._tensor import Scalar, Tensor, op
+from jtorch._tensor import Scalar, Tensor, checked_number, op
 from jtorch._tensor.dispatch.layout_rules import (
     Statics,
     Strided,
@@ -14,7 +14,6 @@ from jtorch._tensor.dispatch.layout_rules import (
     each_result,
     like_images,
 )
-from jtorch._tensor.writes import checked_number
 
 __all__ = ["pad"]
 

@@ -10,9 +10,8 @@ from jtorch._ops.nn.classification import have_one_shape
 from jtorch._ops.nn.layer_helpers import FLOATS, INEXACT, with_floor, with_slope
 from jtorch._ops.nn.loss_reduction import choose, reduced
 from jtorch._ops.numerics import magnitude
-from jtorch._tensor import ELEMENTWISE, REAL_FLOATING, Operand, Tensor, op
+from jtorch._tensor import ELEMENTWISE, REAL_FLOATING, Operand, Tensor, op, require
 from jtorch._tensor.dispatch.layout_rules import following
-from jtorch._tensor.value_checks import require
 
 __all__ = [
     "gaussian_nll_loss", "huber_loss", "l1_loss", "mse_loss", "poisson_nll_loss", "smooth_l1_loss",

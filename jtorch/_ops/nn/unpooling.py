@@ -12,9 +12,8 @@ from jtorch._ops.nn.pooling import check_input
 from jtorch._ops.nn.pooling_windows import first_maximum, label_of_maximum
 from jtorch._ops.numerics import derivative
 from jtorch._ops.random.basic_samplers import rand
-from jtorch._tensor import SAME_REAL_FLOATING, Exact, Tensor, op
+from jtorch._tensor import SAME_REAL_FLOATING, Exact, Tensor, check_indices, op
 from jtorch._tensor.dispatch.layout_rules import each_result, like_images
-from jtorch._tensor.value_checks import check_indices
 
 __all__ = [
     "fractional_max_pool2d", "fractional_max_pool2d_with_indices", "fractional_max_pool3d",

@@ -10,8 +10,7 @@ from jax import Array, lax
 from jtorch._ops.nn.classification import _bad_target, _class_loss, cross_entropy
 from jtorch._ops.nn.linear import linear
 from jtorch._ops.nn.loss_reduction import choose, reduced
-from jtorch._tensor import SAME_REAL_FLOATING, Exact, Tensor, op
-from jtorch._tensor.value_checks import check_indices
+from jtorch._tensor import SAME_REAL_FLOATING, Exact, Tensor, check_indices, op
 
 __all__ = ["linear_cross_entropy"]
 

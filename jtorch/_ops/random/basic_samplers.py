@@ -17,7 +17,6 @@ from jtorch._core import dtypes, geometry
 from jtorch._core.devices import CPU, META
 from jtorch._core.settings import get_default_dtype
 from jtorch._core.size import ShapeLike, SizeOrShape, as_shape, broadcast_shape
-from jtorch._engine.value import Spec, Value, spec_of
 from jtorch._ops.creation.factories import empty_like, shape_argument
 from jtorch._ops.creation.factory_options import factory, target
 from jtorch._ops.random import keys
@@ -27,15 +26,18 @@ from jtorch._tensor import (
     Exact,
     Operand,
     Scalar,
+    Spec,
     Tensor,
+    filled,
     from_host,
     from_storage,
     method,
     op,
-    views,
+    place_of,
+    require,
+    spec_of,
+    view_of,
 )
-from jtorch._tensor.base import wrap
-from jtorch._tensor.value_checks import require
 
 __all__ = [
     "Generator", "normal", "rand", "rand_like", "randint", "randint_like", "randn", "randn_like",
@@ -44,11 +46,11 @@ __all__ = [
 
 
 def _shaped(spec: Spec, flat: np.ndarray) -> Tensor:
-    return wrap(Value(spec, flat.reshape(spec.shape)))
+    return from_host(flat.reshape(spec.shape), spec.device)
 
 
 def _from_key(sample: Any, spec: Spec, generator: Generator | None, *arguments: Any) -> Tensor:
-    like = views.filled(spec, 0)
+    like = filled(spec, 0)
     if spec.device is META:  # Models are built there to be loaded quickly, so nothing is traced.
         return like
     return sample(like, next_key(spec.device, generator), *arguments)
@@ -57,7 +59,7 @@ def _from_key(sample: Any, spec: Spec, generator: Generator | None, *arguments: 
 def _from_parts(spec: Spec, draw: Callable[..., Tensor], *arguments: Any) -> Tensor:
     """Draw the real and imaginary parts of complex numbers."""
     parts = draw(spec_of((*spec.shape, 2), spec.dtype.to_real(), spec.device), *arguments)
-    return from_storage(parts._storage, spec.dtype, spec.shape)
+    return from_storage(parts.untyped_storage(), spec.dtype, spec.shape)
 
 
 def require_floating(name: str, dtype: dtypes.dtype) -> None:
@@ -68,10 +70,11 @@ def require_floating(name: str, dtype: dtypes.dtype) -> None:
 
 def fill_with(tensor: Tensor, draw: Callable[..., Tensor], *arguments: Any) -> Tensor:
     """Write `draw(spec, *arguments)` into a tensor, in the order of its memory."""
-    if tensor._strides is None:
-        return tensor._assign(draw(tensor._spec, *arguments))
-    order = tuple(geometry.memory_order(tensor._strides))
-    packed = views.view_of(tensor, geometry.permute, order)
+    spec, strides, _ = place_of(tensor)
+    if strides is None:
+        return tensor._assign(draw(spec, *arguments))
+    order = tuple(geometry.memory_order(strides))
+    packed = view_of(tensor, geometry.permute, order)
     packed._assign(draw(packed._spec, *arguments))
     return tensor
 
@@ -202,7 +205,8 @@ def normal_(
     generator: Generator | None = None,
 ) -> Tensor:
     """Fill this tensor with normal numbers."""
-    blocks = self._strides is None
+    _, strides, _ = place_of(self)
+    blocks = strides is None
     return fill_with(self, draw_normal, generator, float(mean), _checked_std(std), blocks)
 
 

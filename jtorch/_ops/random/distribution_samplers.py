@@ -10,16 +10,27 @@ from jax import Array, lax
 
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU
-from jtorch._engine.value import Spec, spec_of
 from jtorch._ops.no_derivative import without_derivative
 from jtorch._ops.random import keys
 from jtorch._ops.random.basic_samplers import draw_normal, draw_uniform, fill_with, require_floating
 from jtorch._ops.random.generators import Generator, stream_for
 from jtorch._ops.random.keys import next_key
 from jtorch._ops.reduction.searching import insertion_points
-from jtorch._tensor import Exact, Operand, Scalar, Tensor, composite, deliver, from_host, method, op
-from jtorch._tensor.dispatch.variant import convert
-from jtorch._tensor.value_checks import require
+from jtorch._tensor import (
+    Exact,
+    Operand,
+    Scalar,
+    Spec,
+    Tensor,
+    composite,
+    convert,
+    deliver,
+    from_host,
+    method,
+    op,
+    require,
+    spec_of,
+)
 
 __all__ = [
     "_sample_dirichlet",

@@ -9,9 +9,8 @@ import numpy as np
 
 from jtorch._core import devices, dtypes
 from jtorch._core.devices import CPU
-from jtorch._engine.platform import jax_devices
 from jtorch._ops.random.mt19937 import Twister
-from jtorch._tensor import Tensor, from_host
+from jtorch._tensor import Tensor, from_host, resolve_device
 
 _UNSEEDED = 67280421310721
 _MASK = 2**64 - 1
@@ -53,7 +52,7 @@ class Generator:
 
     def __init__(self, device: Any = "cpu") -> None:
         self.device = devices.device(device)
-        if jax_devices.resolve(self.device) is devices.META:
+        if resolve_device(self.device) is devices.META:
             raise RuntimeError("META device type has no generator: it holds no values")
         self._stream: Any = (Twister if self.device.type == "cpu" else Counter)(_UNSEEDED)
 

@@ -17,8 +17,7 @@ from jtorch._ops.numerics import (
     root,
     squared_magnitude,
 )
-from jtorch._tensor import FLOATING, Dtypes, Exact, Tensor, composite, op
-from jtorch._tensor.value_checks import require
+from jtorch._tensor import FLOATING, Dtypes, Exact, Tensor, composite, op, require
 
 __all__ = ["corrcoef", "cov", "std", "std_mean", "var", "var_mean"]
 

@@ -14,9 +14,21 @@ from jax import Array, lax
 from jtorch import return_types
 from jtorch._core.size import Shape, wrap_dim
 from jtorch._ops.indexing.gathering import take_along
-from jtorch._tensor import LIKE_INPUT, REAL, Dtypes, Exact, Index, Tensor, composite, from_host, op
+from jtorch._tensor import (
+    LIKE_INPUT,
+    REAL,
+    Dtypes,
+    Exact,
+    Index,
+    Tensor,
+    composite,
+    declare_bounds,
+    from_host,
+    is_cheap_to_read,
+    op,
+    require,
+)
 from jtorch._tensor.dispatch.layout_rules import Statics, Strided, each_result, following
-from jtorch._tensor.value_checks import declare_bounds, is_cheap_to_read, require
 
 __all__ = [
     "argsort", "kthvalue", "median", "mode", "msort", "nanmedian", "nanquantile", "quantile",

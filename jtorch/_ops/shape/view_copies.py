@@ -7,8 +7,7 @@ from jtorch._core import layouts
 from jtorch._core.size import wrap_dim
 from jtorch._ops import method_functions
 from jtorch._ops.shape import view_functions
-from jtorch._tensor import Tensor, composite, method
-from jtorch._tensor.dispatch.signatures import signed_like
+from jtorch._tensor import Tensor, composite, method, signed_like
 
 __all__ = [
     "alias_copy", "as_strided_copy", "detach_copy", "diagonal_copy", "expand_copy", "narrow_copy",

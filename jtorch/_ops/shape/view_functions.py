@@ -6,10 +6,21 @@ from typing import Any, overload
 
 from jtorch._core import dtypes, geometry
 from jtorch._core.size import ShapeLike, SizeOrShape, as_shape, broadcast_shape, wrap_dim, wrap_dims
-from jtorch._tensor import Tensor, alias, attribute, composite, method
-from jtorch._tensor.dispatch.signatures import signed_like
-from jtorch._tensor.splits import pieces
-from jtorch._tensor.views import copy_of, replace_edge, strided_view, strides_of, view_of
+from jtorch._tensor import (
+    Tensor,
+    alias,
+    attribute,
+    composite,
+    method,
+    offset_of,
+    pieces,
+    rebind,
+    reshaped_copy,
+    signed_like,
+    strided_view,
+    strides_of,
+    view_of,
+)
 
 __all__ = [
     "as_strided", "broadcast_tensors", "broadcast_to", "chunk", "diagonal", "flatten",
@@ -42,7 +53,7 @@ def view(self: Tensor, *sizes: Any, size: Any = None, dtype: Any = None) -> Tens
 
 def _view_as_dtype(input: Tensor, dtype: dtypes.dtype) -> Tensor:
     before, after = input.dtype.itemsize, dtype.itemsize
-    shape, strides, offset = input._spec.shape, strides_of(input), input._offset
+    shape, strides, offset = input._spec.shape, strides_of(input), offset_of(input)
     if before != after:
         if not shape or (strides[-1] != 1 and shape[-1] != 1):
             raise RuntimeError(
@@ -64,10 +75,7 @@ def reshape(input: Tensor, *sizes: SizeOrShape, shape: ShapeLike | None = None) 
     """Return the elements in another shape: a view if the layout allows, or else a copy."""
     wanted = as_shape(sizes if shape is None else (shape,))
     found = view_of(input, geometry.reshape, wanted)
-    if found is None:
-        found = view_of(copy_of(input), geometry.reshape, wanted)
-        found._base = None  # Nothing else has the copy.
-    return found
+    return reshaped_copy(input, wanted) if found is None else found
 
 
 @method
@@ -290,7 +298,7 @@ def as_strided(
     input: Tensor, size: ShapeLike, stride: ShapeLike, storage_offset: int | None = None
 ) -> Tensor:
     """Return any view of the tensor's storage."""
-    offset = input._offset if storage_offset is None else index(storage_offset)
+    offset = offset_of(input) if storage_offset is None else index(storage_offset)
     return strided_view(input, input.dtype, as_shape(size), as_shape(stride), offset)
 
 
@@ -299,7 +307,9 @@ def view_as_real(input: Tensor) -> Tensor:
     if not input.is_complex():
         raise RuntimeError("view_as_real is only supported for complex tensors")
     strides = (*(2 * stride for stride in strides_of(input)), 1)
-    return strided_view(input, input.dtype.to_real(), (*input.shape, 2), strides, 2 * input._offset)
+    return strided_view(
+        input, input.dtype.to_real(), (*input.shape, 2), strides, 2 * offset_of(input)
+    )
 
 
 def view_as_complex(input: Tensor) -> Tensor:
@@ -313,7 +323,7 @@ def view_as_complex(input: Tensor) -> Tensor:
 
 def _complex_pairs(input: Tensor) -> Tensor:
     pairs = _view_as_dtype(input, input.dtype.to_complex())
-    return strided_view(input, pairs.dtype, pairs.shape, pairs.stride(), pairs._offset)
+    return strided_view(input, pairs.dtype, pairs.shape, pairs.stride(), offset_of(pairs))
 
 
 def real(input: Tensor) -> Tensor:
@@ -333,13 +343,11 @@ def _declare_rebinding(make_view: Any) -> None:
 
     def in_place(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
         was_leaf, found = self.is_leaf, make_view(self, *args, **kwargs)
-        if found._edge is not None:
-            if was_leaf:
-                raise RuntimeError(
-                    "a leaf Variable that requires grad is being used in an in-place operation."
-                )
-            replace_edge(self, found._edge)
-        self._rebind(found)
+        if was_leaf and found.requires_grad:
+            raise RuntimeError(
+                "a leaf Variable that requires grad is being used in an in-place operation."
+            )
+        rebind(self, found)
         return self
 
     in_place.__name__ = f"{make_view.__name__}_"

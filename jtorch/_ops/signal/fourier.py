@@ -10,9 +10,8 @@ from jax import Array, lax
 from jtorch._core import geometry
 from jtorch._core.size import Shape, as_shape, wrap_dim
 from jtorch._ops.creation.factories import tensor
-from jtorch._tensor import FLOATING, Tensor, composite, op
+from jtorch._tensor import FLOATING, Function, Tensor, composite, op
 from jtorch._tensor.dispatch.layout_rules import Statics, Strided, each_result, strides_in
-from jtorch._tensor.dispatch.registry import Function
 
 __all__ = [
     "fft", "fft2", "fftfreq", "fftn", "fftshift", "hfft", "hfft2", "hfftn", "ifft", "ifft2",

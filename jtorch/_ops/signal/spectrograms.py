@@ -7,8 +7,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._ops.shape.view_functions import view_as_real
-from jtorch._tensor import Dtypes, Tensor, composite, op
-from jtorch._tensor.value_checks import require
+from jtorch._tensor import Dtypes, Tensor, composite, op, require
 
 __all__ = ["istft", "stft"]
 

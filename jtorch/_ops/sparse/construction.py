@@ -11,8 +11,7 @@ from jtorch._core.dtypes import DTypeLike
 from jtorch._core.size import ShapeLike, as_shape
 from jtorch._ops.creation.factories import zeros
 from jtorch._ops.creation.from_data import as_tensor
-from jtorch._tensor import Tensor, from_host, method
-from jtorch._tensor.value_checks import check_indices
+from jtorch._tensor import Tensor, check_indices, from_host, method
 from jtorch._tensor.variants.sparse import assemble, keys_of, sampled
 
 

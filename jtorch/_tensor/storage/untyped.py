@@ -34,11 +34,6 @@ class UntypedStorage(Cell):
         return storage
 
     @staticmethod
-    def _sharing(memory: np.ndarray) -> "UntypedStorage":
-        """Return a new storage on a contiguous array that others may read and write."""
-        return UntypedStorage._holding(Exported(memory))
-
-    @staticmethod
     def from_host(array: np.ndarray, device: Any = CPU) -> "UntypedStorage":
         """Return a storage that takes over a NumPy array, which must not change afterwards."""
         value = value_from_host(array, jax_devices.resolve(device))

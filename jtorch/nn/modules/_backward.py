@@ -6,7 +6,7 @@ from typing import Any
 
 from jtorch._core.pytree import leaves_of
 from jtorch._tensor import Tensor
-from jtorch._tensor.autograd.node import Grads, Mask, Node
+from jtorch._tensor.tape import Grads, Mask, Node, copy_with_history
 
 Gradients = tuple[Tensor | None, ...]
 Hooks = list[Callable[..., Any]]
@@ -91,8 +91,7 @@ def _tap(values: tuple[Any, ...], rewrite: Callable[[Gradients], Gradients]) -> 
     node, tapped = _Tap(values, rewrite), list(values)
     for place, edge in enumerate(node.edges):
         if edge is not None:
-            tapped[place] = values[place].detach().clone()
-            tapped[place]._edge = node, place
+            tapped[place] = copy_with_history(values[place], (node, place))
     return tuple(tapped)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 import jtorch
 from jtorch._core.pytree import DESCEND, Path
-from jtorch._tensor import Tensor, from_host
+from jtorch._tensor import Tensor, from_host, host_memory
 from jtorch.utils.data._utils.shared_memory import SHARED_BYTES, empty_batch
 from jtorch.utils.data._utils.structure import describe, merge_samples
 
@@ -19,12 +19,6 @@ default_collate_err_msg_format = (
     "default_collate: batch must contain tensors, numpy arrays, numbers, dicts or lists; found {}"
 )
 _TEXT_OR_OBJECT = "SUTO"
-_ROW_BYTES = 1 << 12  # For larger samples, the copy costs more than finding each one.
-
-
-def is_plain_host_tensor(value: Any) -> bool:
-    """Say whether a NumPy array of its values loses nothing of `value`."""
-    return type(value) is Tensor and value.is_cpu and not (value.requires_grad or value.is_sparse)
 
 
 def _require_equal_shapes(batch: Sequence[Any]) -> None:
@@ -54,38 +48,10 @@ def _stack(arrays: Sequence[np.ndarray]) -> Tensor:
 
 def collate_tensor_fn(batch: Sequence[Any], *, collate_fn_map: CollateFnMap | None = None) -> Any:
     """Stack tensors along a new first dimension."""
-    first = batch[0]
-    if not is_plain_host_tensor(first):
+    arrays = host_memory.arrays_to_stack(batch) if isinstance(batch[0], Tensor) else None
+    if arrays is None:
         return jtorch.stack(list(batch))
-    # Per sample, calls and properties would cost more than the copy.
-    spec, storage = first._spec, first._storage
-    are_rows = len(batch) > 1 and 0 < spec.nbytes <= _ROW_BYTES
-    for sample in batch:
-        is_alike = type(sample) is Tensor and sample._spec is spec and not sample.is_sparse
-        if not is_alike or (sample._edge if sample._base is None else sample._history()):
-            return jtorch.stack(list(batch))
-        are_rows = are_rows and sample._storage is storage and sample._strides is None
-    if are_rows and storage._value.spec.dtype is spec.dtype:
-        return _stack_rows(batch)
-    return _stack(
-        [
-            value.host
-            if (value := sample._storage._value).spec is sample._whole_spec
-            and value.host is not None
-            else sample._host()
-            for sample in batch
-        ]
-    )
-
-
-def _stack_rows(rows: Sequence[Tensor]) -> Tensor:
-    """Stack contiguous views of one tensor, as `table[index]` gives, with a single lookup."""
-    first = rows[0]._host()  # Also leaves the storage contiguous, so that no batch copies it.
-    flat = rows[0]._storage._host()
-    shape, strides = (len(flat) - first.size + 1, first.size), flat.strides * 2
-    from_each_offset = np.ndarray(shape, flat.dtype, flat.view(np.uint8), 0, strides)
-    found = from_each_offset[[row._offset for row in rows]]
-    return from_host(np.ascontiguousarray(found).reshape(len(rows), *first.shape))
+    return _stack(arrays) if isinstance(arrays, list) else from_host(arrays)
 
 
 def collate_numpy_array_fn(

@@ -9,13 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from jtorch._engine.strided_views import host_window
-from jtorch._tensor import Tensor, from_host
+from jtorch._tensor import Tensor, from_host, host_memory
 from jtorch.utils.data._utils.collate import (
     collate_tensor_fn,
     default_collate,
     default_collate_fn_map,
-    is_plain_host_tensor,
 )
 from jtorch.utils.data.dataset import IterableDataset, Subset, TensorDataset, get_samples
 
@@ -103,12 +101,9 @@ def _gather(dataset: Any, keys: Any) -> Any:
 
 
 def _take(tensor: Tensor, rows: np.ndarray) -> Tensor:
-    if not is_plain_host_tensor(tensor):
+    if not tensor.is_cpu or tensor.requires_grad or tensor.is_sparse:
         return tensor[from_host(rows.astype(np.int64))]
-    if tensor._strides is None:
-        table = tensor._host()
-    else:  # To read an `unfold` or an `expand` whole would take far more than its storage does.
-        table = host_window(tensor._storage._host(), tensor._spec, tensor._strides, tensor._offset)
+    table = host_memory.host_view(tensor)
     # `take` is the faster, but would first copy the whole of a strided table.
     is_contiguous = table.flags.c_contiguous
     return from_host(table.take(rows, 0) if is_contiguous else np.ascontiguousarray(table[rows]))

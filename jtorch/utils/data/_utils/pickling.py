@@ -14,7 +14,8 @@ import numpy as np
 
 from jtorch._core import geometry
 from jtorch._core.devices import META
-from jtorch._tensor import Tensor, UntypedStorage, from_host, from_storage
+from jtorch._tensor import Tensor, UntypedStorage, from_host, from_storage, place_of
+from jtorch._tensor.host_memory import contents_of, file_of, storage_of
 from jtorch.utils.data._utils.shared_memory import SHARED_BYTES
 
 # To keep a tensor's strides, its gaps are sent too, unless they make it this many times as large.
@@ -85,9 +86,9 @@ class Pickler(cloudpickle.Pickler):
         kind = type(obj)
         if kind is Tensor:
             return self._reduce_tensor(obj)
-        if kind is UntypedStorage and obj._file is None and obj.device is not META:
+        if kind is UntypedStorage and file_of(obj) is None and obj.device is not META:
             self._storages.add(id(obj))
-            return _rebuild_storage, _contents(obj._host(), obj._value.spec.shape, obj.device)
+            return _rebuild_storage, _contents(contents_of(obj), obj.device)
         if (key := self._class_keys.get(id(obj))) is not None:
             return _class_by_key, (key,)
         if kind is types.FunctionType and obj.__module__ == __name__:
@@ -96,28 +97,28 @@ class Pickler(cloudpickle.Pickler):
 
     def _reduce_tensor(self, tensor: Tensor) -> Any:
         """Send the storage, so that views stay views, or else just the part that is needed."""
-        storage, spec, strides = tensor._storage, tensor._spec, tensor._strides
-        if tensor.is_sparse or spec.device is META:
+        if tensor.is_sparse or tensor.is_meta:
             return tensor.__reduce_ex__(pickle.HIGHEST_PROTOCOL)
-        state, offset = tensor.__getstate__() if vars(tensor) else None, tensor._offset
+        storage, (spec, strides, offset) = storage_of(tensor), place_of(tensor)
+        state = tensor.__getstate__() if vars(tensor) else None
         is_small_part = 2 * spec.nbytes < storage.nbytes()
-        if is_small_part and storage._file is None and id(storage) not in self._storages:
+        if is_small_part and file_of(storage) is None and id(storage) not in self._storages:
             if strides is None:
-                contents = _contents(tensor._host(), spec.shape, spec.device)
+                contents = _contents(tensor._host(), spec.device)
                 return _rebuild_tensor, (tensor.requires_grad, *contents), state
             part, span = tensor.detach(), geometry.span(spec.shape, strides)
             if span * spec.dtype.itemsize > max(SHARED_BYTES, _MAX_SPREAD * spec.nbytes):
                 part, span = part.clone(), spec.numel
             values = part.as_strided((span,), (1,))._host()
-            storage, strides, offset = storage.from_host(values, spec.device), part._strides, 0
+            storage, strides, offset = storage.from_host(values, spec.device), part.stride(), 0
         place = spec.dtype, spec.shape, strides, offset
         return _rebuild_view, (tensor.requires_grad, storage, *place), state
 
 
-def _contents(values: np.ndarray, shape: Any, device: Any) -> tuple[Any, ...]:
+def _contents(values: np.ndarray, device: Any) -> tuple[Any, ...]:
     # As bytes, because NumPy would keep an array of bfloat16 inside the pickle.
     data = pickle.PickleBuffer(values.ravel().view(np.uint8))  # type: ignore[arg-type]
-    return data, values.dtype, shape, device
+    return data, values.dtype, values.shape, device
 
 
 class _Unpickler(pickle.Unpickler):

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jtorch._engine.platform.jax_fork import at_fork
-from jtorch._tensor.storage.mapped_files import nameless_file
+from jtorch._tensor.host_memory import nameless_file
 
 SHARED_BYTES = 1 << 16  # Anything smaller is cheaper to copy through a socket.
 _ALIGNMENT = 64  # XLA reads a buffer in place only at this alignment.

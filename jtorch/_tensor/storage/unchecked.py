@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from jtorch._core.devices import CPU
-from jtorch._tensor import UntypedStorage
+from jtorch._tensor.storage.untyped import UntypedStorage
 
 
 class UncheckedStorage(UntypedStorage):

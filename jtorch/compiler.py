@@ -6,15 +6,10 @@ from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from jtorch._core.lazy import submodule
 from jtorch._core.settings import local
-from jtorch._engine.engine import engine
-from jtorch._engine.policy import CompileRequest
+from jtorch.engine import _requests as requests
 from jtorch.nn import Module
 
 _Model = TypeVar("_Model", bound=Callable[..., Any])
-
-# Each of PyTorch's modes trades compile time for speed. XLA always gets its best settings.
-_MODES = (None, "default", "reduce-overhead", "max-autotune", "max-autotune-no-cudagraphs")
-_EAGER_BACKENDS = ("eager", "aot_eager")
 
 
 @overload
@@ -59,43 +54,26 @@ def compile(
         dynamic: True if shapes keep changing, so that only those that recur are compiled. None
             does the same after a few compiles, and False compiles every shape.
     """
-    if mode not in _MODES:
-        raise RuntimeError(f"Unrecognized mode={mode}, should be one of: {_MODES[1:]}")
-    if options or backend not in ("inductor", *_EAGER_BACKENDS):
-        raise NotImplementedError(f"compile always uses XLA: got {backend=} and {options=}")
+    checked = requests.Options(fullgraph, dynamic, backend, mode, options, disable)
 
     def decorate(model: Any) -> Any:
-        if disable or backend in _EAGER_BACKENDS:
-            return model
-        request = CompileRequest(dynamic, fullgraph)
-        if isinstance(model, Module):
+        if isinstance(model, Module) and (request := checked.request()) is not None:
             return OptimizedModule(model, request)
-        return functools.wraps(model)(lambda *args, **kwargs: _call(request, model, args, kwargs))
+        return checked.compiled(model)
 
     return decorate if model is None else decorate(model)
-
-
-def _call(request: CompileRequest | None, function: Any, args: Any, kwargs: Any) -> Any:
-    outer = local.compiling
-    try:
-        local.compiling = request
-        return function(*args, **kwargs)
-    finally:
-        local.compiling = outer
-        if request is not None:
-            engine.request_compile(request)
 
 
 class OptimizedModule(Module):
     """A compiled module. Attributes that it lacks are those of the original, `_orig_mod`."""
 
-    def __init__(self, module: Module, request: CompileRequest) -> None:
+    def __init__(self, module: Module, request: requests.CompileRequest) -> None:
         super().__init__()
         self.training, self._request = module.training, request
         self._orig_mod = module
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
-        return _call(self._request, self._orig_mod, args, kwargs)
+        return requests.call_under(self._request, self._orig_mod, args, kwargs)
 
     def __getattr__(self, name: str) -> Any:
         original = vars(self).get("_modules", {}).get("_orig_mod")
@@ -115,7 +93,7 @@ def disable(fn: Any = None, recursive: bool = True, *, reason: str | None = None
         if isinstance(function, type | Module):
             return function
         return functools.wraps(function)(
-            lambda *args, **kwargs: _call(None, function, args, kwargs)
+            lambda *args, **kwargs: requests.call_under(None, function, args, kwargs)
         )
 
     return decorate if fn is None else decorate(fn)

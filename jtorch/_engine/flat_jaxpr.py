@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from jax import lax
-from jax.extend.core import Literal
 
 from jtorch._engine.platform import jax_compat
+from jtorch._engine.platform.jax_compat import Literal
 
 # Primitives that only call another jaxpr, with the parameter that holds it.
 _CALLS = {

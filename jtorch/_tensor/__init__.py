@@ -20,6 +20,7 @@ from jtorch._tensor.base import from_host as from_host
 from jtorch._tensor.base import from_storage as from_storage
 from jtorch._tensor.methods.subclassing import swap_tensors as swap_tensors
 from jtorch._tensor.printing import set_printoptions as set_printoptions
+from jtorch._tensor.storage.by_dtype import LEGACY_TYPES as LEGACY_TYPES
 from jtorch._tensor.storage.typed import TypedStorage as TypedStorage
 from jtorch._tensor.storage.untyped import UntypedStorage as UntypedStorage
 from jtorch._tensor.tensor import Tensor as Tensor

@@ -3,6 +3,7 @@
 A tensor's place on the tape is read with `_history()`, and changed only by the functions here.
 """
 
+from jtorch._engine.capture import captures
 from jtorch._engine.value import Value
 from jtorch._tensor import views
 from jtorch._tensor.autograd import backward
@@ -26,9 +27,10 @@ from jtorch._tensor.views import CopyNode, StridedNode, ViewNode
 
 __all__ = [
     "AccumulateGrad", "CopyNode", "Edge", "ErrorNode", "Grads", "Mask", "Node", "OpNode", "Packed",
-    "SplitNode", "StridedNode", "ViewNode", "backward", "bounds_of", "copy_with_history",
-    "held_capture", "is_unchanged", "make_output", "named", "next_order", "placeholder",
-    "record_with_history", "set_history", "undo_outside_writes", "was_overwritten", "wrap",
+    "SplitNode", "StridedNode", "ViewNode", "backward", "bounds_of", "captures",
+    "copy_with_history", "held_capture", "is_unchanged", "make_output", "named", "next_order",
+    "placeholder", "record_with_history", "set_history", "undo_outside_writes",
+    "was_overwritten", "wrap",
 ]  # fmt: skip
 
 

@@ -8,7 +8,6 @@ from itertools import compress
 from typing import Any
 
 from jtorch._core.settings import local
-from jtorch._engine.capture import captures
 from jtorch._tensor import Spec, Tensor, filled, tape
 from jtorch._tensor.tape import AccumulateGrad, Edge, ErrorNode, Grads, Mask, Node, Packed
 from jtorch.autograd._captured import keep_backward
@@ -231,7 +230,7 @@ class Function:
             aliases = {id(old): new for old, new in zip(outputs, results) if _is_fresh(old, args)}
             ctx.to_save = tuple([aliases.get(id(each), each) for each in ctx.to_save])
             node.save(results)
-            if captures:
+            if tape.captures:
                 keep_backward(node, args, results)
         if not isinstance(output, tuple):
             return results[0]

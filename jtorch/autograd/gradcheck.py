@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from jtorch._ops.creation.from_data import tensor
+import jtorch
 from jtorch._tensor import Tensor
 from jtorch.autograd.differentiate import grad
 from jtorch.autograd.grad_mode import enable_grad
@@ -43,7 +43,7 @@ def _components(x: Tensor) -> np.ndarray:
 
 def _like(x: Tensor, components: np.ndarray) -> Tensor:
     elements = components.view(np.complex128) if x.is_complex() else components
-    return tensor(elements.reshape(x.shape), dtype=x.dtype, device=x.device)
+    return jtorch.tensor(elements.reshape(x.shape), dtype=x.dtype, device=x.device)
 
 
 def _analytical(output: Tensor, x: Tensor) -> np.ndarray:

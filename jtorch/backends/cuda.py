@@ -6,7 +6,7 @@ from typing import Any
 from jtorch._engine.platform import jax_devices
 from jtorch._ops.nn.attention import SDPBackend, enabled_backends
 from jtorch.backends._flags import tf32_flags
-from jtorch.nn.attention import sdpa_kernel
+from jtorch.backends._sdpa import sdpa_kernel
 
 
 class _Matmul:

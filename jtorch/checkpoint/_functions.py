@@ -7,8 +7,9 @@ from typing import Any
 
 from jtorch.checkpoint import _background, _layout
 from jtorch.checkpoint._background import PendingSave
-from jtorch.checkpoint._reading import read_directory
+from jtorch.checkpoint._reading import outline_directory, read_directory
 from jtorch.checkpoint._writing import Snapshot
+from jtorch.serialization import _directories
 from jtorch.serialization._locations import Locator, MapLocation
 from jtorch.serialization._unpickling import trusted_module
 
@@ -51,3 +52,7 @@ def load(
     """
     locator = Locator(map_location)
     return read_directory(local_directory(directory), locator, trusted_module(weights_only, None))
+
+
+_directories.load, _directories.outline = load, outline_directory
+_directories.size_on_disk = _layout.size_on_disk

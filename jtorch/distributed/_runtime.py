@@ -18,10 +18,9 @@ from concurrent.futures import Future
 from typing import Any
 
 import jax
-from jaxlib import _jax
 
 from jtorch._engine.engine import engine
-from jtorch._engine.platform import jax_fork
+from jtorch._engine.platform import jax_compat, jax_fork
 
 LOOPBACK = "127.0.0.1"
 # The bounds on the seconds without a heartbeat after which a process counts as dead.
@@ -129,23 +128,16 @@ class Runtime:
         if multiprocessing.parent_process() and multiprocessing.get_start_method(True) != "spawn":
             multiprocessing.util.Finalize(None, self._leave_as_fork, exitpriority=0)
 
-    @contextlib.contextmanager
-    def _gloo_on(self, loopback: str | None) -> Iterator[None]:
+    def _gloo_on(self, loopback: str | None) -> contextlib.AbstractContextManager[None]:
         """Choose gloo's address and get hold of the store. JAX has a setting for neither."""
-        make = _jax.make_gloo_tcp_collectives
         interface = None if loopback else os.environ.get("GLOO_SOCKET_IFNAME")
 
-        def make_here(distributed_client: Any) -> Any:
-            self.store = distributed_client
+        def make(factory: Callable[..., Any], client: Any) -> Any:
+            self.store = client
             with _starting_patient_threads():
-                return make(distributed_client, hostname=loopback, interface=interface)
+                return factory(client, hostname=loopback, interface=interface)
 
-        jax.config.update("jax_cpu_collectives_implementation", "gloo")
-        _jax.make_gloo_tcp_collectives = make_here
-        try:
-            yield
-        finally:
-            _jax.make_gloo_tcp_collectives = make
+        return jax_compat.making_gloo_with(make)
 
     def next_key(self, *topic: Any) -> str:
         """Return a new key. Ranks get the same keys, in the same order, for the same topic."""

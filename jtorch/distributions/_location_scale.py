@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import Array
 
 import jtorch
-from jtorch._tensor import FLOATING, Operand, Tensor, op
+from jtorch._tensor import FLOATING, Operand, Tensor, op, overridable
 from jtorch.distributions import constraints
 from jtorch.distributions._gamma import Chi2
 from jtorch.distributions.distribution import ExponentialFamily, Family, Shape
@@ -41,6 +41,7 @@ class _LocationScale(Family):
         return self.loc + standard * self.scale
 
 
+@overridable
 @op(dtypes=FLOATING)
 def _normal_log_prob(value: Operand, loc: Array, scale: Array) -> Array:
     return -0.5 * (jnp.square((value - loc) / scale) + LOG_2_PI) - jnp.log(scale)

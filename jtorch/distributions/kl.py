@@ -13,7 +13,7 @@ import jax.numpy as jnp
 from jax import Array
 
 import jtorch
-from jtorch._tensor import FLOATING, Tensor, op
+from jtorch._tensor import FLOATING, Tensor, op, overridable
 from jtorch.distributions._categorical import Categorical, OneHotCategorical
 from jtorch.distributions._combinators import Independent, TransformedDistribution
 from jtorch.distributions._counts import (
@@ -102,6 +102,7 @@ def _infinite_where(condition: Any, divergence: Tensor) -> Tensor:
 # Two of a kind.
 
 
+@overridable
 @op(dtypes=FLOATING)
 def _normal_divergence(p_loc: Array, p_scale: Array, q_loc: Array, q_scale: Array) -> Array:
     ratio = p_scale / q_scale

@@ -4,14 +4,14 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax.core import eval_context
 
+import jtorch
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, device
 from jtorch._engine.engine import engine
 from jtorch._engine.platform import jax_devices
+from jtorch._engine.platform.jax_compat import Tracer, eval_context
 from jtorch._engine.value import Value, spec_of
-from jtorch._ops.creation.from_data import asarray, from_numpy
 from jtorch._tensor import Tensor
 from jtorch._tensor.tape import wrap
 
@@ -45,7 +45,7 @@ def _narrowed(tensor: Tensor, narrow: dtypes.dtype) -> Tensor:
 
 def from_jax(array: jax.Array) -> Tensor:
     """Return a tensor that holds a JAX array. Writing to the tensor leaves the array as it is."""
-    if isinstance(array, jax.core.Tracer):
+    if isinstance(array, Tracer):
         raise TypeError(
             "from_jax takes a concrete jax.Array, but JAX is tracing this one. To run tensor code "
             "under a JAX transform, wrap it with jtorch.interop.to_jax_function."
@@ -103,11 +103,11 @@ def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None
     elif isinstance(ext_tensor, jax.Array):
         found = from_jax(ext_tensor)
     elif not hasattr(ext_tensor, "__dlpack__"):
-        found = from_numpy(np.asarray(_Capsule(ext_tensor)))
+        found = jtorch.from_numpy(np.asarray(_Capsule(ext_tensor)))
     elif ext_tensor.__dlpack_device__()[0] == _DLPACK_CPU and not is_bfloat16:
-        found = from_numpy(np.from_dlpack(ext_tensor))
+        found = jtorch.from_numpy(np.from_dlpack(ext_tensor))
     else:
         with jax.enable_x64(True), eval_context():
             # The owner may write to its memory, and a JAX array must never change.
             found = from_jax(jax.dlpack.from_dlpack(ext_tensor).copy().block_until_ready())
-    return asarray(found, device=found.device if device is None else device, copy=copy)
+    return jtorch.asarray(found, device=found.device if device is None else device, copy=copy)

@@ -8,8 +8,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+import jtorch
 from jtorch._core import dtypes
-from jtorch._ops.creation.from_data import tensor
 from jtorch._tensor import Exact, Index, Tensor, check_indices, op
 from jtorch.interop.arrays import from_jax
 
@@ -51,7 +51,9 @@ def from_jax_function(function: Callable[..., Any]) -> Callable[..., Any]:
             elif isinstance(leaf, jax.Array | np.ndarray):
                 is_key = jnp.issubdtype(leaf.dtype, jax.dtypes.prng_key)
                 data = jax.random.key_data(leaf) if is_key else leaf
-                arrays.append(from_jax(data) if isinstance(data, jax.Array) else tensor(data))
+                arrays.append(
+                    from_jax(data) if isinstance(data, jax.Array) else jtorch.tensor(data)
+                )
                 fixed.append((jax.Array, jax.random.key_impl(leaf) if is_key else None))
             else:
                 fixed.append((type(leaf), leaf))  # 1, 1.0 and True are equal, but not alike.

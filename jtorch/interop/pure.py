@@ -9,8 +9,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.core import eval_context
 
+from jtorch import tensor
 from jtorch._core import dtypes
 from jtorch._core.containers import with_records
 from jtorch._core.devices import CPU, device
@@ -20,9 +20,9 @@ from jtorch._engine.capture import Capture
 from jtorch._engine.engine import engine
 from jtorch._engine.graph import Graph
 from jtorch._engine.platform import jax_devices
+from jtorch._engine.platform.jax_compat import eval_context
 from jtorch._engine.symbolic_trace import Function
 from jtorch._engine.value import Value, spec_of
-from jtorch._ops.creation.from_data import tensor
 from jtorch._ops.random import keys
 from jtorch._tensor import Tensor
 from jtorch._tensor.tape import placeholder, undo_outside_writes

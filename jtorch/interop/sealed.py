@@ -12,12 +12,11 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
-from jax.extend.core import Primitive
-from jax.interpreters import ad, batching, mlir
 
 from jtorch._core.settings import settings
 from jtorch._engine.kernel import Mask
 from jtorch._engine.platform import jax_compat
+from jtorch._engine.platform.jax_compat import Primitive, ad, batching, mlir
 from jtorch._engine.symbolic_trace import Function, tracing
 
 _sealed = Primitive("jtorch")

@@ -10,9 +10,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+import jtorch
 from jtorch._core import dtypes
 from jtorch._core.settings import get_default_dtype, local
-from jtorch._ops.creation.factories import full_like, tensor
 from jtorch._tensor import Exact, Scalar, Tensor, are_separate, from_host, op, overwrite, update_all
 from jtorch.optim.optimizer import Group, Optimizer, ParamsT
 
@@ -243,7 +243,7 @@ def filled_like(param: Tensor, number: Any) -> Tensor:
     number = float(number)
     element = complex(number, number) if param.is_complex() else number
     if param.is_sparse or param.is_meta or not param.is_contiguous():
-        return full_like(param, element)
+        return jtorch.full_like(param, element)
     # Made now, so that filling it is no part of the first step's program.
     return from_host(np.full(param.shape, element, param.dtype.numpy), param.device)
 
@@ -251,7 +251,9 @@ def filled_like(param: Tensor, number: Any) -> Tensor:
 def host_number(number: Any) -> Tensor:
     """Return a counter or coefficient as a tensor on the CPU."""
     wide = get_default_dtype() is dtypes.float64
-    return tensor(float(number), dtype=dtypes.float64 if wide else dtypes.float32, device="cpu")
+    return jtorch.tensor(
+        float(number), dtype=dtypes.float64 if wide else dtypes.float32, device="cpu"
+    )
 
 
 def check_options(options: Group) -> None:

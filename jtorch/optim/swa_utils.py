@@ -8,7 +8,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array
 
-from jtorch._ops.creation.factories import tensor
+import jtorch
 from jtorch._tensor import Exact, Scalar, Tensor, op, update_untracked
 from jtorch.autograd.grad_mode import no_grad
 from jtorch.nn import Module
@@ -87,7 +87,7 @@ class AveragedModel(Module):
         self.module = copy.deepcopy(model)
         if device is not None:
             self.module.to(device)
-        self.register_buffer("n_averaged", tensor(0, device=device))
+        self.register_buffer("n_averaged", jtorch.tensor(0, device=device))
         self.avg_fn, self.multi_avg_fn, self.use_buffers = avg_fn, multi_avg_fn, use_buffers
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:

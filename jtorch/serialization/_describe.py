@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import jtorch
+from jtorch.serialization import _directories
 from jtorch.serialization._allow_list import added_globals
 from jtorch.serialization._errors import brief
 from jtorch.serialization._formats import detect_format
@@ -73,10 +74,7 @@ def _outline_file(source: Source) -> Contents:
 
 def _outline(f: Any) -> tuple[Contents, int]:
     if is_path(f) and os.path.isdir(f):
-        from jtorch.checkpoint._layout import size_on_disk
-        from jtorch.checkpoint._reading import outline_directory
-
-        return outline_directory(Path(f)), size_on_disk(Path(f))
+        return _directories.outline(Path(f)), _directories.size_on_disk(Path(f))
     with open_source(f) as source:
         return _outline_file(source), source.size
 

@@ -4,6 +4,7 @@ import codecs
 import os
 from typing import Any
 
+from jtorch.serialization import _directories
 from jtorch.serialization._formats import detect_format
 from jtorch.serialization._legacy import LegacyArchive
 from jtorch.serialization._locations import Locator, MapLocation
@@ -45,9 +46,7 @@ def load(
     if is_path(f) and os.path.isdir(source_or_path):
         if mmap or pickle_module or pickle_load_args:
             raise NotImplementedError("load: a directory takes only map_location and weights_only.")
-        from jtorch import checkpoint
-
-        return checkpoint.load(source_or_path, map_location, weights_only=weights_only)
+        return _directories.load(source_or_path, map_location, weights_only=weights_only)
 
     with open_source(f, memory_map=bool(mmap)) as source:
         match detect_format(source):

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import jtorch
-from jtorch._tensor import Tensor, UntypedStorage
+from jtorch._tensor import Tensor, TypedStorage, UntypedStorage
 from jtorch._tensor.host_memory import UncheckedStorage, is_exported
 from jtorch.nn.parameter import Parameter
 from jtorch.serialization import _rebuild
@@ -16,7 +16,6 @@ from jtorch.serialization._locations import location_tag
 from jtorch.serialization._renaming import with_torch_names
 from jtorch.serialization._source import bytes_of
 from jtorch.serialization._storages import STORAGE_CLASSES, StorageBytes
-from jtorch.storage import TypedStorage
 
 
 @dataclasses.dataclass(slots=True)

@@ -10,13 +10,12 @@ import jtorch
 from jtorch import return_types
 from jtorch._core import geometry
 from jtorch._core.dtypes import BY_NUMPY
-from jtorch._tensor import Tensor, UntypedStorage, from_storage
+from jtorch._tensor import Tensor, TypedStorage, UntypedStorage, from_storage
 from jtorch.nn.parameter import Parameter
 from jtorch.serialization._errors import DamagedFileError, brief
 from jtorch.serialization._limits import ENTRY, charge
 from jtorch.serialization._locations import Locator
 from jtorch.serialization._storages import StorageWindow
-from jtorch.storage import TypedStorage
 
 _MAX_DIMENSIONS = 64
 _MAX_INDEX = 2**63 - 1

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import jtorch
+from jtorch._tensor import LEGACY_TYPES, TypedStorage, UntypedStorage
 from jtorch.serialization._errors import DamagedFileError, brief
-from jtorch.storage import LEGACY_TYPES, TypedStorage, UntypedStorage
 
 #: `FloatStorage` and the like. Newer dtypes have none.
 STORAGE_CLASSES: dict[jtorch.dtype, type] = {cls.dtype: cls for cls in LEGACY_TYPES.values()}

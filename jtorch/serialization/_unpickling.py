@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from jtorch._tensor import TypedStorage, UntypedStorage
 from jtorch.serialization._errors import DamagedFileError
 from jtorch.serialization._limits import Budget, charging
 from jtorch.serialization._locations import Locator
@@ -15,7 +16,6 @@ from jtorch.serialization._names import import_torch_global, is_inside
 from jtorch.serialization._rebuild import DEVICE_BUILDERS, DeviceTensorBuilder
 from jtorch.serialization._safe import SafeUnpickler, default_globals
 from jtorch.serialization._storages import Archive, StorageId, StorageWindow, parse_storage_id
-from jtorch.storage import TypedStorage, UntypedStorage
 
 
 def _is_set(variable: str) -> bool:

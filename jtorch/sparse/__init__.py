@@ -8,6 +8,7 @@ from jtorch._ops.linalg import products
 from jtorch._ops.sparse.construction import legacy_sparse
 from jtorch._ops.sparse.forms import matrix_product, normalized
 from jtorch._tensor import Tensor
+from jtorch._tensor import overridable as _overridable
 
 (
     BFloat16Tensor, BoolTensor, ByteTensor, CharTensor, DoubleTensor,
@@ -15,27 +16,32 @@ from jtorch._tensor import Tensor
 ) = legacy_types(__name__, "cpu", sparse_coo, legacy_sparse)  # fmt: skip
 
 
+@_overridable
 def mm(mat1: Tensor, mat2: Tensor) -> Tensor:
     """Return a matrix product, which is sparse if both factors are."""
     return matrix_product(mat1, mat2)
 
 
+@_overridable
 def addmm(mat: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
     """Return `beta * mat + alpha * (mat1 @ mat2)`, for a sparse `mat1`."""
     return products.addmm(mat, mat1, mat2, beta=beta, alpha=alpha)
 
 
+@_overridable
 def sum(input: Tensor, dim: Any = None, dtype: Any = None) -> Tensor:
     """Return the sum over `dim`, which is dense if no sparse dimension is left."""
     total = _sparse("sum", input).sum(dim, dtype=dtype)
     return total if total.sparse_dim() else total.to_dense()
 
 
+@_overridable
 def softmax(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
     """Return the softmax along `dim`, in which unspecified entries count as minus infinity."""
     return normalized(_sparse("softmax", input), dim, dtype, logarithm=False)
 
 
+@_overridable
 def log_softmax(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
     """Return the logarithm of `softmax`."""
     return normalized(_sparse("log_softmax", input), dim, dtype, logarithm=True)

@@ -146,3 +146,22 @@ def test_a_handler_can_tell_a_function_from_its_method():
     with Watching():
         torch.sin(x), x.sin(), x + x
     assert seen == ["torch.sin", "torch.Tensor.sin", "torch.Tensor.add"]
+
+
+def normal(x):
+    return torch.distributions.Normal(x, 1.0)
+
+
+FUSED = {
+    "lstm": lambda x: torch.nn.LSTM(2, 2)(x)[0],
+    "gru_cell": lambda x: torch.nn.GRUCell(2, 2)(x),
+    "log_prob": lambda x: normal(0.0).log_prob(x),
+    "divergence": lambda x: torch.distributions.kl_divergence(normal(x), normal(0.0)),
+    "total_norm": lambda x: torch.nn.utils.get_total_norm([x]),
+    "sparse_product": lambda x: torch.sparse.mm(torch.eye(2).to_sparse(), x),
+}
+
+
+@pytest.mark.parametrize("function", FUSED.values(), ids=FUSED)
+def test_a_subclass_passes_through_features_that_have_an_op_of_their_own(function):
+    assert type(function(torch.ones(2, 2).as_subclass(Tagged))) is Tagged

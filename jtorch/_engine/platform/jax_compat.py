@@ -1,17 +1,31 @@
-"""Everything that differs between JAX versions."""
+"""Everything that differs between JAX versions, and every name from its unstable modules."""
 
+import contextlib
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import jax
+import jaxlib
 import numpy as np
+from jax.core import Tracer as Tracer
+from jax.core import eval_context as eval_context
+from jax.core import max_dim as max_dim
+from jax.core import min_dim as min_dim
+from jax.experimental import serialize_executable as serialize_executable
 from jax.experimental.xla_metadata import set_xla_metadata
-from jaxlib import xla_client
+from jax.extend.core import Literal as Literal
+from jax.extend.core import Primitive as Primitive
+from jax.interpreters import ad as ad
+from jax.interpreters import batching as batching
+from jax.interpreters import mlir as mlir
+from jaxlib import _jax, xla_client
+from jaxlib.mlir import ir as ir
 
 from jtorch._core.settings import process
 
 _VERSION = jax.__version_info__[:2]
+VERSIONS = jax.__version__, jaxlib.__version__
 
 # Whether reductions on the CPU are XLA's own loops, because its library for them is turned off.
 REDUCES_IN_LOOPS = _VERSION < (0, 12)
@@ -113,3 +127,19 @@ def launch_steps(compiled: jax.stages.Compiled, count: int) -> list[Callable[[An
         return None
     as_arrays = operator.methodcaller("consume_with_handlers", call.out_handler.handlers)
     return [call.xla_executable.execute_sharded, as_arrays]
+
+
+@contextlib.contextmanager
+def making_gloo_with(make: Callable[[Callable[..., Any], Any], Any]) -> Iterator[None]:
+    """Have JAX get its CPU collectives from `make(its own factory, the coordinator's client)`."""
+    factory = _jax.make_gloo_tcp_collectives
+
+    def replacement(distributed_client: Any) -> Any:
+        return make(factory, distributed_client)
+
+    jax.config.update("jax_cpu_collectives_implementation", "gloo")
+    _jax.make_gloo_tcp_collectives = replacement
+    try:
+        yield
+    finally:
+        _jax.make_gloo_tcp_collectives = factory

@@ -10,12 +10,12 @@ from typing import Any
 import jax
 import jax.extend.backend
 import numpy as np
-from jax.core import eval_context
 
 from jtorch._core.devices import CPU, META, device
 from jtorch._core.errors import reraise_out_of_memory
 from jtorch._core.settings import local
 from jtorch._engine.platform import jax_compat, jax_fork, malloc
+from jtorch._engine.platform.jax_compat import eval_context
 
 VIRTUAL_GPUS = int(os.environ.get("JTORCH_VIRTUAL_GPUS") or 0)
 # The size asked for XLA's pool of CPU threads, which is read when the backends start.

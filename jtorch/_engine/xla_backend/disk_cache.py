@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import jax
-import jaxlib
 import numpy as np
-from jax.experimental import serialize_executable
-from jaxlib.mlir import ir
+
+from jtorch._engine.platform.jax_compat import VERSIONS, ir, serialize_executable
 
 _MAX_BYTES = 512 << 20
 _DIGEST_BYTES = 32
@@ -71,7 +70,7 @@ def _is_ours(status: os.stat_result) -> bool:
 def _environment(device: Any) -> tuple[Any, ...]:
     """Return all that a program's machine code depends on, apart from its source and options."""
     return (
-        (jax.__version__, jaxlib.__version__, os.environ.get("XLA_FLAGS")),
+        (*VERSIONS, os.environ.get("XLA_FLAGS")),
         (device.platform, device.client.platform_version, device.device_kind, device.id),
         (platform.uname()[:], np.show_config("dicts")["SIMD Extensions"]),
         # XLA divides work among the cores that it may use.

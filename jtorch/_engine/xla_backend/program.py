@@ -8,7 +8,6 @@ from typing import Any
 import jax
 import numpy as np
 from jax import lax
-from jax.core import eval_context
 
 from jtorch._core.devices import CPU, device
 from jtorch._core.errors import out_of_memory
@@ -16,6 +15,7 @@ from jtorch._core.settings import settings
 from jtorch._engine.atomic import Once
 from jtorch._engine.graph import Graph
 from jtorch._engine.platform import jax_compat, jax_devices, malloc, memory_limits
+from jtorch._engine.platform.jax_compat import eval_context
 from jtorch._engine.symbolic_trace import abstract, tracing
 from jtorch._engine.value import JaxArray, Spec, Value
 from jtorch._engine.xla_backend.disk_cache import compile_cached

@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array, lax
 
 from jtorch import return_types
+from jtorch._engine.platform.jax_compat import max_dim
 from jtorch._ops.linalg.matrix_helpers import (
     adjoint,
     check_matrix,
@@ -35,7 +36,7 @@ def _cutoffs(A: Array, atol: Array | None, rtol: Array | None) -> tuple[Array, A
     real = A.real.dtype
     atol = jnp.zeros((), real) if atol is None else atol.astype(real)
     if rtol is None:
-        longest = jnp.asarray(jax.core.max_dim(*A.shape[-2:]), real)
+        longest = jnp.asarray(max_dim(*A.shape[-2:]), real)
         rtol = jnp.where(atol > 0, 0, jnp.finfo(real).eps * longest)
     return lax.stop_gradient((atol[..., None], rtol.astype(real)[..., None]))
 

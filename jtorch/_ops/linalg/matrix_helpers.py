@@ -9,6 +9,7 @@ import numpy as np
 from jax import Array, lax
 
 from jtorch._core.size import broadcast_shape
+from jtorch._engine.platform.jax_compat import min_dim
 from jtorch._ops.shape.rearranging import diagonal_numbers
 from jtorch._tensor import SAME_FLOATING, Function, Tensor, is_placeholder, op, require
 from jtorch._tensor.dispatch.layout_rules import by_columns
@@ -95,7 +96,7 @@ def identity_like(matrices: Array) -> Array:
 
 def diagonal_of(matrices: Array) -> Array:
     """Return the main diagonals."""
-    size = jax.core.min_dim(*matrices.shape[-2:])
+    size = min_dim(*matrices.shape[-2:])
     flat = matrices.reshape(*matrices.shape[:-2], matrices.shape[-2] * matrices.shape[-1])
     return jnp.take(flat, lax.iota("int64", size) * (matrices.shape[-1] + 1), -1, mode="clip")
 

@@ -10,6 +10,7 @@ from jax import Array, lax
 
 from jtorch import return_types
 from jtorch._core import dtypes
+from jtorch._engine.platform.jax_compat import min_dim
 from jtorch._ops.linalg.matrix_helpers import (
     adjoint,
     check_inexact,
@@ -160,7 +161,7 @@ def row_order(pivots: Array, rows: int) -> Array:
 
 @matrix_op
 def _lu_unpack(factor: Array) -> tuple[Array, Array]:
-    size = jax.core.min_dim(*factor.shape[-2:])
+    size = min_dim(*factor.shape[-2:])
     tall = factor[..., :size]
     return lower_triangle(tall, -1) + identity_like(tall), upper_triangle(factor[..., :size, :])
 

@@ -12,7 +12,7 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from jtorch._tensor import SAME_FLOATING, Exact, Tensor, op
+from jtorch._tensor import SAME_FLOATING, Exact, Tensor, op, overridable
 
 State = list[Array]
 
@@ -43,6 +43,7 @@ def _affine(input: Array, weight: Array, bias: Array | None = None) -> Array:
     return product if bias is None else product + bias
 
 
+@overridable
 @op(dtypes=SAME_FLOATING, autocast="cuda_lower")
 def recurrent_cell(
     input: Array, state: Sequence[Array], weights: Sequence[Array], mode: str
@@ -52,6 +53,7 @@ def recurrent_cell(
     return tuple(_update(mode, _gates(mode, from_input, from_hidden), state))
 
 
+@overridable
 def recurrent_layer(
     input: Tensor,
     state: Sequence[Tensor],

@@ -16,10 +16,12 @@ from jtorch._core import geometry, layouts
 from jtorch._core.settings import local
 from jtorch._core.size import Shape, as_shape
 from jtorch._engine.value import Spec, Value, spec_of
-from jtorch._tensor import Tensor, from_host, views
+from jtorch._tensor import views
 from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Grads, Mask, Node
+from jtorch._tensor.base import from_host
 from jtorch._tensor.dispatch.hook import ordinary
 from jtorch._tensor.storage.untyped import UntypedStorage
+from jtorch._tensor.tensor import Tensor
 from jtorch._tensor.views import replace_edge
 
 # The sparse form of each op and each view that has one, by name.

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import jtorch
 from jtorch import Tensor
 from jtorch._core.hooks import Hook, HookTable, RemovableHandle, add_hook
+from jtorch._tensor import swap_tensors
 from jtorch.nn.modules._tree import ModuleTree
 from jtorch.nn.parameter import Parameter, is_lazy
-from jtorch.utils import swap_tensors
 
 _EXTRA_STATE_KEY_SUFFIX = "_extra_state"
 

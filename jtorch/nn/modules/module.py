@@ -15,6 +15,8 @@ from jtorch import Tensor
 from jtorch import __future__ as flags
 from jtorch._core.devices import DeviceLike
 from jtorch._core.naming import publish as _publish
+from jtorch._tensor import swap_tensors
+from jtorch.engine._requests import Options
 from jtorch.nn.modules import _display
 from jtorch.nn.modules._hooks import (
     ModuleHooks,
@@ -38,7 +40,6 @@ from jtorch.nn.modules._state import (
     _WrappedHook,
 )
 from jtorch.nn.parameter import Parameter, is_lazy
-from jtorch.utils import swap_tensors
 
 __all__ = [
     "_EXTRA_STATE_KEY_SUFFIX",
@@ -167,7 +168,7 @@ class Module(ModuleHooks, ModuleState):
 
     def compile(self, *args: Any, **kwargs: Any) -> None:
         """Run this module's calls through `jtorch.compile`, which takes these arguments."""
-        self._compiled_call_impl = jtorch.compile(self._call_impl, *args, **kwargs)
+        self._compiled_call_impl = Options(*args, **kwargs).compiled(self._call_impl)
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         """Replace the data of every parameter, gradient and buffer with `fn` of it."""

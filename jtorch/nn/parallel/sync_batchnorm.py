@@ -9,12 +9,13 @@ from jax import Array, lax
 import jtorch
 from jtorch import distributed as dist
 from jtorch._ops.nn.layer_helpers import FLOATS, accumulator
-from jtorch._tensor import Exact, Tensor, op
+from jtorch._tensor import Exact, Tensor, op, overridable
 from jtorch.distributed.nn.functional import all_gather
 from jtorch.nn.modules.batchnorm import _BatchNorm
 from jtorch.nn.modules.module import Module
 
 
+@overridable
 @op(dtypes=FLOATS, widen=False, symbolic=False)
 def _local_moments(input: Array) -> Array:
     """Return each channel's count, mean and sum of squared deviations."""
@@ -24,6 +25,7 @@ def _local_moments(input: Array) -> Array:
     return jnp.stack([jnp.full_like(mean, count), mean, jnp.square(x - mean).sum(axes)])
 
 
+@overridable
 @op(dtypes=FLOATS, widen=False)
 def _normalize_by_all(
     input: Array, moments: Exact, weight: Exact | None, bias: Exact | None, eps: float

@@ -15,7 +15,7 @@ import jax.numpy as jnp
 from jax import Array
 
 import jtorch
-from jtorch._tensor import Exact, Scalar, Tensor, op, update_untracked
+from jtorch._tensor import Exact, Scalar, Tensor, op, overridable, update_untracked
 
 __all__ = ["clip_grad_norm_", "clip_grad_value_", "clip_grads_with_norm_", "get_total_norm"]
 
@@ -46,6 +46,7 @@ def _scaled(grads: Sequence[Array], max_norm: Array, total_norm: Array) -> list[
     return [(grad * factor).astype(grad.dtype) for grad in grads]
 
 
+@overridable
 @op(differentiable=False)
 def _total_norm(tensors: Sequence[Exact], order: float) -> Array:
     return _norm(tensors, order)

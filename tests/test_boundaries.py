@@ -1,0 +1,91 @@
+"""The rules between layers that import-linter cannot see. Its own are in pyproject.toml."""
+
+import ast
+import functools
+import sys
+import tomllib
+
+import jtorch
+from tests.helpers import ROOT
+
+PACKAGE = ROOT / "jtorch"
+# The docstring of `jtorch._tensor` explains the first six. The others are PyTorch's own.
+INTERFACE = {"_spec", "_grad", "_host", "_read", "_history", "_assign"}
+PYTORCHS = {"_base", "_indices", "_is_view", "_make_subclass", "_nnz", "_values", "_version"}
+UNSTABLE_JAX = ("jaxlib", "jax._", "jax.core", "jax.experimental", "jax.extend", "jax.interpreters")
+
+
+@functools.cache
+def sources():
+    files = sorted(PACKAGE.rglob("*.py"))
+    return {file.relative_to(PACKAGE): ast.parse(file.read_bytes()) for file in files}
+
+
+def dotted_names(tree):
+    """Yield what a module imports, and each `name.attribute` in it."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+        elif isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+            yield f"{node.value.id}.{node.attr}"
+
+
+def members_used(node, in_class=False):
+    """Yield the attributes that code names, other than those of a class's own instance."""
+    if isinstance(node, ast.Attribute) and not (in_class and ast.unparse(node.value) == "self"):
+        yield node.attr
+    elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("attrgetter", "attr")):
+        texts = (str(each.value) for each in node.args if isinstance(each, ast.Constant))
+        yield from (text.partition(".")[0] for text in texts)
+    if isinstance(node, ast.ClassDef):
+        in_class = not any("Tensor" in ast.unparse(base) for base in node.bases)
+    for child in ast.iter_child_nodes(node):
+        yield from members_used(child, in_class)
+
+
+def test_layers_above_the_tensor_use_only_its_listed_members():
+    members = {*dir(jtorch.Tensor), *dir(jtorch.UntypedStorage)} - {"_replace"}  # A namedtuple's.
+    private = {name for name in members if name.startswith("_") and not name.endswith("__")}
+    assert private > INTERFACE | PYTORCHS
+    assert all(f"`{name}" in jtorch._tensor.__doc__ for name in INTERFACE)
+    assert not {
+        f"{path}: {name}"
+        for path, tree in sources().items()
+        if path.parts[0] not in ("_core", "_engine", "_tensor")
+        for name in (private - INTERFACE - PYTORCHS).intersection(members_used(tree))
+    }
+
+
+def test_a_name_from_the_top_level_namespace_comes_from_a_lower_layer():
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["importlinter"]
+    (layers,) = (each["layers"] for each in contracts["contracts"] if each.get("id") == "packages")
+    depths = {name: depth for depth, line in enumerate(layers) for name in line.split(" | ")}
+    providers = {name: name for name in depths}
+    for node in ast.walk(ast.parse((PACKAGE / "__init__.py").read_bytes())):
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("jtorch."):
+            names = [alias.name for alias in node.names]
+            if names == ["*"]:
+                names = getattr(sys.modules[node.module], "__all__", ())
+            providers |= dict.fromkeys(names, node.module.split(".")[1])
+    upward = set()
+    for path, tree in sources().items():
+        user = path.parts[0].removesuffix(".py")
+        if user in ("__init__", "_tensor") or path.parts[:2] == ("distributed", "checkpoint"):
+            continue
+        for package, _, name in (each.partition(".") for each in dotted_names(tree)):
+            provider = providers.get(name, user) if package == "jtorch" else user
+            if provider != user and depths[provider] <= depths[user]:
+                upward.add(f"{path}: jtorch.{name}")
+    assert not upward
+
+
+def test_only_the_platform_package_names_an_unstable_part_of_jax():
+    assert not {
+        f"{path}: {name}"
+        for path, tree in sources().items()
+        if path.parts[:2] != ("_engine", "platform")
+        for name in dotted_names(tree)
+        if name.startswith(UNSTABLE_JAX)
+    }

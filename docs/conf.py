@@ -21,6 +21,8 @@ nb_execution_mode = "off"  # `nox -s notebooks` runs them.
 default_role = "code"
 add_module_names = toc_object_entries = False
 autodoc_typehints = "none"
+napoleon_custom_sections = ["Shape"]
+napoleon_use_ivar = True
 
 
 @functools.cache

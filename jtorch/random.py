@@ -14,7 +14,21 @@ default_generator = defaults[CPU]
 
 
 def manual_seed(seed: Any) -> Generator:
-    """Seed the generator of every device, and return the CPU's."""
+    """Seed the generator of every device, and return the CPU's.
+
+    The same seed and program then draw the same numbers. Python's `random` and NumPy have seeds
+    of their own.
+
+    Args:
+        seed: An integer of up to 64 bits.
+
+    Example:
+        >>> generator = torch.manual_seed(0)
+        >>> first = torch.rand(3)
+        >>> generator = torch.manual_seed(0)
+        >>> torch.equal(first, torch.rand(3))
+        True
+    """
     defaults.seed_gpus(int(seed))
     return default_generator.manual_seed(int(seed))
 

@@ -63,7 +63,14 @@ def erfinv(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 def exp2(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `2 ** input`."""
 def expit(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return `1 / (1 + exp(-input))`."""
+    """Return `1 / (1 + exp(-input))`.
+
+    It turns logits into probabilities, element by element. `logit` is its inverse.
+
+    Example:
+        >>> torch.sigmoid(torch.tensor([-2.0, 0.0, 2.0]))
+        tensor([0.1192, 0.5000, 0.8808])
+    """
 def expm1(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `exp(input) - 1`, accurately near 0."""
 def gammainc(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:

@@ -16,7 +16,22 @@ _known: dict[Any, "device"] = {}
 
 
 class device:
-    """A device type with an optional index. As a context manager it sets the default device."""
+    """A device type with an optional index. As a context manager it sets the default device.
+
+    `cuda:N` is JAX's Nth accelerator, and `cuda` the current one. Tensors on `meta` have shapes
+    but no data. Naming a device does not check that it exists.
+
+    Args:
+        type: A name such as `"cpu"`, `"cuda"` or `"cuda:1"`, a device, or the index of a GPU.
+        index: Which device of that type, if the name does not say.
+
+    Example:
+        >>> torch.device("cuda", 1)
+        device(type='cuda', index=1)
+        >>> with torch.device("meta"):
+        ...     torch.zeros(2).device
+        device(type='meta')
+    """
 
     __module__ = "jtorch"
     __slots__ = ("index", "type")

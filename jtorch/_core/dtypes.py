@@ -32,7 +32,37 @@ BY_NUMPY: dict[np.dtype, "dtype"] = {}
 
 
 class dtype:
-    """The element type of a tensor. Each is a singleton, such as `jtorch.float32`."""
+    """The element type of a tensor. Each is a singleton, such as `jtorch.float32`.
+
+    ======================= ===== ==========================================================
+    Dtype                   Bytes Holds
+    ======================= ===== ==========================================================
+    `bool`                  1     True or False; the result of comparisons, and masks
+    `uint8`                 1     0 to 255, as in images
+    `int8`                  1     -128 to 127
+    `int16`, `short`        2     Integers below `2**15` in size
+    `int32`, `int`          4     Integers below `2**31` in size
+    `int64`, `long`         8     Integers below `2**63` in size; the default, and indices
+    `float16`, `half`       2     About 3 digits, up to 65504
+    `bfloat16`              2     About 2 digits, with the range of float32
+    `float32`, `float`      4     About 7 digits, up to 3.4e38; the default for floats
+    `float64`, `double`     8     About 16 digits, up to 1.8e308
+    `complex64`, `cfloat`   8     Two float32 parts
+    `complex128`, `cdouble` 16    Two float64 parts
+    ======================= ===== ==========================================================
+
+    An op on mixed dtypes gives one that holds both kinds, in the order bool, integer, float,
+    complex. A Python number never widens a tensor of its own kind.
+
+    Example:
+        >>> torch.float is torch.float32, torch.long is torch.int64
+        (True, True)
+        >>> [each.itemsize for each in (torch.bool, torch.uint8, torch.bfloat16, torch.float64)]
+        [1, 1, 2, 8]
+        >>> half = torch.ones(2, dtype=torch.float16)
+        >>> (half * 0.5).dtype, (half + torch.ones(2, dtype=torch.int32)).dtype
+        (torch.float16, torch.float16)
+    """
 
     __module__ = "jtorch"
 

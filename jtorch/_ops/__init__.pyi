@@ -295,11 +295,25 @@ def _foreach_trunc_(*arguments: Any, **options: Any) -> Any:
 def _foreach_zero_(*arguments: Any, **options: Any) -> Any:
     """Apply `zero_` to each tensor of a list."""
 def abs(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return the absolute values."""
+    """Return the absolute values.
+
+    A complex tensor gives its magnitudes, which are real. The gradient at zero is zero.
+
+    Example:
+        >>> torch.tensor([-2, 0, 3]).abs()
+        tensor([2, 0, 3])
+    """
 def abs_(input: Tensor) -> Tensor:
     """Apply `abs` in place, and return this tensor."""
 def absolute(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return the absolute values."""
+    """Return the absolute values.
+
+    A complex tensor gives its magnitudes, which are real. The gradient at zero is zero.
+
+    Example:
+        >>> torch.tensor([-2, 0, 3]).abs()
+        tensor([2, 0, 3])
+    """
 def acos(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the inverse cosines."""
 def acos_(input: Tensor) -> Tensor:
@@ -319,7 +333,19 @@ def add(
     input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
     alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None,
 ) -> Tensor:
-    """Return `input + alpha * other`."""
+    """Return `input + alpha * other`.
+
+    The operands broadcast to one shape, and are promoted to one dtype.
+
+    Args:
+        other: A tensor or a number.
+        alpha: A factor for `other`, by default 1.
+
+    Example:
+        >>> torch.tensor([1, 2]).add(torch.tensor([[1], [2]]), alpha=10)
+        tensor([[11, 12],
+                [21, 22]])
+    """
 def addbmm(
     input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Tensor | builtins.complex | None = None,
     alpha: Tensor | builtins.complex | None = None, out: Tensor | None = None,
@@ -472,7 +498,23 @@ def arange(
     pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
     out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return the numbers from `start` up to, but not including, `end`, `step` apart."""
+    """Return the numbers from `start` up to, but not including, `end`, `step` apart.
+
+    The result is a vector of `ceil((end - start) / step)` numbers: int64 if all three are
+    integers, or else of the default dtype. With a fractional step, rounding may add an element
+    at the end, which `linspace` avoids. The keywords are those of `zeros`.
+
+    Args:
+        start: The first number. Given alone, it is `end`, and the first number is 0.
+        end: The bound.
+        step: The difference between neighbours, which may be negative.
+
+    Example:
+        >>> torch.arange(4)
+        tensor([0, 1, 2, 3])
+        >>> torch.arange(1, 0, -0.25)
+        tensor([1.0000, 0.7500, 0.5000, 0.2500])
+    """
 def arccos(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the inverse cosines."""
 def arccos_(input: Tensor) -> Tensor:
@@ -503,7 +545,19 @@ def arctanh_(input: Tensor) -> Tensor:
 def argmax(
     input: Tensor, dim: int | None = None, keepdim: bool = False, *, out: Tensor | None = None,
 ) -> Tensor:
-    """Return the index of the first greatest element along `dim`, or in the flattened tensor."""
+    """Return the index of the first greatest element along `dim`, or in the flattened tensor.
+
+    The result is int64, and has no gradient. NaN counts as the greatest.
+
+    Args:
+        dim: The dimension to search, which the result lacks.
+        keepdim: Keep it with size one.
+
+    Example:
+        >>> logits = torch.tensor([[0.1, 2.0, 0.3], [4.0, 0.5, 0.6]])
+        >>> logits.argmax(dim=1), torch.argmax(logits)
+        (tensor([1, 0]), tensor(3))
+    """
 @overload
 def argmax(
     input: Tensor, dim: int | None = None, *, keepdims: bool, out: Tensor | None = None,
@@ -564,7 +618,20 @@ def as_tensor(
     data: Any, dtype: DTypeLike | None = None, device: DeviceLike | None = None, *,
     options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return `data` as a tensor, sharing its memory and history where possible."""
+    """Return `data` as a tensor, sharing its memory and history where possible.
+
+    Args:
+        data: A tensor or a NumPy array, which is copied only to change its dtype or device, or
+            anything else that `tensor` takes.
+        dtype: By default that of the data.
+        device: By default that of the data, unless a default device has been set.
+        options: Gives whichever of those two is not passed.
+
+    Example:
+        >>> x = torch.as_tensor([1, 2], dtype=torch.float32)
+        >>> x, torch.as_tensor(x) is x
+        (tensor([1., 2.]), True)
+    """
 def asarray(
     obj: Any, *, dtype: jtorch.dtype | None = None, device: DeviceLike | None = None,
     copy: bool | None = None, requires_grad: bool | None = None,
@@ -696,7 +763,22 @@ def cartesian_prod(*tensors: Tensor) -> Tensor:
     """Return a row for every way to pick one element from each vector."""
 @overload
 def cat(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -> Tensor:
-    """Join tensors along an existing dimension. Those of shape `(0,)` are skipped."""
+    """Join tensors along an existing dimension. Those of shape `(0,)` are skipped.
+
+    Along `dim`, the result's size is the sum of theirs. Mixed dtypes are promoted.
+
+    Args:
+        tensors: A list or tuple of tensors, whose sizes match in every other dimension.
+        dim: The dimension along which they are joined.
+
+    Example:
+        >>> x = torch.tensor([[1, 2]])
+        >>> torch.cat([x, x])
+        tensor([[1, 2],
+                [1, 2]])
+        >>> torch.cat([x, x], dim=1)
+        tensor([[1, 2, 1, 2]])
+    """
 @overload
 def cat(tensors: Sequence[Tensor], *, axis: int, out: Tensor | None = None) -> Tensor: ...
 def cdist(
@@ -733,7 +815,20 @@ def clamp(
     input: Tensor, min: Tensor | builtins.complex | None = None,
     max: Tensor | builtins.complex | None = None, *, out: Tensor | None = None,
 ) -> Tensor:
-    """Return `input` raised to at least `min`, then lowered to at most `max`."""
+    """Return `input` raised to at least `min`, then lowered to at most `max`.
+
+    That is `minimum(maximum(input, min), max)`. An element gets a gradient only if it lies within
+    the bounds, or on one.
+
+    Args:
+        min: A number, a tensor that broadcasts with `input`, or None for no lower bound.
+        max: Likewise for the upper bound. At least one bound must be given.
+
+    Example:
+        >>> x = torch.tensor([-2, 0, 5])
+        >>> x.clamp(-1, 1), torch.clamp(x, min=0)
+        (tensor([-1,  0,  1]), tensor([0, 0, 5]))
+    """
 def clamp_(
     input: Tensor, min: Tensor | builtins.complex | None = None,
     max: Tensor | builtins.complex | None = None,
@@ -755,14 +850,38 @@ def clip(
     input: Tensor, min: Tensor | builtins.complex | None = None,
     max: Tensor | builtins.complex | None = None, *, out: Tensor | None = None,
 ) -> Tensor:
-    """Return `input` raised to at least `min`, then lowered to at most `max`."""
+    """Return `input` raised to at least `min`, then lowered to at most `max`.
+
+    That is `minimum(maximum(input, min), max)`. An element gets a gradient only if it lies within
+    the bounds, or on one.
+
+    Args:
+        min: A number, a tensor that broadcasts with `input`, or None for no lower bound.
+        max: Likewise for the upper bound. At least one bound must be given.
+
+    Example:
+        >>> x = torch.tensor([-2, 0, 5])
+        >>> x.clamp(-1, 1), torch.clamp(x, min=0)
+        (tensor([-1,  0,  1]), tensor([0, 0, 5]))
+    """
 def clip_(
     input: Tensor, min: Tensor | builtins.complex | None = None,
     max: Tensor | builtins.complex | None = None,
 ) -> Tensor:
     """Apply `clamp` in place, and return this tensor."""
 def clone(input: Tensor, *, memory_format: jtorch.memory_format | None = ...) -> Tensor:
-    """Return a copy."""
+    """Return a copy that shares no memory with this tensor.
+
+    Gradients flow back through the copy. For one without history, use `detach().clone()`.
+
+    Args:
+        memory_format: The copy's order in memory, by default this tensor's.
+
+    Example:
+        >>> x = torch.zeros(2)
+        >>> x.clone().add_(1), x
+        (tensor([1., 1.]), tensor([0., 0.]))
+    """
 def column_stack(tensors: Sequence[Tensor], *, out: Tensor | None = None) -> Tensor:
     """Join tensors along their second dimension, taking vectors as columns."""
 def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> Tensor:
@@ -771,12 +890,42 @@ def complex(real: Tensor, imag: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `real + 1j * imag`."""
 @overload
 def concat(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -> Tensor:
-    """Join tensors along an existing dimension. Those of shape `(0,)` are skipped."""
+    """Join tensors along an existing dimension. Those of shape `(0,)` are skipped.
+
+    Along `dim`, the result's size is the sum of theirs. Mixed dtypes are promoted.
+
+    Args:
+        tensors: A list or tuple of tensors, whose sizes match in every other dimension.
+        dim: The dimension along which they are joined.
+
+    Example:
+        >>> x = torch.tensor([[1, 2]])
+        >>> torch.cat([x, x])
+        tensor([[1, 2],
+                [1, 2]])
+        >>> torch.cat([x, x], dim=1)
+        tensor([[1, 2, 1, 2]])
+    """
 @overload
 def concat(tensors: Sequence[Tensor], *, axis: int, out: Tensor | None = None) -> Tensor: ...
 @overload
 def concatenate(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -> Tensor:
-    """Join tensors along an existing dimension. Those of shape `(0,)` are skipped."""
+    """Join tensors along an existing dimension. Those of shape `(0,)` are skipped.
+
+    Along `dim`, the result's size is the sum of theirs. Mixed dtypes are promoted.
+
+    Args:
+        tensors: A list or tuple of tensors, whose sizes match in every other dimension.
+        dim: The dimension along which they are joined.
+
+    Example:
+        >>> x = torch.tensor([[1, 2]])
+        >>> torch.cat([x, x])
+        tensor([[1, 2],
+                [1, 2]])
+        >>> torch.cat([x, x], dim=1)
+        tensor([[1, 2, 1, 2]])
+    """
 @overload
 def concatenate(tensors: Sequence[Tensor], *, axis: int, out: Tensor | None = None) -> Tensor: ...
 def conj(input: Tensor) -> Tensor:
@@ -835,7 +984,12 @@ def copysign(
 def corrcoef(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the Pearson correlations of the rows."""
 def cos(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return the cosines."""
+    """Return the cosines of angles in radians. Integers give floats.
+
+    Example:
+        >>> torch.cos(torch.tensor([0.0, torch.pi / 3, torch.pi]))
+        tensor([ 1.0000,  0.5000, -1.0000])
+    """
 def cos_(input: Tensor) -> Tensor:
     """Apply `cos` in place, and return this tensor."""
 def cosh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -928,7 +1082,16 @@ def deg2rad_(input: Tensor) -> Tensor:
 def det(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the determinant of a square matrix."""
 def detach(input: Tensor) -> Tensor:
-    """Return a tensor on the same memory that has no history."""
+    """Return a tensor on the same memory that has no history.
+
+    No gradient flows back through the result. A write to either tensor changes both.
+
+    Example:
+        >>> x = torch.tensor(3.0, requires_grad=True)
+        >>> (x * x.detach()).backward()
+        >>> x.grad
+        tensor(3.)
+    """
 def detach_(input: Tensor) -> Tensor:
     """Drop this tensor's history."""
 def detach_copy(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -991,7 +1154,21 @@ def dstack(tensors: Sequence[Tensor], *, out: Tensor | None = None) -> Tensor:
 def einsum(*args: Any) -> Tensor:
     """Return a sum of products written in Einstein's notation, such as `"ij,jk->ik"`.
 
-    The operands may instead alternate with lists of integers that label their dimensions.
+    The equation has a letter for each dimension of each operand, then after `->` for each of the
+    result's. Operands are multiplied where their letters match, and letters that the result lacks
+    are summed over. A letter repeated in one operand takes its diagonal, and `...` stands for any
+    number of dimensions. Without `->`, the result has the letters that occur once, sorted.
+
+    Args:
+        args: The equation, then the operands. The operands may instead alternate with lists of
+            integers that label their dimensions.
+
+    Example:
+        >>> queries, keys = torch.ones(8, 5, 16), torch.ones(8, 7, 16)
+        >>> torch.einsum("bqd,bkd->bqk", queries, keys).shape
+        torch.Size([8, 5, 7])
+        >>> torch.einsum("ii", torch.tensor([[1, 2], [3, 4]]))
+        tensor(5)
     """
 def embedding(
     weight: Tensor, indices: Tensor, padding_idx: int = -1, scale_grad_by_freq: bool = False,
@@ -1005,7 +1182,18 @@ def empty(
     memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
     options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return a tensor whose contents are unspecified."""
+    """Return a tensor whose contents are unspecified.
+
+    Write to every element before reading it.
+
+    Args:
+        sizes: The shape, as integers or as one sequence. The keywords are those of `zeros`.
+
+    Example:
+        >>> torch.empty(2, 2).fill_(3)
+        tensor([[3., 3.],
+                [3., 3.]])
+    """
 def empty_like(
     input: Tensor, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None,
     layout: jtorch.layout | None = None, requires_grad: bool | None = None,
@@ -1032,7 +1220,15 @@ def empty_strided(
 def eq(input: Tensor, other: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
     """Return where `input == other`."""
 def equal(input: Tensor, other: Tensor) -> bool:
-    """Return whether two tensors have the same shape and the same values."""
+    """Return whether two tensors have the same shape and the same values.
+
+    NaN equals nothing. `eq` compares element by element, and `allclose` allows for rounding.
+
+    Example:
+        >>> x = torch.tensor([1, 2])
+        >>> torch.equal(x, x.clone()), torch.equal(x, x.unsqueeze(0))
+        (True, False)
+    """
 def erf(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the error function."""
 def erf_(input: Tensor) -> Tensor:
@@ -1044,7 +1240,14 @@ def erfc_(input: Tensor) -> Tensor:
 def erfinv(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the inverse of the error function."""
 def exp(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return `e ** input`."""
+    """Return `e ** input`.
+
+    Integers give floats. In float32 it overflows to infinity from about 88.7.
+
+    Example:
+        >>> torch.exp(torch.tensor([0.0, 1.0]))
+        tensor([1.0000, 2.7183])
+    """
 def exp2(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `2 ** input`."""
 def exp2_(input: Tensor) -> Tensor:
@@ -1066,7 +1269,17 @@ def eye(
     memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
     options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return a matrix of `n` rows and `m` columns, with ones on its diagonal."""
+    """Return a matrix of `n` rows and `m` columns, with ones on its diagonal.
+
+    Args:
+        n: The number of rows.
+        m: The number of columns, by default `n`. The keywords are those of `zeros`.
+
+    Example:
+        >>> torch.eye(2, 3)
+        tensor([[1., 0., 0.],
+                [0., 1., 0.]])
+    """
 def feature_alpha_dropout(input: Tensor, p: float, train: bool) -> Tensor:
     """Apply `nn.functional.feature_alpha_dropout`."""
 def feature_alpha_dropout_(input: Tensor, p: float, train: bool) -> Tensor:
@@ -1078,13 +1291,34 @@ def feature_dropout_(input: Tensor, p: float, train: bool) -> Tensor:
 def fill(input: Tensor, value: Tensor | builtins.complex) -> Tensor:
     """Return a copy of `input` with every element set to `value`."""
 def fill_(input: Tensor, value: Tensor | builtins.complex) -> Tensor:
-    """Set every element to `value`, a number or a tensor with no dimensions."""
+    """Set every element to `value`, a number or a tensor with no dimensions.
+
+    Example:
+        >>> x = torch.zeros(2, 2)
+        >>> x[0].fill_(7)
+        tensor([7., 7.])
+        >>> x
+        tensor([[7., 7.],
+                [0., 0.]])
+    """
 def fix(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Round towards zero."""
 def fix_(input: Tensor) -> Tensor:
     """Apply `trunc` in place, and return this tensor."""
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
-    """Merge the dimensions from `start_dim` to `end_dim`."""
+    """Merge the dimensions from `start_dim` to `end_dim`.
+
+    The result is a view if the layout allows, as with `reshape`.
+
+    Args:
+        start_dim: The first dimension to merge. Pass 1 to keep a batch dimension.
+        end_dim: The last one, which is included.
+
+    Example:
+        >>> images = torch.zeros(8, 3, 4, 4)
+        >>> torch.flatten(images, 1).shape, images.flatten().shape
+        (torch.Size([8, 48]), torch.Size([384]))
+    """
 def flip(input: Tensor, *order: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
     """Return a copy that is reversed along the given dimensions."""
 def fliplr(input: Tensor) -> Tensor:
@@ -1147,7 +1381,18 @@ def from_file(
 ) -> Tensor:
     """Return the first `size` elements of a file. Writes reach the file only if it is `shared`."""
 def from_numpy(array: numpy.ndarray, /) -> Tensor:
-    """Return a tensor on the same memory as a NumPy array."""
+    """Return a tensor on the same memory as a NumPy array.
+
+    A write to either changes both. The tensor is on the CPU and has the array's shape and dtype,
+    so NumPy's usual floats give float64. An array with a negative stride must be copied first.
+
+    Example:
+        >>> array = np.array([1.0, 2.0])
+        >>> x = torch.from_numpy(array)
+        >>> array[0] = 5
+        >>> x
+        tensor([5., 2.], dtype=torch.float64)
+    """
 def frombuffer(
     buffer: Any, *, dtype: DTypeLike, count: int = -1, offset: int = 0, requires_grad: bool = False,
 ) -> Tensor:
@@ -1159,7 +1404,18 @@ def full(
     memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
     options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return a tensor that holds one number throughout."""
+    """Return a tensor that holds one number throughout.
+
+    Args:
+        size: The shape, as a sequence.
+        fill_value: The number. Unless `dtype` is given, a bool gives bool, an integer int64 and
+            a float the default dtype. The keywords are those of `zeros`.
+
+    Example:
+        >>> torch.full((2, 2), 7)
+        tensor([[7, 7],
+                [7, 7]])
+    """
 def full_like(
     input: Tensor, fill_value: Tensor | builtins.complex, *, dtype: DTypeLike | None = None,
     device: DeviceLike | None = None, layout: jtorch.layout | None = None,
@@ -1174,7 +1430,20 @@ def gather(
 ) -> Tensor:
     """Return, for each element of `index`, the input's element at that position along `dim`.
 
-    With `sparse_grad`, the input's gradient is a sparse tensor.
+    The result has the shape of `index`. For a matrix and `dim=1`, `result[i, j]` is
+    `input[i, index[i, j]]`. Nothing is broadcast.
+
+    Args:
+        dim: The dimension that `index` points into.
+        index: Integers from 0, in as many dimensions as `input` has. Apart from `dim`, none may
+            be larger than the input's.
+        sparse_grad: Make the input's gradient a sparse tensor.
+
+    Example:
+        >>> scores = torch.tensor([[10, 11, 12], [20, 21, 22]])
+        >>> torch.gather(scores, 1, torch.tensor([[2], [0]]))
+        tensor([[12],
+                [20]])
     """
 @overload
 def gather(
@@ -1488,9 +1757,29 @@ def linspace(
     pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
     out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return `steps` evenly spaced numbers from `start` to `end`, both included."""
+    """Return `steps` evenly spaced numbers from `start` to `end`, both included.
+
+    Element `i` is `start + i * (end - start) / (steps - 1)`. The keywords are those of `zeros`.
+
+    Args:
+        start: The first number.
+        end: The last number, unless `steps` is 1.
+        steps: The length of the result.
+
+    Example:
+        >>> torch.linspace(0, 1, 5)
+        tensor([0.0000, 0.2500, 0.5000, 0.7500, 1.0000])
+    """
 def log(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return the natural logarithms."""
+    """Return the natural logarithms.
+
+    Zero gives `-inf`, and a negative element NaN. Integers give floats. For `log(1 + x)` with a
+    small `x`, `log1p` is more accurate.
+
+    Example:
+        >>> torch.log(torch.tensor([1.0, 2.0, 0.0]))
+        tensor([0.0000, 0.6931,   -inf])
+    """
 def log10(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the logarithms to base 10."""
 def log10_(input: Tensor) -> Tensor:
@@ -1583,7 +1872,17 @@ def lu_unpack(
 def masked_fill(
     input: Tensor, mask: Tensor, value: Tensor | builtins.complex, *, out: Tensor | None = None,
 ) -> Tensor:
-    """Return `input` with `value` where `mask` is true."""
+    """Return `input` with `value` where `mask` is true.
+
+    Args:
+        mask: A bool tensor that broadcasts with `input`.
+        value: A number, or a tensor with no dimensions.
+
+    Example:
+        >>> scores = torch.zeros(3)
+        >>> scores.masked_fill(torch.tensor([False, False, True]), -torch.inf).softmax(0)
+        tensor([0.5000, 0.5000, 0.0000])
+    """
 def masked_scatter(
     input: Tensor, mask: Tensor, source: Tensor, *, out: Tensor | None = None,
 ) -> Tensor:
@@ -1591,14 +1890,45 @@ def masked_scatter(
 def masked_select(input: Tensor, mask: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return a vector of the elements where `mask` is true. The two broadcast."""
 def matmul(input: Tensor, other: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return the matrix product. Leading dimensions broadcast, and vectors count as matrices."""
+    """Return the matrix product. Leading dimensions broadcast, and vectors count as matrices.
+
+    This is the operator `@`. Shapes `(..., n, k)` and `(..., k, m)` give `(..., n, m)`. A vector
+    is a row on the left and a column on the right, and the result lacks that dimension, so two
+    vectors give their dot product.
+
+    Args:
+        other: The right factor, which must have the dtype of `input`.
+
+    Example:
+        >>> torch.matmul(torch.tensor([[1.0, 2.0], [3.0, 4.0]]), torch.tensor([1.0, 10.0]))
+        tensor([21., 43.])
+        >>> (torch.ones(8, 2, 3) @ torch.ones(3, 5)).shape
+        torch.Size([8, 2, 5])
+    """
 def matrix_exp(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the exponential of a square matrix."""
 def matrix_power(input: Tensor, n: int, *, out: Tensor | None = None) -> Tensor:
     """Return a square matrix multiplied by itself `n` times, or its inverse if `n` is negative."""
 @overload
 def max(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return the greatest element, the greatest along `dim` with their indices, or `maximum`."""
+    """Return the greatest element, the greatest along `dim` with their indices, or `maximum`.
+
+    With `dim`, the result is a named tuple `(values, indices)`. The first of equal elements is
+    chosen, and gets the gradient. NaN counts as the greatest. `amax` takes several dimensions.
+
+    Args:
+        dim: The dimension to reduce, which the results lack.
+        keepdim: Keep it with size one.
+        other: A tensor to compare with, element by element. It may be given in place of `dim`.
+
+    Example:
+        >>> x = torch.tensor([[1, 5], [7, 3]])
+        >>> x.max()
+        tensor(7)
+        >>> values, indices = torch.max(x, dim=1)
+        >>> values, indices
+        (tensor([5, 7]), tensor([1, 0]))
+    """
 @overload
 def max(
     input: Tensor, dim: int, keepdim: bool = False, *, out: Tensor | Sequence[Tensor] | None = None,
@@ -1688,7 +2018,20 @@ def mean(
     input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
     dtype: DTypeLike | None = None, out: Tensor | None = None,
 ) -> Tensor:
-    """Return the mean over `dim`, or of all elements."""
+    """Return the mean over `dim`, or of all elements.
+
+    That is the sum divided by the count, so the mean of no elements is NaN.
+
+    Args:
+        dim: One dimension or several, which the result lacks.
+        keepdim: Keep them with size one, so that the result broadcasts with `input`.
+        dtype: The dtype to convert to first. Bools and integers need a floating one.
+
+    Example:
+        >>> x = torch.tensor([[1.0, 2.0], [3.0, 4.0]])
+        >>> x.mean(), torch.mean(x, dim=1)
+        (tensor(2.5000), tensor([1.5000, 3.5000]))
+    """
 @overload
 def mean(
     input: Tensor, dim: int | Sequence[int] | None = None, *, keepdims: bool,
@@ -1790,7 +2133,23 @@ def multinomial(
     input: Tensor, num_samples: int, replacement: bool = False, *,
     generator: jtorch.Generator | None = None, out: Tensor | None = None,
 ) -> Tensor:
-    """Return, for each row of weights, the indices of `num_samples` draws."""
+    """Return, for each row of weights, the indices of `num_samples` draws.
+
+    An index is drawn with a chance in proportion to its weight. Weights need not add up to 1, but
+    must be finite, not negative and not all zero. Shapes `(n,)` and `(rows, n)` give int64
+    results of shapes `(num_samples,)` and `(rows, num_samples)`.
+
+    Args:
+        num_samples: The number of draws from each row.
+        replacement: Let an index be drawn more than once.
+        generator: The source of the draws, by default the device's.
+
+    Example:
+        >>> weights = torch.tensor([[0.0, 5.0, 0.0], [0.0, 0.0, 0.2]])
+        >>> torch.multinomial(weights, 2, replacement=True)
+        tensor([[1, 1],
+                [2, 2]])
+    """
 def multiply(
     input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
     out: Tensor | None = None,
@@ -1945,7 +2304,22 @@ def norm(
     input: Tensor, p: float | str | None = "fro", dim: int | Sequence[int] | None = None,
     keepdim: bool = False, out: Tensor | None = None, dtype: DTypeLike | None = None,
 ) -> Tensor:
-    """Return the `p`-norm over `dim`, or of all elements. "nuc" is the nuclear norm of matrices."""
+    """Return the `p`-norm over `dim`, or of all elements. "nuc" is the nuclear norm of matrices.
+
+    For elements `x`, it is `sum(abs(x) ** p) ** (1 / p)`. They must be floating or complex.
+
+    Args:
+        p: The order. `"fro"` means 2, `inf` gives the greatest magnitude, and 0 counts the
+            elements that are not zero.
+        dim: One dimension or several, which the result lacks.
+        keepdim: Keep them with size one.
+        dtype: A wider dtype to compute in.
+
+    Example:
+        >>> x = torch.tensor([[3.0, -4.0], [0.0, 1.0]])
+        >>> x.norm(dim=1), x.norm(p=1)
+        (tensor([5., 1.]), tensor(8.))
+    """
 @overload
 def norm(
     input: Tensor, p: float | str | None = "fro", dim: int | Sequence[int] | None = None, *,
@@ -1996,7 +2370,12 @@ def nuclear_norm(
     dtype: DTypeLike | None = None, out: Tensor | None = None,
 ) -> Tensor: ...
 def numel(input: Tensor) -> int:
-    """Return the number of elements."""
+    """Return the number of elements, which is the product of the sizes.
+
+    Example:
+        >>> torch.zeros(2, 3).numel(), torch.tensor(5).numel()
+        (6, 1)
+    """
 def ones(
     *sizes: SizeOrShape, size: ShapeLike | None = None, dtype: DTypeLike | None = None,
     device: DeviceLike | None = None, layout: jtorch.layout | None = None,
@@ -2004,14 +2383,31 @@ def ones(
     memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
     options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return a tensor of ones."""
+    """Return a tensor of ones.
+
+    Args:
+        sizes: The shape, as integers or as one sequence. The keywords are those of `zeros`.
+
+    Example:
+        >>> torch.ones(2, 3)
+        tensor([[1., 1., 1.],
+                [1., 1., 1.]])
+    """
 def ones_like(
     input: Tensor, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None,
     layout: jtorch.layout | None = None, requires_grad: bool | None = None,
     pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
     out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return a tensor of ones like `input`."""
+    """Return a tensor of ones like `input`.
+
+    It has the shape of `input` and, unless keywords of `zeros` say otherwise, its dtype, device
+    and memory format. It has no history.
+
+    Example:
+        >>> torch.ones_like(torch.zeros(3), dtype=torch.bool)
+        tensor([True, True, True])
+    """
 def orgqr(input: Tensor, input2: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the `Q` that `geqrf` packed."""
 def ormqr(
@@ -2039,7 +2435,16 @@ def pca_lowrank(
 def pdist(input: Tensor, p: float = 2.0) -> Tensor:
     """Return the `p`-norm distance between each pair of rows, in the upper triangle's order."""
 def permute(input: Tensor, *order: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
-    """Return a view with the dimensions reordered."""
+    """Return a view with the dimensions reordered.
+
+    Args:
+        order: Each dimension once, as integers or as one sequence. Dimension `i` of the result
+            is dimension `order[i]` of `input`.
+
+    Example:
+        >>> torch.zeros(8, 32, 24, 3).permute(0, 3, 1, 2).shape
+        torch.Size([8, 3, 32, 24])
+    """
 def permute_copy(
     input: Tensor, *order: SizeOrShape, dims: ShapeLike | None = None, out: Tensor | None = None,
 ) -> Tensor:
@@ -2060,7 +2465,18 @@ def positive(input: Tensor) -> Tensor:
     """Return `input` itself."""
 @overload
 def pow(input: Tensor, exponent: Tensor | builtins.complex, *, out: Tensor | None = None) -> Tensor:
-    """Return `input` raised to `exponent`. Either may be a number."""
+    """Return `input` raised to `exponent`. Either may be a number.
+
+    The operands broadcast to one shape. A negative base with a fractional exponent gives NaN.
+
+    Args:
+        exponent: A tensor or a number. For an integer tensor, it cannot be a negative `int`.
+
+    Example:
+        >>> x = torch.tensor([1, 2, 3])
+        >>> x.pow(2), torch.pow(2, x)
+        (tensor([1, 4, 9]), tensor([2, 4, 8]))
+    """
 @overload
 def pow(input: builtins.complex, exponent: Tensor, *, out: Tensor | None = None) -> Tensor: ...
 def prelu(input: Tensor, weight: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -2127,7 +2543,17 @@ def rand(
     pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
     out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return a tensor of numbers that are uniform in [0, 1)."""
+    """Return a tensor of numbers that are uniform in [0, 1).
+
+    Args:
+        sizes: The shape, as integers or as one sequence.
+        generator: The source of the numbers, by default the device's, which `manual_seed` seeds.
+            The other keywords are those of `zeros`.
+
+    Example:
+        >>> torch.rand(3, generator=torch.Generator().manual_seed(0))
+        tensor([0.4963, 0.7682, 0.0885])
+    """
 def rand_like(
     input: Tensor, *, generator: jtorch.Generator | None = None, dtype: DTypeLike | None = None,
     device: DeviceLike | None = None, layout: jtorch.layout | None = None,
@@ -2144,7 +2570,20 @@ def randint(
     pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
     out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return integers in [low, high): `randint(high, size)` or `randint(low, high, size)`."""
+    """Return integers in [low, high): `randint(high, size)` or `randint(low, high, size)`.
+
+    Args:
+        low: The least value, by default 0.
+        high: One more than the greatest value.
+        size: The shape, as a tuple or a list.
+        generator: The source of the numbers, by default the device's. The other keywords are
+            those of `zeros`, but the dtype defaults to int64.
+
+    Example:
+        >>> torch.randint(1, 7, (2, 3), generator=torch.Generator().manual_seed(0))
+        tensor([[3, 4, 6],
+                [1, 2, 4]])
+    """
 @overload
 def randint(
     low: SupportsIndex, high: SupportsIndex, size: ShapeLike, *,
@@ -2170,7 +2609,19 @@ def randn(
     pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
     out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return a tensor of standard normal numbers."""
+    """Return a tensor of standard normal numbers.
+
+    Their mean is 0 and their variance 1. For others, use `mean + std * randn(...)`.
+
+    Args:
+        sizes: The shape, as integers or as one sequence.
+        generator: The source of the numbers, by default the device's, which `manual_seed` seeds.
+            The other keywords are those of `zeros`.
+
+    Example:
+        >>> torch.randn(3, generator=torch.Generator().manual_seed(0))
+        tensor([ 1.5410, -0.2934, -2.1788])
+    """
 def randn_like(
     input: Tensor, *, generator: jtorch.Generator | None = None, dtype: DTypeLike | None = None,
     device: DeviceLike | None = None, layout: jtorch.layout | None = None,
@@ -2186,7 +2637,17 @@ def randperm(
     memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
     options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return the integers below `n` in random order."""
+    """Return the integers below `n` in random order.
+
+    Args:
+        n: The length of the result.
+        generator: The source of the order, by default the device's. The other keywords are those
+            of `zeros`, but the dtype defaults to int64.
+
+    Example:
+        >>> torch.randperm(5, generator=torch.Generator().manual_seed(0))
+        tensor([4, 0, 1, 3, 2])
+    """
 def range(
     start: float, end: float, step: float = 1, *, dtype: DTypeLike | None = None,
     device: DeviceLike | None = None, layout: jtorch.layout | None = None,
@@ -2204,7 +2665,17 @@ def reciprocal(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 def reciprocal_(input: Tensor) -> Tensor:
     """Apply `reciprocal` in place, and return this tensor."""
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
-    """Return `max(input, 0)`."""
+    """Return `max(input, 0)`.
+
+    The gradient is 1 for positive elements and 0 for the rest.
+
+    Args:
+        inplace: Write the result into `input`.
+
+    Example:
+        >>> F.relu(torch.tensor([-1.0, 0.0, 2.0]))
+        tensor([0., 0., 2.])
+    """
 def relu_(input: Tensor, inplace: bool = False) -> Tensor:
     """Apply `relu` in place, and return the tensor."""
 def remainder(
@@ -2231,6 +2702,19 @@ def repeat_interleave(
     """Repeat each position of a dimension, all equally or each by its own count.
 
     Given counts alone, return each one's index that many times.
+
+    Args:
+        repeats: One count, or a vector with a count for each position. A vector has to be read,
+            which runs the queued work.
+        dim: The dimension that grows. Without it, `input` is flattened first.
+        output_size: The size that the result must have along `dim`.
+
+    Example:
+        >>> x = torch.tensor([1, 2, 3])
+        >>> x.repeat_interleave(2)
+        tensor([1, 1, 2, 2, 3, 3])
+        >>> torch.repeat_interleave(x, torch.tensor([2, 0, 1]))
+        tensor([1, 1, 3])
     """
 @overload
 def repeat_interleave(
@@ -2238,7 +2722,19 @@ def repeat_interleave(
     output_size: int | None = None,
 ) -> Tensor: ...
 def reshape(input: Tensor, *sizes: SizeOrShape, shape: ShapeLike | None = None) -> Tensor:
-    """Return the elements in another shape: a view if the layout allows, or else a copy."""
+    """Return the elements in another shape: a view if the layout allows, or else a copy.
+
+    The elements keep their row-major order.
+
+    Args:
+        sizes: The new shape, as integers or as one sequence. One size may be -1, and is then
+            worked out from the number of elements.
+
+    Example:
+        >>> torch.arange(6).reshape(-1, 3)
+        tensor([[0, 1, 2],
+                [3, 4, 5]])
+    """
 def resize_as_(
     input: Tensor, the_template: Tensor, *, memory_format: jtorch.memory_format | None = None,
 ) -> Tensor:
@@ -2363,7 +2859,14 @@ def set_default_tensor_type(t: Any, /) -> None:
 def sgn(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `input / abs(input)`, or 0 at 0. This is `sign` extended to complex numbers."""
 def sigmoid(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return `1 / (1 + exp(-input))`."""
+    """Return `1 / (1 + exp(-input))`.
+
+    It turns logits into probabilities, element by element. `logit` is its inverse.
+
+    Example:
+        >>> torch.sigmoid(torch.tensor([-2.0, 0.0, 2.0]))
+        tensor([0.1192, 0.5000, 0.8808])
+    """
 def sigmoid_(input: Tensor) -> Tensor:
     """Apply `sigmoid` in place, and return this tensor."""
 def sign(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -2371,7 +2874,12 @@ def sign(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 def signbit(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return whether each element's sign bit is set, as that of `-0.0` is."""
 def sin(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return the sines."""
+    """Return the sines of angles in radians. Integers give floats.
+
+    Example:
+        >>> torch.sin(torch.tensor([0.0, torch.pi / 6, torch.pi / 2]))
+        tensor([0.0000, 0.5000, 1.0000])
+    """
 def sin_(input: Tensor) -> Tensor:
     """Apply `sin` in place, and return this tensor."""
 def sinc(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -2412,7 +2920,19 @@ def slogdet(
 def softmax(
     input: Tensor, dim: int, dtype: DTypeLike | None = None, *, out: Tensor | None = None,
 ) -> Tensor:
-    """Return `exp(input)`, scaled to sum to 1 along `dim`."""
+    """Return `exp(input)`, scaled to sum to 1 along `dim`.
+
+    Each element is `exp(x) / sum(exp(x))`. The maximum is subtracted first, so nothing overflows.
+
+    Args:
+        dim: The dimension along which the result adds up to 1.
+        dtype: The dtype to convert to first.
+
+    Example:
+        >>> torch.softmax(torch.tensor([[0.0, 0.0], [1.0, 3.0]]), dim=1)
+        tensor([[0.5000, 0.5000],
+                [0.1192, 0.8808]])
+    """
 @overload
 def softmax(
     input: Tensor, *, axis: int, dtype: DTypeLike | None = None, out: Tensor | None = None,
@@ -2422,7 +2942,21 @@ def sort(
     input: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = False, *,
     out: Tensor | Sequence[Tensor] | None = None,
 ) -> jtorch.return_types.sort:
-    """Return the values sorted along a dimension, and their indices. The sort is always stable."""
+    """Return the values sorted along a dimension, and their indices. The sort is always stable.
+
+    The result is a named tuple `(values, indices)` of two tensors with the shape of `input`, and
+    `values` is `gather(input, dim, indices)`. NaN counts as the greatest.
+
+    Args:
+        dim: The dimension to sort along.
+        descending: Put the greatest first.
+        stable: Has no effect: equal elements always keep their order.
+
+    Example:
+        >>> values, indices = torch.tensor([30, 10, 20]).sort()
+        >>> values, indices
+        (tensor([10, 20, 30]), tensor([1, 2, 0]))
+    """
 @overload
 def sort(
     input: Tensor, *, axis: int, descending: bool = False, stable: bool | None = False,
@@ -2443,7 +2977,21 @@ def split(
     tensor: Tensor, split_size_or_sections: SizeOrShape | None = None, dim: int = 0, *,
     split_size: SizeOrShape | None = None,
 ) -> tuple[Tensor, ...]:
-    """Return consecutive views along a dimension, of one size or of listed sizes."""
+    """Return consecutive views along a dimension, of one size or of listed sizes.
+
+    To ask for a number of pieces instead, use `chunk`.
+
+    Args:
+        split_size_or_sections: The size of each piece, of which the last may be smaller, or a
+            list of sizes that add up to the dimension's.
+        dim: The dimension to cut.
+
+    Example:
+        >>> torch.arange(5).split(2)
+        (tensor([0, 1]), tensor([2, 3]), tensor([4]))
+        >>> torch.arange(5).split([1, 4])
+        (tensor([0]), tensor([1, 2, 3, 4]))
+    """
 @overload
 def split(
     tensor: Tensor, split_size_or_sections: SizeOrShape | None = None, *, axis: int,
@@ -2479,7 +3027,14 @@ def split_with_sizes_copy(
 def spmm(left: Any, right: Any) -> Tensor:
     """Return the product of two matrices, which is sparse if both of them are."""
 def sqrt(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return the square roots."""
+    """Return the square roots.
+
+    A negative element gives NaN, and the gradient at zero is infinite. Integers give floats.
+
+    Example:
+        >>> torch.sqrt(torch.tensor([4.0, 2.0, -1.0]))
+        tensor([2.0000, 1.4142,    nan])
+    """
 def sqrt_(input: Tensor) -> Tensor:
     """Apply `sqrt` in place, and return this tensor."""
 def square(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -2488,7 +3043,17 @@ def square_(input: Tensor) -> Tensor:
     """Apply `square` in place, and return this tensor."""
 @overload
 def squeeze(input: Tensor, dim: int | Sequence[int] | None = None, *more: int) -> Tensor:
-    """Return a view without those of the given dimensions, or of all, that have size one."""
+    """Return a view without those of the given dimensions, or of all, that have size one.
+
+    Args:
+        dim: One dimension or several. Any whose size is not one stays. Without `dim`, a batch
+            of one loses its batch dimension too.
+
+    Example:
+        >>> x = torch.zeros(1, 3, 1)
+        >>> x.squeeze().shape, x.squeeze(-1).shape
+        (torch.Size([3]), torch.Size([1, 3]))
+    """
 @overload
 def squeeze(input: Tensor, *, axis: int | Sequence[int] | None) -> Tensor: ...
 @overload
@@ -2502,7 +3067,20 @@ def squeeze_copy(
 ) -> Tensor: ...
 @overload
 def stack(tensors: Sequence[Tensor], dim: int = 0, *, out: Tensor | None = None) -> Tensor:
-    """Join tensors of one shape along a new dimension."""
+    """Join tensors of one shape along a new dimension.
+
+    Args:
+        tensors: A list or tuple of tensors.
+        dim: The new dimension's position in the result. Its size is `len(tensors)`.
+
+    Example:
+        >>> x, y = torch.tensor([1, 2, 3]), torch.tensor([4, 5, 6])
+        >>> torch.stack([x, y])
+        tensor([[1, 2, 3],
+                [4, 5, 6]])
+        >>> torch.stack([x, y], dim=1).shape
+        torch.Size([3, 2])
+    """
 @overload
 def stack(tensors: Sequence[Tensor], *, axis: int, out: Tensor | None = None) -> Tensor: ...
 @overload
@@ -2510,7 +3088,21 @@ def std(
     input: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None,
     keepdim: bool = False, *, correction: float | None = None, out: Tensor | None = None,
 ) -> Tensor:
-    """Return the square root of `var`."""
+    """Return the standard deviation over `dim`, or of all elements.
+
+    For `n` elements `x`, it is `sqrt(sum((x - mean(x)) ** 2) / (n - correction))`.
+
+    Args:
+        dim: One dimension or several, which the result lacks.
+        unbiased: Another way to give a correction of 1 (True) or 0 (False).
+        keepdim: Keep the dimensions with size one.
+        correction: By default 1, where NumPy's is 0.
+
+    Example:
+        >>> x = torch.tensor([1.0, 3.0])
+        >>> x.std(), x.std(correction=0)
+        (tensor(1.4142), tensor(1.))
+    """
 @overload
 def std(
     input: Tensor, dim: int | Sequence[int] | None = None, unbiased: bool | None = None, *,
@@ -2569,7 +3161,18 @@ def sum(
     input: Tensor, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
     dtype: DTypeLike | None = None, out: Tensor | None = None,
 ) -> Tensor:
-    """Return the sum over `dim`, or of all elements."""
+    """Return the sum over `dim`, or of all elements.
+
+    Args:
+        dim: One dimension or several, which the result lacks.
+        keepdim: Keep them with size one, so that the result broadcasts with `input`.
+        dtype: The dtype to convert to first. Without it, bools and integers add up in int64.
+
+    Example:
+        >>> x = torch.tensor([[1, 2], [3, 4]])
+        >>> x.sum(), torch.sum(x, 0), x.sum(1, keepdim=True).shape
+        (tensor(10), tensor([4, 6]), torch.Size([2, 1]))
+    """
 @overload
 def sum(
     input: Tensor, dim: int | Sequence[int] | None = None, *, keepdims: bool,
@@ -2598,11 +3201,42 @@ def svd_lowrank(
 ) -> tuple[Tensor, Tensor, Tensor]:
     """Estimate the leading `q` singular triplets `U`, `S`, `V` of `A - M` by random projection."""
 def swapaxes(input: Tensor, dim0: int, dim1: int) -> Tensor:
-    """Return a view with two dimensions swapped."""
+    """Return a view with two dimensions swapped.
+
+    No memory moves, so the result is usually not contiguous.
+
+    Args:
+        dim0: One dimension. A negative one counts from the end.
+        dim1: The other.
+
+    Example:
+        >>> torch.zeros(2, 3, 4).transpose(-2, -1).shape
+        torch.Size([2, 4, 3])
+    """
 def swapdims(input: Tensor, dim0: int, dim1: int) -> Tensor:
-    """Return a view with two dimensions swapped."""
+    """Return a view with two dimensions swapped.
+
+    No memory moves, so the result is usually not contiguous.
+
+    Args:
+        dim0: One dimension. A negative one counts from the end.
+        dim1: The other.
+
+    Example:
+        >>> torch.zeros(2, 3, 4).transpose(-2, -1).shape
+        torch.Size([2, 4, 3])
+    """
 def t(input: Tensor) -> Tensor:
-    """Return the transpose of a tensor with at most two dimensions."""
+    """Return the transpose of a tensor with at most two dimensions.
+
+    The result is a view: `(rows, columns)` becomes `(columns, rows)`, and a vector stays as it is.
+
+    Example:
+        >>> torch.tensor([[1, 2, 3]]).t()
+        tensor([[1],
+                [2],
+                [3]])
+    """
 def t_copy(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Like `t`, but return a contiguous copy in place of a view."""
 def take(input: Tensor, index: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -2621,7 +3255,14 @@ def tan(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 def tan_(input: Tensor) -> Tensor:
     """Apply `tan` in place, and return this tensor."""
 def tanh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return the hyperbolic tangents."""
+    """Return the hyperbolic tangents.
+
+    Each is `(exp(x) - exp(-x)) / (exp(x) + exp(-x))`, which lies between -1 and 1.
+
+    Example:
+        >>> torch.tanh(torch.tensor([-1.0, 0.0, 20.0]))
+        tensor([-0.7616,  0.0000,  1.0000])
+    """
 def tanh_(input: Tensor) -> Tensor:
     """Apply `tanh` in place, and return this tensor."""
 def tensor(
@@ -2630,7 +3271,22 @@ def tensor(
     pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
     out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return a tensor with a copy of `data`: a number, nested sequences, an array or a tensor."""
+    """Return a tensor with a copy of `data`: a number, nested sequences, an array or a tensor.
+
+    The copy has no history. To share memory instead, use `as_tensor` or `from_numpy`.
+
+    Args:
+        data: The values. Sequences at one depth must be equally long.
+        dtype: By default that of an array or a tensor. Python's bools give bool, its integers
+            int64 and its floats the default dtype. The other keywords are those of `zeros`.
+
+    Example:
+        >>> torch.tensor([[1, 2], [3, 4]])
+        tensor([[1, 2],
+                [3, 4]])
+        >>> torch.tensor(0.5, requires_grad=True)
+        tensor(0.5000, requires_grad=True)
+    """
 @overload
 def tensor_split(
     input: Tensor, indices_or_sections: SizeOrShape | None = None, dim: int = 0, **named: Any,
@@ -2653,7 +3309,22 @@ def topk(
     input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True, *,
     out: Tensor | Sequence[Tensor] | None = None,
 ) -> jtorch.return_types.topk:
-    """Return the `k` largest or smallest values along a dimension, and their indices, in order."""
+    """Return the `k` largest or smallest values along a dimension, and their indices, in order.
+
+    The result is a named tuple `(values, indices)`. Both have the shape of `input`, but with size
+    `k` along `dim`.
+
+    Args:
+        k: How many to take, at most the size of `dim`.
+        dim: The dimension to search.
+        largest: False takes the smallest.
+        sorted: Has no effect: the most extreme always comes first.
+
+    Example:
+        >>> best = torch.topk(torch.tensor([1.0, 9.0, 4.0, 7.0]), 2)
+        >>> best.values, best.indices
+        (tensor([9., 7.]), tensor([1, 3]))
+    """
 @overload
 def topk(
     input: Tensor, k: int, *, axis: int, largest: bool = True, sorted: bool = True,
@@ -2662,7 +3333,18 @@ def topk(
 def trace(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the sum of a matrix's diagonal."""
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
-    """Return a view with two dimensions swapped."""
+    """Return a view with two dimensions swapped.
+
+    No memory moves, so the result is usually not contiguous.
+
+    Args:
+        dim0: One dimension. A negative one counts from the end.
+        dim1: The other.
+
+    Example:
+        >>> torch.zeros(2, 3, 4).transpose(-2, -1).shape
+        torch.Size([2, 4, 3])
+    """
 def transpose_copy(input: Tensor, dim0: int, dim1: int, *, out: Tensor | None = None) -> Tensor:
     """Like `transpose`, but return a contiguous copy in place of a view."""
 @overload
@@ -2695,7 +3377,20 @@ def triangular_solve(
 def tril(
     input: Tensor, diagonal: Tensor | builtins.complex = 0, *, out: Tensor | None = None,
 ) -> Tensor:
-    """Return the matrices with zeros above a diagonal."""
+    """Return the matrices with zeros above a diagonal.
+
+    The element in row `i` and column `j` of the last two dimensions is kept if
+    `j - i <= diagonal`.
+
+    Args:
+        diagonal: 0 is the main diagonal, 1 the one above it and -1 the one below.
+
+    Example:
+        >>> torch.tril(torch.ones(3, 3))
+        tensor([[1., 0., 0.],
+                [1., 1., 0.],
+                [1., 1., 1.]])
+    """
 def tril_indices(
     row: int, col: int, offset: int = 0, *, dtype: DTypeLike | None = None,
     device: DeviceLike | None = None, layout: jtorch.layout | None = None,
@@ -2794,7 +3489,21 @@ def unsafe_split(
     tensor: Tensor, split_size_or_sections: SizeOrShape | None = None, dim: int = 0, *,
     split_size: SizeOrShape | None = None,
 ) -> tuple[Tensor, ...]:
-    """Return consecutive views along a dimension, of one size or of listed sizes."""
+    """Return consecutive views along a dimension, of one size or of listed sizes.
+
+    To ask for a number of pieces instead, use `chunk`.
+
+    Args:
+        split_size_or_sections: The size of each piece, of which the last may be smaller, or a
+            list of sizes that add up to the dimension's.
+        dim: The dimension to cut.
+
+    Example:
+        >>> torch.arange(5).split(2)
+        (tensor([0, 1]), tensor([2, 3]), tensor([4]))
+        >>> torch.arange(5).split([1, 4])
+        (tensor([0]), tensor([1, 2, 3, 4]))
+    """
 @overload
 def unsafe_split(
     tensor: Tensor, split_size_or_sections: SizeOrShape | None = None, *, axis: int,
@@ -2811,7 +3520,16 @@ def unsafe_split_with_sizes(
 ) -> tuple[Tensor, ...]: ...
 @overload
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
-    """Return a view with a dimension of size one inserted."""
+    """Return a view with a dimension of size one inserted.
+
+    Args:
+        dim: The new dimension's position in the result, so -1 puts it last.
+
+    Example:
+        >>> x = torch.zeros(3)
+        >>> x.unsqueeze(0).shape, x.unsqueeze(-1).shape
+        (torch.Size([1, 3]), torch.Size([3, 1]))
+    """
 @overload
 def unsqueeze(input: Tensor, *, axis: int) -> Tensor: ...
 @overload
@@ -2886,7 +3604,24 @@ def where(
     condition: Tensor, input: Tensor | builtins.complex, other: Tensor | builtins.complex, *,
     out: Tensor | None = None,
 ) -> Tensor:
-    """Return `input` where `condition` holds, else `other`. Alone, return its true positions."""
+    """Return `input` where `condition` holds, else `other`. Alone, return its true positions.
+
+    The three arguments broadcast to one shape. The operand that is not chosen gets a gradient of
+    zero, which still becomes NaN if its own derivative is infinite there.
+
+    Args:
+        condition: A bool tensor. Given alone, the result has a vector of indices for each of
+            its dimensions.
+        input: A tensor or a number.
+        other: A tensor or a number, which is promoted to one dtype with `input`.
+
+    Example:
+        >>> x = torch.tensor([-1.0, 2.0, 3.0])
+        >>> torch.where(x > 0, x, 0.0)
+        tensor([0., 2., 3.])
+        >>> torch.where(x > 0)
+        (tensor([1, 2]),)
+    """
 @overload
 def where(
     condition: Tensor, *, out: Tensor | Sequence[Tensor] | None = None,
@@ -2899,7 +3634,12 @@ def xlogy(
 def xlogy_(input: Tensor, other: Tensor | builtins.complex) -> Tensor:
     """Apply `xlogy` in place, and return this tensor."""
 def zero_(input: Tensor) -> Tensor:
-    """Set every element to zero."""
+    """Set every element to zero, and return this tensor.
+
+    Example:
+        >>> torch.ones(3).zero_()
+        tensor([0., 0., 0.])
+    """
 def zeros(
     *sizes: SizeOrShape, size: ShapeLike | None = None, dtype: DTypeLike | None = None,
     device: DeviceLike | None = None, layout: jtorch.layout | None = None,
@@ -2907,11 +3647,37 @@ def zeros(
     memory_format: jtorch.memory_format | None = None, out: Tensor | None = None,
     options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return a tensor of zeros."""
+    """Return a tensor of zeros.
+
+    Args:
+        sizes: The shape, as integers or as one sequence. It may be given as `size=` instead.
+        dtype: The type of the elements. It defaults to `get_default_dtype()`, at first float32.
+        device: Where the tensor lives. It defaults to `get_default_device()`, at first the CPU.
+        layout: `strided`, or `sparse_coo` for a sparse tensor.
+        requires_grad: Record operations on the tensor for autograd.
+        pin_memory: Use CPU memory that a GPU can read directly.
+        memory_format: The order of the dimensions in memory.
+        options: TensorOptions, which give whichever of the settings above are not passed.
+
+    Example:
+        >>> torch.zeros(2, 3)
+        tensor([[0., 0., 0.],
+                [0., 0., 0.]])
+        >>> torch.zeros((2,), dtype=torch.long)
+        tensor([0, 0])
+    """
 def zeros_like(
     input: Tensor, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None,
     layout: jtorch.layout | None = None, requires_grad: bool | None = None,
     pin_memory: bool | None = None, memory_format: jtorch.memory_format | None = None,
     out: Tensor | None = None, options: jtorch.TensorOptions | None = None,
 ) -> Tensor:
-    """Return a tensor of zeros like `input`."""
+    """Return a tensor of zeros like `input`.
+
+    It has the shape of `input` and, unless keywords of `zeros` say otherwise, its dtype, device
+    and memory format. It has no history.
+
+    Example:
+        >>> torch.zeros_like(torch.tensor([[1, 2, 3]]))
+        tensor([[0, 0, 0]])
+    """

@@ -30,7 +30,22 @@ class Tensor(
     Operators,
     OpMethods,
 ):
-    """An array of one dtype on one device, which may record gradients."""
+    """An array of one dtype on one device, which may record gradients.
+
+    A tensor is a view of a storage. Indexing, `view`, `transpose` and the like give other views
+    of the same one, so a write through any of them is seen by all. A method whose name ends in
+    `_` writes in place. Work is queued, and runs when a value is read, as by `item` or `print`.
+
+    Make one with `tensor`, or with a factory such as `zeros`, `arange` or `randn`.
+
+    Example:
+        >>> x = torch.tensor([[1.0, 2.0], [3.0, 4.0]])
+        >>> x[0].mul_(10)
+        tensor([10., 20.])
+        >>> x + 1
+        tensor([[11., 21.],
+                [ 4.,  5.]])
+    """
 
     __module__ = "jtorch"
     __slots__ = ()

@@ -63,7 +63,23 @@ class _GradMode:
 
 
 class no_grad(_GradMode):
-    """Stop recording gradients."""
+    """Stop recording gradients, in a block or a function, on this thread.
+
+    Results do not require grad, so nothing is kept for a backward pass, and parameters may be
+    written in place. It does not switch a module to evaluation: `eval()` does that.
+
+    Example:
+        >>> x = torch.ones(2, requires_grad=True)
+        >>> with torch.no_grad():
+        ...     (x * 2).requires_grad
+        False
+        >>> @torch.no_grad()
+        ... def halve(weight):
+        ...     weight /= 2
+        >>> halve(x)
+        >>> x
+        tensor([0.5000, 0.5000], requires_grad=True)
+    """
 
     enabled = False
 

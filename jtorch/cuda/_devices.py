@@ -31,7 +31,13 @@ def device_count() -> int:
 
 
 def is_available() -> bool:
-    """Return whether there is a GPU."""
+    """Return whether there is a GPU, which is any accelerator that JAX finds.
+
+    Example:
+        >>> device = "cuda" if torch.cuda.is_available() else "cpu"
+        >>> torch.ones(2, device=device).sum().item()
+        2.0
+    """
     return device_count() > 0
 
 

@@ -96,7 +96,15 @@ is_ucc_available = is_xccl_available = is_mpi_available
 
 
 def is_initialized() -> bool:
-    """Return whether the default group exists."""
+    """Return whether the default group exists.
+
+    It does from `init_process_group` until `destroy_process_group`.
+
+    Example:
+        >>> import jtorch.distributed as dist
+        >>> dist.get_rank() if dist.is_initialized() else 0
+        0
+    """
     return group.WORLD is not None
 
 
@@ -191,8 +199,25 @@ def init_process_group(
 ) -> None:
     """Connect to the other processes, and make the default group of them all.
 
-    The address comes from `init_method="tcp://HOST:PORT"`, or else from `MASTER_ADDR` and
-    `MASTER_PORT`. A collective fails if some rank has not joined it within `timeout`.
+    Every process calls it once, before any collective. `python -m jtorch.distributed.run` starts
+    the processes, and sets the environment variables named below.
+
+    Args:
+        backend: `"gloo"` or `"nccl"`. Either way, a tensor's device decides how it travels.
+        init_method: `"tcp://HOST:PORT"`, the address of rank 0. By default it comes from
+            `MASTER_ADDR` and `MASTER_PORT`.
+        timeout: A collective fails if some rank has not joined it within this time.
+        world_size: The number of processes, by default `WORLD_SIZE`.
+        rank: This process's number, from 0, by default `RANK`.
+        store: Not supported, and nor is `pg_options`.
+        device_id: This process's device, which chooses the default backend.
+
+    Example:
+        >>> import jtorch.distributed as dist
+        >>> dist.init_process_group("gloo", "tcp://127.0.0.1:29500", world_size=1, rank=0)
+        >>> dist.get_rank(), dist.get_world_size()
+        (0, 1)
+        >>> dist.destroy_process_group()
     """
     if is_initialized():
         raise ValueError("trying to initialize the default process group twice!")

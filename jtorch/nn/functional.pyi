@@ -208,7 +208,27 @@ def cross_entropy(
     ignore_index: int = -100, reduce: bool | None = None, reduction: str = "mean",
     label_smoothing: float = 0.0,
 ) -> Tensor:
-    """Return the cross entropy of logits against classes, or against class probabilities."""
+    """Return the cross entropy of logits against classes, or against class probabilities.
+
+    A sample of class `c` has the loss `-weight[c] * log_softmax(input)[c]`. Probabilities weight
+    that loss for each class, and add them up.
+
+    Args:
+        input: Logits of shape `(classes,)`, `(batch, classes)` or `(batch, classes, ...)`.
+        target: Int64 classes, shaped like `input` without its class dimension, or probabilities
+            shaped like `input`.
+        weight: A factor for each class.
+        size_average: Deprecated, as is `reduce`. Use `reduction`.
+        ignore_index: A class in `target` whose samples have no loss and are not counted.
+        reduction: `"mean"`, `"sum"`, or `"none"` for the loss of each sample. With classes, the
+            mean divides by the total weight of the samples counted.
+        label_smoothing: The share of each target that is spread evenly over all classes.
+
+    Example:
+        >>> logits = torch.tensor([[2.0, 0.0], [0.0, 0.0]])
+        >>> F.cross_entropy(logits, torch.tensor([0, 1]), reduction="none")
+        tensor([0.1269, 0.6931])
+    """
 def ctc_loss(
     log_probs: Tensor, targets: Tensor, input_lengths: Tensor | Sequence[int],
     target_lengths: Tensor | Sequence[int], blank: int = 0, reduction: str = "mean",
@@ -417,7 +437,18 @@ def local_response_norm(
 def log_softmax(
     input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DTypeLike | None = None,
 ) -> Tensor:
-    """Return the logarithm of the softmax along `dim`, without overflow."""
+    """Return the logarithm of the softmax along `dim`, without overflow.
+
+    Each element is `x - log(sum(exp(x)))`, which stays finite where the softmax rounds to 0.
+
+    Args:
+        dim: The dimension of the classes. Leaving it out is deprecated.
+        dtype: The dtype to convert to first.
+
+    Example:
+        >>> F.log_softmax(torch.tensor([0.0, -200.0]), dim=0)
+        tensor([   0., -200.])
+    """
 @overload
 def log_softmax(
     input: Tensor, *, axis: int | None, _stacklevel: int = 3, dtype: DTypeLike | None = None,
@@ -631,7 +662,17 @@ def poisson_nll_loss(
 def prelu(input: Tensor, weight: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Multiply the negative elements by a learnt slope: one in all, or one for each channel."""
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
-    """Return `max(input, 0)`."""
+    """Return `max(input, 0)`.
+
+    The gradient is 1 for positive elements and 0 for the rest.
+
+    Args:
+        inplace: Write the result into `input`.
+
+    Example:
+        >>> F.relu(torch.tensor([-1.0, 0.0, 2.0]))
+        tensor([0., 0., 2.])
+    """
 def relu6(input: Tensor, inplace: bool = False) -> Tensor:
     """Limit `input` to the range from 0 to 6."""
 def relu_(input: Tensor, inplace: bool = False) -> Tensor:
@@ -667,7 +708,14 @@ def selu(input: Tensor, inplace: bool = False) -> Tensor:
 def selu_(input: Tensor, inplace: bool = False) -> Tensor:
     """Apply `selu` in place, and return the tensor."""
 def sigmoid(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return `1 / (1 + exp(-input))`."""
+    """Return `1 / (1 + exp(-input))`.
+
+    It turns logits into probabilities, element by element. `logit` is its inverse.
+
+    Example:
+        >>> torch.sigmoid(torch.tensor([-2.0, 0.0, 2.0]))
+        tensor([0.1192, 0.5000, 0.8808])
+    """
 def silu(input: Tensor, inplace: bool = False) -> Tensor:
     """Return `input * sigmoid(input)`."""
 def smooth_l1_loss(
@@ -684,7 +732,19 @@ def soft_margin_loss(
 def softmax(
     input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DTypeLike | None = None,
 ) -> Tensor:
-    """Return `exp(input)`, scaled to sum to 1 along `dim`."""
+    """Return `exp(input)`, scaled to sum to 1 along `dim`.
+
+    Each element is `exp(x) / sum(exp(x))`, and `-inf` gives 0. For a loss, pass the logits
+    themselves to `cross_entropy`.
+
+    Args:
+        dim: The dimension along which the result adds up to 1. Leaving it out is deprecated.
+        dtype: The dtype to convert to first.
+
+    Example:
+        >>> F.softmax(torch.tensor([1.0, 1.0, -torch.inf]), dim=-1)
+        tensor([0.5000, 0.5000, 0.0000])
+    """
 @overload
 def softmax(
     input: Tensor, *, axis: int | None, _stacklevel: int = 3, dtype: DTypeLike | None = None,
@@ -707,7 +767,14 @@ def softshrink(input: Tensor, lambd: float = 0.5, *, out: Tensor | None = None) 
 def softsign(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `input / (1 + abs(input))`."""
 def tanh(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """Return the hyperbolic tangents."""
+    """Return the hyperbolic tangents.
+
+    Each is `(exp(x) - exp(-x)) / (exp(x) + exp(-x))`, which lies between -1 and 1.
+
+    Example:
+        >>> torch.tanh(torch.tensor([-1.0, 0.0, 20.0]))
+        tensor([-0.7616,  0.0000,  1.0000])
+    """
 def tanhshrink(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return `input - tanh(input)`."""
 def threshold(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:

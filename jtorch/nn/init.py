@@ -46,7 +46,19 @@ def uniform_(
 def normal_(
     tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: jtorch.Generator | None = None
 ) -> Tensor:
-    """Fill `tensor` from a normal distribution."""
+    """Fill `tensor` from a normal distribution, unseen by autograd, and return it.
+
+    Args:
+        tensor: A floating tensor or parameter of any shape.
+        mean: The distribution's mean.
+        std: Its standard deviation.
+        generator: The source of the numbers, by default the device's.
+
+    Example:
+        >>> weight = nn.init.normal_(nn.Linear(100, 100).weight, std=0.02)
+        >>> round(weight.std().item(), 2)
+        0.02
+    """
     return _no_grad_normal_(tensor, mean, std, generator)
 
 
@@ -101,7 +113,13 @@ def ones_(tensor: Tensor) -> Tensor:
 
 
 def zeros_(tensor: Tensor) -> Tensor:
-    """Fill `tensor` with zeros."""
+    """Fill `tensor` with zeros, unseen by autograd, and return it.
+
+    Example:
+        >>> layer = nn.Linear(3, 2)
+        >>> nn.init.zeros_(layer.bias).tolist()
+        [0.0, 0.0]
+    """
     return _no_grad_fill_(tensor, 0)
 
 

@@ -27,7 +27,21 @@ class _ByFlag(type):
 
 
 class Parameter(Tensor, metaclass=_ByFlag):
-    """A tensor that a module trains. It shares memory with `data`, but no history."""
+    """A tensor that a module trains. It shares memory with `data`, but no history.
+
+    Assigned to an attribute of a module, it joins `parameters()` and `state_dict()`. Ops on it
+    give plain tensors.
+
+    Args:
+        data: The initial values, by default an empty tensor.
+        requires_grad: False freezes it.
+
+    Example:
+        >>> model = nn.Module()
+        >>> model.scale = nn.Parameter(torch.ones(2))
+        >>> [(name, each.requires_grad) for name, each in model.named_parameters()]
+        [('scale', True)]
+    """
 
     _flag = "_is_param"
     __torch_function__: Any = ordinary

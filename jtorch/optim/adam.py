@@ -49,7 +49,36 @@ def adam_rule(
 
 
 class Adam(RuleOptimizer):
-    """Steps by `lr * m / (sqrt(v) + eps)`, for unbiased running means of `grad` and `grad**2`."""
+    """Scales each element's step by running means of its gradient and of the gradient's square.
+
+    For each parameter that has a gradient, step `t` computes, from `m = v = 0`::
+
+        g = grad + weight_decay * param
+        m = beta1 * m + (1 - beta1) * g
+        v = beta2 * v + (1 - beta2) * g**2
+        param -= lr * (m / (1 - beta1**t)) / (sqrt(v / (1 - beta2**t)) + eps)
+
+    Args:
+        params: Tensors, or groups of them, as Optimizer describes.
+        lr: The learning rate, which is about the size of each element's first step.
+        betas: `(beta1, beta2)`, how much of each mean is kept.
+        eps: Keeps the divisor from zero.
+        weight_decay: The factor of an L2 penalty.
+        amsgrad: Divide by the greatest `v` so far.
+        foreach: Has no effect, and nor has `fused`: updates are always fused.
+        maximize: Climb the gradient instead.
+        differentiable: Record the step for autograd.
+        decoupled_weight_decay: Leave `g` alone and multiply `param` by `1 - lr * weight_decay`,
+            as AdamW does.
+
+    Example:
+        >>> x = torch.tensor([1.0, -200.0], requires_grad=True)
+        >>> optimizer = torch.optim.Adam([x], lr=0.1)
+        >>> x.square().sum().backward()
+        >>> optimizer.step()
+        >>> x
+        tensor([   0.9000, -199.9000], requires_grad=True)
+    """
 
     _rule = adam_rule
 

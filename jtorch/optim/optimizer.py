@@ -84,7 +84,36 @@ def _run_pre_hooks(own: dict[int, Hook], optimizer: Any, args: Any, kwargs: Any)
 
 
 class Optimizer:
-    """Holds groups of parameters with their options, and some state for each parameter."""
+    """Holds groups of parameters with their options, and some state for each parameter.
+
+    This is the base of all optimizers. A subclass passes its options as `defaults`, and defines
+    `step`. Queued work runs when `step` returns, which lets a whole training step be fused.
+
+    Args:
+        params: Tensors, pairs of name and tensor, or dicts. Each dict is a group, with its
+            `"params"` and the options in which it differs.
+        defaults: The options of the groups that do not give their own.
+
+    Attributes:
+        param_groups: A dict for each group. Changes to it, as of `"lr"`, apply from the next step.
+        state: A dict for each parameter, which `state_dict` saves.
+
+    Example:
+        >>> class SignDescent(torch.optim.Optimizer):
+        ...     def __init__(self, params, lr):
+        ...         super().__init__(params, {"lr": lr})
+        ...
+        ...     @torch.no_grad()
+        ...     def step(self):
+        ...         for group in self.param_groups:
+        ...             for param in group["params"]:
+        ...                 param -= group["lr"] * param.grad.sign()
+        >>> x = torch.tensor([3.0, -3.0], requires_grad=True)
+        >>> x.square().sum().backward()
+        >>> SignDescent([x], lr=0.5).step()
+        >>> x
+        tensor([ 2.5000, -2.5000], requires_grad=True)
+    """
 
     _optimizer_step_pre_hooks: HookTable
     _optimizer_step_post_hooks: HookTable

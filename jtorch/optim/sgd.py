@@ -28,7 +28,35 @@ def _sgd(
 
 
 class SGD(RuleOptimizer):
-    """Gradient descent, with optional momentum: `v = momentum * v + grad`, `param -= lr * v`."""
+    """Gradient descent, with optional momentum.
+
+    For each parameter that has a gradient, a step computes::
+
+        g = grad + weight_decay * param
+        v = momentum * v + (1 - dampening) * g  # At the first step, or with no momentum, v = g.
+        param -= lr * (g + momentum * v if nesterov else v)
+
+    Args:
+        params: Tensors, or groups of them, as Optimizer describes.
+        lr: The learning rate.
+        momentum: How much of the velocity `v` is kept.
+        dampening: How much of each new gradient is left out of it.
+        weight_decay: The factor of an L2 penalty.
+        nesterov: Look ahead along the velocity. It needs momentum, and no dampening.
+        maximize: Climb the gradient instead.
+        foreach: Has no effect, and nor has `fused`: updates are always fused.
+        differentiable: Record the step for autograd.
+
+    Example:
+        >>> x = torch.tensor([1.0, -2.0], requires_grad=True)
+        >>> optimizer = torch.optim.SGD([x], lr=0.1, momentum=0.9)
+        >>> for _ in range(2):
+        ...     optimizer.zero_grad()
+        ...     x.square().sum().backward()
+        ...     optimizer.step()
+        >>> x
+        tensor([ 0.4600, -0.9200], requires_grad=True)
+    """
 
     _rule = _sgd
     _counts_steps = False

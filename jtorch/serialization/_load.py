@@ -39,6 +39,11 @@ def load(
             are loaded. False lets the file run any code.
         mmap: Map the file instead of reading it. Writes to the tensors never reach the file.
         pickle_load_args: Options of the unpickler, such as `encoding="latin1"`.
+
+    Example:
+        >>> torch.save({"weight": torch.ones(2), "step": 7}, "state.pt")
+        >>> torch.load("state.pt", map_location="cpu")
+        {'weight': tensor([1., 1.]), 'step': 7}
     """
     trusted = trusted_module(weights_only, pickle_module)
     locator = Locator(map_location)

@@ -29,6 +29,19 @@ def save(
 
     A path is replaced atomically: whatever goes wrong, it holds the old file or the new one.
     One that ends in `.safetensors` gets that format, which takes a flat dict of tensors.
+
+    Args:
+        obj: Anything that can be pickled, usually a `state_dict()` or a dict of several. Tensors
+            that share memory still do when they are loaded.
+        f: A path, or a binary file.
+        pickle_module: Supplies the pickler.
+        pickle_protocol: The version of the pickle format.
+
+    Example:
+        >>> model = nn.Linear(2, 1)
+        >>> torch.save({"model": model.state_dict(), "epoch": 3}, "checkpoint.pt")
+        >>> model.load_state_dict(torch.load("checkpoint.pt")["model"])
+        <All keys matched successfully>
     """
     target: Any = f
     if not is_path(target) and not hasattr(target, "write"):

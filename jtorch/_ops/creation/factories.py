@@ -67,7 +67,18 @@ def _blank(spec: Spec) -> Tensor:
 
 @factory
 def full(size: ShapeLike, fill_value: Tensor | complex, **options: Any) -> Tensor:
-    """Return a tensor that holds one number throughout."""
+    """Return a tensor that holds one number throughout.
+
+    Args:
+        size: The shape, as a sequence.
+        fill_value: The number. Unless `dtype` is given, a bool gives bool, an integer int64 and
+            a float the default dtype. The keywords are those of `zeros`.
+
+    Example:
+        >>> torch.full((2, 2), 7)
+        tensor([[7, 7],
+                [7, 7]])
+    """
     if isinstance(fill_value, Tensor):
         kind = {"b": bool, "i": int, "f": float, "c": complex}[fill_value.dtype.kind]
     else:
@@ -85,21 +96,59 @@ def scalar_tensor(s: Tensor | complex, **options: Any) -> Tensor:
 
 @factory
 def zeros(*sizes: SizeOrShape, size: ShapeLike | None = None, **options: Any) -> Tensor:
-    """Return a tensor of zeros."""
+    """Return a tensor of zeros.
+
+    Args:
+        sizes: The shape, as integers or as one sequence. It may be given as `size=` instead.
+        dtype: The type of the elements. It defaults to `get_default_dtype()`, at first float32.
+        device: Where the tensor lives. It defaults to `get_default_device()`, at first the CPU.
+        layout: `strided`, or `sparse_coo` for a sparse tensor.
+        requires_grad: Record operations on the tensor for autograd.
+        pin_memory: Use CPU memory that a GPU can read directly.
+        memory_format: The order of the dimensions in memory.
+        options: TensorOptions, which give whichever of the settings above are not passed.
+
+    Example:
+        >>> torch.zeros(2, 3)
+        tensor([[0., 0., 0.],
+                [0., 0., 0.]])
+        >>> torch.zeros((2,), dtype=torch.long)
+        tensor([0, 0])
+    """
     wanted = target(get_default_dtype(), **options)
     return wanted.finish(filled(wanted.spec(shape_argument(sizes, size)), 0))
 
 
 @factory
 def ones(*sizes: SizeOrShape, size: ShapeLike | None = None, **options: Any) -> Tensor:
-    """Return a tensor of ones."""
+    """Return a tensor of ones.
+
+    Args:
+        sizes: The shape, as integers or as one sequence. The keywords are those of `zeros`.
+
+    Example:
+        >>> torch.ones(2, 3)
+        tensor([[1., 1., 1.],
+                [1., 1., 1.]])
+    """
     wanted = target(get_default_dtype(), **options)
     return wanted.finish(filled(wanted.spec(shape_argument(sizes, size)), 1))
 
 
 @factory
 def empty(*sizes: SizeOrShape, size: ShapeLike | None = None, **options: Any) -> Tensor:
-    """Return a tensor whose contents are unspecified."""
+    """Return a tensor whose contents are unspecified.
+
+    Write to every element before reading it.
+
+    Args:
+        sizes: The shape, as integers or as one sequence. The keywords are those of `zeros`.
+
+    Example:
+        >>> torch.empty(2, 2).fill_(3)
+        tensor([[3., 3.],
+                [3., 3.]])
+    """
     wanted = target(get_default_dtype(), **options)
     return wanted.finish(_blank(wanted.spec(shape_argument(sizes, size))))
 
@@ -139,14 +188,30 @@ def full_like(input: Tensor, fill_value: Tensor | complex, **options: Any) -> Te
 
 @factory
 def zeros_like(input: Tensor, **options: Any) -> Tensor:
-    """Return a tensor of zeros like `input`."""
+    """Return a tensor of zeros like `input`.
+
+    It has the shape of `input` and, unless keywords of `zeros` say otherwise, its dtype, device
+    and memory format. It has no history.
+
+    Example:
+        >>> torch.zeros_like(torch.tensor([[1, 2, 3]]))
+        tensor([[0, 0, 0]])
+    """
     wanted = target_like(input, options)
     return wanted.finish(filled(wanted.spec(input._spec.shape), 0), input)
 
 
 @factory
 def ones_like(input: Tensor, **options: Any) -> Tensor:
-    """Return a tensor of ones like `input`."""
+    """Return a tensor of ones like `input`.
+
+    It has the shape of `input` and, unless keywords of `zeros` say otherwise, its dtype, device
+    and memory format. It has no history.
+
+    Example:
+        >>> torch.ones_like(torch.zeros(3), dtype=torch.bool)
+        tensor([True, True, True])
+    """
     return full_like(input, 1, **options)
 
 
@@ -183,7 +248,15 @@ def new_full(self: Tensor, size: ShapeLike, fill_value: Tensor | complex, **opti
 def new_zeros(
     self: Tensor, *sizes: SizeOrShape, size: ShapeLike | None = None, **options: Any
 ) -> Tensor:
-    """Return zeros, by default with this tensor's dtype and device."""
+    """Return zeros, by default with this tensor's dtype and device.
+
+    Args:
+        sizes: The shape, as integers or as one sequence. The keywords are those of `zeros`.
+
+    Example:
+        >>> torch.ones(5, dtype=torch.float64).new_zeros(1, 2)
+        tensor([[0., 0.]], dtype=torch.float64)
+    """
     return new_full(self, shape_argument(sizes, size), 0, **options)
 
 
@@ -215,7 +288,17 @@ def new_empty_strided(self: Tensor, size: ShapeLike, stride: ShapeLike, **option
 
 @factory
 def eye(n: int, m: int | None = None, **options: Any) -> Tensor:
-    """Return a matrix of `n` rows and `m` columns, with ones on its diagonal."""
+    """Return a matrix of `n` rows and `m` columns, with ones on its diagonal.
+
+    Args:
+        n: The number of rows.
+        m: The number of columns, by default `n`. The keywords are those of `zeros`.
+
+    Example:
+        >>> torch.eye(2, 3)
+        tensor([[1., 0., 0.],
+                [0., 1., 0.]])
+    """
     wanted = target(get_default_dtype(), **options)
     n, m = operator.index(n), operator.index(n if m is None else m)
     if min(n, m) < 0:
@@ -232,7 +315,23 @@ def arange(
     step: Tensor | float = 1,
     **options: Any,
 ) -> Tensor:
-    """Return the numbers from `start` up to, but not including, `end`, `step` apart."""
+    """Return the numbers from `start` up to, but not including, `end`, `step` apart.
+
+    The result is a vector of `ceil((end - start) / step)` numbers: int64 if all three are
+    integers, or else of the default dtype. With a fractional step, rounding may add an element
+    at the end, which `linspace` avoids. The keywords are those of `zeros`.
+
+    Args:
+        start: The first number. Given alone, it is `end`, and the first number is 0.
+        end: The bound.
+        step: The difference between neighbours, which may be negative.
+
+    Example:
+        >>> torch.arange(4)
+        tensor([0, 1, 2, 3])
+        >>> torch.arange(1, 0, -0.25)
+        tensor([1.0000, 0.7500, 0.5000, 0.2500])
+    """
     start, end, step = map(_number, (0, start, step) if end is None else (start, end, step))
     whole = isinstance(start + end + step, int)
     wanted = target(dtypes.int64 if whole else get_default_dtype(), **options)
@@ -292,7 +391,19 @@ def _from_both_ends(start: Any, end: Any, steps: int, precision: Any) -> np.ndar
 
 @factory
 def linspace(start: Tensor | complex, end: Tensor | complex, steps: int, **options: Any) -> Tensor:
-    """Return `steps` evenly spaced numbers from `start` to `end`, both included."""
+    """Return `steps` evenly spaced numbers from `start` to `end`, both included.
+
+    Element `i` is `start + i * (end - start) / (steps - 1)`. The keywords are those of `zeros`.
+
+    Args:
+        start: The first number.
+        end: The last number, unless `steps` is 1.
+        steps: The length of the result.
+
+    Example:
+        >>> torch.linspace(0, 1, 5)
+        tensor([0.0000, 0.2500, 0.5000, 0.7500, 1.0000])
+    """
     wanted, start, end = _spaced("linspace", start, end, steps, options)
     if wanted.dtype.is_inexact:
         return wanted.holding(_from_both_ends(start, end, steps, wanted.dtype.numpy.type))

@@ -33,7 +33,22 @@ _MAX_DIMENSIONS = 64
 
 @factory
 def tensor(data: Any, **options: Any) -> Tensor:
-    """Return a tensor with a copy of `data`: a number, nested sequences, an array or a tensor."""
+    """Return a tensor with a copy of `data`: a number, nested sequences, an array or a tensor.
+
+    The copy has no history. To share memory instead, use `as_tensor` or `from_numpy`.
+
+    Args:
+        data: The values. Sequences at one depth must be equally long.
+        dtype: By default that of an array or a tensor. Python's bools give bool, its integers
+            int64 and its floats the default dtype. The other keywords are those of `zeros`.
+
+    Example:
+        >>> torch.tensor([[1, 2], [3, 4]])
+        tensor([[1, 2],
+                [3, 4]])
+        >>> torch.tensor(0.5, requires_grad=True)
+        tensor(0.5000, requires_grad=True)
+    """
     if isinstance(data, Tensor):
         wanted = target(data.dtype, None if local.default_device else data.device, **options)
         return wanted.finish(data.detach().to(wanted.device, wanted.dtype, copy=True))
@@ -154,7 +169,20 @@ def as_tensor(
     *,
     options: TensorOptions | None = None,
 ) -> Tensor:
-    """Return `data` as a tensor, sharing its memory and history where possible."""
+    """Return `data` as a tensor, sharing its memory and history where possible.
+
+    Args:
+        data: A tensor or a NumPy array, which is copied only to change its dtype or device, or
+            anything else that `tensor` takes.
+        dtype: By default that of the data.
+        device: By default that of the data, unless a default device has been set.
+        options: Gives whichever of those two is not passed.
+
+    Example:
+        >>> x = torch.as_tensor([1, 2], dtype=torch.float32)
+        >>> x, torch.as_tensor(x) is x
+        (tensor([1., 2.]), True)
+    """
     if isinstance(data, np.ndarray):
         data = from_numpy(data)
     if not isinstance(data, Tensor):
@@ -214,7 +242,18 @@ def _is_buffer(obj: Any) -> bool:
 
 
 def from_numpy(array: np.ndarray, /) -> Tensor:
-    """Return a tensor on the same memory as a NumPy array."""
+    """Return a tensor on the same memory as a NumPy array.
+
+    A write to either changes both. The tensor is on the CPU and has the array's shape and dtype,
+    so NumPy's usual floats give float64. An array with a negative stride must be copied first.
+
+    Example:
+        >>> array = np.array([1.0, 2.0])
+        >>> x = torch.from_numpy(array)
+        >>> array[0] = 5
+        >>> x
+        tensor([5., 2.], dtype=torch.float64)
+    """
     if not isinstance(array, np.ndarray):
         raise TypeError(f"expected np.ndarray (got {type(array).__name__})")
     element, size = dtypes.from_numpy_dtype(array.dtype), array.itemsize

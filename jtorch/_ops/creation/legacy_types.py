@@ -165,7 +165,18 @@ def _type(self: Tensor, dtype: None = None, non_blocking: bool = False) -> str: 
 @overload
 def _type(self: Tensor, dtype: dtypes.dtype | str | type, non_blocking: bool = False) -> Tensor: ...
 def _type(self: Tensor, dtype: Any = None, non_blocking: bool = False) -> Any:
-    """Return the name of this tensor's legacy type, or convert it to a dtype or legacy type."""
+    """Return the name of this tensor's legacy type, or convert it to a dtype or legacy type.
+
+    Args:
+        dtype: A dtype, a class such as `FloatTensor`, or its name. Those last two also choose
+            the type of device.
+        non_blocking: Has no effect: any transfer may overlap other work.
+
+    Example:
+        >>> x = torch.ones(2)
+        >>> x.type(), x.type(torch.int64)
+        ('torch.FloatTensor', tensor([1, 1]))
+    """
     if dtype is None:
         return typename(self)
     if isinstance(dtype, dtypes.dtype):

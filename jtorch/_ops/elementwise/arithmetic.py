@@ -51,7 +51,19 @@ def _refuse_booleans(input: Any, other: Any) -> None:
 
 @op(method=True, inplace=True, layout=ELEMENTWISE)
 def add(input: Operand, other: Operand, *, alpha: Scalar | None = None) -> Array:
-    """Return `input + alpha * other`."""
+    """Return `input + alpha * other`.
+
+    The operands broadcast to one shape, and are promoted to one dtype.
+
+    Args:
+        other: A tensor or a number.
+        alpha: A factor for `other`, by default 1.
+
+    Example:
+        >>> torch.tensor([1, 2]).add(torch.tensor([[1], [2]]), alpha=10)
+        tensor([[11, 12],
+                [21, 22]])
+    """
     return input + _scaled(other, alpha)
 
 
@@ -91,7 +103,14 @@ def positive(input: Tensor) -> Tensor:
 
 @op(dtypes=NUMERIC, method=True, inplace=True, widen=False, layout=ELEMENTWISE)
 def abs(input: Array) -> Array:
-    """Return the absolute values."""
+    """Return the absolute values.
+
+    A complex tensor gives its magnitudes, which are real. The gradient at zero is zero.
+
+    Example:
+        >>> torch.tensor([-2, 0, 3]).abs()
+        tensor([2, 0, 3])
+    """
     return magnitude(input)
 
 

@@ -125,7 +125,15 @@ def allclose(
 
 @composite(method=True)
 def equal(input: Tensor, other: Tensor) -> bool:
-    """Return whether two tensors have the same shape and the same values."""
+    """Return whether two tensors have the same shape and the same values.
+
+    NaN equals nothing. `eq` compares element by element, and `allclose` allows for rounding.
+
+    Example:
+        >>> x = torch.tensor([1, 2])
+        >>> torch.equal(x, x.clone()), torch.equal(x, x.unsqueeze(0))
+        (True, False)
+    """
     if not (isinstance(input, Tensor) and isinstance(other, Tensor)):
         found = f"{type(input).__name__} and {type(other).__name__}"
         raise TypeError(f"equal(): both arguments must be Tensor, not {found}")

@@ -49,7 +49,18 @@ def pow(input: Tensor, exponent: Tensor | complex) -> Tensor: ...
 def pow(input: complex, exponent: Tensor) -> Tensor: ...
 @composite(method=True, inplace=True, out=True)
 def pow(input: Any, exponent: Any) -> Tensor:
-    """Return `input` raised to `exponent`. Either may be a number."""
+    """Return `input` raised to `exponent`. Either may be a number.
+
+    The operands broadcast to one shape. A negative base with a fractional exponent gives NaN.
+
+    Args:
+        exponent: A tensor or a number. For an integer tensor, it cannot be a negative `int`.
+
+    Example:
+        >>> x = torch.tensor([1, 2, 3])
+        >>> x.pow(2), torch.pow(2, x)
+        (tensor([1, 4, 9]), tensor([2, 4, 8]))
+    """
     if isinstance(exponent, np.generic):
         exponent = exponent.item()
     kind = exponent.__class__
@@ -139,7 +150,14 @@ def square(input: Tensor) -> Tensor:
 
 @_floating
 def sqrt(input: Array) -> Array:
-    """Return the square roots."""
+    """Return the square roots.
+
+    A negative element gives NaN, and the gradient at zero is infinite. Integers give floats.
+
+    Example:
+        >>> torch.sqrt(torch.tensor([4.0, 2.0, -1.0]))
+        tensor([2.0000, 1.4142,    nan])
+    """
     return lax.sqrt(input)
 
 
@@ -156,7 +174,14 @@ def _rsqrt(x: Array) -> Array:
 
 @_precise
 def exp(input: Array) -> Array:
-    """Return `e ** input`."""
+    """Return `e ** input`.
+
+    Integers give floats. In float32 it overflows to infinity from about 88.7.
+
+    Example:
+        >>> torch.exp(torch.tensor([0.0, 1.0]))
+        tensor([1.0000, 2.7183])
+    """
     return _exp(input)
 
 
@@ -195,7 +220,15 @@ def expm1(input: Array) -> Array:
 
 @_precise
 def log(input: Array) -> Array:
-    """Return the natural logarithms."""
+    """Return the natural logarithms.
+
+    Zero gives `-inf`, and a negative element NaN. Integers give floats. For `log(1 + x)` with a
+    small `x`, `log1p` is more accurate.
+
+    Example:
+        >>> torch.log(torch.tensor([1.0, 2.0, 0.0]))
+        tensor([0.0000, 0.6931,   -inf])
+    """
     return lax.log(input)
 
 
@@ -274,7 +307,14 @@ def _logaddexp2(x: Array, y: Array) -> Array:
 
 @_floating
 def sigmoid(input: Array) -> Array:
-    """Return `1 / (1 + exp(-input))`."""
+    """Return `1 / (1 + exp(-input))`.
+
+    It turns logits into probabilities, element by element. `logit` is its inverse.
+
+    Example:
+        >>> torch.sigmoid(torch.tensor([-2.0, 0.0, 2.0]))
+        tensor([0.1192, 0.5000, 0.8808])
+    """
     return lax.logistic(input)
 
 

@@ -62,7 +62,24 @@ def where(condition: Tensor) -> tuple[Tensor, ...]: ...
 def where(
     condition: Tensor, input: Tensor | complex | None = None, other: Tensor | complex | None = None
 ) -> Any:
-    """Return `input` where `condition` holds, else `other`. Alone, return its true positions."""
+    """Return `input` where `condition` holds, else `other`. Alone, return its true positions.
+
+    The three arguments broadcast to one shape. The operand that is not chosen gets a gradient of
+    zero, which still becomes NaN if its own derivative is infinite there.
+
+    Args:
+        condition: A bool tensor. Given alone, the result has a vector of indices for each of
+            its dimensions.
+        input: A tensor or a number.
+        other: A tensor or a number, which is promoted to one dtype with `input`.
+
+    Example:
+        >>> x = torch.tensor([-1.0, 2.0, 3.0])
+        >>> torch.where(x > 0, x, 0.0)
+        tensor([0., 2., 3.])
+        >>> torch.where(x > 0)
+        (tensor([1, 2]),)
+    """
     if input is None and other is None:
         return condition.nonzero(as_tuple=True)
     return _where(condition, input, other)
@@ -102,7 +119,17 @@ def _check_fill(input: Tensor, value: Any) -> None:
 
 @op(method=True, widen=False, check=_check_fill)
 def masked_fill(input: Array, mask: Exact, value: Scalar) -> Array:
-    """Return `input` with `value` where `mask` is true."""
+    """Return `input` with `value` where `mask` is true.
+
+    Args:
+        mask: A bool tensor that broadcasts with `input`.
+        value: A number, or a tensor with no dimensions.
+
+    Example:
+        >>> scores = torch.zeros(3)
+        >>> scores.masked_fill(torch.tensor([False, False, True]), -torch.inf).softmax(0)
+        tensor([0.5000, 0.5000, 0.0000])
+    """
     if mask.dtype != bool:
         raise RuntimeError(
             f"masked_fill only supports boolean masks, but got mask with dtype {mask.dtype}"
@@ -123,7 +150,20 @@ def masked_fill_(self: Tensor, mask: Tensor, value: Tensor | complex) -> Tensor:
 
 @_bounding(check=lambda result, min, max: _refuse_overflow(result, min, max))
 def clamp(input: Array, min: Operand | None = None, max: Operand | None = None) -> Array:
-    """Return `input` raised to at least `min`, then lowered to at most `max`."""
+    """Return `input` raised to at least `min`, then lowered to at most `max`.
+
+    That is `minimum(maximum(input, min), max)`. An element gets a gradient only if it lies within
+    the bounds, or on one.
+
+    Args:
+        min: A number, a tensor that broadcasts with `input`, or None for no lower bound.
+        max: Likewise for the upper bound. At least one bound must be given.
+
+    Example:
+        >>> x = torch.tensor([-2, 0, 5])
+        >>> x.clamp(-1, 1), torch.clamp(x, min=0)
+        (tensor([-1,  0,  1]), tensor([0, 0, 5]))
+    """
     if min is not None and max is not None:
         return _between(input, min, max)
     if min is None and max is None:

@@ -23,13 +23,23 @@ _real = op(dtypes=REAL_FLOATING, method=True, inplace=True, layout=ELEMENTWISE)
 
 @_floating
 def sin(input: Array) -> Array:
-    """Return the sines."""
+    """Return the sines of angles in radians. Integers give floats.
+
+    Example:
+        >>> torch.sin(torch.tensor([0.0, torch.pi / 6, torch.pi / 2]))
+        tensor([0.0000, 0.5000, 1.0000])
+    """
     return lax.sin(input)
 
 
 @_floating
 def cos(input: Array) -> Array:
-    """Return the cosines."""
+    """Return the cosines of angles in radians. Integers give floats.
+
+    Example:
+        >>> torch.cos(torch.tensor([0.0, torch.pi / 3, torch.pi]))
+        tensor([ 1.0000,  0.5000, -1.0000])
+    """
     return lax.cos(input)
 
 
@@ -71,7 +81,14 @@ def cosh(input: Array) -> Array:
 
 @_floating
 def tanh(input: Array) -> Array:
-    """Return the hyperbolic tangents."""
+    """Return the hyperbolic tangents.
+
+    Each is `(exp(x) - exp(-x)) / (exp(x) + exp(-x))`, which lies between -1 and 1.
+
+    Example:
+        >>> torch.tanh(torch.tensor([-1.0, 0.0, 20.0]))
+        tensor([-0.7616,  0.0000,  1.0000])
+    """
     return _tanh(input)
 
 

@@ -112,7 +112,20 @@ def gather(
 ) -> Tensor:
     """Return, for each element of `index`, the input's element at that position along `dim`.
 
-    With `sparse_grad`, the input's gradient is a sparse tensor.
+    The result has the shape of `index`. For a matrix and `dim=1`, `result[i, j]` is
+    `input[i, index[i, j]]`. Nothing is broadcast.
+
+    Args:
+        dim: The dimension that `index` points into.
+        index: Integers from 0, in as many dimensions as `input` has. Apart from `dim`, none may
+            be larger than the input's.
+        sparse_grad: Make the input's gradient a sparse tensor.
+
+    Example:
+        >>> scores = torch.tensor([[10, 11, 12], [20, 21, 22]])
+        >>> torch.gather(scores, 1, torch.tensor([[2], [0]]))
+        tensor([[12],
+                [20]])
     """
     result = _gather(input, dim, index)
     if sparse_grad and result.requires_grad and input.ndim:

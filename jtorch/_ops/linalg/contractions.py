@@ -158,7 +158,21 @@ def _rearranged(operand: Tensor, term: Labels, output: Labels) -> Tensor:
 def einsum(*args: Any) -> Tensor:
     """Return a sum of products written in Einstein's notation, such as `"ij,jk->ik"`.
 
-    The operands may instead alternate with lists of integers that label their dimensions.
+    The equation has a letter for each dimension of each operand, then after `->` for each of the
+    result's. Operands are multiplied where their letters match, and letters that the result lacks
+    are summed over. A letter repeated in one operand takes its diagonal, and `...` stands for any
+    number of dimensions. Without `->`, the result has the letters that occur once, sorted.
+
+    Args:
+        args: The equation, then the operands. The operands may instead alternate with lists of
+            integers that label their dimensions.
+
+    Example:
+        >>> queries, keys = torch.ones(8, 5, 16), torch.ones(8, 7, 16)
+        >>> torch.einsum("bqd,bkd->bqk", queries, keys).shape
+        torch.Size([8, 5, 7])
+        >>> torch.einsum("ii", torch.tensor([[1, 2], [3, 4]]))
+        tensor(5)
     """
     if len(args) < 2:
         raise ValueError("einsum(): must specify the equation string and at least one operand")

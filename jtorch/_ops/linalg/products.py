@@ -86,7 +86,21 @@ def _accumulate(name: str, input: Array, product: Array, beta: Any, alpha: Any) 
 
 @_product
 def matmul(input: Array, other: Array) -> Array:
-    """Return the matrix product. Leading dimensions broadcast, and vectors count as matrices."""
+    """Return the matrix product. Leading dimensions broadcast, and vectors count as matrices.
+
+    This is the operator `@`. Shapes `(..., n, k)` and `(..., k, m)` give `(..., n, m)`. A vector
+    is a row on the left and a column on the right, and the result lacks that dimension, so two
+    vectors give their dot product.
+
+    Args:
+        other: The right factor, which must have the dtype of `input`.
+
+    Example:
+        >>> torch.matmul(torch.tensor([[1.0, 2.0], [3.0, 4.0]]), torch.tensor([1.0, 10.0]))
+        tensor([21., 43.])
+        >>> (torch.ones(8, 2, 3) @ torch.ones(3, 5)).shape
+        torch.Size([8, 2, 5])
+    """
     if not input.ndim or not other.ndim:
         raise RuntimeError(
             "both arguments to matmul need to be at least 1D, but they are "

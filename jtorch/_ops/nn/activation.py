@@ -47,7 +47,17 @@ def _relu(input: Array) -> Array:
 
 @composite(method=True, inplace=True)
 def relu(input: Tensor, inplace: bool = False) -> Tensor:
-    """Return `max(input, 0)`."""
+    """Return `max(input, 0)`.
+
+    The gradient is 1 for positive elements and 0 for the rest.
+
+    Args:
+        inplace: Write the result into `input`.
+
+    Example:
+        >>> F.relu(torch.tensor([-1.0, 0.0, 2.0]))
+        tensor([0., 0., 2.])
+    """
     return maybe_in_place(True, _relu, input) if inplace else _relu(input)
 
 

@@ -184,7 +184,27 @@ def cross_entropy(
     reduction: str = "mean",
     label_smoothing: float = 0.0,
 ) -> Tensor:
-    """Return the cross entropy of logits against classes, or against class probabilities."""
+    """Return the cross entropy of logits against classes, or against class probabilities.
+
+    A sample of class `c` has the loss `-weight[c] * log_softmax(input)[c]`. Probabilities weight
+    that loss for each class, and add them up.
+
+    Args:
+        input: Logits of shape `(classes,)`, `(batch, classes)` or `(batch, classes, ...)`.
+        target: Int64 classes, shaped like `input` without its class dimension, or probabilities
+            shaped like `input`.
+        weight: A factor for each class.
+        size_average: Deprecated, as is `reduce`. Use `reduction`.
+        ignore_index: A class in `target` whose samples have no loss and are not counted.
+        reduction: `"mean"`, `"sum"`, or `"none"` for the loss of each sample. With classes, the
+            mean divides by the total weight of the samples counted.
+        label_smoothing: The share of each target that is spread evenly over all classes.
+
+    Example:
+        >>> logits = torch.tensor([[2.0, 0.0], [0.0, 0.0]])
+        >>> F.cross_entropy(logits, torch.tensor([0, 1]), reduction="none")
+        tensor([0.1269, 0.6931])
+    """
     reduction = choose(size_average, reduce, reduction)
     if not have_one_shape(input, target):
         return _cross_entropy(input, target, weight, ignore_index, reduction, label_smoothing)

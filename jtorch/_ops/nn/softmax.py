@@ -58,7 +58,19 @@ def _over(function: Callable[..., Array], x: Array, dim: int) -> Array:
 
 @op(dtypes=FLOATS, method=True, autocast="cuda_float32")
 def _softmax(input: Array, dim: int, dtype: Any = None) -> Array:
-    """Return `exp(input)`, scaled to sum to 1 along `dim`."""
+    """Return `exp(input)`, scaled to sum to 1 along `dim`.
+
+    Each element is `exp(x) / sum(exp(x))`. The maximum is subtracted first, so nothing overflows.
+
+    Args:
+        dim: The dimension along which the result adds up to 1.
+        dtype: The dtype to convert to first.
+
+    Example:
+        >>> torch.softmax(torch.tensor([[0.0, 0.0], [1.0, 3.0]]), dim=1)
+        tensor([[0.5000, 0.5000],
+                [0.1192, 0.8808]])
+    """
     return _over(probabilities, input, dim)
 
 
@@ -84,7 +96,19 @@ def _implicit_dim(name: str, input: Tensor, stacklevel: int) -> int:
 def softmax(
     input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DTypeLike | None = None
 ) -> Tensor:
-    """Return `exp(input)`, scaled to sum to 1 along `dim`."""
+    """Return `exp(input)`, scaled to sum to 1 along `dim`.
+
+    Each element is `exp(x) / sum(exp(x))`, and `-inf` gives 0. For a loss, pass the logits
+    themselves to `cross_entropy`.
+
+    Args:
+        dim: The dimension along which the result adds up to 1. Leaving it out is deprecated.
+        dtype: The dtype to convert to first.
+
+    Example:
+        >>> F.softmax(torch.tensor([1.0, 1.0, -torch.inf]), dim=-1)
+        tensor([0.5000, 0.5000, 0.0000])
+    """
     dim = _implicit_dim("softmax", input, _stacklevel) if dim is None else dim
     return _softmax(input, dim, dtype)
 
@@ -92,7 +116,18 @@ def softmax(
 def log_softmax(
     input: Tensor, dim: int | None = None, _stacklevel: int = 3, dtype: DTypeLike | None = None
 ) -> Tensor:
-    """Return the logarithm of the softmax along `dim`, without overflow."""
+    """Return the logarithm of the softmax along `dim`, without overflow.
+
+    Each element is `x - log(sum(exp(x)))`, which stays finite where the softmax rounds to 0.
+
+    Args:
+        dim: The dimension of the classes. Leaving it out is deprecated.
+        dtype: The dtype to convert to first.
+
+    Example:
+        >>> F.log_softmax(torch.tensor([0.0, -200.0]), dim=0)
+        tensor([   0., -200.])
+    """
     dim = _implicit_dim("log_softmax", input, _stacklevel) if dim is None else dim
     return _log_softmax(input, dim, dtype)
 

@@ -168,7 +168,17 @@ def uniform_(
     generator: Generator | None = None,
     **named: Any,
 ) -> Tensor:
-    """Fill this tensor with numbers from `low`, which may be named `from`, up to `to`."""
+    """Fill this tensor with numbers from `low`, which may be named `from`, up to `to`.
+
+    Args:
+        low: The lower bound, which may be drawn.
+        to: The upper bound, which is never drawn.
+        generator: The source of the numbers, by default the device's.
+
+    Example:
+        >>> torch.empty(3).uniform_(-1, 1, generator=torch.Generator().manual_seed(0))
+        tensor([-0.0075,  0.5364, -0.8230])
+    """
     low, high = float(_lower_bound(low, named)), float(to)
     if not low <= high:
         raise RuntimeError(
@@ -204,7 +214,17 @@ def normal_(
     *,
     generator: Generator | None = None,
 ) -> Tensor:
-    """Fill this tensor with normal numbers."""
+    """Fill this tensor with normal numbers.
+
+    Args:
+        mean: Their mean.
+        std: Their standard deviation, which cannot be negative.
+        generator: The source of the numbers, by default the device's.
+
+    Example:
+        >>> torch.empty(3).normal_(10, 0.1, generator=torch.Generator().manual_seed(0))
+        tensor([10.1541,  9.9707,  9.7821])
+    """
     _, strides, _ = place_of(self)
     blocks = strides is None
     return fill_with(self, draw_normal, generator, float(mean), _checked_std(std), blocks)
@@ -231,7 +251,17 @@ def rand(
     generator: Generator | None = None,
     **options: Any,
 ) -> Tensor:
-    """Return a tensor of numbers that are uniform in [0, 1)."""
+    """Return a tensor of numbers that are uniform in [0, 1).
+
+    Args:
+        sizes: The shape, as integers or as one sequence.
+        generator: The source of the numbers, by default the device's, which `manual_seed` seeds.
+            The other keywords are those of `zeros`.
+
+    Example:
+        >>> torch.rand(3, generator=torch.Generator().manual_seed(0))
+        tensor([0.4963, 0.7682, 0.0885])
+    """
     wanted = target(get_default_dtype(), **options)
     spec = wanted.spec(shape_argument(sizes, size))
     return wanted.finish(draw_uniform(spec, generator))
@@ -244,7 +274,19 @@ def randn(
     generator: Generator | None = None,
     **options: Any,
 ) -> Tensor:
-    """Return a tensor of standard normal numbers."""
+    """Return a tensor of standard normal numbers.
+
+    Their mean is 0 and their variance 1. For others, use `mean + std * randn(...)`.
+
+    Args:
+        sizes: The shape, as integers or as one sequence.
+        generator: The source of the numbers, by default the device's, which `manual_seed` seeds.
+            The other keywords are those of `zeros`.
+
+    Example:
+        >>> torch.randn(3, generator=torch.Generator().manual_seed(0))
+        tensor([ 1.5410, -0.2934, -2.1788])
+    """
     wanted = target(get_default_dtype(), **options)
     spec = wanted.spec(shape_argument(sizes, size))
     return wanted.finish(draw_normal(spec, generator))
@@ -279,7 +321,20 @@ def randint(
     generator: Generator | None = None,
     **options: Any,
 ) -> Tensor:
-    """Return integers in [low, high): `randint(high, size)` or `randint(low, high, size)`."""
+    """Return integers in [low, high): `randint(high, size)` or `randint(low, high, size)`.
+
+    Args:
+        low: The least value, by default 0.
+        high: One more than the greatest value.
+        size: The shape, as a tuple or a list.
+        generator: The source of the numbers, by default the device's. The other keywords are
+            those of `zeros`, but the dtype defaults to int64.
+
+    Example:
+        >>> torch.randint(1, 7, (2, 3), generator=torch.Generator().manual_seed(0))
+        tensor([[3, 4, 6],
+                [1, 2, 4]])
+    """
     if size is None and arguments:
         size, arguments = arguments[-1], arguments[:-1]
     if not isinstance(size, tuple | list):
@@ -291,7 +346,17 @@ def randint(
 
 @factory
 def randperm(n: int, *, generator: Generator | None = None, **options: Any) -> Tensor:
-    """Return the integers below `n` in random order."""
+    """Return the integers below `n` in random order.
+
+    Args:
+        n: The length of the result.
+        generator: The source of the order, by default the device's. The other keywords are those
+            of `zeros`, but the dtype defaults to int64.
+
+    Example:
+        >>> torch.randperm(5, generator=torch.Generator().manual_seed(0))
+        tensor([4, 0, 1, 3, 2])
+    """
     n, wanted = operator.index(n), target(dtypes.int64, **options)
     if n < 0:
         raise RuntimeError(f"n must be non-negative, got {n}")

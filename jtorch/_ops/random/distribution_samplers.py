@@ -182,7 +182,23 @@ def multinomial(
     generator: Generator | None = None,
     out: Tensor | None = None,
 ) -> Tensor:
-    """Return, for each row of weights, the indices of `num_samples` draws."""
+    """Return, for each row of weights, the indices of `num_samples` draws.
+
+    An index is drawn with a chance in proportion to its weight. Weights need not add up to 1, but
+    must be finite, not negative and not all zero. Shapes `(n,)` and `(rows, n)` give int64
+    results of shapes `(num_samples,)` and `(rows, num_samples)`.
+
+    Args:
+        num_samples: The number of draws from each row.
+        replacement: Let an index be drawn more than once.
+        generator: The source of the draws, by default the device's.
+
+    Example:
+        >>> weights = torch.tensor([[0.0, 5.0, 0.0], [0.0, 0.0, 0.2]])
+        >>> torch.multinomial(weights, 2, replacement=True)
+        tensor([[1, 1],
+                [2, 2]])
+    """
     if out is not None and out.dtype is not dtypes.int64:
         raise RuntimeError(f"multinomial expects Long tensor out, got: {out.dtype.title}")
     if input.ndim not in (1, 2):

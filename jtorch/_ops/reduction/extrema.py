@@ -38,7 +38,24 @@ def max(
     *,
     other: Tensor | None = None,
 ) -> Any:
-    """Return the greatest element, the greatest along `dim` with their indices, or `maximum`."""
+    """Return the greatest element, the greatest along `dim` with their indices, or `maximum`.
+
+    With `dim`, the result is a named tuple `(values, indices)`. The first of equal elements is
+    chosen, and gets the gradient. NaN counts as the greatest. `amax` takes several dimensions.
+
+    Args:
+        dim: The dimension to reduce, which the results lack.
+        keepdim: Keep it with size one.
+        other: A tensor to compare with, element by element. It may be given in place of `dim`.
+
+    Example:
+        >>> x = torch.tensor([[1, 5], [7, 3]])
+        >>> x.max()
+        tensor(7)
+        >>> values, indices = torch.max(x, dim=1)
+        >>> values, indices
+        (tensor([5, 7]), tensor([1, 0]))
+    """
     if other is not None or isinstance(dim, Tensor):
         return maximum(input, dim if other is None else other)
     return _max(input, dim, keepdim)
@@ -128,7 +145,19 @@ def _position(kind: str, input: Array, dim: int | None, keepdim: bool) -> Array:
 
 @_locating
 def argmax(input: Array, dim: int | None = None, keepdim: bool = False) -> Array:
-    """Return the index of the first greatest element along `dim`, or in the flattened tensor."""
+    """Return the index of the first greatest element along `dim`, or in the flattened tensor.
+
+    The result is int64, and has no gradient. NaN counts as the greatest.
+
+    Args:
+        dim: The dimension to search, which the result lacks.
+        keepdim: Keep it with size one.
+
+    Example:
+        >>> logits = torch.tensor([[0.1, 2.0, 0.3], [4.0, 0.5, 0.6]])
+        >>> logits.argmax(dim=1), torch.argmax(logits)
+        (tensor([1, 0]), tensor(3))
+    """
     return _position("max", input, dim, keepdim)
 
 

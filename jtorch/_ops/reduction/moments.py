@@ -57,7 +57,21 @@ def std(
     *,
     correction: float | None = None,
 ) -> Tensor:
-    """Return the square root of `var`."""
+    """Return the standard deviation over `dim`, or of all elements.
+
+    For `n` elements `x`, it is `sqrt(sum((x - mean(x)) ** 2) / (n - correction))`.
+
+    Args:
+        dim: One dimension or several, which the result lacks.
+        unbiased: Another way to give a correction of 1 (True) or 0 (False).
+        keepdim: Keep the dimensions with size one.
+        correction: By default 1, where NumPy's is 0.
+
+    Example:
+        >>> x = torch.tensor([1.0, 3.0])
+        >>> x.std(), x.std(correction=0)
+        (tensor(1.4142), tensor(1.))
+    """
     return _std(input, *_options(dim, unbiased, correction), keepdim, False)
 
 

@@ -84,7 +84,22 @@ def norm(
     out: Tensor | None = None,
     dtype: DTypeLike | None = None,
 ) -> Tensor:
-    """Return the `p`-norm over `dim`, or of all elements. "nuc" is the nuclear norm of matrices."""
+    """Return the `p`-norm over `dim`, or of all elements. "nuc" is the nuclear norm of matrices.
+
+    For elements `x`, it is `sum(abs(x) ** p) ** (1 / p)`. They must be floating or complex.
+
+    Args:
+        p: The order. `"fro"` means 2, `inf` gives the greatest magnitude, and 0 counts the
+            elements that are not zero.
+        dim: One dimension or several, which the result lacks.
+        keepdim: Keep them with size one.
+        dtype: A wider dtype to compute in.
+
+    Example:
+        >>> x = torch.tensor([[3.0, -4.0], [0.0, 1.0]])
+        >>> x.norm(dim=1), x.norm(p=1)
+        (tensor([5., 1.]), tensor(8.))
+    """
     if p == "nuc":
         return nuclear_norm(input, dim, keepdim, dtype=dtype, out=out)
     if isinstance(p, str) and p != "fro":

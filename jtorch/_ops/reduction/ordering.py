@@ -116,7 +116,21 @@ def argsort(
 def sort(
     input: Tensor, dim: int = -1, descending: bool = False, stable: bool | None = False
 ) -> "return_types.sort":
-    """Return the values sorted along a dimension, and their indices. The sort is always stable."""
+    """Return the values sorted along a dimension, and their indices. The sort is always stable.
+
+    The result is a named tuple `(values, indices)` of two tensors with the shape of `input`, and
+    `values` is `gather(input, dim, indices)`. NaN counts as the greatest.
+
+    Args:
+        dim: The dimension to sort along.
+        descending: Put the greatest first.
+        stable: Has no effect: equal elements always keep their order.
+
+    Example:
+        >>> values, indices = torch.tensor([30, 10, 20]).sort()
+        >>> values, indices
+        (tensor([10, 20, 30]), tensor([1, 2, 0]))
+    """
     return _pair(return_types.sort, input, dim, _sort(input, dim, descending))
 
 
@@ -139,7 +153,22 @@ def _topk(input: Array, k: int, dim: int, largest: bool) -> Array:
 def topk(
     input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
 ) -> "return_types.topk":
-    """Return the `k` largest or smallest values along a dimension, and their indices, in order."""
+    """Return the `k` largest or smallest values along a dimension, and their indices, in order.
+
+    The result is a named tuple `(values, indices)`. Both have the shape of `input`, but with size
+    `k` along `dim`.
+
+    Args:
+        k: How many to take, at most the size of `dim`.
+        dim: The dimension to search.
+        largest: False takes the smallest.
+        sorted: Has no effect: the most extreme always comes first.
+
+    Example:
+        >>> best = torch.topk(torch.tensor([1.0, 9.0, 4.0, 7.0]), 2)
+        >>> best.values, best.indices
+        (tensor([9., 7.]), tensor([1, 3]))
+    """
     return _pair(return_types.topk, input, dim, _topk(input, k, dim, largest))
 
 

@@ -36,7 +36,18 @@ def _refuse_integers(name: str, input: Array) -> None:
 
 @op(method=True, autocast="cuda_float32")
 def sum(input: Array, dim: Dims = None, keepdim: bool = False, *, dtype: Any = None) -> Array:
-    """Return the sum over `dim`, or of all elements."""
+    """Return the sum over `dim`, or of all elements.
+
+    Args:
+        dim: One dimension or several, which the result lacks.
+        keepdim: Keep them with size one, so that the result broadcasts with `input`.
+        dtype: The dtype to convert to first. Without it, bools and integers add up in int64.
+
+    Example:
+        >>> x = torch.tensor([[1, 2], [3, 4]])
+        >>> x.sum(), torch.sum(x, 0), x.sum(1, keepdim=True).shape
+        (tensor(10), tensor([4, 6]), torch.Size([2, 1]))
+    """
     return jnp.sum(input, axes_of(input, dim), accumulator(input, dtype), keepdims=keepdim)
 
 
@@ -62,7 +73,20 @@ def sum_to_size(self: Tensor, *sizes: SizeOrShape, size: ShapeLike | None = None
 
 @op(method=True)
 def mean(input: Array, dim: Dims = None, keepdim: bool = False, *, dtype: Any = None) -> Array:
-    """Return the mean over `dim`, or of all elements."""
+    """Return the mean over `dim`, or of all elements.
+
+    That is the sum divided by the count, so the mean of no elements is NaN.
+
+    Args:
+        dim: One dimension or several, which the result lacks.
+        keepdim: Keep them with size one, so that the result broadcasts with `input`.
+        dtype: The dtype to convert to first. Bools and integers need a floating one.
+
+    Example:
+        >>> x = torch.tensor([[1.0, 2.0], [3.0, 4.0]])
+        >>> x.mean(), torch.mean(x, dim=1)
+        (tensor(2.5000), tensor([1.5000, 3.5000]))
+    """
     _refuse_integers("mean", input)
     return average(input, axes_of(input, dim), keepdim)
 

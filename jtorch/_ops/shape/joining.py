@@ -53,7 +53,22 @@ def _stacked_order(
 
 @op(widen=False, check=_check_listed, layout=each_result(_joined_order))
 def cat(tensors: Sequence[Array], dim: int = 0) -> Array:
-    """Join tensors along an existing dimension. Those of shape `(0,)` are skipped."""
+    """Join tensors along an existing dimension. Those of shape `(0,)` are skipped.
+
+    Along `dim`, the result's size is the sum of theirs. Mixed dtypes are promoted.
+
+    Args:
+        tensors: A list or tuple of tensors, whose sizes match in every other dimension.
+        dim: The dimension along which they are joined.
+
+    Example:
+        >>> x = torch.tensor([[1, 2]])
+        >>> torch.cat([x, x])
+        tensor([[1, 2],
+                [1, 2]])
+        >>> torch.cat([x, x], dim=1)
+        tensor([[1, 2, 1, 2]])
+    """
     if not tensors:
         raise ValueError("torch.cat(): expected a non-empty list of Tensors")
     for position, tensor in enumerate(tensors):
@@ -82,7 +97,20 @@ def cat(tensors: Sequence[Array], dim: int = 0) -> Array:
 
 @op(widen=False, check=_check_listed, layout=each_result(_stacked_order))
 def stack(tensors: Sequence[Array], dim: int = 0) -> Array:
-    """Join tensors of one shape along a new dimension."""
+    """Join tensors of one shape along a new dimension.
+
+    Args:
+        tensors: A list or tuple of tensors.
+        dim: The new dimension's position in the result. Its size is `len(tensors)`.
+
+    Example:
+        >>> x, y = torch.tensor([1, 2, 3]), torch.tensor([4, 5, 6])
+        >>> torch.stack([x, y])
+        tensor([[1, 2, 3],
+                [4, 5, 6]])
+        >>> torch.stack([x, y], dim=1).shape
+        torch.Size([3, 2])
+    """
     if not tensors:
         raise RuntimeError("stack expects a non-empty TensorList")
     for position, tensor in enumerate(tensors):

@@ -43,7 +43,19 @@ def _repeat(input: Array, repeats: tuple[int, ...]) -> Array:
 
 @method
 def repeat(self: Tensor, *sizes: SizeOrShape, repeats: ShapeLike | None = None) -> Tensor:
-    """Return the tensor laid end to end the given number of times along each dimension."""
+    """Return the tensor laid end to end the given number of times along each dimension.
+
+    The result is a copy, in which each size is multiplied by its count. `expand` gives a view,
+    and `repeat_interleave` repeats each element in its place.
+
+    Args:
+        sizes: A count for each dimension. Extra counts add dimensions in front.
+
+    Example:
+        >>> torch.tensor([1, 2]).repeat(2, 2)
+        tensor([[1, 2, 1, 2],
+                [1, 2, 1, 2]])
+    """
     return _repeat(self, as_shape(sizes if repeats is None else (repeats,)))
 
 
@@ -72,6 +84,19 @@ def repeat_interleave(
     """Repeat each position of a dimension, all equally or each by its own count.
 
     Given counts alone, return each one's index that many times.
+
+    Args:
+        repeats: One count, or a vector with a count for each position. A vector has to be read,
+            which runs the queued work.
+        dim: The dimension that grows. Without it, `input` is flattened first.
+        output_size: The size that the result must have along `dim`.
+
+    Example:
+        >>> x = torch.tensor([1, 2, 3])
+        >>> x.repeat_interleave(2)
+        tensor([1, 1, 2, 2, 3, 3])
+        >>> torch.repeat_interleave(x, torch.tensor([2, 0, 1]))
+        tensor([1, 1, 3])
     """
     if repeats is None:
         places = from_host(np.arange(input.numel(), dtype=input.dtype.numpy), input.device)
@@ -195,7 +220,20 @@ def _above(input: Array, diagonal: Array) -> Array:
 
 @op(method=True, inplace=True, widen=False)
 def tril(input: Array, diagonal: Scalar = 0) -> Array:
-    """Return the matrices with zeros above a diagonal."""
+    """Return the matrices with zeros above a diagonal.
+
+    The element in row `i` and column `j` of the last two dimensions is kept if
+    `j - i <= diagonal`.
+
+    Args:
+        diagonal: 0 is the main diagonal, 1 the one above it and -1 the one below.
+
+    Example:
+        >>> torch.tril(torch.ones(3, 3))
+        tensor([[1., 0., 0.],
+                [1., 1., 0.],
+                [1., 1., 1.]])
+    """
     _check_at_least("tril", input, 2)
     return jnp.where(_above(input, diagonal) <= 0, input, jnp.zeros((), input.dtype))
 

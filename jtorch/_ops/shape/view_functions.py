@@ -39,7 +39,23 @@ def view(self: Tensor, *sizes: SizeOrShape, size: ShapeLike | None = None) -> Te
 def view(self: Tensor, dtype: dtypes.dtype) -> Tensor: ...
 @method
 def view(self: Tensor, *sizes: Any, size: Any = None, dtype: Any = None) -> Tensor:
-    """Return a view with another shape, or one that reads the same bytes as another dtype."""
+    """Return a view with another shape, or one that reads the same bytes as another dtype.
+
+    The elements keep their row-major order, and nothing is copied. If the strides do not allow
+    that, as often after `transpose`, it raises: `reshape` copies instead.
+
+    Args:
+        sizes: The new shape, as integers or as one sequence. One size may be -1, and is then
+            worked out from the number of elements.
+        dtype: The dtype to read the bytes as. The last dimension grows or shrinks to fit.
+
+    Example:
+        >>> torch.arange(6).view(2, -1)
+        tensor([[0, 1, 2],
+                [3, 4, 5]])
+        >>> torch.tensor([1.0]).view(torch.int32)
+        tensor([1065353216], dtype=torch.int32)
+    """
     if dtype is not None or (sizes and sizes[0].__class__ is dtypes.dtype):
         return _view_as_dtype(self, dtype or sizes[0])
     found = view_of(self, geometry.reshape, as_shape(sizes if size is None else (size,)))
@@ -72,7 +88,19 @@ def _view_as_dtype(input: Tensor, dtype: dtypes.dtype) -> Tensor:
 
 @composite(method=True)
 def reshape(input: Tensor, *sizes: SizeOrShape, shape: ShapeLike | None = None) -> Tensor:
-    """Return the elements in another shape: a view if the layout allows, or else a copy."""
+    """Return the elements in another shape: a view if the layout allows, or else a copy.
+
+    The elements keep their row-major order.
+
+    Args:
+        sizes: The new shape, as integers or as one sequence. One size may be -1, and is then
+            worked out from the number of elements.
+
+    Example:
+        >>> torch.arange(6).reshape(-1, 3)
+        tensor([[0, 1, 2],
+                [3, 4, 5]])
+    """
     wanted = as_shape(sizes if shape is None else (shape,))
     found = view_of(input, geometry.reshape, wanted)
     return reshaped_copy(input, wanted) if found is None else found
@@ -92,7 +120,19 @@ def reshape_as(self: Tensor, other: Tensor) -> Tensor:
 
 @composite(method=True)
 def flatten(input: Tensor, start_dim: int = 0, end_dim: int = -1) -> Tensor:
-    """Merge the dimensions from `start_dim` to `end_dim`."""
+    """Merge the dimensions from `start_dim` to `end_dim`.
+
+    The result is a view if the layout allows, as with `reshape`.
+
+    Args:
+        start_dim: The first dimension to merge. Pass 1 to keep a batch dimension.
+        end_dim: The last one, which is included.
+
+    Example:
+        >>> images = torch.zeros(8, 3, 4, 4)
+        >>> torch.flatten(images, 1).shape, images.flatten().shape
+        (torch.Size([8, 48]), torch.Size([384]))
+    """
     shape = input._spec.size
     start, end = wrap_dim(start_dim, len(shape)), wrap_dim(end_dim, len(shape))
     if start > end:
@@ -120,19 +160,48 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
 
 @composite(method=True)
 def permute(input: Tensor, *order: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
-    """Return a view with the dimensions reordered."""
+    """Return a view with the dimensions reordered.
+
+    Args:
+        order: Each dimension once, as integers or as one sequence. Dimension `i` of the result
+            is dimension `order[i]` of `input`.
+
+    Example:
+        >>> torch.zeros(8, 32, 24, 3).permute(0, 3, 1, 2).shape
+        torch.Size([8, 3, 32, 24])
+    """
     return view_of(input, geometry.permute, as_shape(order if dims is None else (dims,)))
 
 
 @composite(method=True)
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
-    """Return a view with two dimensions swapped."""
+    """Return a view with two dimensions swapped.
+
+    No memory moves, so the result is usually not contiguous.
+
+    Args:
+        dim0: One dimension. A negative one counts from the end.
+        dim1: The other.
+
+    Example:
+        >>> torch.zeros(2, 3, 4).transpose(-2, -1).shape
+        torch.Size([2, 4, 3])
+    """
     return view_of(input, geometry.transpose, index(dim0), index(dim1))
 
 
 @composite(method=True)
 def t(input: Tensor) -> Tensor:
-    """Return the transpose of a tensor with at most two dimensions."""
+    """Return the transpose of a tensor with at most two dimensions.
+
+    The result is a view: `(rows, columns)` becomes `(columns, rows)`, and a vector stays as it is.
+
+    Example:
+        >>> torch.tensor([[1, 2, 3]]).t()
+        tensor([[1],
+                [2],
+                [3]])
+    """
     if input.ndim > 2:
         raise RuntimeError(f"t() expects a tensor with <= 2 dimensions, but self is {input.ndim}D")
     return view_of(input, geometry.transpose, 0, -1)
@@ -140,7 +209,15 @@ def t(input: Tensor) -> Tensor:
 
 @attribute
 def T(self: Tensor) -> Tensor:
-    """A view with the dimensions reversed."""
+    """A view with the dimensions reversed.
+
+    For a matrix, that is its transpose. For a batch of matrices, use `mT`.
+
+    Example:
+        >>> torch.tensor([[1, 2], [3, 4]]).T
+        tensor([[1, 3],
+                [2, 4]])
+    """
     return view_of(self, geometry.permute, tuple(reversed(range(self.ndim))))
 
 
@@ -167,25 +244,64 @@ def movedim(input: Tensor, source: int | Sequence[int], destination: int | Seque
 
 @composite(method=True)
 def unsqueeze(input: Tensor, dim: int) -> Tensor:
-    """Return a view with a dimension of size one inserted."""
+    """Return a view with a dimension of size one inserted.
+
+    Args:
+        dim: The new dimension's position in the result, so -1 puts it last.
+
+    Example:
+        >>> x = torch.zeros(3)
+        >>> x.unsqueeze(0).shape, x.unsqueeze(-1).shape
+        (torch.Size([1, 3]), torch.Size([3, 1]))
+    """
     return view_of(input, geometry.unsqueeze, index(dim))
 
 
 @composite(method=True)
 def squeeze(input: Tensor, dim: int | Sequence[int] | None = None, *more: int) -> Tensor:
-    """Return a view without those of the given dimensions, or of all, that have size one."""
+    """Return a view without those of the given dimensions, or of all, that have size one.
+
+    Args:
+        dim: One dimension or several. Any whose size is not one stays. Without `dim`, a batch
+            of one loses its batch dimension too.
+
+    Example:
+        >>> x = torch.zeros(1, 3, 1)
+        >>> x.squeeze().shape, x.squeeze(-1).shape
+        (torch.Size([3]), torch.Size([1, 3]))
+    """
     return view_of(input, geometry.squeeze, None if dim is None else as_shape((dim, *more)))
 
 
 @method
 def expand(self: Tensor, *sizes: SizeOrShape, size: ShapeLike | None = None) -> Tensor:
-    """Return a view that repeats dimensions of size one. A size of -1 keeps a dimension."""
+    """Return a view that repeats dimensions of size one. A size of -1 keeps a dimension.
+
+    It takes no memory, since the repeats are one element. So `clone` it before writing to it.
+
+    Args:
+        sizes: The new shape, as integers or as one sequence. Extra dimensions go in front.
+
+    Example:
+        >>> torch.tensor([[1], [2]]).expand(-1, 3)
+        tensor([[1, 1, 1],
+                [2, 2, 2]])
+    """
     return view_of(self, geometry.expand, as_shape(sizes if size is None else (size,)))
 
 
 @method
 def expand_as(self: Tensor, other: Tensor) -> Tensor:
-    """Return a view expanded to the shape of another tensor."""
+    """Return a view expanded to the shape of another tensor.
+
+    Args:
+        other: The tensor whose shape is passed to `expand`.
+
+    Example:
+        >>> torch.tensor([1, 2]).expand_as(torch.zeros(2, 2))
+        tensor([[1, 2],
+                [1, 2]])
+    """
     return view_of(self, geometry.expand, other._spec.shape)
 
 
@@ -253,7 +369,21 @@ def split(
     *,
     split_size: SizeOrShape | None = None,
 ) -> tuple[Tensor, ...]:
-    """Return consecutive views along a dimension, of one size or of listed sizes."""
+    """Return consecutive views along a dimension, of one size or of listed sizes.
+
+    To ask for a number of pieces instead, use `chunk`.
+
+    Args:
+        split_size_or_sections: The size of each piece, of which the last may be smaller, or a
+            list of sizes that add up to the dimension's.
+        dim: The dimension to cut.
+
+    Example:
+        >>> torch.arange(5).split(2)
+        (tensor([0, 1]), tensor([2, 3]), tensor([4]))
+        >>> torch.arange(5).split([1, 4])
+        (tensor([0]), tensor([1, 2, 3, 4]))
+    """
     size: Any = split_size_or_sections if split_size is None else split_size
     if isinstance(size, (list, tuple)):
         return split_with_sizes(tensor, size, dim)

@@ -41,7 +41,21 @@ class ConversionMethods(TensorBase):
     def contiguous(
         self: Tensor, memory_format: layouts.memory_format = layouts.contiguous_format
     ) -> Tensor:
-        """Return this tensor if it is contiguous in the given format, or else a copy that is."""
+        """Return this tensor if it is contiguous in the given format, or else a copy that is.
+
+        `view` needs this after `transpose` or `permute`, which reorder no memory.
+
+        Args:
+            memory_format: `contiguous_format` is row-major. `channels_last` puts dimension 1
+                of a `(batch, channels, height, width)` tensor innermost.
+
+        Example:
+            >>> x = torch.arange(6).view(2, 3).t()
+            >>> x.is_contiguous()
+            False
+            >>> x.contiguous().view(6)
+            tensor([0, 3, 1, 4, 2, 5])
+        """
         return (
             self
             if _is_contiguous(self, memory_format)
@@ -51,7 +65,18 @@ class ConversionMethods(TensorBase):
     def clone(
         self: Tensor, *, memory_format: layouts.memory_format | None = layouts.preserve_format
     ) -> Tensor:
-        """Return a copy."""
+        """Return a copy that shares no memory with this tensor.
+
+        Gradients flow back through the copy. For one without history, use `detach().clone()`.
+
+        Args:
+            memory_format: The copy's order in memory, by default this tensor's.
+
+        Example:
+            >>> x = torch.zeros(2)
+            >>> x.clone().add_(1), x
+            (tensor([1., 1.]), tensor([0., 0.]))
+        """
         return views.copy_of(self, dimension_order(self, memory_format or layouts.preserve_format))
 
     def to(
@@ -66,7 +91,23 @@ class ConversionMethods(TensorBase):
     ) -> Tensor:
         """Return this tensor with another device, dtype or memory format, copied only if need be.
 
-        The targets are a device, a dtype, both, TensorOptions, or a tensor to take both from.
+        Gradients flow back through the conversion. Floats are truncated to become integers.
+
+        Args:
+            targets: A device, a dtype, both, TensorOptions, or a tensor to take both from.
+            device: A `device`, a name such as `"cuda:0"`, or the index of a GPU.
+            dtype: The type of the result's elements.
+            non_blocking: Has no effect: any transfer may overlap other work.
+            copy: Return a copy even if nothing has to change.
+            memory_format: The result's order in memory, by default this tensor's.
+            options: Gives whichever of the settings above are not passed.
+
+        Example:
+            >>> x = torch.tensor([1.7, -1.7])
+            >>> x.to(torch.int32)
+            tensor([ 1, -1], dtype=torch.int32)
+            >>> x.to("cpu") is x
+            True
         """
         flags = []
         for target in targets:
@@ -99,7 +140,15 @@ class ConversionMethods(TensorBase):
         return result if result is not self and order is None else views.copy_of(result, order)
 
     def cpu(self: Tensor, memory_format: layouts.memory_format = layouts.preserve_format) -> Tensor:
-        """Return this tensor on the CPU."""
+        """Return this tensor if it is on the CPU, or else a copy that is.
+
+        Args:
+            memory_format: The result's order in memory, by default this tensor's.
+
+        Example:
+            >>> torch.ones(2, requires_grad=True).detach().cpu().numpy()
+            array([1., 1.], dtype=float32)
+        """
         return self.to(CPU, memory_format=memory_format)
 
     def cuda(
@@ -146,7 +195,14 @@ class CastMethods(TensorBase):
         return _cast(self, dtypes.int32, memory_format)
 
     def long(self: Tensor, memory_format: layouts.memory_format | None = None) -> Tensor:
-        """Return this tensor as int64."""
+        """Return this tensor as int64, the dtype of indices and class labels.
+
+        Floats are truncated towards zero. A tensor that is int64 already is not copied.
+
+        Example:
+            >>> torch.tensor([2.9, -2.9]).long()
+            tensor([ 2, -2])
+        """
         return _cast(self, dtypes.int64, memory_format)
 
     def half(self: Tensor, memory_format: layouts.memory_format | None = None) -> Tensor:
@@ -158,7 +214,13 @@ class CastMethods(TensorBase):
         return _cast(self, dtypes.bfloat16, memory_format)
 
     def float(self: Tensor, memory_format: layouts.memory_format | None = None) -> Tensor:
-        """Return this tensor as float32."""
+        """Return this tensor as float32. One that is float32 already is not copied.
+
+        Example:
+            >>> correct = torch.tensor([True, False, True, True])
+            >>> correct.float().mean()
+            tensor(0.7500)
+        """
         return _cast(self, dtypes.float32, memory_format)
 
     def double(self: Tensor, memory_format: layouts.memory_format | None = None) -> Tensor:

@@ -39,7 +39,15 @@ class OpMethods(TensorBase):
 
     @overridable_property
     def T(self) -> Tensor:
-        """A view with the dimensions reversed."""
+        """A view with the dimensions reversed.
+
+        For a matrix, that is its transpose. For a batch of matrices, use `mT`.
+
+        Example:
+            >>> torch.tensor([[1, 2], [3, 4]]).T
+            tensor([[1, 3],
+                    [2, 4]])
+        """
         return ops.T(self)
 
     def __contains__(self, element: Any) -> bool:
@@ -58,7 +66,14 @@ class OpMethods(TensorBase):
         return ops._values(self)
 
     def abs(self) -> Tensor:
-        """Return the absolute values."""
+        """Return the absolute values.
+
+        A complex tensor gives its magnitudes, which are real. The gradient at zero is zero.
+
+        Example:
+            >>> torch.tensor([-2, 0, 3]).abs()
+            tensor([2, 0, 3])
+        """
         return call(ops.abs, (self,), ())
 
     def abs_(self) -> Tensor:
@@ -82,7 +97,19 @@ class OpMethods(TensorBase):
         return update(self, lambda: call(ops.acosh, (self,), ()))
 
     def add(self, other: Tensor | complex, *, alpha: Tensor | complex | None = None) -> Tensor:
-        """Return `self + alpha * other`."""
+        """Return `self + alpha * other`.
+
+        The operands broadcast to one shape, and are promoted to one dtype.
+
+        Args:
+            other: A tensor or a number.
+            alpha: A factor for `other`, by default 1.
+
+        Example:
+            >>> torch.tensor([1, 2]).add(torch.tensor([[1], [2]]), alpha=10)
+            tensor([[11, 12],
+                    [21, 22]])
+        """
         return call(ops.add, (self, other, alpha), ())
 
     def add_(self, other: Tensor | complex, *, alpha: Tensor | complex | None = None) -> Tensor:
@@ -205,8 +232,19 @@ class OpMethods(TensorBase):
         return call(ops.any, (self,), (dim, keepdim, dim.__class__))
 
     def argmax(self, dim: int | None = None, keepdim: bool = False) -> Tensor:
-        """Return the index of the first greatest element along `dim`, or in the flattened
-        tensor."""
+        """Return the index of the first greatest element along `dim`, or in the flattened tensor.
+
+        The result is int64, and has no gradient. NaN counts as the greatest.
+
+        Args:
+            dim: The dimension to search, which the result lacks.
+            keepdim: Keep it with size one.
+
+        Example:
+            >>> logits = torch.tensor([[0.1, 2.0, 0.3], [4.0, 0.5, 0.6]])
+            >>> logits.argmax(dim=1), torch.argmax(logits)
+            (tensor([1, 0]), tensor(3))
+        """
         return call(ops.argmax, (self,), (dim, keepdim, dim.__class__))
 
     def argmin(self, dim: int | None = None, keepdim: bool = False) -> Tensor:
@@ -434,7 +472,21 @@ class OpMethods(TensorBase):
     def clamp(
         self, min: Tensor | complex | None = None, max: Tensor | complex | None = None,
     ) -> Tensor:
-        """Return `self` raised to at least `min`, then lowered to at most `max`."""
+        """Return `self` raised to at least `min`, then lowered to at most `max`.
+
+        That is `minimum(maximum(self, min), max)`. An element gets a gradient only if it lies
+        within
+        the bounds, or on one.
+
+        Args:
+            min: A number, a tensor that broadcasts with `self`, or None for no lower bound.
+            max: Likewise for the upper bound. At least one bound must be given.
+
+        Example:
+            >>> x = torch.tensor([-2, 0, 5])
+            >>> x.clamp(-1, 1), torch.clamp(x, min=0)
+            (tensor([-1,  0,  1]), tensor([0, 0, 5]))
+        """
         result = call(ops.clamp, (self, min, max), ())
         ops.clamp.check(result, min, max)
         return result
@@ -509,7 +561,12 @@ class OpMethods(TensorBase):
         return call(ops.corrcoef, (self,), ())
 
     def cos(self) -> Tensor:
-        """Return the cosines."""
+        """Return the cosines of angles in radians. Integers give floats.
+
+        Example:
+            >>> torch.cos(torch.tensor([0.0, torch.pi / 3, torch.pi]))
+            tensor([ 1.0000,  0.5000, -1.0000])
+        """
         return call(ops.cos, (self,), ())
 
     def cos_(self) -> Tensor:
@@ -649,7 +706,15 @@ class OpMethods(TensorBase):
         return update(self, lambda: call(ops.eq, (self, other), ()))
 
     def equal(self, other: Tensor) -> bool:
-        """Return whether two tensors have the same shape and the same values."""
+        """Return whether two tensors have the same shape and the same values.
+
+        NaN equals nothing. `eq` compares element by element, and `allclose` allows for rounding.
+
+        Example:
+            >>> x = torch.tensor([1, 2])
+            >>> torch.equal(x, x.clone()), torch.equal(x, x.unsqueeze(0))
+            (True, False)
+        """
         return ops.equal(self, other)
 
     def erf(self) -> Tensor:
@@ -677,7 +742,14 @@ class OpMethods(TensorBase):
         return update(self, lambda: call(ops.erfinv, (self,), ()))
 
     def exp(self) -> Tensor:
-        """Return `e ** self`."""
+        """Return `e ** self`.
+
+        Integers give floats. In float32 it overflows to infinity from about 88.7.
+
+        Example:
+            >>> torch.exp(torch.tensor([0.0, 1.0]))
+            tensor([1.0000, 2.7183])
+        """
         return call(ops.exp, (self,), ())
 
     def exp2(self) -> Tensor:
@@ -693,11 +765,31 @@ class OpMethods(TensorBase):
         return update(self, lambda: call(ops.exp, (self,), ()))
 
     def expand(self, *sizes: SizeOrShape, size: ShapeLike | None = None) -> Tensor:
-        """Return a view that repeats dimensions of size one. A size of -1 keeps a dimension."""
+        """Return a view that repeats dimensions of size one. A size of -1 keeps a dimension.
+
+        It takes no memory, since the repeats are one element. So `clone` it before writing to it.
+
+        Args:
+            sizes: The new shape, as integers or as one sequence. Extra dimensions go in front.
+
+        Example:
+            >>> torch.tensor([[1], [2]]).expand(-1, 3)
+            tensor([[1, 1, 1],
+                    [2, 2, 2]])
+        """
         return ops.expand(self, *sizes, size=size)
 
     def expand_as(self, other: Tensor) -> Tensor:
-        """Return a view expanded to the shape of another tensor."""
+        """Return a view expanded to the shape of another tensor.
+
+        Args:
+            other: The tensor whose shape is passed to `expand`.
+
+        Example:
+            >>> torch.tensor([1, 2]).expand_as(torch.zeros(2, 2))
+            tensor([[1, 2],
+                    [1, 2]])
+        """
         return ops.expand_as(self, other)
 
     def expm1(self) -> Tensor:
@@ -719,7 +811,19 @@ class OpMethods(TensorBase):
         return ops.fill_diagonal_(self, fill_value, wrap)
 
     def flatten(self, start_dim: int = 0, end_dim: int = -1) -> Tensor:
-        """Merge the dimensions from `start_dim` to `end_dim`."""
+        """Merge the dimensions from `start_dim` to `end_dim`.
+
+        The result is a view if the layout allows, as with `reshape`.
+
+        Args:
+            start_dim: The first dimension to merge. Pass 1 to keep a batch dimension.
+            end_dim: The last one, which is included.
+
+        Example:
+            >>> images = torch.zeros(8, 3, 4, 4)
+            >>> torch.flatten(images, 1).shape, images.flatten().shape
+            (torch.Size([8, 48]), torch.Size([384]))
+        """
         return ops.flatten(self, start_dim, end_dim)
 
     def flip(self, *order: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
@@ -804,7 +908,20 @@ class OpMethods(TensorBase):
     def gather(self, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
         """Return, for each element of `index`, the input's element at that position along `dim`.
 
-        With `sparse_grad`, the input's gradient is a sparse tensor.
+        The result has the shape of `index`. For a matrix and `dim=1`, `result[i, j]` is
+        `self[i, index[i, j]]`. Nothing is broadcast.
+
+        Args:
+            dim: The dimension that `index` points into.
+            index: Integers from 0, in as many dimensions as `self` has. Apart from `dim`, none may
+                be larger than the input's.
+            sparse_grad: Make the input's gradient a sparse tensor.
+
+        Example:
+            >>> scores = torch.tensor([[10, 11, 12], [20, 21, 22]])
+            >>> torch.gather(scores, 1, torch.tensor([[2], [0]]))
+            tensor([[12],
+                    [20]])
         """
         return ops.gather(self, dim, index, sparse_grad=sparse_grad)
 
@@ -1124,7 +1241,15 @@ class OpMethods(TensorBase):
         return update(self, lambda: call(ops.lgamma, (self,), ()))
 
     def log(self) -> Tensor:
-        """Return the natural logarithms."""
+        """Return the natural logarithms.
+
+        Zero gives `-inf`, and a negative element NaN. Integers give floats. For `log(1 + x)` with a
+        small `x`, `log1p` is more accurate.
+
+        Example:
+            >>> torch.log(torch.tensor([1.0, 2.0, 0.0]))
+            tensor([0.0000, 0.6931,   -inf])
+        """
         return call(ops.log, (self,), ())
 
     def log10(self) -> Tensor:
@@ -1253,7 +1378,17 @@ class OpMethods(TensorBase):
         return ops.mT(self)
 
     def masked_fill(self, mask: Tensor, value: Tensor | complex) -> Tensor:
-        """Return `self` with `value` where `mask` is true."""
+        """Return `self` with `value` where `mask` is true.
+
+        Args:
+            mask: A bool tensor that broadcasts with `self`.
+            value: A number, or a tensor with no dimensions.
+
+        Example:
+            >>> scores = torch.zeros(3)
+            >>> scores.masked_fill(torch.tensor([False, False, True]), -torch.inf).softmax(0)
+            tensor([0.5000, 0.5000, 0.0000])
+        """
         result = call(ops.masked_fill, (self, mask, value), ())
         ops.masked_fill.check(self, value)
         return result
@@ -1282,8 +1417,22 @@ class OpMethods(TensorBase):
         return ops.masked_select(self, mask)
 
     def matmul(self, other: Tensor) -> Tensor:
-        """Return the matrix product. Leading dimensions broadcast, and vectors count as
-        matrices."""
+        """Return the matrix product. Leading dimensions broadcast, and vectors count as matrices.
+
+        This is the operator `@`. Shapes `(..., n, k)` and `(..., k, m)` give `(..., n, m)`. A
+        vector
+        is a row on the left and a column on the right, and the result lacks that dimension, so two
+        vectors give their dot product.
+
+        Args:
+            other: The right factor, which must have the dtype of `self`.
+
+        Example:
+            >>> torch.matmul(torch.tensor([[1.0, 2.0], [3.0, 4.0]]), torch.tensor([1.0, 10.0]))
+            tensor([21., 43.])
+            >>> (torch.ones(8, 2, 3) @ torch.ones(3, 5)).shape
+            torch.Size([8, 2, 5])
+        """
         return call(ops.matmul, (self, other), ())
 
     def matrix_exp(self) -> Tensor:
@@ -1299,8 +1448,24 @@ class OpMethods(TensorBase):
         self, dim: int | Tensor | None = None, keepdim: bool = False, *,
         other: Tensor | None = None,
     ) -> Any:
-        """Return the greatest element, the greatest along `dim` with their indices, or
-        `maximum`."""
+        """Return the greatest element, the greatest along `dim` with their indices, or `maximum`.
+
+        With `dim`, the result is a named tuple `(values, indices)`. The first of equal elements is
+        chosen, and gets the gradient. NaN counts as the greatest. `amax` takes several dimensions.
+
+        Args:
+            dim: The dimension to reduce, which the results lack.
+            keepdim: Keep it with size one.
+            other: A tensor to compare with, element by element. It may be given in place of `dim`.
+
+        Example:
+            >>> x = torch.tensor([[1, 5], [7, 3]])
+            >>> x.max()
+            tensor(7)
+            >>> values, indices = torch.max(x, dim=1)
+            >>> values, indices
+            (tensor([5, 7]), tensor([1, 0]))
+        """
         return ops.max(self, dim, keepdim, other=other)
 
     def maximum(self, other: Tensor) -> Tensor:
@@ -1311,7 +1476,20 @@ class OpMethods(TensorBase):
         self, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
         dtype: DTypeLike | None = None,
     ) -> Tensor:
-        """Return the mean over `dim`, or of all elements."""
+        """Return the mean over `dim`, or of all elements.
+
+        That is the sum divided by the count, so the mean of no elements is NaN.
+
+        Args:
+            dim: One dimension or several, which the result lacks.
+            keepdim: Keep them with size one, so that the result broadcasts with `self`.
+            dtype: The dtype to convert to first. Bools and integers need a floating one.
+
+        Example:
+            >>> x = torch.tensor([[1.0, 2.0], [3.0, 4.0]])
+            >>> x.mean(), torch.mean(x, dim=1)
+            (tensor(2.5000), tensor([1.5000, 3.5000]))
+        """
         return call(ops.mean, (self,), (dim, keepdim, dtype, dim.__class__))
 
     def median(self, dim: int | None = None, keepdim: bool = False) -> Any:
@@ -1357,7 +1535,24 @@ class OpMethods(TensorBase):
         self, num_samples: int, replacement: bool = False, *,
         generator: jtorch.Generator | None = None,
     ) -> Tensor:
-        """Return, for each row of weights, the indices of `num_samples` draws."""
+        """Return, for each row of weights, the indices of `num_samples` draws.
+
+        An index is drawn with a chance in proportion to its weight. Weights need not add up to 1,
+        but
+        must be finite, not negative and not all zero. Shapes `(n,)` and `(rows, n)` give int64
+        results of shapes `(num_samples,)` and `(rows, num_samples)`.
+
+        Args:
+            num_samples: The number of draws from each row.
+            replacement: Let an index be drawn more than once.
+            generator: The source of the draws, by default the device's.
+
+        Example:
+            >>> weights = torch.tensor([[0.0, 5.0, 0.0], [0.0, 0.0, 0.2]])
+            >>> torch.multinomial(weights, 2, replacement=True)
+            tensor([[1, 1],
+                    [2, 2]])
+        """
         return ops.multinomial(self, num_samples, replacement, generator=generator)
 
     def mv(self, vec: Tensor) -> Tensor:
@@ -1515,7 +1710,15 @@ class OpMethods(TensorBase):
         memory_format: jtorch.memory_format | None = None,
         options: jtorch.TensorOptions | None = None,
     ) -> Tensor:
-        """Return zeros, by default with this tensor's dtype and device."""
+        """Return zeros, by default with this tensor's dtype and device.
+
+        Args:
+            sizes: The shape, as integers or as one sequence. The keywords are those of `zeros`.
+
+        Example:
+            >>> torch.ones(5, dtype=torch.float64).new_zeros(1, 2)
+            tensor([[0., 0.]], dtype=torch.float64)
+        """
         return ops.new_zeros(
             self, *sizes, size=size, dtype=dtype, device=device, layout=layout,
             requires_grad=requires_grad, pin_memory=pin_memory, memory_format=memory_format,
@@ -1544,14 +1747,39 @@ class OpMethods(TensorBase):
         keepdim: bool = False, dtype: DTypeLike | None = None,
     ) -> Tensor:
         """Return the `p`-norm over `dim`, or of all elements. "nuc" is the nuclear norm of
-        matrices."""
+        matrices.
+
+        For elements `x`, it is `sum(abs(x) ** p) ** (1 / p)`. They must be floating or complex.
+
+        Args:
+            p: The order. `"fro"` means 2, `inf` gives the greatest magnitude, and 0 counts the
+                elements that are not zero.
+            dim: One dimension or several, which the result lacks.
+            keepdim: Keep them with size one.
+            dtype: A wider dtype to compute in.
+
+        Example:
+            >>> x = torch.tensor([[3.0, -4.0], [0.0, 1.0]])
+            >>> x.norm(dim=1), x.norm(p=1)
+            (tensor([5., 1.]), tensor(8.))
+        """
         return ops.norm(self, p, dim, keepdim, dtype)
 
     def normal_(
         self, mean: Tensor | float = 0, std: Tensor | float = 1, *,
         generator: jtorch.Generator | None = None,
     ) -> Tensor:
-        """Fill this tensor with normal numbers."""
+        """Fill this tensor with normal numbers.
+
+        Args:
+            mean: Their mean.
+            std: Their standard deviation, which cannot be negative.
+            generator: The source of the numbers, by default the device's.
+
+        Example:
+            >>> torch.empty(3).normal_(10, 0.1, generator=torch.Generator().manual_seed(0))
+            tensor([10.1541,  9.9707,  9.7821])
+        """
         return ops.normal_(self, mean, std, generator=generator)
 
     def orgqr(self, input2: Tensor) -> Tensor:
@@ -1569,7 +1797,16 @@ class OpMethods(TensorBase):
         return call(ops.outer, (self, vec2), ())
 
     def permute(self, *order: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
-        """Return a view with the dimensions reordered."""
+        """Return a view with the dimensions reordered.
+
+        Args:
+            order: Each dimension once, as integers or as one sequence. Dimension `i` of the result
+                is dimension `order[i]` of `self`.
+
+        Example:
+            >>> torch.zeros(8, 32, 24, 3).permute(0, 3, 1, 2).shape
+            torch.Size([8, 3, 32, 24])
+        """
         return ops.permute(self, *order, dims=dims)
 
     def pinverse(self, rcond: float = 1e-15) -> Tensor:
@@ -1589,7 +1826,18 @@ class OpMethods(TensorBase):
         return ops.positive(self)
 
     def pow(self, exponent: Any) -> Tensor:
-        """Return `self` raised to `exponent`. Either may be a number."""
+        """Return `self` raised to `exponent`. Either may be a number.
+
+        The operands broadcast to one shape. A negative base with a fractional exponent gives NaN.
+
+        Args:
+            exponent: A tensor or a number. For an integer tensor, it cannot be a negative `int`.
+
+        Example:
+            >>> x = torch.tensor([1, 2, 3])
+            >>> x.pow(2), torch.pow(2, x)
+            (tensor([1, 4, 9]), tensor([2, 4, 8]))
+        """
         return ops.pow(self, exponent)
 
     def pow_(self, exponent: Any) -> Tensor:
@@ -1669,7 +1917,17 @@ class OpMethods(TensorBase):
         return update(self, lambda: call(ops.reciprocal, (self,), ()))
 
     def relu(self, inplace: bool = False) -> Tensor:
-        """Return `max(self, 0)`."""
+        """Return `max(self, 0)`.
+
+        The gradient is 1 for positive elements and 0 for the rest.
+
+        Args:
+            inplace: Write the result into `self`.
+
+        Example:
+            >>> F.relu(torch.tensor([-1.0, 0.0, 2.0]))
+            tensor([0., 0., 2.])
+        """
         return ops.relu(self, inplace)
 
     def relu_(self, inplace: bool = False) -> Tensor:
@@ -1707,7 +1965,19 @@ class OpMethods(TensorBase):
         return update(self, compute)
 
     def repeat(self, *sizes: SizeOrShape, repeats: ShapeLike | None = None) -> Tensor:
-        """Return the tensor laid end to end the given number of times along each dimension."""
+        """Return the tensor laid end to end the given number of times along each dimension.
+
+        The result is a copy, in which each size is multiplied by its count. `expand` gives a view,
+        and `repeat_interleave` repeats each element in its place.
+
+        Args:
+            sizes: A count for each dimension. Extra counts add dimensions in front.
+
+        Example:
+            >>> torch.tensor([1, 2]).repeat(2, 2)
+            tensor([[1, 2, 1, 2],
+                    [1, 2, 1, 2]])
+        """
         return ops.repeat(self, *sizes, repeats=repeats)
 
     def repeat_interleave(
@@ -1717,11 +1987,36 @@ class OpMethods(TensorBase):
         """Repeat each position of a dimension, all equally or each by its own count.
 
         Given counts alone, return each one's index that many times.
+
+        Args:
+            repeats: One count, or a vector with a count for each position. A vector has to be read,
+                which runs the queued work.
+            dim: The dimension that grows. Without it, `self` is flattened first.
+            output_size: The size that the result must have along `dim`.
+
+        Example:
+            >>> x = torch.tensor([1, 2, 3])
+            >>> x.repeat_interleave(2)
+            tensor([1, 1, 2, 2, 3, 3])
+            >>> torch.repeat_interleave(x, torch.tensor([2, 0, 1]))
+            tensor([1, 1, 3])
         """
         return ops.repeat_interleave(self, repeats, dim, output_size=output_size)
 
     def reshape(self, *sizes: SizeOrShape, shape: ShapeLike | None = None) -> Tensor:
-        """Return the elements in another shape: a view if the layout allows, or else a copy."""
+        """Return the elements in another shape: a view if the layout allows, or else a copy.
+
+        The elements keep their row-major order.
+
+        Args:
+            sizes: The new shape, as integers or as one sequence. One size may be -1, and is then
+                worked out from the number of elements.
+
+        Example:
+            >>> torch.arange(6).reshape(-1, 3)
+            tensor([[0, 1, 2],
+                    [3, 4, 5]])
+        """
         return ops.reshape(self, *sizes, shape=shape)
 
     def reshape_as(self, other: Tensor) -> Tensor:
@@ -1835,7 +2130,14 @@ class OpMethods(TensorBase):
         return update(self, lambda: call(ops.sgn, (self,), ()))
 
     def sigmoid(self) -> Tensor:
-        """Return `1 / (1 + exp(-self))`."""
+        """Return `1 / (1 + exp(-self))`.
+
+        It turns logits into probabilities, element by element. `logit` is its inverse.
+
+        Example:
+            >>> torch.sigmoid(torch.tensor([-2.0, 0.0, 2.0]))
+            tensor([0.1192, 0.5000, 0.8808])
+        """
         return call(ops.sigmoid, (self,), ())
 
     def sigmoid_(self) -> Tensor:
@@ -1855,7 +2157,12 @@ class OpMethods(TensorBase):
         return call(ops.signbit, (self,), ())
 
     def sin(self) -> Tensor:
-        """Return the sines."""
+        """Return the sines of angles in radians. Integers give floats.
+
+        Example:
+            >>> torch.sin(torch.tensor([0.0, torch.pi / 6, torch.pi / 2]))
+            tensor([0.0000, 0.5000, 1.0000])
+        """
         return call(ops.sin, (self,), ())
 
     def sin_(self) -> Tensor:
@@ -1890,14 +2197,40 @@ class OpMethods(TensorBase):
         return ops.slogdet(self)
 
     def softmax(self, dim: int, dtype: DTypeLike | None = None) -> Tensor:
-        """Return `exp(self)`, scaled to sum to 1 along `dim`."""
+        """Return `exp(self)`, scaled to sum to 1 along `dim`.
+
+        Each element is `exp(x) / sum(exp(x))`. The maximum is subtracted first, so nothing
+        overflows.
+
+        Args:
+            dim: The dimension along which the result adds up to 1.
+            dtype: The dtype to convert to first.
+
+        Example:
+            >>> torch.softmax(torch.tensor([[0.0, 0.0], [1.0, 3.0]]), dim=1)
+            tensor([[0.5000, 0.5000],
+                    [0.1192, 0.8808]])
+        """
         return call(ops._softmax, (self,), (dim, dtype, dim.__class__))
 
     def sort(
         self, dim: int = -1, descending: bool = False, stable: bool | None = False,
     ) -> jtorch.return_types.sort:
-        """Return the values sorted along a dimension, and their indices. The sort is always
-        stable."""
+        """Return the values sorted along a dimension, and their indices. The sort is always stable.
+
+        The result is a named tuple `(values, indices)` of two tensors with the shape of `self`, and
+        `values` is `gather(self, dim, indices)`. NaN counts as the greatest.
+
+        Args:
+            dim: The dimension to sort along.
+            descending: Put the greatest first.
+            stable: Has no effect: equal elements always keep their order.
+
+        Example:
+            >>> values, indices = torch.tensor([30, 10, 20]).sort()
+            >>> values, indices
+            (tensor([10, 20, 30]), tensor([1, 2, 0]))
+        """
         return ops.sort(self, dim, descending, stable)
 
     def sparse_dim(self) -> int:
@@ -1912,7 +2245,21 @@ class OpMethods(TensorBase):
         self, split_size_or_sections: SizeOrShape | None = None, dim: int = 0, *,
         split_size: SizeOrShape | None = None,
     ) -> tuple[Tensor, ...]:
-        """Return consecutive views along a dimension, of one size or of listed sizes."""
+        """Return consecutive views along a dimension, of one size or of listed sizes.
+
+        To ask for a number of pieces instead, use `chunk`.
+
+        Args:
+            split_size_or_sections: The size of each piece, of which the last may be smaller, or a
+                list of sizes that add up to the dimension's.
+            dim: The dimension to cut.
+
+        Example:
+            >>> torch.arange(5).split(2)
+            (tensor([0, 1]), tensor([2, 3]), tensor([4]))
+            >>> torch.arange(5).split([1, 4])
+            (tensor([0]), tensor([1, 2, 3, 4]))
+        """
         return ops.split(self, split_size_or_sections, dim, split_size=split_size)
 
     def split_with_sizes(self, split_sizes: ShapeLike, dim: int = 0) -> tuple[Tensor, ...]:
@@ -1920,7 +2267,14 @@ class OpMethods(TensorBase):
         return ops.split_with_sizes(self, split_sizes, dim)
 
     def sqrt(self) -> Tensor:
-        """Return the square roots."""
+        """Return the square roots.
+
+        A negative element gives NaN, and the gradient at zero is infinite. Integers give floats.
+
+        Example:
+            >>> torch.sqrt(torch.tensor([4.0, 2.0, -1.0]))
+            tensor([2.0000, 1.4142,    nan])
+        """
         return call(ops.sqrt, (self,), ())
 
     def sqrt_(self) -> Tensor:
@@ -1936,7 +2290,17 @@ class OpMethods(TensorBase):
         return update(self, lambda: ops.square(self))
 
     def squeeze(self, dim: int | Sequence[int] | None = None, *more: int) -> Tensor:
-        """Return a view without those of the given dimensions, or of all, that have size one."""
+        """Return a view without those of the given dimensions, or of all, that have size one.
+
+        Args:
+            dim: One dimension or several. Any whose size is not one stays. Without `dim`, a batch
+                of one loses its batch dimension too.
+
+        Example:
+            >>> x = torch.zeros(1, 3, 1)
+            >>> x.squeeze().shape, x.squeeze(-1).shape
+            (torch.Size([3]), torch.Size([1, 3]))
+        """
         return ops.squeeze(self, dim, *more)
 
     def squeeze_(self, dim: int | Sequence[int] | None = None, *more: int) -> Tensor:
@@ -1947,7 +2311,21 @@ class OpMethods(TensorBase):
         self, dim: int | Sequence[int] | None = None, unbiased: bool | None = None,
         keepdim: bool = False, *, correction: float | None = None,
     ) -> Tensor:
-        """Return the square root of `var`."""
+        """Return the standard deviation over `dim`, or of all elements.
+
+        For `n` elements `x`, it is `sqrt(sum((x - mean(x)) ** 2) / (n - correction))`.
+
+        Args:
+            dim: One dimension or several, which the result lacks.
+            unbiased: Another way to give a correction of 1 (True) or 0 (False).
+            keepdim: Keep the dimensions with size one.
+            correction: By default 1, where NumPy's is 0.
+
+        Example:
+            >>> x = torch.tensor([1.0, 3.0])
+            >>> x.std(), x.std(correction=0)
+            (tensor(1.4142), tensor(1.))
+        """
         return ops.std(self, dim, unbiased, keepdim, correction=correction)
 
     def stft(
@@ -1981,7 +2359,18 @@ class OpMethods(TensorBase):
         self, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
         dtype: DTypeLike | None = None,
     ) -> Tensor:
-        """Return the sum over `dim`, or of all elements."""
+        """Return the sum over `dim`, or of all elements.
+
+        Args:
+            dim: One dimension or several, which the result lacks.
+            keepdim: Keep them with size one, so that the result broadcasts with `self`.
+            dtype: The dtype to convert to first. Without it, bools and integers add up in int64.
+
+        Example:
+            >>> x = torch.tensor([[1, 2], [3, 4]])
+            >>> x.sum(), torch.sum(x, 0), x.sum(1, keepdim=True).shape
+            (tensor(10), tensor([4, 6]), torch.Size([2, 1]))
+        """
         return call(ops.sum, (self,), (dim, keepdim, dtype, dim.__class__))
 
     def sum_to_size(self, *sizes: SizeOrShape, size: ShapeLike | None = None) -> Tensor:
@@ -1996,7 +2385,17 @@ class OpMethods(TensorBase):
         return ops.svd(self, some, compute_uv)
 
     def t(self) -> Tensor:
-        """Return the transpose of a tensor with at most two dimensions."""
+        """Return the transpose of a tensor with at most two dimensions.
+
+        The result is a view: `(rows, columns)` becomes `(columns, rows)`, and a vector stays as it
+        is.
+
+        Example:
+            >>> torch.tensor([[1, 2, 3]]).t()
+            tensor([[1],
+                    [2],
+                    [3]])
+        """
         return ops.t(self)
 
     def t_(self) -> Tensor:
@@ -2022,7 +2421,14 @@ class OpMethods(TensorBase):
         return update(self, lambda: call(ops.tan, (self,), ()))
 
     def tanh(self) -> Tensor:
-        """Return the hyperbolic tangents."""
+        """Return the hyperbolic tangents.
+
+        Each is `(exp(x) - exp(-x)) / (exp(x) + exp(-x))`, which lies between -1 and 1.
+
+        Example:
+            >>> torch.tanh(torch.tensor([-1.0, 0.0, 20.0]))
+            tensor([-0.7616,  0.0000,  1.0000])
+        """
         return call(ops.tanh, (self,), ())
 
     def tanh_(self) -> Tensor:
@@ -2062,8 +2468,23 @@ class OpMethods(TensorBase):
     def topk(
         self, k: int, dim: int = -1, largest: bool = True, sorted: bool = True,
     ) -> jtorch.return_types.topk:
-        """Return the `k` largest or smallest values along a dimension, and their indices, in
-        order."""
+        """Return the `k` largest or smallest values along a dimension, and their indices, in order.
+
+        The result is a named tuple `(values, indices)`. Both have the shape of `self`, but with
+        size
+        `k` along `dim`.
+
+        Args:
+            k: How many to take, at most the size of `dim`.
+            dim: The dimension to search.
+            largest: False takes the smallest.
+            sorted: Has no effect: the most extreme always comes first.
+
+        Example:
+            >>> best = torch.topk(torch.tensor([1.0, 9.0, 4.0, 7.0]), 2)
+            >>> best.values, best.indices
+            (tensor([9., 7.]), tensor([1, 3]))
+        """
         return ops.topk(self, k, dim, largest, sorted)
 
     def trace(self) -> Tensor:
@@ -2071,7 +2492,18 @@ class OpMethods(TensorBase):
         return call(ops.trace, (self,), ())
 
     def transpose(self, dim0: int, dim1: int) -> Tensor:
-        """Return a view with two dimensions swapped."""
+        """Return a view with two dimensions swapped.
+
+        No memory moves, so the result is usually not contiguous.
+
+        Args:
+            dim0: One dimension. A negative one counts from the end.
+            dim1: The other.
+
+        Example:
+            >>> torch.zeros(2, 3, 4).transpose(-2, -1).shape
+            torch.Size([2, 4, 3])
+        """
         return ops.transpose(self, dim0, dim1)
 
     def transpose_(self, dim0: int, dim1: int) -> Tensor:
@@ -2085,7 +2517,20 @@ class OpMethods(TensorBase):
         return ops.triangular_solve(self, A, upper, transpose, unitriangular)
 
     def tril(self, diagonal: Tensor | complex = 0) -> Tensor:
-        """Return the matrices with zeros above a diagonal."""
+        """Return the matrices with zeros above a diagonal.
+
+        The element in row `i` and column `j` of the last two dimensions is kept if
+        `j - i <= diagonal`.
+
+        Args:
+            diagonal: 0 is the main diagonal, 1 the one above it and -1 the one below.
+
+        Example:
+            >>> torch.tril(torch.ones(3, 3))
+            tensor([[1., 0., 0.],
+                    [1., 1., 0.],
+                    [1., 1., 1.]])
+        """
         return call(ops.tril, (self, diagonal), ())
 
     def tril_(self, diagonal: Tensor | complex = 0) -> Tensor:
@@ -2109,7 +2554,18 @@ class OpMethods(TensorBase):
         return update(self, lambda: call(ops.trunc, (self,), ()))
 
     def type(self, dtype: Any = None, non_blocking: bool = False) -> Any:
-        """Return the name of this tensor's legacy type, or convert it to a dtype or legacy type."""
+        """Return the name of this tensor's legacy type, or convert it to a dtype or legacy type.
+
+        Args:
+            dtype: A dtype, a class such as `FloatTensor`, or its name. Those last two also choose
+                the type of device.
+            non_blocking: Has no effect: any transfer may overlap other work.
+
+        Example:
+            >>> x = torch.ones(2)
+            >>> x.type(), x.type(torch.int64)
+            ('torch.FloatTensor', tensor([1, 1]))
+        """
         return ops._type(self, dtype, non_blocking)
 
     def unbind(self, dim: int = 0) -> tuple[Tensor, ...]:
@@ -2128,7 +2584,17 @@ class OpMethods(TensorBase):
         self, low: Tensor | float = 0, to: Tensor | float = 1, *,
         generator: jtorch.Generator | None = None, **named: Any,
     ) -> Tensor:
-        """Fill this tensor with numbers from `low`, which may be named `from`, up to `to`."""
+        """Fill this tensor with numbers from `low`, which may be named `from`, up to `to`.
+
+        Args:
+            low: The lower bound, which may be drawn.
+            to: The upper bound, which is never drawn.
+            generator: The source of the numbers, by default the device's.
+
+        Example:
+            >>> torch.empty(3).uniform_(-1, 1, generator=torch.Generator().manual_seed(0))
+            tensor([-0.0075,  0.5364, -0.8230])
+        """
         return ops.uniform_(self, low, to, generator=generator, **named)
 
     def unique(
@@ -2148,7 +2614,16 @@ class OpMethods(TensorBase):
         return ops.unique_consecutive(self, return_inverse, return_counts, dim)
 
     def unsqueeze(self, dim: int) -> Tensor:
-        """Return a view with a dimension of size one inserted."""
+        """Return a view with a dimension of size one inserted.
+
+        Args:
+            dim: The new dimension's position in the result, so -1 puts it last.
+
+        Example:
+            >>> x = torch.zeros(3)
+            >>> x.unsqueeze(0).shape, x.unsqueeze(-1).shape
+            (torch.Size([1, 3]), torch.Size([3, 1]))
+        """
         return ops.unsqueeze(self, dim)
 
     def unsqueeze_(self, dim: int) -> Tensor:
@@ -2172,7 +2647,23 @@ class OpMethods(TensorBase):
         return call(ops.vdot, (self, other), ())
 
     def view(self, *sizes: Any, size: Any = None, dtype: Any = None) -> Tensor:
-        """Return a view with another shape, or one that reads the same bytes as another dtype."""
+        """Return a view with another shape, or one that reads the same bytes as another dtype.
+
+        The elements keep their row-major order, and nothing is copied. If the strides do not allow
+        that, as often after `transpose`, it raises: `reshape` copies instead.
+
+        Args:
+            sizes: The new shape, as integers or as one sequence. One size may be -1, and is then
+                worked out from the number of elements.
+            dtype: The dtype to read the bytes as. The last dimension grows or shrinks to fit.
+
+        Example:
+            >>> torch.arange(6).view(2, -1)
+            tensor([[0, 1, 2],
+                    [3, 4, 5]])
+            >>> torch.tensor([1.0]).view(torch.int32)
+            tensor([1065353216], dtype=torch.int32)
+        """
         return ops.view(self, *sizes, size=size, dtype=dtype)
 
     def view_as(self, other: Tensor) -> Tensor:

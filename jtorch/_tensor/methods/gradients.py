@@ -25,7 +25,16 @@ class GradientMethods(TensorBase):
 
     @property
     def requires_grad(self) -> bool:
-        """Whether operations on this tensor are recorded for autograd."""
+        """Whether operations on this tensor are recorded for autograd.
+
+        A result requires grad if an operand does, except under `no_grad`. It can be turned on
+        for a floating or complex tensor, and turned off only for a leaf.
+
+        Example:
+            >>> x = torch.ones(2, requires_grad=True)
+            >>> (x * 2).requires_grad, x.detach().requires_grad
+            (True, False)
+        """
         return (self._edge if self._base is None else self._history()) is not None
 
     @requires_grad.setter
@@ -50,13 +59,33 @@ class GradientMethods(TensorBase):
             self._edge = None
 
     def requires_grad_(self: Tensor, requires_grad: bool = True) -> Tensor:
-        """Set whether operations on this tensor are recorded, and return it."""
+        """Set whether operations on this tensor are recorded, and return it.
+
+        Args:
+            requires_grad: False freezes the tensor, which must then be a leaf.
+
+        Example:
+            >>> torch.ones(2).requires_grad_()
+            tensor([1., 1.], requires_grad=True)
+        """
         self.requires_grad = requires_grad
         return self
 
     @property
     def grad(self) -> Tensor | None:
-        """The gradient that `backward` has accumulated, or None."""
+        """The gradient that `backward` has accumulated, or None.
+
+        It has this tensor's shape, dtype and device. Each `backward` adds to it, so set it to
+        None between steps, as `zero_grad` does. Only leaves get one, unless `retain_grad` is
+        called.
+
+        Example:
+            >>> x = torch.tensor([1.0, 2.0], requires_grad=True)
+            >>> for _ in range(2):
+            ...     (3 * x).sum().backward()
+            >>> x.grad
+            tensor([6., 6.])
+        """
         if self._grad is None and not (self.is_leaf or self.retains_grad):
             warnings.warn(
                 "The .grad attribute of a Tensor that is not a leaf Tensor is being accessed. "
@@ -84,7 +113,17 @@ class GradientMethods(TensorBase):
 
     @property
     def data(self: Tensor) -> Tensor:
-        """This tensor's memory without its history. Assigning swaps the memory."""
+        """This tensor's memory without its history. Assigning swaps the memory.
+
+        Autograd does not see writes to it. `detach` and `no_grad` say the same more plainly.
+
+        Example:
+            >>> weight = torch.ones(2, requires_grad=True)
+            >>> weight.data.mul_(0.5)
+            tensor([0.5000, 0.5000])
+            >>> weight
+            tensor([0.5000, 0.5000], requires_grad=True)
+        """
         return self.detach()
 
     @data.setter
@@ -101,7 +140,16 @@ class GradientMethods(TensorBase):
         self._base, self._version_offset = None, version - data._storage._origin()._version
 
     def detach(self) -> Tensor:
-        """Return a tensor on the same memory that has no history."""
+        """Return a tensor on the same memory that has no history.
+
+        No gradient flows back through the result. A write to either tensor changes both.
+
+        Example:
+            >>> x = torch.tensor(3.0, requires_grad=True)
+            >>> (x * x.detach()).backward()
+            >>> x.grad
+            tensor(3.)
+        """
         return view_on(self._storage, self._spec, self._strides, self._offset)
 
     def detach_(self: Tensor) -> Tensor:
@@ -144,7 +192,22 @@ class GradientMethods(TensorBase):
         create_graph: bool = False,
         inputs: Tensor | Sequence[Tensor] | None = None,
     ) -> None:
-        """Add this tensor's gradient to the `.grad` of every leaf, or only of `inputs`."""
+        """Add this tensor's gradient to the `.grad` of every leaf, or only of `inputs`.
+
+        Each leaf gets the gradient of `(self * gradient).sum()` with respect to itself.
+
+        Args:
+            gradient: A tensor of this one's shape. It defaults to 1 if there is one element.
+            retain_graph: Keep the tape for another pass. It defaults to `create_graph`.
+            create_graph: Record the pass, so that its gradients can be differentiated.
+            inputs: The only tensors whose `.grad` changes.
+
+        Example:
+            >>> x = torch.tensor([1.0, 2.0], requires_grad=True)
+            >>> x.square().sum().backward()
+            >>> x.grad
+            tensor([2., 4.])
+        """
         backward.__wrapped__(self, gradient, retain_graph, create_graph, inputs=inputs)  # type: ignore[attr-defined]
 
     @property

@@ -25,22 +25,49 @@ class MetadataMethods(TensorBase):
 
     @property
     def shape(self) -> Size:
-        """The size of each dimension."""
+        """The size of each dimension, as a `Size`, which is a tuple of integers.
+
+        Reading it never runs queued work.
+
+        Example:
+            >>> x = torch.zeros(2, 3, 4)
+            >>> x.shape
+            torch.Size([2, 3, 4])
+            >>> batch, *rest = x.shape
+            >>> batch, rest
+            (2, [3, 4])
+        """
         return self._spec.size
 
     @property
     def dtype(self) -> dtypes.dtype:
-        """The type of the elements."""
+        """The type of the elements. `to` converts to another.
+
+        Example:
+            >>> torch.tensor([1, 2]).dtype, torch.tensor([1.0, 2.0]).dtype
+            (torch.int64, torch.float32)
+        """
         return self._spec.dtype
 
     @property
     def device(self) -> devices.device:
-        """Where the elements live."""
+        """Where the elements live. `to` copies them to another device.
+
+        Example:
+            >>> x = torch.ones(2)
+            >>> torch.zeros(3, device=x.device).device
+            device(type='cpu')
+        """
         return self._spec.device
 
     @property
     def ndim(self) -> int:
-        """The number of dimensions."""
+        """The number of dimensions, which is `len(shape)`.
+
+        Example:
+            >>> torch.zeros(2, 3).ndim, torch.tensor(5).ndim
+            (2, 0)
+        """
         return len(self._spec.shape)
 
     @property
@@ -73,7 +100,16 @@ class MetadataMethods(TensorBase):
     @overload
     def size(self, dim: int) -> int: ...
     def size(self, dim: int | None = None) -> Size | int:
-        """Return the shape, or the size of one dimension."""
+        """Return the shape, or the size of one dimension.
+
+        Args:
+            dim: The dimension. A negative one counts from the end.
+
+        Example:
+            >>> x = torch.zeros(2, 3, 4)
+            >>> x.size(), x.size(0), x.size(-1)
+            (torch.Size([2, 3, 4]), 2, 4)
+        """
         shape = self._spec.shape
         if dim is None:
             return self._spec.size
@@ -92,7 +128,12 @@ class MetadataMethods(TensorBase):
         return self._offset
 
     def dim(self) -> int:
-        """Return the number of dimensions."""
+        """Return the number of dimensions, as `ndim` does.
+
+        Example:
+            >>> torch.zeros(2, 3).dim()
+            2
+        """
         return len(self._spec.shape)
 
     ndimension = dim
@@ -102,7 +143,12 @@ class MetadataMethods(TensorBase):
         return tuple(geometry.memory_order(strides_of(self)))
 
     def numel(self) -> int:
-        """Return the number of elements."""
+        """Return the number of elements, which is the product of the sizes.
+
+        Example:
+            >>> torch.zeros(2, 3).numel(), torch.tensor(5).numel()
+            (6, 1)
+        """
         return self._spec.numel
 
     nelement = numel

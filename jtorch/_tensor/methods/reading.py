@@ -29,7 +29,15 @@ class ReadingMethods(TensorBase):
     __array_priority__ = 1000
 
     def item(self) -> int | float:
-        """Return the only element as a Python number."""
+        """Return the only element as a Python number.
+
+        The result is a `bool`, `int`, `float` or `complex`, by dtype, and has no history.
+        Reading runs the queued work, so a step fuses best if it reads only at its end.
+
+        Example:
+            >>> torch.tensor([[2.5]]).item(), torch.arange(4).sum().item()
+            (2.5, 6)
+        """
         spec = self._spec
         if spec.numel != 1:
             raise RuntimeError(f"a Tensor with {spec.numel} elements cannot be converted to Scalar")
@@ -38,7 +46,14 @@ class ReadingMethods(TensorBase):
         return engine.to_host(self._read()).item()
 
     def tolist(self) -> Any:
-        """Return the elements as nested lists of Python numbers."""
+        """Return the elements as nested lists of Python numbers.
+
+        A tensor with no dimensions gives a number. The tensor may be on any device.
+
+        Example:
+            >>> torch.arange(4).view(2, 2).tolist()
+            [[0, 1], [2, 3]]
+        """
         return self._host().tolist()
 
     def is_nonzero(self) -> bool:
@@ -46,7 +61,19 @@ class ReadingMethods(TensorBase):
         return bool(self)
 
     def numpy(self: Tensor, *, force: bool = False) -> np.ndarray:
-        """Return a NumPy array on the same memory. `force` detaches and moves to the CPU first."""
+        """Return a NumPy array on the same memory, so that a write to either changes both.
+
+        The tensor must be on the CPU, must not require grad, and must have a dtype of NumPy's.
+
+        Args:
+            force: Detach the tensor and move it to the CPU first, which may copy it.
+
+        Example:
+            >>> x = torch.zeros(2)
+            >>> x.numpy()[0] = 5
+            >>> x
+            tensor([5., 0.])
+        """
         if force:
             return self.detach().cpu().numpy()
         spec = self._spec

@@ -39,7 +39,17 @@ class WritingMethods(TensorBase):
         return self if result is self else assign(self, result, True, version)
 
     def copy_(self: Tensor, src: Tensor | complex, non_blocking: bool = False) -> Tensor:
-        """Write `src`, broadcast and converted as needed, into this tensor."""
+        """Write `src`, broadcast and converted as needed, into this tensor.
+
+        Args:
+            src: A number, or a tensor of any dtype and device that broadcasts to this shape.
+            non_blocking: Has no effect: any transfer may overlap other work.
+
+        Example:
+            >>> torch.zeros(2, 2).copy_(torch.tensor([1, 2]))
+            tensor([[1., 2.],
+                    [1., 2.]])
+        """
         if not isinstance(src, Tensor):
             return self.fill_(src)
         spec = self._spec
@@ -51,7 +61,16 @@ class WritingMethods(TensorBase):
         return assign(self, src, is_result=False)
 
     def fill_(self: Tensor, value: Tensor | complex) -> Tensor:
-        """Set every element to `value`, a number or a tensor with no dimensions."""
+        """Set every element to `value`, a number or a tensor with no dimensions.
+
+        Example:
+            >>> x = torch.zeros(2, 2)
+            >>> x[0].fill_(7)
+            tensor([7., 7.])
+            >>> x
+            tensor([[7., 7.],
+                    [0., 0.]])
+        """
         target = views.without_repeats(self)
         if not isinstance(value, Tensor):
             target._assign(views.filled(target._spec, checked_number(value, self._spec.dtype)))
@@ -65,7 +84,12 @@ class WritingMethods(TensorBase):
         return self
 
     def zero_(self: Tensor) -> Tensor:
-        """Set every element to zero."""
+        """Set every element to zero, and return this tensor.
+
+        Example:
+            >>> torch.ones(3).zero_()
+            tensor([0., 0., 0.])
+        """
         return self.fill_(0)
 
     def resize_(

@@ -28,7 +28,15 @@ class _Activation(Module):
 
 
 class ReLU(_Activation):
-    """Applies `max(x, 0)`."""
+    """Applies `max(x, 0)` to each element.
+
+    Args:
+        inplace: Write the result into the input.
+
+    Example:
+        >>> nn.ReLU()(torch.tensor([-1.0, 0.0, 2.0]))
+        tensor([0., 0., 2.])
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return F.relu(input, self.inplace)
@@ -194,7 +202,18 @@ class CELU(_Exponential):
 
 
 class GELU(Module):
-    """Multiplies `x` by the normal CDF at `x`, or with "tanh" by an approximation of it."""
+    """Multiplies `x` by the normal CDF at `x`, or with "tanh" by an approximation of it.
+
+    For each element, that is `x * (1 + erf(x / sqrt(2))) / 2`.
+
+    Args:
+        approximate: `"none"`, or `"tanh"` to use `tanh(sqrt(2 / pi) * (x + 0.044715 * x**3))`
+            in place of the `erf`.
+
+    Example:
+        >>> nn.GELU()(torch.tensor([-1.0, 0.0, 1.0]))
+        tensor([-0.1587,  0.0000,  0.8413])
+    """
 
     _settings_format = "approximate={self.approximate!r}"
     approximate = "none"  # Old pickles lack it.
@@ -221,7 +240,14 @@ class GLU(Module):
 
 
 class Sigmoid(Module):
-    """Applies `1 / (1 + exp(-x))`."""
+    """Applies `1 / (1 + exp(-x))` to each element, which gives values between 0 and 1.
+
+    Before a binary loss, leave it out and use BCEWithLogitsLoss, which is more accurate.
+
+    Example:
+        >>> nn.Sigmoid()(torch.tensor([-2.0, 0.0, 2.0]))
+        tensor([0.1192, 0.5000, 0.8808])
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return jtorch.sigmoid(input)
@@ -235,7 +261,12 @@ class LogSigmoid(Module):
 
 
 class Tanh(Module):
-    """Applies the hyperbolic tangent."""
+    """Applies `(exp(x) - exp(-x)) / (exp(x) + exp(-x))`, which gives values between -1 and 1.
+
+    Example:
+        >>> nn.Tanh()(torch.tensor([-1.0, 0.0, 1.0]))
+        tensor([-0.7616,  0.0000,  0.7616])
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return jtorch.tanh(input)

@@ -125,7 +125,33 @@ class BatchNorm1d(_BatchNorm):
 
 
 class BatchNorm2d(_BatchNorm):
-    """Like BatchNorm1d, for `(batch, channels, height, width)` inputs."""
+    """Normalises each channel of a batch of images, over the batch and both spatial axes.
+
+    It computes `(x - mean) / sqrt(variance + eps) * weight + bias`. In training, the mean and
+    the biased variance are the batch's, and each running statistic moves to
+    `(1 - momentum) * running + momentum * observed`, with the unbiased variance. After `eval()`,
+    the running statistics are used instead.
+
+    Shape:
+        `(batch, num_features, height, width)`, which the output keeps.
+
+    Args:
+        num_features: The number of channels.
+        eps: Keeps the divisor from zero.
+        momentum: The weight of the newest batch. None weights all batches equally.
+        affine: Whether to learn `weight` and `bias`, which start as ones and zeros.
+        track_running_stats: False keeps no statistics, and always uses the batch's.
+        device: Where the parameters and statistics live.
+        dtype: Their dtype.
+        bias: False learns only `weight`.
+
+    Example:
+        >>> norm = nn.BatchNorm2d(1)
+        >>> norm(torch.tensor([[[[10.0, 20.0, 45.0]]]])).detach()
+        tensor([[[[-1.0190, -0.3397,  1.3587]]]])
+        >>> norm.running_mean
+        tensor([2.5000])
+    """
 
     _ranks = (4,)
 

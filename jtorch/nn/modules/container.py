@@ -85,7 +85,18 @@ class _ModuleSequence(Module):
 
 
 class Sequential(_ModuleSequence):
-    """Feeds each module's output to the next. An OrderedDict gives them names."""
+    """Feeds each module's output to the next. An OrderedDict gives them names.
+
+    It can be indexed, sliced and extended like a list. A slice shares its modules.
+
+    Args:
+        args: The modules in order, which are named `"0"`, `"1"` and so on, or one OrderedDict.
+
+    Example:
+        >>> model = nn.Sequential(nn.Linear(3, 8), nn.ReLU(), nn.Linear(8, 2))
+        >>> model(torch.ones(4, 3)).shape, model[1]
+        (torch.Size([4, 2]), ReLU())
+    """
 
     @overload
     def __init__(self, *args: Module) -> None: ...
@@ -130,7 +141,22 @@ class Sequential(_ModuleSequence):
 
 
 class ModuleList(_ModuleSequence):
-    """A list whose items are registered as children."""
+    """A list whose items are registered as children.
+
+    Modules in a plain list would be missed by `parameters()`, `to()` and `state_dict()`. Unlike
+    Sequential it has no `forward`, so loop over it in your own.
+
+    Args:
+        modules: The first items.
+
+    Example:
+        >>> layers = nn.ModuleList(nn.Linear(2, 2, bias=False) for _ in range(3))
+        >>> x = torch.ones(2)
+        >>> for layer in layers:
+        ...     x = x + layer(x)
+        >>> list(layers.state_dict())
+        ['0.weight', '1.weight', '2.weight']
+    """
 
     def __init__(self, modules: Iterable[Module] | None = None) -> None:
         super().__init__()
@@ -182,7 +208,19 @@ class _Keyed(Module):
 
 
 class ModuleDict(_Keyed):
-    """A dict whose values are registered as children."""
+    """A dict whose values are registered as children.
+
+    It keeps the order of insertion, and has no `forward`. A key cannot contain `.`, or be the
+    name of a method such as `keys`.
+
+    Args:
+        modules: The first entries, as a mapping or as pairs of name and module.
+
+    Example:
+        >>> heads = nn.ModuleDict({"label": nn.Linear(4, 10), "box": nn.Linear(4, 2)})
+        >>> heads["box"](torch.ones(4)).shape, list(heads)
+        (torch.Size([2]), ['label', 'box'])
+    """
 
     def __init__(self, modules: Mapping[str, Module] | Iterable[Any] | None = None) -> None:
         super().__init__()

@@ -152,13 +152,63 @@ class _ConvForwardNd(_ConvNd):
 
 
 class Conv1d(_ConvForwardNd):
-    """Convolves `(batch, channels, length)` inputs; the batch axis is optional."""
+    """Convolves `(batch, channels, length)` inputs; the batch axis is optional.
+
+    It is Conv2d with one spatial axis, and has the same arguments and initial values.
+
+    Shape:
+        `(batch, in_channels, length)` becomes `(batch, out_channels, new_length)`, where
+        `new_length = (length + 2 * padding - dilation * (kernel_size - 1) - 1) // stride + 1`.
+
+    Attributes:
+        weight: `(out_channels, in_channels // groups, kernel_size)`.
+        bias: `(out_channels,)`, or None.
+
+    Example:
+        >>> layer = nn.Conv1d(4, 16, kernel_size=5, stride=2)
+        >>> layer(torch.ones(8, 4, 21)).shape
+        torch.Size([8, 16, 9])
+    """
 
     _axes, _function = 1, "conv1d"
 
 
 class Conv2d(_ConvForwardNd):
-    """Convolves `(batch, channels, height, width)` inputs; the batch axis is optional."""
+    """Convolves `(batch, channels, height, width)` inputs; the batch axis is optional.
+
+    Each output is a bias plus the sum, over a window and the input channels of its group, of the
+    input times the filter. The filter is not flipped. Each of `kernel_size`, `stride`, `padding`
+    and `dilation` is one integer, or a pair for height and width.
+
+    Shape:
+        `(batch, in_channels, height, width)` gets `out_channels` channels, and each spatial size
+        `n` becomes `(n + 2 * padding - dilation * (kernel_size - 1) - 1) // stride + 1`.
+
+    Args:
+        in_channels: The input's channels.
+        out_channels: The number of filters.
+        kernel_size: The size of a filter.
+        stride: The distance between windows.
+        padding: What is added on both sides. `"valid"` adds nothing, and `"same"` keeps the
+            size, for a stride of 1.
+        dilation: The distance between the elements of a window.
+        groups: Splits the channels into this many separate convolutions, so it must divide both
+            counts. `in_channels` makes the layer depthwise.
+        bias: Whether to learn a bias.
+        padding_mode: `"zeros"`, `"reflect"`, `"replicate"` or `"circular"`.
+        device: Where the parameters live.
+        dtype: The parameters' dtype.
+
+    Attributes:
+        weight: `(out_channels, in_channels // groups, *kernel_size)`, at first uniform within
+            `1 / sqrt(weight[0].numel())` of zero.
+        bias: `(out_channels,)`, drawn likewise, or None.
+
+    Example:
+        >>> layer = nn.Conv2d(3, 16, kernel_size=3, stride=2, padding=1)
+        >>> layer(torch.ones(2, 3, 8, 8)).shape
+        torch.Size([2, 16, 4, 4])
+    """
 
     _axes, _function = 2, "conv2d"
 
@@ -254,7 +304,32 @@ class ConvTranspose1d(_ConvTransposeNd):
 
 
 class ConvTranspose2d(_ConvTransposeNd):
-    """The gradient of Conv2d as a layer; a stride enlarges the input."""
+    """The gradient of Conv2d as a layer; a stride enlarges the input.
+
+    Each input element adds a copy of the filter, scaled by its value, to the output. The
+    arguments that are not listed here are those of Conv2d.
+
+    Shape:
+        `(batch, in_channels, height, width)` gets `out_channels` channels, and each spatial size
+        `n` becomes
+        `(n - 1) * stride - 2 * padding + dilation * (kernel_size - 1) + output_padding + 1`.
+
+    Args:
+        stride: The distance between the copies in the output.
+        padding: What is cut from both sides of the output.
+        output_padding: What is added to its far side. A strided Conv2d maps several sizes to
+            one, and this chooses among them.
+        padding_mode: Only `"zeros"`.
+
+    Attributes:
+        weight: `(in_channels, out_channels // groups, *kernel_size)`.
+        bias: `(out_channels,)`, or None.
+
+    Example:
+        >>> double = nn.ConvTranspose2d(8, 3, kernel_size=4, stride=2, padding=1)
+        >>> double(torch.ones(2, 8, 5, 5)).shape
+        torch.Size([2, 3, 10, 10])
+    """
 
     _axes, _function = 2, "conv_transpose2d"
 

@@ -20,7 +20,22 @@ class _DropoutNd(Module):
 
 
 class Dropout(_DropoutNd):
-    """Zeroes each value with probability `p`, and scales the rest by `1 / (1 - p)`."""
+    """Zeroes each value with probability `p`, and scales the rest by `1 / (1 - p)`.
+
+    The scale keeps the expected value, so after `eval()` the layer returns its input. Each call
+    draws a new mask. Inputs may have any shape.
+
+    Args:
+        p: The chance that a value is zeroed, from 0 to 1.
+        inplace: Write the result into the input.
+
+    Example:
+        >>> drop = nn.Dropout(0.5)
+        >>> drop(torch.ones(100)).unique()
+        tensor([0., 2.])
+        >>> drop.eval()(torch.ones(3))
+        tensor([1., 1., 1.])
+    """
 
     def forward(self, input: Tensor) -> Tensor:
         return F.dropout(input, self.p, self.training, self.inplace)

@@ -38,7 +38,28 @@ class Identity(Module):
 
 
 class Linear(Module):
-    """Computes `input @ weight.T + bias` over the last axis."""
+    """Computes `input @ weight.T + bias` over the last axis.
+
+    Shape:
+        `(..., in_features)` becomes `(..., out_features)`.
+
+    Args:
+        in_features: The size of each input vector.
+        out_features: The size of each output vector.
+        bias: Whether to learn a bias.
+        device: Where the parameters live.
+        dtype: The parameters' dtype.
+
+    Attributes:
+        weight: `(out_features, in_features)`, at first uniform within `1 / sqrt(in_features)`
+            of zero.
+        bias: `(out_features,)`, drawn likewise, or None.
+
+    Example:
+        >>> layer = nn.Linear(3, 5)
+        >>> layer(torch.ones(8, 3)).shape, layer.weight.shape
+        (torch.Size([8, 5]), torch.Size([5, 3]))
+    """
 
     def __init__(
         self,

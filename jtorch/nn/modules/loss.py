@@ -52,7 +52,20 @@ class L1Loss(_Loss):
 
 
 class MSELoss(_Loss):
-    """The squared error."""
+    """The squared error, `(input - target) ** 2`, by default averaged over all elements.
+
+    Shape:
+        `input` and `target` have one shape. Others are broadcast, with a warning, since `(n, 1)`
+        against `(n,)` compares every pair.
+
+    Args:
+        size_average: Deprecated, as is `reduce`. Use `reduction`.
+        reduction: `"mean"`, `"sum"`, or `"none"` for the error of each element.
+
+    Example:
+        >>> nn.MSELoss()(torch.tensor([1.0, 5.0]), torch.tensor([1.0, 2.0]))
+        tensor(4.5000)
+    """
 
     def forward(self, input: Tensor, target: Tensor) -> Tensor:
         return F.mse_loss(input, target, reduction=self.reduction)
@@ -111,7 +124,28 @@ class NLLLoss2d(NLLLoss):
 
 
 class CrossEntropyLoss(_WeightedLoss):
-    """The cross entropy of logits, against class indices or class probabilities."""
+    """The cross entropy of logits, against class indices or class probabilities.
+
+    A sample of class `c` has the loss `-weight[c] * log_softmax(input)[c]`, so the model should
+    not end in a softmax.
+
+    Shape:
+        `input` is `(classes,)`, `(batch, classes)` or `(batch, classes, ...)`. `target` holds
+        int64 classes and lacks the class axis, or holds probabilities and is shaped like `input`.
+
+    Args:
+        weight: A factor for each class.
+        size_average: Deprecated, as is `reduce`. Use `reduction`.
+        ignore_index: A class in `target` whose samples have no loss and are not counted.
+        reduction: `"mean"`, `"sum"`, or `"none"` for the loss of each sample. With classes, the
+            mean divides by the total weight of the samples counted.
+        label_smoothing: The share of each target that is spread evenly over all classes.
+
+    Example:
+        >>> undecided = torch.zeros(2, 10)
+        >>> nn.CrossEntropyLoss()(undecided, torch.tensor([3, 7]))
+        tensor(2.3026)
+    """
 
     label_smoothing = 0.0  # Old pickles lack it.
 

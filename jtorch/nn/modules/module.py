@@ -108,6 +108,26 @@ class Module(ModuleHooks, ModuleState):
 
     Parameters, buffers and modules that are assigned as attributes are registered: they show up
     in `parameters()` and `state_dict()`, and follow `to()` and `train()`.
+
+    Call `super().__init__()` before assigning any of them. Call the module itself, not `forward`,
+    so that its hooks run.
+
+    Attributes:
+        training: True at first, and False after `eval()`. Dropout and batch norm depend on it.
+
+    Example:
+        >>> class Residual(nn.Module):
+        ...     def __init__(self, width):
+        ...         super().__init__()
+        ...         self.inner = nn.Linear(width, width)
+        ...
+        ...     def forward(self, x):
+        ...         return x + self.inner(x).relu()
+        >>> model = Residual(4)
+        >>> model(torch.ones(2, 4)).shape
+        torch.Size([2, 4])
+        >>> list(model.state_dict())
+        ['inner.weight', 'inner.bias']
     """
 
     training: bool

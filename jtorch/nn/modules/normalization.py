@@ -39,7 +39,28 @@ class _Affine(Module):
 
 
 class LayerNorm(_Affine):
-    """Normalises over the last axes, whose sizes are `normalized_shape`."""
+    """Normalises over the last axes, whose sizes are `normalized_shape`.
+
+    It computes `(x - mean) / sqrt(variance + eps) * weight + bias`, with each sample's own mean
+    and biased variance, in training and evaluation alike.
+
+    Shape:
+        `(..., *normalized_shape)`, which the output keeps.
+
+    Args:
+        normalized_shape: The size of the last axis, or the sizes of the last few.
+        eps: Keeps the divisor from zero.
+        elementwise_affine: Whether to learn `weight` and `bias`, which have `normalized_shape`
+            and start as ones and zeros.
+        bias: False learns only `weight`.
+        device: Where the parameters live.
+        dtype: The parameters' dtype.
+
+    Example:
+        >>> nn.LayerNorm(3)(torch.tensor([[1.0, 2.0, 6.0], [10.0, 20.0, 60.0]])).detach()
+        tensor([[-0.9258, -0.4629,  1.3887],
+                [-0.9258, -0.4629,  1.3887]])
+    """
 
     def __init__(
         self,

@@ -278,9 +278,40 @@ class _Gated(RNNBase):
 
 
 class LSTM(_Gated):
-    """Long short-term memory layers, with the arguments of RNNBase after `mode`.
+    """Long short-term memory layers. A call returns `output, (hidden, cell)`.
 
-    The state is the pair `(hidden, cell)`. `proj_size` projects the hidden part to that width.
+    At each step, with the input `x`, the hidden state `h` and the cell `c`, a layer computes::
+
+        i, f, g, o = (x @ weight_ih.T + bias_ih + h @ weight_hh.T + bias_hh).chunk(4, -1)
+        c = sigmoid(f) * c + sigmoid(i) * tanh(g)
+        h = sigmoid(o) * tanh(c)
+
+    Layer `k` has the parameters `weight_ih_l{k}` and so on, with `_reverse` added for its second
+    direction. All start uniform within `1 / sqrt(hidden_size)` of zero.
+
+    Shape:
+        The input is `(length, batch, input_size)`, unbatched, or packed. The output holds the
+        last layer's `h` at each step: `(length, batch, directions * hidden_size)`. Both parts
+        of the state are `(num_layers * directions, batch, hidden_size)`. An initial state may
+        be passed after the input, and defaults to zeros.
+
+    Args:
+        input_size: The size of each step's input.
+        hidden_size: The size of `h` and `c`.
+        num_layers: How many layers are stacked.
+        bias: Whether to learn the biases.
+        batch_first: The input and the output, but not the state, have the batch axis first.
+        dropout: The chance of dropout between layers, in training.
+        bidirectional: Also run each layer backwards, and join the two outputs.
+        proj_size: If not 0, `h` is projected to this size by `weight_hr`.
+        device: Where the parameters live.
+        dtype: The parameters' dtype.
+
+    Example:
+        >>> lstm = nn.LSTM(3, 8, num_layers=2, batch_first=True)
+        >>> output, (hidden, cell) = lstm(torch.ones(4, 5, 3))
+        >>> output.shape, hidden.shape
+        (torch.Size([4, 5, 8]), torch.Size([2, 4, 8]))
     """
 
     _mode = "LSTM"

@@ -77,7 +77,31 @@ class _Table(Module):
 
 
 class Embedding(_Table):
-    """Maps each index to a learned row. The row `padding_idx` gets no gradient."""
+    """Maps each index to a learned row. The row `padding_idx` gets no gradient.
+
+    Shape:
+        Integers of any shape `(...)`, from 0 to `num_embeddings - 1`, give `(..., embedding_dim)`.
+
+    Args:
+        num_embeddings: The number of rows, such as the size of a vocabulary.
+        embedding_dim: The size of each row.
+        padding_idx: A row that starts as zeros and is not trained.
+        max_norm: Rows that are looked up are first scaled down, in place, to at most this norm.
+        norm_type: The order of that norm.
+        scale_grad_by_freq: Divide each row's gradient by how often the batch names it.
+        sparse: Make the weight's gradient a sparse tensor.
+        device: Where the weight lives.
+        dtype: The weight's dtype.
+
+    Attributes:
+        weight: `(num_embeddings, embedding_dim)`, at first standard normal.
+
+    Example:
+        >>> table = nn.Embedding(100, 3, padding_idx=0)
+        >>> vectors = table(torch.tensor([[7, 42, 0]]))
+        >>> vectors.shape, vectors[0, 2].tolist()
+        (torch.Size([1, 3, 3]), [0.0, 0.0, 0.0])
+    """
 
     def __init__(
         self,

@@ -132,7 +132,25 @@ def clip_grad_norm_(
     error_if_nonfinite: bool = False,
     foreach: bool | None = None,
 ) -> Tensor:
-    """Scale the gradients together to a norm of at most `max_norm`, and return their old norm."""
+    """Scale the gradients together to a norm of at most `max_norm`, and return their old norm.
+
+    All the gradients count as one vector, and each is multiplied in place by
+    `min(1, max_norm / (norm + 1e-6))`. Call it between `backward` and the optimizer's `step`.
+
+    Args:
+        parameters: The tensors whose `.grad` is scaled. Those with none are skipped.
+        max_norm: The limit.
+        norm_type: The order of the norm, which may be `inf`.
+        error_if_nonfinite: Raise if the norm is NaN or infinite. That reads it, which runs the
+            queued work.
+        foreach: Has no effect.
+
+    Example:
+        >>> weight = torch.zeros(2, requires_grad=True)
+        >>> weight.grad = torch.tensor([3.0, 4.0])
+        >>> nn.utils.clip_grad_norm_([weight], max_norm=1.0), weight.grad
+        (tensor(5.), tensor([0.6000, 0.8000]))
+    """
     grads = _grads_of(parameters)
     if not error_if_nonfinite and len(set(map(_DEVICE, grads))) == 1:
         return _apply(_clip_by_norm, grads, float(max_norm), float(norm_type))[0]

@@ -67,6 +67,15 @@ class DataLoader(Generic[T_co]):
         persistent_workers: Keep the workers, and their copy of the dataset, between epochs.
         pin_memory_device: Only "cuda" devices pin memory.
         in_order: False yields whichever batch is ready first.
+
+    Example:
+        >>> from jtorch.utils.data import DataLoader, TensorDataset
+        >>> dataset = TensorDataset(torch.zeros(5, 3), torch.arange(5))
+        >>> for inputs, labels in DataLoader(dataset, batch_size=2):
+        ...     print(inputs.shape, labels)
+        torch.Size([2, 3]) tensor([0, 1])
+        torch.Size([2, 3]) tensor([2, 3])
+        torch.Size([1, 3]) tensor([4])
     """
 
     __initialized = False

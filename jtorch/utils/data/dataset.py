@@ -21,6 +21,20 @@ class Dataset(Generic[T_co]):
     """Samples that are looked up by key. Define `__getitem__` and, usually, `__len__`.
 
     An optional `__getitems__(keys)` returns the samples of a whole batch in one call.
+
+    A sample may be a tensor, an array, a number or a string, or tuples and dicts of those. A
+    DataLoader keeps that structure, and stacks each field along a new first dimension.
+
+    Example:
+        >>> from jtorch.utils.data import DataLoader, Dataset
+        >>> class Squares(Dataset):
+        ...     def __len__(self):
+        ...         return 4
+        ...
+        ...     def __getitem__(self, index):
+        ...         return {"x": index, "y": index**2}
+        >>> next(iter(DataLoader(Squares(), batch_size=4)))
+        {'x': tensor([0, 1, 2, 3]), 'y': tensor([0, 1, 4, 9])}
     """
 
     def __getitem__(self, index: Any) -> T_co:

@@ -5,9 +5,9 @@ runs is the one on PYTHONPATH, or else this checkout's.
 
 A PATH is a script, a folder of scripts, or a text file with one command on each line:
 
-    # NAME  WORKING_FOLDER  ARGUMENTS OF PYTHON
+    # NAME  WORKING_FOLDER  [VARIABLE=VALUE ...] ARGUMENTS OF PYTHON
     mnist   examples/mnist  main.py --epochs 2
-    dqn     cleanrl         -m cleanrl.dqn
+    dqn     cleanrl         WANDB_MODE=disabled -m cleanrl.dqn
 
 Working folders are relative to that file. A script may also print the times of its parts, as
 slow_scripts/_timing.py does; they get a table of their own.
@@ -26,6 +26,7 @@ import tempfile
 import threading
 import time
 from importlib.machinery import PathFinder
+from itertools import takewhile
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import NamedTuple
@@ -46,6 +47,7 @@ class Script(NamedTuple):
     name: str
     folder: Path
     arguments: list[str]
+    variables: dict[str, str]
 
 
 class Cost(NamedTuple):
@@ -64,25 +66,29 @@ def scripts_at(path):
         return [script for file in sorted(path.glob("[!_]*.py")) for script in scripts_at(file)]
     text = path.read_text()
     if path.suffix == ".py":
-        return [Script(path.stem, Path.cwd(), [str(path.resolve())])]
+        return [Script(path.stem, Path.cwd(), [str(path.resolve())], {})]
     scripts = []
     for number, line in enumerate(text.splitlines(), 1):
         if words := shlex.split(line, comments=True):
-            if len(words) < 3 or not (path.parent / words[1]).is_dir():
+            settings = list(takewhile(re.compile(r"\w+=").match, words[2:]))
+            arguments = words[2 + len(settings) :]
+            if not arguments or not (path.parent / words[1]).is_dir():
                 raise ValueError(f"{path}:{number}: expected a name, a folder and a command")
-            scripts.append(Script(words[0], path.parent / words[1], words[2:]))
+            variables = dict(setting.split("=", 1) for setting in settings)
+            scripts.append(Script(words[0], path.parent / words[1], arguments, variables))
     return scripts
 
 
 def run(script, side, env, options):
     """Run a script once. Return the cost of each part by name, and of the process under None."""
     log = options.logs / f"{script.name}.{side}.log"
+    paths = [*SEARCH_PATH, script.variables.get("PYTHONPATH")]
     with log.open("wb") as output:
         start = time.perf_counter()
         process = subprocess.Popen(
             [sys.executable, *SIDES[side], *script.arguments],
             cwd=script.folder,
-            env=env | {"PYTHONPATH": os.pathsep.join(SEARCH_PATH)},
+            env=env | script.variables | {"PYTHONPATH": os.pathsep.join(filter(None, paths))},
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

@@ -7,7 +7,7 @@ from tests.helpers import ROOT
 SCRIPT = """
 import os, pathlib, sys
 if sys.argv[1] == "fail":
-    sys.exit("no data here")
+    sys.exit(os.environ["WHY"])
 mark = pathlib.Path(os.environ["JTORCH_CACHE_DIR"], "mark")
 seconds = 4 if "jtorch" not in sys.modules else 1 if mark.exists() else 8
 mark.touch()
@@ -19,7 +19,8 @@ def test_a_list_is_timed_on_three_sides_and_a_failure_is_reported(tmp_path):
     (tmp_path / "work").mkdir()
     (tmp_path / "work/main.py").write_text(SCRIPT)
     (tmp_path / "list.txt").write_text(
-        "# A comment.\nbad work main.py fail\ngood work main.py 'a part'\nother work main.py x\n"
+        "# A comment.\nbad work WHY='no data here' main.py fail\n"
+        "good work main.py 'a part'\nother work main.py x\n"
     )
     command = [sys.executable, ROOT / "benchmarks/scripts.py", tmp_path / "list.txt"]
     done = subprocess.run(

@@ -1,5 +1,6 @@
 """Checks gradients against finite differences."""
 
+import contextlib
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import jtorch
+from jtorch._engine.engine import engine
 from jtorch._tensor import Tensor
 from jtorch.autograd.differentiate import grad
 from jtorch.autograd.grad_mode import enable_grad
@@ -71,6 +73,38 @@ def _numerical(evaluate: Callable[[], Sequence[Tensor]], x: Tensor, eps: float) 
     return jacobians
 
 
+def _on_one_path(tensors: Sequence[Tensor]) -> contextlib.AbstractContextManager[None]:
+    """Keep the check's loops from being compiled halfway, which would change their low bits."""
+    if engine.mode.name != "auto":
+        return contextlib.nullcontext()
+    return engine.using_mode("host" if all(x.is_cpu for x in tensors) else "op")
+
+
+def _first_problem(
+    evaluate: Callable[[], Sequence[Tensor]],
+    varying: Sequence[tuple[int, Tensor]],
+    eps: float,
+    atol: float,
+    rtol: float,
+    nondet_tol: float,
+) -> str | None:
+    outputs = evaluate()
+    any_tracked = any(map(_varies, outputs))
+    for position, x in varying:
+        for index, (output, numerical) in enumerate(zip(outputs, _numerical(evaluate, x, eps))):
+            if any_tracked and not output.requires_grad:
+                continue
+            analytical = _analytical(output, x)
+            if not np.allclose(analytical, numerical, rtol, atol):
+                problem = f"Jacobian mismatch for output {index} with respect to input {position}"
+            elif not np.allclose(analytical, _analytical(output, x), 0, nondet_tol):
+                problem = f"Backward is not reentrant: two runs differ by over {nondet_tol}"
+            else:
+                continue
+            return f"{problem},\nnumerical:{numerical}\nanalytical:{analytical}"
+    return None
+
+
 def _check_options(options: dict[str, Any]) -> None:
     for name, value in options.items():
         if name not in _WITHOUT_EFFECT | _FORWARD_MODE | _REVERSE_MODE:
@@ -104,23 +138,11 @@ def gradcheck(
         results = [each for each in _listed(func(*inputs)) if isinstance(each, Tensor)]
         return [result for result in results if result.dtype.is_inexact]
 
-    outputs = evaluate()
-    any_tracked = any(map(_varies, outputs))
-    for position, x in varying:
-        for index, (output, numerical) in enumerate(zip(outputs, _numerical(evaluate, x, eps))):
-            if any_tracked and not output.requires_grad:
-                continue
-            analytical = _analytical(output, x)
-            if not np.allclose(analytical, numerical, rtol, atol):
-                problem = f"Jacobian mismatch for output {index} with respect to input {position}"
-            elif not np.allclose(analytical, _analytical(output, x), 0, nondet_tol):
-                problem = f"Backward is not reentrant: two runs differ by over {nondet_tol}"
-            else:
-                continue
-            if raise_exception:
-                raise GradcheckError(f"{problem},\nnumerical:{numerical}\nanalytical:{analytical}")
-            return False
-    return True
+    with _on_one_path([x for _, x in varying]):
+        problem = _first_problem(evaluate, varying, eps, atol, rtol, nondet_tol)
+    if problem and raise_exception:
+        raise GradcheckError(problem)
+    return problem is None
 
 
 @enable_grad()

@@ -127,6 +127,15 @@ def order_of(tensor):
     return sorted(moving, key=tensor.stride, reverse=True)
 
 
+def every_step(function, steps=100):
+    """Yield the results of a plain loop, and then that of a step that is certainly compiled."""
+    for _ in range(steps):
+        yield function().numpy()
+    with torch.engine.mode("fused"):
+        last = function().numpy()
+    yield last
+
+
 def leaf(values):
     return torch.tensor(values, requires_grad=True)
 

@@ -92,8 +92,10 @@ class Batch:
             policy.note_unfused([calls[0][0]])
             return None
         program, values = self._program_for(calls, None if mode.uses_host else "JTORCH_MODE")
+        if program is None or program.would_flush(values):
+            return None
         try:
-            return None if program is None else program.prepare(values)
+            return program.prepare(values)
         except Exception as error:  # There is no room, or an input has failed.
             if is_interruption(error):
                 raise
@@ -138,7 +140,7 @@ class Batch:
         kernel, inputs, _, _ = call
         mode = self.engine.mode
         if not mode.uses_host:
-            return "JTORCH_MODE"
+            return None if policy.needs_host(kernel, inputs) else "JTORCH_MODE"
         if kernel.host is None:
             jax_fork.require_xla(f"{kernel.name} has no NumPy form, so it")
             return "no NumPy form"

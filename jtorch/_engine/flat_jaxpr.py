@@ -60,6 +60,8 @@ class FlatJaxpr:
     def __init__(self, closed: Any, keep_identities: bool = False) -> None:
         self.equations: list[Equation] = []
         self.inputs = [*map(_variable, closed.jaxpr.invars)]
+        # The inputs that hold a program's Python numbers.
+        self.numbers: set[Variable] = set()
         self._keep_identities = keep_identities
         self.outputs = self._inline(closed, self.inputs)
         self._needed, _ = _upstream(self.outputs, self.equations)
@@ -72,6 +74,15 @@ class FlatJaxpr:
     def replace(self, equations: Sequence[Equation]) -> None:
         """Take these equations in place of the present ones, and drop those that are dead."""
         _, self.equations = _upstream(self.outputs, equations)
+
+    def inlined(
+        self, closed: Any, arguments: Sequence[Variable]
+    ) -> tuple[list[Equation], list[Variable]]:
+        """Return the equations and the results of another jaxpr, on variables of this one."""
+        own, self.equations = self.equations, []
+        outputs = self._inline(closed, arguments)
+        added, self.equations = self.equations, own
+        return added, outputs
 
     def users(self) -> dict[Variable, list[str]]:
         """Return the names of the equations that read each variable, and "result" for an output."""

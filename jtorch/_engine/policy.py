@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from jtorch._core.devices import CPU, device
 from jtorch._core.settings import local
 from jtorch._core.size import Shape
+from jtorch._engine.platform import jax_compat
 from jtorch._engine.tables import SeenSet
 from jtorch._engine.value import Spec, Value
 
@@ -186,6 +187,12 @@ def may_prefer_xla(kernel: "Kernel") -> bool:
     return kernel.device is not CPU or not is_light(kernel)
 
 
+def needs_host(kernel: "Kernel", inputs: Sequence[Value]) -> bool:
+    """Return whether XLA would take a subnormal number, such as 1e-40, for zero."""
+    floats = [each.host for each in inputs if each.spec.number is float]
+    return kernel.device is CPU and kernel.host is not None and jax_compat.would_flush(floats)
+
+
 def prefers_xla(kernel: "Kernel", inputs: Sequence[Value]) -> bool:
     """Count what running on the host would lose, and say whether that has paid for a compile."""
     costs = costs_on(kernel.device)
@@ -198,7 +205,7 @@ def prefers_xla(kernel: "Kernel", inputs: Sequence[Value]) -> bool:
         gain += inputs[0].spec.nbytes * costs.copied_byte * (-1 if inputs[0].array is None else 1)
     else:
         gain -= costs.launch * 3  # Waking XLA's threads, and copying unaligned inputs.
-    if gain <= 0:
+    if gain <= 0 or needs_host(kernel, inputs):
         return False
     kernel.time_lost += gain
     # A loop should get the chance to be compiled whole before its parts are.

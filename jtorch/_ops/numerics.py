@@ -12,7 +12,6 @@ from jax import Array
 from jax.custom_derivatives import SymbolicZero
 
 from jtorch._core.size import wrap_dims
-from jtorch._engine.platform.jax_compat import exact_divisor
 
 Dims = int | Sequence[int] | None
 Axes = tuple[int, ...]
@@ -50,8 +49,8 @@ def is_inexact(array: Array) -> bool:
 
 @derivative(lambda t, _, x, y: t / y, lambda t, result, x, y: -t * (result / y))
 def quotient(x: Array, y: Array) -> Array:
-    """Return `x / y` correctly rounded, where XLA would multiply by a reciprocal."""
-    return x / exact_divisor(y, jnp.broadcast_shapes(x.shape, y.shape))
+    """Return `x / y`. Its derivative does not square `y`, which could overflow."""
+    return x / y
 
 
 def direction(x: Array) -> Array:

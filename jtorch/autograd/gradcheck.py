@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 import jtorch
-from jtorch._engine.engine import engine
 from jtorch._tensor import Tensor
 from jtorch.autograd.differentiate import grad
 from jtorch.autograd.grad_mode import enable_grad
+from jtorch.engine.control import current_mode, mode
 
 # These choose how PyTorch spends its time, or test parts of it that have no counterpart here.
 _WITHOUT_EFFECT = {
@@ -75,9 +75,9 @@ def _numerical(evaluate: Callable[[], Sequence[Tensor]], x: Tensor, eps: float) 
 
 def _on_one_path(tensors: Sequence[Tensor]) -> contextlib.AbstractContextManager[None]:
     """Keep the check's loops from being compiled halfway, which would change their low bits."""
-    if engine.mode.name != "auto":
+    if current_mode() != "auto":
         return contextlib.nullcontext()
-    return engine.using_mode("host" if all(x.is_cpu for x in tensors) else "op")
+    return mode("host" if all(x.is_cpu for x in tensors) else "op")
 
 
 def _first_problem(

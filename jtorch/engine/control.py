@@ -13,6 +13,11 @@ def mode(name: str) -> Iterator[None]:
         yield
 
 
+def current_mode() -> str:
+    """Return the name of the mode that is in force."""
+    return engine.mode.name
+
+
 def flush() -> None:
     """Run everything that is queued. XLA may still be working when this returns."""
     engine.flush_all_threads()

@@ -18,6 +18,7 @@ from jtorch._engine.kernel import Mask
 from jtorch._engine.platform import jax_compat
 from jtorch._engine.platform.jax_compat import Primitive, ad, batching, mlir
 from jtorch._engine.symbolic_trace import Function, tracing
+from jtorch._engine.xla_backend.passes.rewrite import Scope, rewrite
 
 _sealed = Primitive("jtorch")
 _sealed.multiple_results = True
@@ -38,17 +39,27 @@ def call_sealed(function: Function, *arrays: Any) -> list[Any]:
 
 
 @functools.lru_cache(256)
-def _jitted(function: Function, platform: str | None = None) -> Any:
-    """Only a program that runs on its own, on a known platform, can have compiler options."""
-    options = jax_compat.compiler_options(platform) if platform else None
-    return jax.jit(function, compiler_options=options)
+def _jitted(function: Function) -> Any:
+    return jax.jit(function)
+
+
+@functools.lru_cache(256)
+def _rewritten(function: Function, platform: str, is_alone: bool) -> Any:
+    """Return the function that XLA runs. Only a program on its own can have compiler options."""
+
+    def rewritten(*arrays: Any) -> list[Any]:
+        closed = _jitted(function).trace(*arrays).jaxpr
+        return rewrite(closed, platform, arrays, scope=Scope.FOREIGN)
+
+    options = jax_compat.compiler_options(platform) if is_alone else None
+    return jax.jit(rewritten, compiler_options=options)
 
 
 @_sealed.def_impl
 def _run(*arrays: Any, function: Function) -> Any:
     placed = (next(iter(x.devices())).platform for x in arrays if isinstance(x, jax.Array))
     with tracing(settings()):
-        return _jitted(function, next(placed, jax.default_backend()))(*arrays)
+        return _rewritten(function, next(placed, jax.default_backend()), True)(*arrays)
 
 
 @_sealed.def_abstract_eval
@@ -58,8 +69,10 @@ def _result_types(*types: Any, function: Function) -> Any:
 
 
 def _lower(context: Any, *operands: Any, function: Function) -> Any:
+    platforms = context.module_context.platforms
+    rewritten = _rewritten(function, "cpu" if "cpu" in platforms else platforms[0], False)
     with tracing(settings()):
-        return mlir.lower_fun(_jitted(function), multiple_results=True)(context, *operands)
+        return mlir.lower_fun(rewritten, multiple_results=True)(context, *operands)
 
 
 def _merge(mask: Mask, chosen: Sequence[Any], others: Sequence[Any]) -> list[Any]:

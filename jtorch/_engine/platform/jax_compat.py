@@ -2,7 +2,7 @@
 
 import contextlib
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import jax
@@ -31,6 +31,14 @@ VERSIONS = jax.__version__, jaxlib.__version__
 REDUCES_IN_LOOPS = _VERSION < (0, 12)
 # Whether the CPU calls the C library for each element's sine, cosine or inverse of one.
 CALLS_FOR_EACH_ANGLE = _VERSION < (0, 12)
+# Whether dividing by a broadcast array multiplies by its reciprocal. A barrier, which stops that,
+# is then gone before fusion and so costs nothing.
+INVERTS_REPEATED_DIVISORS = _VERSION < (0, 12)
+# Whether the CPU's runtime treats subnormal floats as zero, whatever a program's options say.
+FLUSHES_SUBNORMALS = _VERSION < (0, 12)
+
+# The magnitudes that become subnormal as a float32, and the least normal float64.
+_LEAST_SINGLE, _NORMAL_SINGLE, _NORMAL_DOUBLE = 2.0**-150, 2.0**-126, 2.0**-1022
 
 
 def on_device(device: Any) -> Any:
@@ -46,6 +54,8 @@ def compiler_options(platform: str) -> dict[str, Any]:
     options: dict[str, Any] = {"xla_allow_excess_precision": False}
     if platform != "cpu" and process.settings.deterministic:
         options["xla_gpu_deterministic_ops"] = True
+    if platform == "cpu" and not FLUSHES_SUBNORMALS:
+        options["xla_cpu_ftz"] = False
     if platform == "cpu" and REDUCES_IN_LOOPS:
         # Fused library reductions lose NaNs, give wrong sums or crash (JAX 39103 and 39257). Its
         # convolutions are right, but up to three times slower than the ones they replace.
@@ -53,6 +63,15 @@ def compiler_options(platform: str) -> dict[str, Any]:
         # Our `reductions` pass splits long reductions better than this one does.
         options["xla_disable_hlo_passes"] = "tree_reduction_rewriter"
     return options
+
+
+def would_flush(numbers: Iterable[Any]) -> bool:
+    """Return whether a program on the CPU would take one of these Python numbers for zero."""
+    if FLUSHES_SUBNORMALS:
+        for size in map(abs, filter(None, numbers)):
+            if size < _NORMAL_SINGLE and (size > _LEAST_SINGLE or size < _NORMAL_DOUBLE):
+                return True
+    return False
 
 
 def scan_counts(params: dict[str, Any]) -> tuple[int, int]:
@@ -88,21 +107,6 @@ def materialized(update: Any) -> Any:
     that is written, as in `x[:2] = x[:2].flip(0)`.
     """
     return fence(update) if _VERSION < (0, 12) and getattr(update, "ndim", 0) else update
-
-
-def exact_divisor(divisor: Any, shape: tuple[int, ...]) -> Any:
-    """Return a divisor that XLA will not replace with a reciprocal, for a quotient of `shape`.
-
-    From 0.12 only constants are replaced, and a barrier on a whole array would split its fusion.
-    """
-    if _VERSION < (0, 12):
-        return jax.lax.optimization_barrier(jax.numpy.broadcast_to(divisor, shape))
-    return divisor if divisor.ndim else jax.lax.optimization_barrier(divisor)
-
-
-def uncancelled(array: Any) -> Any:
-    """Return a result that XLA will not cancel against its inverse, as it did before 0.12."""
-    return jax.lax.optimization_barrier(array) if _VERSION < (0, 12) else array
 
 
 def uploader(kind: jax.ShapeDtypeStruct, device: Any) -> Callable[[np.ndarray], jax.Array]:

@@ -80,7 +80,7 @@ class Program:
     def _compile(self) -> jax.stages.Compiled:
         def program(*arguments: JaxArray) -> list[JaxArray]:
             closed = jax.make_jaxpr(self._evaluate)(*arguments)
-            return rewrite(closed, self.target.platform, arguments)
+            return rewrite(closed, self.target.platform, arguments, len(self.number_inputs))
 
         sharding = jax_compat.on_device(self.target)
         with tracing(settings()):
@@ -133,6 +133,12 @@ class BoundProgram:
         self.program = program
         self.arrays, self.results = selector(program.array_inputs), selector(program.results)
         self.packs = [(selector(each), dtype) for dtype, each in program.number_inputs.items()]
+        self.floats = selector(program.number_inputs.get(np.dtype(float), []))
+
+    def would_flush(self, values: Sequence[Value]) -> bool:
+        """Return whether a launch would take a subnormal number among these values for zero."""
+        floats = [each.host for each in self.floats(values)]
+        return self.program.device is CPU and jax_compat.would_flush(floats)
 
     def prepare(self, values: Sequence[Value]) -> "Launch":
         """Return a launch on these values. Nothing is destroyed until it is run."""

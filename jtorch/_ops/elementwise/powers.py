@@ -11,7 +11,6 @@ from jax import Array, lax
 
 from jtorch import return_types
 from jtorch._core import dtypes
-from jtorch._engine.platform.jax_compat import uncancelled
 from jtorch._ops.arguments import refuse_two_numbers
 from jtorch._ops.numerics import derivative, is_inexact, is_known_to_exceed, quotient
 from jtorch._tensor import (
@@ -182,13 +181,7 @@ def exp(input: Array) -> Array:
         >>> torch.exp(torch.tensor([0.0, 1.0]))
         tensor([1.0000, 2.7183])
     """
-    return _exp(input)
-
-
-@derivative(lambda t, result, x: t * result)
-def _exp(x: Array) -> Array:
-    # An overflow must survive a later logarithm.
-    return uncancelled(lax.exp(x))
+    return lax.exp(input)
 
 
 @_floating

@@ -120,9 +120,6 @@ def convert(array: Any, target: dtype) -> Any:
         array = array.astype("float32") if array.dtype.itemsize < 4 else array
         limit = 2.0**31 if target is dtypes.int32 else 2.0**63
         array = jnp.where(abs(array) < limit, array, -limit).astype("int64")
-    if before is dtypes.bool_ and target.is_inexact:
-        # XLA turns a product with a mask that it can see into a choice, and so NaN * False into 0.
-        array = array.astype("uint8")
     return lax.convert_element_type(array, target.numpy)
 
 

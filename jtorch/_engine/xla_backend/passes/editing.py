@@ -1,6 +1,7 @@
 """What passes share: kinds of primitives, and ways to edit a flat jaxpr."""
 
 import functools
+import math
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -11,6 +12,25 @@ Lowering = Callable[..., Any]
 Edit = Callable[[FlatJaxpr], None]
 
 ELEMENTWISE = {name for name, rule in RULES.items() if rule.elementwise} | IDENTITIES - {"fence"}
+ELEMENTWISE |= {"guard"}
+COMPARISONS = {"eq", "ge", "gt", "le", "lt", "ne"}
+_MOVES = IDENTITIES | {
+    *("broadcast_in_dim", "concatenate", "dynamic_slice", "dynamic_update_slice", "gather", "pad"),
+    *("reshape", "rev", "scatter", "select_n", "slice", "split", "squeeze", "stack", "tile"),
+    *("transpose", "unstack"),
+}
+
+
+def is_move(equation: Equation) -> bool:
+    """Return whether each element of an equation's results is a copy of one of its inputs'."""
+    if equation.name in ("reduce_max", "reduce_min", "reduce_sum"):
+        return reduced_length(equation) == 1
+    return equation.name in _MOVES
+
+
+def reduced_length(equation: Equation) -> int:
+    """Return how many elements make each result of a reduction."""
+    return math.prod(equation.inputs[0].shape[dim] for dim in equation.params["axes"])
 
 
 def lowers(*names: str) -> Callable[[Callable[[Equation], Lowering | None]], Edit]:

@@ -50,8 +50,9 @@ def _grown(equation: Equation, size: int, expressions: dict[Variable, Expression
         for operand in equation.inputs
         if math.prod(operand.shape) >= (2 if equation.name == "pad" else max(size, 2))
     ]
+    is_work = equation.name in ELEMENTWISE and equation.name != "guard"
     return Expression(
-        (equation.name in ELEMENTWISE) + sum(part.operations for part in parts),
+        is_work + sum(part.operations for part in parts),
         frozenset[Variable]().union(*(part.loads for part in parts)),
         any(part.stutters for part in parts) or _stutters(equation),
     )

@@ -143,7 +143,7 @@ half, float, double = _dtypes.float16, _dtypes.float32, _dtypes.float64
 cfloat, cdouble = _dtypes.complex64, _dtypes.complex128
 
 # Top-level names whose submodule is imported on first use.
-_HOMES = {
+_LAZY_NAMES = {
     "Event": "cuda",
     "Stream": "cuda",
     "from_dlpack": "interop",
@@ -173,12 +173,12 @@ def __dir__() -> list[str]:
     import pkgutil
 
     submodules = (found.name for found in pkgutil.iter_modules(__path__))
-    return sorted({*globals(), *_HOMES, *submodules} - {"__main__"})
+    return sorted({*globals(), *_LAZY_NAMES, *submodules} - {"__main__"})
 
 
 if not TYPE_CHECKING:  # A checker would take every misspelt name for a submodule.
 
     def __getattr__(name: str) -> Any:
-        if name in _HOMES:
-            return getattr(_submodule(__name__, _HOMES[name]), name)
+        if name in _LAZY_NAMES:
+            return getattr(_submodule(__name__, _LAZY_NAMES[name]), name)
         return _submodule(__name__, name)

@@ -105,13 +105,13 @@ def is_compiling() -> bool:
 
 
 if TYPE_CHECKING:
-    from jtorch._alias.stand_ins import Region, never, nothing, unchanged
+    from jtorch._alias.shims import NullContext, never, nothing, unchanged
 
     # `_alias/table.py` serves these.
     allow_in_graph = assume_constant_result = nested_compile_region = unchanged
     cudagraph_mark_step_begin = reset = nothing
     is_dynamo_compiling = is_exporting = never
-    set_stance = Region
+    set_stance = NullContext
 else:
 
     def __getattr__(name: str) -> Any:

@@ -11,7 +11,7 @@ from urllib.request import Request, urlopen
 
 from jtorch import serialization
 from jtorch._core.lazy import submodule
-from jtorch.serialization._atomic import replacing
+from jtorch.serialization._atomic_files import replacing
 
 __all__ = ["download_url_to_file", "get_dir", "load_state_dict_from_url", "set_dir", "tqdm"]
 

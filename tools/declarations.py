@@ -145,9 +145,9 @@ def type_text(hint, hidden):
     name, module = hint.__name__, hint.__module__
     if name in BARE_NAMES.get(module, ()) or (module == "builtins" and name not in hidden):
         return name
-    for home in (module.partition(".")[0], "jtorch.return_types"):
-        if getattr(sys.modules[home], name, None) is hint and home != "inspect":
-            return f"{home}.{name}"
+    for package in (module.partition(".")[0], "jtorch.return_types"):
+        if getattr(sys.modules[package], name, None) is hint and package != "inspect":
+            return f"{package}.{name}"
     return "Any"
 
 

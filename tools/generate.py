@@ -27,7 +27,7 @@ from declarations import (  # noqa: E402
 
 import jtorch  # noqa: E402
 from jtorch import Tensor, return_types  # noqa: E402
-from jtorch._alias import stand_ins, table  # noqa: E402
+from jtorch._alias import shims, table  # noqa: E402
 from jtorch._ops.creation.legacy_types import tensortype  # noqa: E402
 from jtorch._tensor.dispatch.declaration import call_source  # noqa: E402
 from jtorch._tensor.dispatch.registry import METHODS, op_of, ops  # noqa: E402
@@ -289,9 +289,11 @@ def return_types_stub():
 
 def advice_stub(package):
     """Return the stub of a package, such as `jit`, that only the table of advice provides."""
-    typed = {id(stand_ins.unchanged): " = _unchanged", id(stand_ins.never): " = _never"}
-    members = dict(table.ADVICE.get(package, {}))
-    members |= {path.split(".")[1]: None for path in table.ADVICE if path.startswith(f"{package}.")}
+    typed = {id(shims.unchanged): " = _unchanged", id(shims.never): " = _never"}
+    members = dict(table.COMPILER_HINTS.get(package, {}))
+    members |= {
+        path.split(".")[1]: None for path in table.COMPILER_HINTS if path.startswith(f"{package}.")
+    }
     lines = ["from typing import Final as Final"] if members.pop("Final", None) else []
     lines += [name + typed.get(id(value), ": Any") for name, value in sorted(members.items())]
     helpers = ADVICE_DECLARATIONS.splitlines() if any("=" in line for line in lines) else []
@@ -309,7 +311,7 @@ def generated():
     for name in MODULES:
         module = importlib.import_module(f"jtorch.{name}")
         found[Path(module.__file__).with_suffix(".pyi")] = module_stub(module)
-    for name in {path.partition(".")[0] for path in table.ADVICE if path}:
+    for name in {path.partition(".")[0] for path in table.COMPILER_HINTS if path}:
         if not importlib.util.find_spec(f"jtorch.{name}").has_location:
             found[package / f"{name}.pyi"] = advice_stub(name)
     return found

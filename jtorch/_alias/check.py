@@ -12,7 +12,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from jtorch._alias import table
-from jtorch._alias.stand_ins import Unusable
+from jtorch._alias.shims import Unsupported
 
 _PACKAGES = ("torch", "jtorch")
 
@@ -108,7 +108,7 @@ def _problem(name: str) -> str:
             found = _member(found, part)
         except (AttributeError, ImportError):
             return _describe(parts, "is missing", table.reason_for(".".join(parts[:count])))
-        if isinstance(found, Unusable):
+        if isinstance(found, Unsupported):
             return _describe(parts, "can only be imported", table.reason_for(".".join(parts)))
     return ""
 

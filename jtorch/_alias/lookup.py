@@ -35,18 +35,18 @@ def serve_imported_names() -> None:
 def _served() -> dict[str, dict[str, Any]]:
     from jtorch._alias import table
 
-    return table.EVERYTHING if _as_torch else table.ADVICE
+    return table.EVERYTHING if _as_torch else table.COMPILER_HINTS
 
 
 def _attribute(module: str, name: str) -> Any:
-    from jtorch._alias import stand_ins, table
+    from jtorch._alias import shims, table
     from jtorch.serialization._names import COMPILED_MODULES, import_torch_global
 
     path = module.partition(".")[2]
     dotted = f"{path}.{name}".lstrip(".")
     names = _served().get(path, {})
     if name in names:
-        return stand_ins.build(dotted, names[name])
+        return shims.build(dotted, names[name])
     if f"torch.{path}" in COMPILED_MODULES and not name.startswith("__"):
         with contextlib.suppress(pickle.UnpicklingError):
             return import_torch_global(f"torch.{path}", name)

@@ -49,6 +49,12 @@ MODULES = {
 }
 #: Single objects, which take precedence.
 OBJECTS = {
+    "_alias.stand_ins.Region": "compiler.set_stance",
+    "_alias.stand_ins.annotate": "jit.annotate",
+    "_alias.stand_ins.matches_type": "jit.isinstance",
+    "_alias.stand_ins.never": "jit.is_scripting",
+    "_alias.stand_ins.nothing": "compiler.reset",
+    "_alias.stand_ins.unchanged": "jit.script",
     "_core.options.Chosen": "_stable.ChosenOptions",
     "_core.options._holding": "_stable.rebuild_options",
     "_engine.queue.flush": "engine.flush",
@@ -84,7 +90,9 @@ def serve_moved_names() -> None:
 def _may_lack_names(path: str, module: ModuleType) -> bool:
     """A `__getattr__` slows every read of a module's attributes, so few modules should have one."""
     listed = [old.rpartition(".") for old in OBJECTS]
-    has_lost_one = any(home == path and name not in vars(module) for home, _, name in listed)
+    has_lost_one = any(
+        module_path == path and name not in vars(module) for module_path, _, name in listed
+    )
     return has_lost_one or path in _OFFERED
 
 

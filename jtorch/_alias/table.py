@@ -7,16 +7,16 @@ import enum
 import typing
 from typing import Any
 
-from jtorch._alias.stand_ins import (
-    Region,
-    Same,
+from jtorch._alias.shims import (
+    Alias,
+    NullContext,
     annotate,
     each,
     matches_type,
     never,
     nothing,
     unchanged,
-    unusable,
+    unsupported,
 )
 from jtorch.serialization._locations import Locator
 from jtorch.serialization._names import ALIASES, COMPILED_MODULES
@@ -25,7 +25,7 @@ from jtorch.serialization._rebuild import BUILDERS, DEVICE_BUILDERS, DeviceTenso
 Table = dict[str, dict[str, Any]]
 
 # Code always runs as ordinary Python here, so these pass through, with or without the alias.
-ADVICE: Table = {
+COMPILER_HINTS: Table = {
     "": {
         **each("SymBool", bool),
         **each("SymFloat sym_float", float),
@@ -33,31 +33,31 @@ ADVICE: Table = {
         "sym_ite": lambda condition, if_true, if_false: if_true if condition else if_false,
         "sym_max": max,
         "sym_min": min,
-        "sym_not": Same("operator:not_"),
+        "sym_not": Alias("operator:not_"),
         "sym_sum": sum,
     },
     "_dynamo": {
         **each("allow_in_graph assume_constant_result disallow_in_graph", unchanged),
         **each("graph_break reset mark_dynamic maybe_mark_dynamic", nothing),
         **each("mark_static mark_static_address", nothing),
-        "OptimizedModule": Same("jtorch.compiler:OptimizedModule"),
-        "disable": Same("jtorch.compiler:disable"),
-        "is_compiling": Same("jtorch.compiler:is_compiling"),
+        "OptimizedModule": Alias("jtorch.compiler:OptimizedModule"),
+        "disable": Alias("jtorch.compiler:disable"),
+        "is_compiling": Alias("jtorch.compiler:is_compiling"),
     },
     "_dynamo.config": {
         **each("cache_size_limit recompile_limit", 8),
         **each("accumulated_cache_size_limit accumulated_recompile_limit", 256),
         **each("capture_scalar_outputs suppress_errors verbose", False),
-        "patch": Region,
+        "patch": NullContext,
     },
-    "_dynamo.eval_frame": {"OptimizedModule": Same("jtorch.compiler:OptimizedModule")},
-    "_inductor.config": {"patch": Region},
+    "_dynamo.eval_frame": {"OptimizedModule": Alias("jtorch.compiler:OptimizedModule")},
+    "_inductor.config": {"patch": NullContext},
     "_inductor.config.triton": {},
     "compiler": {
         **each("allow_in_graph assume_constant_result nested_compile_region", unchanged),
         **each("cudagraph_mark_step_begin reset", nothing),
         **each("is_dynamo_compiling is_exporting", never),
-        "set_stance": Region,
+        "set_stance": NullContext,
     },
     "distributed.elastic.multiprocessing.errors": {"record": unchanged},
     "fx": {"wrap": unchanged},
@@ -67,10 +67,10 @@ ADVICE: Table = {
         **each("_overload _overload_method _script_if_tracing", unchanged),
         **each("is_scripting is_tracing", never),
         **each("enable_onednn_fusion set_fusion_strategy", nothing),
-        **each("fuser optimized_execution strict_fusion", Region),
+        **each("fuser optimized_execution strict_fusion", NullContext),
         "Final": typing.Final,
-        "ScriptModule": Same("jtorch._alias.scripting:ScriptModule"),
-        "TracerWarning": Same("jtorch._alias.scripting:TracerWarning"),
+        "ScriptModule": Alias("jtorch._alias.scripting:ScriptModule"),
+        "TracerWarning": Alias("jtorch._alias.scripting:TracerWarning"),
         "annotate": annotate,
         "isinstance": matches_type,
     },
@@ -80,95 +80,97 @@ ADVICE: Table = {
     },
 }
 
-_FSDP = unusable(
+_FSDP = unsupported(
     "BackwardPrefetch CPUOffload FullOptimStateDictConfig FullStateDictConfig "
     "FullyShardedDataParallel MixedPrecision ShardingStrategy StateDictType"
 )
-_FSDP2 = unusable("CPUOffloadPolicy FSDPModule MixedPrecisionPolicy OffloadPolicy fully_shard")
-_PLACEMENTS = unusable("_StridedShard") | {
-    name: Same(f"jtorch._alias.placements:{name}")
+_FSDP2 = unsupported("CPUOffloadPolicy FSDPModule MixedPrecisionPolicy OffloadPolicy fully_shard")
+_PLACEMENTS = unsupported("_StridedShard") | {
+    name: Alias(f"jtorch._alias.placements:{name}")
     for name in ("Partial", "Placement", "Replicate", "Shard")
 }
 
 # These exist only after `install_as_torch`, so that other packages can be imported.
-IMPORTED: Table = {
+IMPORT_ONLY: Table = {
     "": {
-        **unusable("PyTorchFileReader"),
-        "ScriptModule": Same("jtorch.jit:ScriptModule"),
-        "torch": Same("jtorch"),
-        "_shape_as_tensor": Same("jtorch._alias.internals:shape_as_tensor"),
-        "_softmax_backward_data": Same("jtorch._alias.internals:softmax_backward"),
+        **unsupported("PyTorchFileReader"),
+        "ScriptModule": Alias("jtorch.jit:ScriptModule"),
+        "torch": Alias("jtorch"),
+        "_shape_as_tensor": Alias("jtorch._alias.internals:shape_as_tensor"),
+        "_softmax_backward_data": Alias("jtorch._alias.internals:softmax_backward"),
     },
     "_C": {
         **each("_log_api_usage_once _get_tracing_state", nothing),
         **each("_jit_set_profiling_executor _jit_set_profiling_mode", nothing),
         **each("_jit_override_can_fuse_on_cpu _jit_override_can_fuse_on_gpu", nothing),
         **each("_jit_set_nvfuser_enabled _jit_set_texpr_fuser_enabled", nothing),
-        **unusable("Graph Value"),
+        **unsupported("Graph Value"),
         "DispatchKey": enum.Flag("DispatchKey", "AutocastCPU AutocastCUDA AutocastXPU"),
         "DispatchKeySet": lambda key: key,
-        "DisableTorchFunction": Same("jtorch.overrides:disable_torch_function"),
-        "DisableTorchFunctionSubclass": Same("jtorch.overrides:disable_subclasses"),
-        "Generator": Same("jtorch:Generator"),
+        "DisableTorchFunction": Alias("jtorch.overrides:disable_torch_function"),
+        "DisableTorchFunctionSubclass": Alias("jtorch.overrides:disable_subclasses"),
+        "Generator": Alias("jtorch:Generator"),
         "_TensorMeta": type,
         "_cuda_isInBadFork": never,
-        "_disabled_torch_function_impl": Same("jtorch.overrides:ordinary"),
-        "_get_accelerator": Same("jtorch._alias.internals:accelerator"),
+        "_disabled_torch_function_impl": Alias("jtorch.overrides:ordinary"),
+        "_get_accelerator": Alias("jtorch._alias.internals:accelerator"),
     },
-    "_C._nn": {"_parse_to": Same("jtorch._alias.internals:parse_to")},
+    "_C._nn": {"_parse_to": Alias("jtorch._alias.internals:parse_to")},
     "_custom_ops": {},
-    "_dynamo._trace_wrapped_higher_order_op": {"TransformGetItemToIndex": Region},
+    "_dynamo._trace_wrapped_higher_order_op": {"TransformGetItemToIndex": NullContext},
     "_dynamo.utils": {"is_compile_supported": never},
-    "_higher_order_ops.associative_scan": unusable("associative_scan"),
-    "_subclasses": unusable("FakeTensor FakeTensorMode"),
-    "_subclasses.fake_tensor": {**unusable("FakeTensor FakeTensorMode"), "is_fake": never},
-    "ao.quantization": unusable("DeQuantStub QuantStub"),
-    "autograd.profiler": unusable("emit_nvtx"),
-    "cuda": unusable("CUDAGraph StreamContext graph"),
-    "distributed": {"DeviceMesh": Same("jtorch.distributed.device_mesh:DeviceMesh")},
+    "_higher_order_ops.associative_scan": unsupported("associative_scan"),
+    "_subclasses": unsupported("FakeTensor FakeTensorMode"),
+    "_subclasses.fake_tensor": {**unsupported("FakeTensor FakeTensorMode"), "is_fake": never},
+    "ao.quantization": unsupported("DeQuantStub QuantStub"),
+    "autograd.profiler": unsupported("emit_nvtx"),
+    "cuda": unsupported("CUDAGraph StreamContext graph"),
+    "distributed": {"DeviceMesh": Alias("jtorch.distributed.device_mesh:DeviceMesh")},
     "distributed._composable.fsdp": _FSDP2,
-    "distributed._functional_collectives": unusable("all_to_all_single_autograd wait_tensor"),
-    "distributed._tensor": {"DTensor": Same("jtorch.distributed.tensor:DTensor")},
-    "distributed.algorithms.ddp_comm_hooks.default_hooks": unusable(
+    "distributed._functional_collectives": unsupported("all_to_all_single_autograd wait_tensor"),
+    "distributed._tensor": {"DTensor": Alias("jtorch.distributed.tensor:DTensor")},
+    "distributed.algorithms.ddp_comm_hooks.default_hooks": unsupported(
         "bf16_compress_hook bf16_compress_wrapper fp16_compress_hook fp16_compress_wrapper"
     ),
-    "distributed.algorithms.ddp_comm_hooks.powerSGD_hook": unusable(
+    "distributed.algorithms.ddp_comm_hooks.powerSGD_hook": unsupported(
         "PowerSGDState batched_powerSGD_hook powerSGD_hook"
     ),
-    "distributed.algorithms.join": unusable("Join"),
+    "distributed.algorithms.join": unsupported("Join"),
     "distributed.constants": {
-        "default_pg_timeout": Same("jtorch.distributed._groups:default_pg_timeout")
+        "default_pg_timeout": Alias("jtorch.distributed._groups:default_pg_timeout")
     },
-    "distributed.device_mesh": unusable("DeviceMesh init_device_mesh"),
+    "distributed.device_mesh": unsupported("DeviceMesh init_device_mesh"),
     "distributed.fsdp": _FSDP | _FSDP2,
     "distributed.fsdp.fully_sharded_data_parallel": _FSDP,
-    "distributed.fsdp.wrap": unusable("size_based_auto_wrap_policy transformer_auto_wrap_policy"),
-    "distributed.tensor": _PLACEMENTS | unusable("DeviceMesh DTensor distribute_tensor"),
-    "distributed.tensor._utils": unusable("compute_local_shape_and_global_offset"),
+    "distributed.fsdp.wrap": unsupported(
+        "size_based_auto_wrap_policy transformer_auto_wrap_policy"
+    ),
+    "distributed.tensor": _PLACEMENTS | unsupported("DeviceMesh DTensor distribute_tensor"),
+    "distributed.tensor._utils": unsupported("compute_local_shape_and_global_offset"),
     "distributed.tensor.placement_types": _PLACEMENTS,
-    "export": unusable("Dim ExportedProgram"),
-    "fx": unusable("Graph GraphModule Node Proxy Tracer"),
+    "export": unsupported("Dim ExportedProgram"),
+    "fx": unsupported("Graph GraphModule Node Proxy Tracer"),
     "fx._symbolic_trace": {"is_fx_tracing": never},
     "fx.experimental.symbolic_shapes": each(
         "guard_or_false guard_or_true guard_size_oblivious statically_known_true", bool
     ),
-    "fx.node": unusable("Node Target"),
-    "fx.proxy": unusable("Proxy"),
+    "fx.node": unsupported("Node Target"),
+    "fx.proxy": unsupported("Proxy"),
     "nn.attention.flex_attention": {
-        **unusable("AuxRequest BlockMask create_block_mask flex_attention"),
+        **unsupported("AuxRequest BlockMask create_block_mask flex_attention"),
         "_DEFAULT_SPARSE_BLOCK_SIZE": 128,
     },
-    **each("nn.modules nn.modules.batchnorm", {"SyncBatchNorm": Same("jtorch.nn:SyncBatchNorm")}),
+    **each("nn.modules nn.modules.batchnorm", {"SyncBatchNorm": Alias("jtorch.nn:SyncBatchNorm")}),
     "onnx": {"is_in_onnx_export": never, "register_custom_op_symbolic": nothing},
     "onnx.symbolic_helper": {"parse_args": unchanged},
     "onnx.symbolic_opset11": {},
     "profiler": {"kineto_available": never},
     "torch_version": {
-        "TorchVersion": Same("jtorch._alias.version:TorchVersion"),
-        "__version__": Same("jtorch._alias.version:VERSION"),
+        "TorchVersion": Alias("jtorch._alias.version:TorchVersion"),
+        "__version__": Alias("jtorch._alias.version:VERSION"),
     },
     "utils._python_dispatch": {"is_traceable_wrapper_subclass": never},
-    "utils.flop_counter": unusable("FlopCounterMode"),
+    "utils.flop_counter": unsupported("FlopCounterMode"),
 }
 
 
@@ -177,8 +179,8 @@ def _pickled() -> Table:
     entries = {
         **{name: builder for name, builder in BUILDERS.items() if ".return_types." not in name},
         **dict.fromkeys(DEVICE_BUILDERS, DeviceTensorBuilder(Locator(None))),
-        **{name: Same(target) for name, target in ALIASES.items()},
-        "torch._utils.torch": Same("jtorch"),  # PyTorch's memory formats are pickled through it.
+        **{name: Alias(target) for name, target in ALIASES.items()},
+        "torch._utils.torch": Alias("jtorch"),  # PyTorch's memory formats are pickled through it.
     }
     table: Table = {module.partition(".")[2]: {} for module in COMPILED_MODULES}
     for full_name, entry in entries.items():
@@ -189,8 +191,8 @@ def _pickled() -> Table:
 
 _PICKLED = _pickled()
 EVERYTHING: Table = {
-    path: ADVICE.get(path, {}) | IMPORTED.get(path, {}) | _PICKLED.get(path, {})
-    for path in sorted(ADVICE | IMPORTED | _PICKLED)
+    path: COMPILER_HINTS.get(path, {}) | IMPORT_ONLY.get(path, {}) | _PICKLED.get(path, {})
+    for path in sorted(COMPILER_HINTS | IMPORT_ONLY | _PICKLED)
 }
 
 # Why names are left out. Each reason covers the names listed, and everything below them.

@@ -104,14 +104,14 @@ def compacted(tensor: Tensor, kept: Sequence[int] = ()) -> Tensor:
 
 
 def _on_meta(function: Form, arguments: dict[str, Any]) -> Any:
-    def stand_in(each: Any) -> Any:
+    def on_meta(each: Any) -> Any:
         if isinstance(each, list):
-            return [*map(stand_in, each)]
+            return [*map(on_meta, each)]
         return (
             empty(each.shape, dtype=each.dtype, device="meta") if isinstance(each, Tensor) else each
         )
 
-    return function(**{name: stand_in(each) for name, each in arguments.items()})
+    return function(**{name: on_meta(each) for name, each in arguments.items()})
 
 
 class _Window(NamedTuple):

@@ -60,12 +60,12 @@ def _capture_backward(node: Any, outputs: dict[int, Tensor], saved: list[Any]) -
     local.captured_order += 1
     try:
         with Capture("its backward reads a value") as capture:
-            stand_ins = {at: placeholder(capture, t._spec, False) for at, t in outputs.items()}
+            placeholders = {at: placeholder(capture, t._spec, False) for at, t in outputs.items()}
             grads: list[Any] = [None] * len(node.outputs)
             for at, output in outputs.items():
                 grads[at] = placeholder(capture, output._spec, True)
             for at, tensor in saved:
-                rebind(tensor, stand_ins[at])
+                rebind(tensor, placeholders[at])
             found = node.propagate(grads, wanted, True)
             specs = [spec for spec, want in zip(node.inputs, wanted) if want]
             found = [filled(spec, 0) if g is None else g for g, spec in zip(found, specs)]

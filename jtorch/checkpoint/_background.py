@@ -3,7 +3,7 @@
 import atexit
 from collections.abc import Callable
 
-from jtorch.checkpoint._worker import Job, is_exiting, settle
+from jtorch.checkpoint._io_thread import Job, is_exiting, wait_for_jobs
 
 
 class PendingSave:
@@ -21,7 +21,7 @@ class PendingSave:
         """Wait until the checkpoint is on disk, and raise the save's error if it had one."""
         if not self._job.wait(timeout):
             raise TimeoutError(f"checkpoint: the save to {self._description} is still running.")
-        was_unseen = _unseen.pop(self, False)
+        was_unseen = _unreported.pop(self, False)
         if error := self._job.error:
             if was_unseen:
                 error.add_note(f"Raised by the asynchronous save to {self._description}.")
@@ -29,21 +29,21 @@ class PendingSave:
 
 
 # The saves whose outcome no caller has had yet, in order.
-_unseen: dict[PendingSave, bool] = {}
+_unreported: dict[PendingSave, bool] = {}
 
 
 def wait() -> None:
     """Wait for the running save, and raise its error unless that has been raised already."""
-    settle()
-    _report(list(_unseen))
+    wait_for_jobs()
+    _report(list(_unreported))
 
 
 def _report(saves: list[PendingSave]) -> None:
     for pending in saves:
         # One that is not done by now was never queued, or belongs to the parent of this process.
-        if pending in _unseen and pending._job.wait():
+        if pending in _unreported and pending._job.wait():
             pending.result()
-        _unseen.pop(pending, None)
+        _unreported.pop(pending, None)
 
 
 def start(prepare: Callable[[], Callable[[], None]], description: str, block: bool) -> PendingSave:
@@ -51,8 +51,8 @@ def start(prepare: Callable[[], Callable[[], None]], description: str, block: bo
 
     An earlier save's failure is raised only afterwards, so that it does not cost this one too.
     """
-    earlier = list(_unseen)
-    settle()
+    earlier = list(_unreported)
+    wait_for_jobs()
     pending = PendingSave(prepare(), description)
     try:
         pending._job.submit()
@@ -60,10 +60,10 @@ def start(prepare: Callable[[], Callable[[], None]], description: str, block: bo
             pending.result()
     except BaseException as error:
         if error is not pending._job.error:  # The caller was interrupted, but the save goes on.
-            _unseen[pending] = True
+            _unreported[pending] = True
         raise
     if not block:
-        _unseen[pending] = True
+        _unreported[pending] = True
     _report(earlier)
     return pending
 

@@ -9,13 +9,13 @@ import jax
 import numpy as np
 
 from jtorch._tensor import Tensor, from_host
-from jtorch.serialization._limits import ENTRY, charge
+from jtorch.serialization._budget import ENTRY, charge
 
 _CLASS_BYTES = 8192
 
 
 @functools.lru_cache(maxsize=256)
-def _lookalike(name: str, fields: tuple[str, ...]) -> type:
+def _surrogate_class(name: str, fields: tuple[str, ...]) -> type:
     charge(_CLASS_BYTES + 8 * (len(name) + sum(map(len, fields)) + ENTRY * len(fields)))
     return collections.namedtuple(name, fields, rename=True)
 
@@ -30,7 +30,7 @@ def _rebuild_namedtuple(module: Any, name: Any, fields: Any, values: Any) -> tup
     for part in name.split("."):
         cls = getattr(cls, "__dict__", {}).get(part)
     if not (_is_namedtuple(cls) and cls._fields == fields):
-        cls = _lookalike(name.rpartition(".")[2], fields)
+        cls = _surrogate_class(name.rpartition(".")[2], fields)
     return tuple.__new__(cls, values)
 
 

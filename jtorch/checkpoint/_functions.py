@@ -7,8 +7,8 @@ from typing import Any
 
 from jtorch.checkpoint import _background, _layout
 from jtorch.checkpoint._background import PendingSave
-from jtorch.checkpoint._reading import outline_directory, read_directory
-from jtorch.checkpoint._writing import Snapshot
+from jtorch.checkpoint._restore import outline_directory, read_directory
+from jtorch.checkpoint._snapshot import Snapshot
 from jtorch.serialization import _directories
 from jtorch.serialization._locations import Locator, MapLocation
 from jtorch.serialization._unpickling import trusted_module

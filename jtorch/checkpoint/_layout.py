@@ -19,7 +19,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from jtorch.serialization._atomic import replacing, sync
+from jtorch.serialization._atomic_files import replacing, sync
 from jtorch.serialization._errors import DamagedFileError
 
 VERSION = 1

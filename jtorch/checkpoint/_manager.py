@@ -9,8 +9,8 @@ from typing import Any, Literal, SupportsFloat
 from jtorch.checkpoint import _background, _layout, _steps
 from jtorch.checkpoint._background import PendingSave
 from jtorch.checkpoint._functions import load, local_directory
-from jtorch.checkpoint._worker import settle
-from jtorch.checkpoint._writing import Snapshot
+from jtorch.checkpoint._io_thread import wait_for_jobs
+from jtorch.checkpoint._snapshot import Snapshot
 from jtorch.serialization._locations import MapLocation
 
 
@@ -76,17 +76,17 @@ class Manager:
 
     def steps(self) -> list[int]:
         """Return the steps that can be loaded, in order, once any running save has ended."""
-        settle()
+        wait_for_jobs()
         return list(_steps.finished(self.directory))
 
     def latest_step(self) -> int | None:
         """Return the step to resume from: the one saved last, or None before the first save."""
-        settle()
+        wait_for_jobs()
         return _steps.latest(self.directory)
 
     def best_step(self) -> int | None:
         """Return the step with the best metric, or None if no step has one."""
-        settle()
+        wait_for_jobs()
         return next(iter(_steps.best_first(self.directory, self.mode)), None)
 
     def wait(self) -> None:

@@ -10,8 +10,8 @@ import numpy as np
 
 from jtorch.checkpoint._layout import size_on_disk
 from jtorch.checkpoint._process import NeedsNewProcess
+from jtorch.serialization._budget import check_expansion
 from jtorch.serialization._errors import DamagedFileError
-from jtorch.serialization._limits import check_expansion
 
 TREE_MARKER = "_METADATA"
 

@@ -13,7 +13,7 @@ import jtorch
 from jtorch._engine.platform import jax_compat
 from jtorch._tensor import Spec, Tensor, from_host, op, overwrite, place_of
 from jtorch.distributed import _programs
-from jtorch.distributed._team import Team
+from jtorch.distributed._communicator import Communicator
 
 
 def _divided(x: Array, divisor: int) -> Array:
@@ -61,9 +61,9 @@ class Broadcast:
     def __init__(self, tensors: Sequence[Tensor]) -> None:
         self.tensors, self.flat = tensors, _pack(tensors, (), 1)
 
-    def run(self, name: str, team: Team) -> None:
+    def run(self, name: str, comm: Communicator) -> None:
         """Run the collective."""
-        self.flat = team.run(name, _programs.broadcast, self.flat, 0)
+        self.flat = comm.run(name, _programs.broadcast, self.flat, 0)
 
     def store(self) -> None:
         """Write the result."""
@@ -89,9 +89,9 @@ class Average:
                 # Once nothing refers to the local gradient, XLA writes it straight to the bucket.
                 overwrite(grad, from_host(_zeros(grad._spec), grad.device))
 
-    def run(self, name: str, team: Team) -> None:
+    def run(self, name: str, comm: Communicator) -> None:
         """Run the collective."""
-        self.flat = team.run(name, _programs.all_reduce, self.flat, _programs.ReduceOp.SUM)
+        self.flat = comm.run(name, _programs.all_reduce, self.flat, _programs.ReduceOp.SUM)
         if not all(self.used):
             self.used = tuple(self.flat._host()[-len(self.used) :] != 0)
 

@@ -8,10 +8,10 @@ import jtorch
 from jtorch import Tensor
 from jtorch._tensor import overwrite
 from jtorch.distributed import _programs
-from jtorch.distributed._groups import joined, seconds
-from jtorch.distributed._objects import gathered
+from jtorch.distributed._communicator import Communicator
+from jtorch.distributed._groups import own_communicator, seconds
+from jtorch.distributed._objects import all_gathered
 from jtorch.distributed._programs import ReduceOp
-from jtorch.distributed._team import Team
 from jtorch.distributed._work import Work
 
 __all__ = [
@@ -34,15 +34,17 @@ def check_tensors(name: str, *tensors: Any) -> None:
             )
 
 
-def _check_list(name: str, team: Team, tensors: Any, like: Tensor, even: bool = True) -> None:
+def _check_list(
+    name: str, comm: Communicator, tensors: Any, like: Tensor, even: bool = True
+) -> None:
     if not isinstance(tensors, list | tuple):
         raise TypeError(f"{name}: expected a list of tensors, but got {type(tensors).__name__}.")
     check_tensors(name, like, *tensors)
-    if len(tensors) != len(team.ranks):
+    if len(tensors) != len(comm.ranks):
         raise RuntimeError(
-            f"{name}: expected a tensor for each of {len(team.ranks)} ranks, got {len(tensors)}."
+            f"{name}: expected a tensor for each of {len(comm.ranks)} ranks, got {len(tensors)}."
         )
-    for tensor in tensors if even else [tensors[team.position]]:
+    for tensor in tensors if even else [tensors[comm.group_rank]]:
         _check_size(name, tensor, like.numel())
 
 
@@ -84,7 +86,7 @@ def store_into(tensor: Tensor, result: Tensor) -> None:
 
 def _run(
     name: str,
-    team: Team,
+    comm: Communicator,
     async_op: bool,
     outputs: Tensor | Sequence[Tensor],
     program: Callable[..., Any],
@@ -100,15 +102,15 @@ def _run(
         return [output for output, _ in pairs]
 
     sent = tensor if tensor.ndim else tensor.detach().reshape(1)
-    work = team.start(name, program, sent, options, store, async_op)
+    work = comm.start(name, program, sent, options, store, async_op)
     return work if async_op else None
 
 
 def barrier(group: Any = None, async_op: bool = False, device_ids: Any = None) -> Work | None:
     """Wait until every rank of the group has called this."""
-    if (team := joined("barrier", group)) is None:
+    if (comm := own_communicator("barrier", group)) is None:
         return None
-    work = team.barrier(async_op)
+    work = comm.barrier(async_op)
     return work if async_op else None
 
 
@@ -116,8 +118,8 @@ def monitored_barrier(
     group: Any = None, timeout: timedelta | None = None, wait_all_ranks: bool = False
 ) -> None:
     """Wait like `barrier`, with a timeout of its own whose error names the missing ranks."""
-    if (team := joined("monitored_barrier", group)) is not None and not team.alone:
-        team.runtime.meet("monitored_barrier", team.ranks, seconds(timeout, team.timeout))
+    if (comm := own_communicator("monitored_barrier", group)) is not None and not comm.alone:
+        comm.runtime.barrier("monitored_barrier", comm.ranks, seconds(timeout, comm.timeout))
 
 
 def broadcast(
@@ -128,25 +130,25 @@ def broadcast(
     group_src: int | None = None,
 ) -> Work | None:
     """Give every rank the values of rank `src`."""
-    if (team := joined(name := "broadcast", group)) is None:
+    if (comm := own_communicator(name := "broadcast", group)) is None:
         return None
     check_tensors(name, tensor)
-    source = team.locate(name, src, group_src)
-    return _run(name, team, async_op, tensor, _programs.broadcast, tensor, source)
+    source = comm.group_rank_of(name, src, group_src)
+    return _run(name, comm, async_op, tensor, _programs.broadcast, tensor, source)
 
 
 def all_reduce(
     tensor: Tensor, op: ReduceOp = ReduceOp.SUM, group: Any = None, async_op: bool = False
 ) -> Work | None:
     """Combine the ranks' tensors, and give every rank the result."""
-    if (team := joined(name := "all_reduce", group)) is None:
+    if (comm := own_communicator(name := "all_reduce", group)) is None:
         return None
     if not (isinstance(tensor, Tensor) and tensor.is_sparse):
         op = _checked_op(name, op, tensor)
-        return _run(name, team, async_op, tensor, _programs.all_reduce, tensor, op)
+        return _run(name, comm, async_op, tensor, _programs.all_reduce, tensor, op)
     if op is not ReduceOp.SUM:
         raise RuntimeError(f"all_reduce: sparse tensors take only ReduceOp.SUM, got {op}.")
-    first, *others = gathered(name, team, tensor.detach().cpu())
+    first, *others = all_gathered(name, comm, tensor.detach().cpu())
     tensor.detach().copy_(sum(others, first).coalesce().to(tensor.device))
     return Work.finished([tensor]) if async_op else None
 
@@ -160,33 +162,33 @@ def reduce(
     group_dst: int | None = None,
 ) -> Work | None:
     """Combine the ranks' tensors on rank `dst`. The others keep theirs."""
-    if (team := joined(name := "reduce", group)) is None:
+    if (comm := own_communicator(name := "reduce", group)) is None:
         return None
-    outputs: Any = tensor if team.locate(name, dst, group_dst) == team.position else []
+    outputs: Any = tensor if comm.group_rank_of(name, dst, group_dst) == comm.group_rank else []
     op = _checked_op(name, op, tensor)
-    return _run(name, team, async_op, outputs, _programs.all_reduce, tensor, op)
+    return _run(name, comm, async_op, outputs, _programs.all_reduce, tensor, op)
 
 
 def all_gather(
     tensor_list: list[Tensor], tensor: Tensor, group: Any = None, async_op: bool = False
 ) -> Work | None:
     """Fill `tensor_list` with each rank's tensor. Their sizes may differ."""
-    if (team := joined(name := "all_gather", group)) is None:
+    if (comm := own_communicator(name := "all_gather", group)) is None:
         return None
-    _check_list(name, team, tensor_list, tensor, even=False)
+    _check_list(name, comm, tensor_list, tensor, even=False)
     row = _padded_rows([tensor], max(each.numel() for each in tensor_list))
-    return _run(name, team, async_op, tensor_list, _programs.all_gather, row)
+    return _run(name, comm, async_op, tensor_list, _programs.all_gather, row)
 
 
 def all_gather_into_tensor(
     output_tensor: Tensor, input_tensor: Tensor, group: Any = None, async_op: bool = False
 ) -> Work | None:
     """Fill `output_tensor` with the ranks' tensors, stacked or joined along the first dimension."""
-    if (team := joined(name := "all_gather_into_tensor", group)) is None:
+    if (comm := own_communicator(name := "all_gather_into_tensor", group)) is None:
         return None
     check_tensors(name, output_tensor, input_tensor)
-    _check_size(name, output_tensor, len(team.ranks) * input_tensor.numel())
-    return _run(name, team, async_op, output_tensor, _programs.all_gather, input_tensor)
+    _check_size(name, output_tensor, len(comm.ranks) * input_tensor.numel())
+    return _run(name, comm, async_op, output_tensor, _programs.all_gather, input_tensor)
 
 
 def gather(
@@ -198,20 +200,20 @@ def gather(
     group_dst: int | None = None,
 ) -> Work | None:
     """Fill `gather_list`, which only rank `dst` gives, with each rank's tensor."""
-    if (team := joined(name := "gather", group)) is None:
+    if (comm := own_communicator(name := "gather", group)) is None:
         return None
-    _check_root_list(name, team, team.root(name, dst, group_dst), gather_list, tensor)
-    return _run(name, team, async_op, gather_list or [], _programs.all_gather, tensor)
+    _check_root_list(name, comm, comm.root_of(name, dst, group_dst), gather_list, tensor)
+    return _run(name, comm, async_op, gather_list or [], _programs.all_gather, tensor)
 
 
-def _check_root_list(name: str, team: Team, root: int, tensors: Any, like: Tensor) -> None:
+def _check_root_list(name: str, comm: Communicator, root: int, tensors: Any, like: Tensor) -> None:
     check_tensors(name, like)
-    if bool(tensors) != (team.position == root):
+    if bool(tensors) != (comm.group_rank == root):
         raise ValueError(
-            f"{name}: {name}_list must be specified on rank {team.ranks[root]}, and only there."
+            f"{name}: {name}_list must be specified on rank {comm.ranks[root]}, and only there."
         )
     if tensors:
-        _check_list(name, team, tensors, like)
+        _check_list(name, comm, tensors, like)
 
 
 def scatter(
@@ -223,12 +225,12 @@ def scatter(
     group_src: int | None = None,
 ) -> Work | None:
     """Give each rank its tensor from `scatter_list`, which only rank `src` gives."""
-    if (team := joined(name := "scatter", group)) is None:
+    if (comm := own_communicator(name := "scatter", group)) is None:
         return None
-    source = team.root(name, src, group_src)
-    _check_root_list(name, team, source, scatter_list, tensor)
-    rows = _padded_rows(scatter_list or [tensor] * len(team.ranks), tensor.numel())
-    return _run(name, team, async_op, tensor, _programs.scatter, rows, source)
+    source = comm.root_of(name, src, group_src)
+    _check_root_list(name, comm, source, scatter_list, tensor)
+    rows = _padded_rows(scatter_list or [tensor] * len(comm.ranks), tensor.numel())
+    return _run(name, comm, async_op, tensor, _programs.scatter, rows, source)
 
 
 def reduce_scatter(
@@ -239,12 +241,12 @@ def reduce_scatter(
     async_op: bool = False,
 ) -> Work | None:
     """Give rank n the combination of every rank's nth tensor."""
-    if (team := joined(name := "reduce_scatter", group)) is None:
+    if (comm := own_communicator(name := "reduce_scatter", group)) is None:
         return None
-    _check_list(name, team, input_list, output, even=False)
+    _check_list(name, comm, input_list, output, even=False)
     rows = _padded_rows(input_list, max(each.numel() for each in input_list))
     op = _checked_op(name, op, output)
-    return _run(name, team, async_op, output, _programs.reduce_scatter, rows, op)
+    return _run(name, comm, async_op, output, _programs.reduce_scatter, rows, op)
 
 
 def reduce_scatter_tensor(
@@ -255,13 +257,13 @@ def reduce_scatter_tensor(
     async_op: bool = False,
 ) -> Work | None:
     """Combine the ranks' inputs, and give rank n the nth equal part of the result."""
-    if (team := joined(name := "reduce_scatter_tensor", group)) is None:
+    if (comm := own_communicator(name := "reduce_scatter_tensor", group)) is None:
         return None
     check_tensors(name, output, input)
-    _check_size(name, input, len(team.ranks) * output.numel())
-    rows = input.detach().reshape(len(team.ranks), output.numel())
+    _check_size(name, input, len(comm.ranks) * output.numel())
+    rows = input.detach().reshape(len(comm.ranks), output.numel())
     op = _checked_op(name, op, output)
-    return _run(name, team, async_op, output, _programs.reduce_scatter, rows, op)
+    return _run(name, comm, async_op, output, _programs.reduce_scatter, rows, op)
 
 
 all_gather_single, reduce_scatter_single = all_gather_into_tensor, reduce_scatter_tensor
@@ -274,22 +276,22 @@ def all_to_all(
     async_op: bool = False,
 ) -> Work | None:
     """Send the nth input to rank n, and receive the nth output from it. Sizes may differ."""
-    if (team := joined(name := "all_to_all", group)) is None:
+    if (comm := own_communicator(name := "all_to_all", group)) is None:
         return None
     lists = (input_tensor_list, output_tensor_list)
     for tensors in lists:
-        if len(tensors) != len(team.ranks):
-            raise ValueError(f"{name}: expected {len(team.ranks)} tensors, got {len(tensors)}.")
+        if len(tensors) != len(comm.ranks):
+            raise ValueError(f"{name}: expected {len(comm.ranks)} tensors, got {len(tensors)}.")
     check_tensors(name, *input_tensor_list, *output_tensor_list)
     # Every rank must run the same program, so they first agree on how far to pad.
     sizes = jtorch.tensor([[each.numel() for each in tensors] for tensors in lists], device="cpu")
-    sent, expected = team.run(name, _programs.all_gather, sizes).unbind(1)
+    sent, expected = comm.run(name, _programs.all_gather, sizes).unbind(1)
     if not sent.T.equal(expected):
         raise RuntimeError(
             f"{name}: the ranks send {sent.tolist()} elements but expect {expected.tolist()}."
         )
     rows = _padded_rows(input_tensor_list, int(sent.max()))
-    return _run(name, team, async_op, output_tensor_list, _programs.all_to_all, rows)
+    return _run(name, comm, async_op, output_tensor_list, _programs.all_to_all, rows)
 
 
 def all_to_all_single(
@@ -301,10 +303,10 @@ def all_to_all_single(
     async_op: bool = False,
 ) -> Work | None:
     """Do `all_to_all` on slices along the first dimension, by default equal ones."""
-    if (team := joined(name := "all_to_all_single", group)) is None:
+    if (comm := own_communicator(name := "all_to_all_single", group)) is None:
         return None
     check_tensors(name, output, input)
-    count, lists = len(team.ranks), []
+    count, lists = len(comm.ranks), []
     for tensor, sizes in ((output, output_split_sizes), (input, input_split_sizes)):
         if not sizes and len(tensor) % count:
             raise RuntimeError(f"{name}: {len(tensor)} rows do not divide among {count} ranks.")

@@ -8,8 +8,8 @@ from datetime import timedelta
 from typing import Any
 
 import jtorch
+from jtorch.distributed._communicator import Communicator
 from jtorch.distributed._runtime import Runtime
-from jtorch.distributed._team import Team
 
 __all__ = [
     "Backend", "GroupMember", "ProcessGroup", "default_pg_timeout", "destroy_process_group",
@@ -35,16 +35,16 @@ class Backend(str):
 class ProcessGroup:
     """Some of the processes, which run collectives together."""
 
-    def __init__(self, team: Team, backend: str) -> None:
-        self._team, self._backend = team, backend
+    def __init__(self, comm: Communicator, backend: str) -> None:
+        self._comm, self._backend = comm, backend
 
     def rank(self) -> int:
         """Return this process's position in the group."""
-        return self._team.position
+        return self._comm.group_rank
 
     def size(self) -> int:
         """Return the number of processes in the group."""
-        return len(self._team.ranks)
+        return len(self._comm.ranks)
 
     def name(self) -> str:
         """Return the name of the backend."""
@@ -232,7 +232,7 @@ def init_process_group(
             _Connection.runtime = None
             runtime.close()
         runtime = _Connection.runtime = Runtime(host, port, rank, size, limit)
-    group.WORLD = ProcessGroup(Team(runtime, tuple(range(size)), rank, limit), backend)
+    group.WORLD = ProcessGroup(Communicator(runtime, tuple(range(size)), rank, limit), backend)
 
 
 def destroy_process_group(group: Any = None) -> None:
@@ -260,21 +260,21 @@ def member_of(group: Any) -> ProcessGroup | None:
     raise TypeError(f"group must be a ProcessGroup or None, got {group!r}")
 
 
-def team_of(group: Any) -> Team:
-    """Return the team of a group that this rank must be in."""
+def communicator_of(group: Any) -> Communicator:
+    """Return the communicator of a group that this rank must be in."""
     found = member_of(group)
     if found is None:
         raise ValueError(f"Invalid process group specified: rank {get_rank()} is not part of it.")
-    return found._team
+    return found._comm
 
 
-def joined(name: str, group: Any) -> Team | None:
-    """Return the team on which an operation runs, or warn that this rank has no part in it."""
+def own_communicator(name: str, group: Any) -> Communicator | None:
+    """Return the communicator for an operation, or warn that this rank has no part in it."""
     found = member_of(group)
     if found is None:
         message = f"{name} does nothing on rank {get_rank()}, which is not in the given group."
         warnings.warn(message, stacklevel=3)
-    return None if found is None else found._team
+    return None if found is None else found._comm
 
 
 def new_group(
@@ -289,16 +289,16 @@ def new_group(
     """Return a group of some ranks, or `GroupMember.NON_GROUP_MEMBER` to the others."""
     refuse("new_group", pg_options=pg_options)
     world = _world()
-    members = world._team.ranks if ranks is None else tuple(sorted(map(int, ranks)))
-    if len(set(members)) < len(members) or not set(members) <= set(world._team.ranks):
+    members = world._comm.ranks if ranks is None else tuple(sorted(map(int, ranks)))
+    if len(set(members)) < len(members) or not set(members) <= set(world._comm.ranks):
         raise ValueError(
             f"new_group: ranks must be distinct and below {world.size()}, got {list(members)}."
         )
     backend = _checked_backend(backend, world.name())
-    limit = seconds(timeout, world._team.timeout)
+    limit = seconds(timeout, world._comm.timeout)
     if world.rank() not in members:
         return GroupMember.NON_GROUP_MEMBER
-    return ProcessGroup(Team(world._team.runtime, members, world.rank(), limit), backend)
+    return ProcessGroup(Communicator(world._comm.runtime, members, world.rank(), limit), backend)
 
 
 def new_subgroups(
@@ -308,15 +308,15 @@ def new_subgroups(
     backend: str | None = None,
 ) -> tuple[ProcessGroup, list[Any]]:
     """Cut a group into equal runs of ranks. Return this rank's, and the list of all."""
-    team = team_of(group)
+    comm = communicator_of(group)
     size = jtorch.cuda.device_count() if group_size is None else group_size
-    if size <= 0 or len(team.ranks) % size:
+    if size <= 0 or len(comm.ranks) % size:
         raise ValueError(
-            f"The world size ({len(team.ranks)}) must be divisible by group_size={size}."
+            f"The world size ({len(comm.ranks)}) must be divisible by group_size={size}."
         )
-    starts = range(0, len(team.ranks), size)
-    groups = [new_group(team.ranks[start : start + size], timeout, backend) for start in starts]
-    return groups[team.position // size], groups
+    starts = range(0, len(comm.ranks), size)
+    groups = [new_group(comm.ranks[start : start + size], timeout, backend) for start in starts]
+    return groups[comm.group_rank // size], groups
 
 
 def get_rank(group: Any = None) -> int:
@@ -333,21 +333,21 @@ def get_world_size(group: Any = None) -> int:
 
 def get_backend(group: Any = None) -> str:
     """Return the name of a group's backend."""
-    team_of(group)
+    communicator_of(group)
     return (group or _world()).name()
 
 
 def get_process_group_ranks(group: Any = None) -> list[int]:
     """Return the global ranks of a group's members."""
-    return list(team_of(group).ranks)
+    return list(communicator_of(group).ranks)
 
 
 def get_global_rank(group: Any, group_rank: int) -> int:
     """Translate a rank in a group to a rank in the default group."""
-    team = team_of(group)
-    return team.ranks[team.locate("get_global_rank", None, group_rank)]
+    comm = communicator_of(group)
+    return comm.ranks[comm.group_rank_of("get_global_rank", None, group_rank)]
 
 
 def get_group_rank(group: Any, global_rank: int) -> int:
     """Translate a rank in the default group to a rank in `group`."""
-    return team_of(group).locate("get_group_rank", global_rank, None)
+    return communicator_of(group).group_rank_of("get_group_rank", global_rank, None)

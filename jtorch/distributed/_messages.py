@@ -6,8 +6,8 @@ from typing import Any
 
 from jtorch import Tensor
 from jtorch.distributed._collectives import check_tensors, store_into
-from jtorch.distributed._groups import joined
-from jtorch.distributed._team import Team
+from jtorch.distributed._communicator import Communicator
+from jtorch.distributed._groups import own_communicator
 from jtorch.distributed._work import Work
 
 __all__ = [
@@ -16,26 +16,26 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _peer(name: str, team: Team, rank: int | None, position: int | None) -> int:
-    if rank is None and position is None and "recv" in name:
+def _peer(name: str, comm: Communicator, rank: int | None, group_rank: int | None) -> int:
+    if rank is None and group_rank is None and "recv" in name:
         raise NotImplementedError(f"{name}: give src; receiving from any rank is not supported.")
-    found = team.locate(name, rank, position)
-    if found == team.position:
-        raise ValueError(f"{name}: rank {team.ranks[found]} cannot be its own peer.")
-    return team.ranks[found]
+    found = comm.group_rank_of(name, rank, group_rank)
+    if found == comm.group_rank:
+        raise ValueError(f"{name}: rank {comm.ranks[found]} cannot be its own peer.")
+    return comm.ranks[found]
 
 
-def _post(team: Team, peer: int, tag: Any, message: Any) -> None:
-    runtime = team.runtime
-    runtime.post(runtime.next_key(team.ranks, runtime.rank, peer, tag), message)
+def _post(comm: Communicator, peer: int, tag: Any, message: Any) -> None:
+    runtime = comm.runtime
+    runtime.put(runtime.next_key(comm.ranks, runtime.rank, peer, tag), message)
 
 
-def _expect(name: str, team: Team, peer: int, tag: Any, take: Callable[[Any], Any]) -> Work:
-    runtime = team.runtime
-    key = runtime.next_key(team.ranks, peer, runtime.rank, tag)
+def _expect(name: str, comm: Communicator, peer: int, tag: Any, take: Callable[[Any], Any]) -> Work:
+    runtime = comm.runtime
+    key = runtime.next_key(comm.ranks, peer, runtime.rank, tag)
     return Work(
-        lambda timeout: take(runtime.fetch(name, key, peer, timeout or team.timeout)),
-        lambda: runtime.peek(key) is not None,
+        lambda timeout: take(runtime.take(name, key, peer, timeout or comm.timeout)),
+        lambda: runtime.try_get(key) is not None,
     )
 
 
@@ -47,10 +47,10 @@ def isend(
     group_dst: int | None = None,
 ) -> Work | None:
     """Send a tensor to rank `dst`."""
-    if (team := joined(name := "send", group)) is None:
+    if (comm := own_communicator(name := "send", group)) is None:
         return None
     check_tensors(name, tensor)
-    _post(team, _peer(name, team, dst, group_dst), tag, tensor.detach().cpu().clone())
+    _post(comm, _peer(name, comm, dst, group_dst), tag, tensor.detach().cpu().clone())
     return Work.finished([tensor])
 
 
@@ -62,7 +62,7 @@ def irecv(
     group_src: int | None = None,
 ) -> Work | None:
     """Return a handle whose `wait()` fills `tensor` with what rank `src` sends next."""
-    if (team := joined(name := "recv", group)) is None:
+    if (comm := own_communicator(name := "recv", group)) is None:
         return None
     check_tensors(name, tensor)
 
@@ -75,7 +75,7 @@ def irecv(
         store_into(tensor, sent)
         return [tensor]
 
-    return _expect(name, team, _peer(name, team, src, group_src), tag, take)
+    return _expect(name, comm, _peer(name, comm, src, group_src), tag, take)
 
 
 def send(
@@ -97,9 +97,9 @@ def recv(
     group_src: int | None = None,
 ) -> int:
     """Fill `tensor` with what rank `src` sends next, and return that rank."""
-    if (team := joined("recv", group)) is None:
+    if (comm := own_communicator("recv", group)) is None:
         return -1
-    peer = _peer("recv", team, src, group_src)
+    peer = _peer("recv", comm, src, group_src)
     if work := irecv(tensor, peer, group, tag):
         work.wait()
     return peer
@@ -113,8 +113,8 @@ def send_object_list(
     group_dst: int | None = None,
 ) -> None:
     """Send picklable objects to rank `dst`."""
-    if (team := joined(name := "send_object_list", group)) is not None:
-        _post(team, _peer(name, team, dst, group_dst), "objects", list(object_list))
+    if (comm := own_communicator(name := "send_object_list", group)) is not None:
+        _post(comm, _peer(name, comm, dst, group_dst), "objects", list(object_list))
 
 
 def recv_object_list(
@@ -125,14 +125,14 @@ def recv_object_list(
     group_src: int | None = None,
 ) -> int:
     """Fill `object_list` with what rank `src` sends next, and return that rank."""
-    if (team := joined(name := "recv_object_list", group)) is None:
+    if (comm := own_communicator(name := "recv_object_list", group)) is None:
         return -1
 
     def take(sent: list[Any]) -> None:
         object_list[:] = sent
 
-    peer = _peer(name, team, src, group_src)
-    _expect(name, team, peer, "objects", take).wait()
+    peer = _peer(name, comm, src, group_src)
+    _expect(name, comm, peer, "objects", take).wait()
     return peer
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from jtorch._tensor import from_host
 from jtorch.distributed import _programs
-from jtorch.distributed._groups import joined
-from jtorch.distributed._team import Team
+from jtorch.distributed._communicator import Communicator
+from jtorch.distributed._groups import own_communicator
 
 __all__ = ["all_gather_object", "broadcast_object_list", "gather_object", "scatter_object_list"]
 
@@ -17,27 +17,27 @@ _SMALLEST_BITS = 12
 
 
 def _exchange(
-    name: str, team: Team, program: Callable[..., Any], data: bytes, *options: Any
+    name: str, comm: Communicator, program: Callable[..., Any], data: bytes, *options: Any
 ) -> np.ndarray:
     """Run a collective on bytes, padded to a power of two so that few sizes are compiled."""
     size = from_host(np.array([len(data)]))
-    longest = int(team.run(name, _programs.all_reduce, size, _programs.ReduceOp.MAX))
+    longest = int(comm.run(name, _programs.all_reduce, size, _programs.ReduceOp.MAX))
     padded = np.zeros(1 << max(longest.bit_length(), _SMALLEST_BITS), np.uint8)
     padded[: len(data)] = np.frombuffer(data, np.uint8)
-    return team.run(name, program, from_host(padded), *options)._host()
+    return comm.run(name, program, from_host(padded), *options)._host()
 
 
-def gathered(name: str, team: Team, obj: Any) -> list[Any]:
+def all_gathered(name: str, comm: Communicator, obj: Any) -> list[Any]:
     """Return every rank's object."""
-    rows = _exchange(name, team, _programs.all_gather, pickle.dumps(obj))
+    rows = _exchange(name, comm, _programs.all_gather, pickle.dumps(obj))
     return [pickle.loads(row.data) for row in rows]
 
 
-def shared(name: str, team: Team, obj: Any, source: int) -> Any:
+def shared(name: str, comm: Communicator, obj: Any, source: int) -> Any:
     """Return the object of the rank at `source`."""
-    data = pickle.dumps(obj) if team.position == source else b""
-    received = _exchange(name, team, _programs.broadcast, data, source)
-    return obj if team.position == source else pickle.loads(received.data)
+    data = pickle.dumps(obj) if comm.group_rank == source else b""
+    received = _exchange(name, comm, _programs.broadcast, data, source)
+    return obj if comm.group_rank == source else pickle.loads(received.data)
 
 
 def _check_room(name: str, objects: Any, count: int) -> None:
@@ -47,9 +47,9 @@ def _check_room(name: str, objects: Any, count: int) -> None:
 
 def all_gather_object(object_list: list[Any], obj: Any, group: Any = None) -> None:
     """Fill `object_list` with each rank's object."""
-    if (team := joined(name := "all_gather_object", group)) is not None:
-        _check_room(name, object_list, len(team.ranks))
-        object_list[: len(team.ranks)] = gathered(name, team, obj)
+    if (comm := own_communicator(name := "all_gather_object", group)) is not None:
+        _check_room(name, object_list, len(comm.ranks))
+        object_list[: len(comm.ranks)] = all_gathered(name, comm, obj)
 
 
 def gather_object(
@@ -60,13 +60,13 @@ def gather_object(
     group_dst: int | None = None,
 ) -> None:
     """Fill `object_gather_list` on rank `dst` with each rank's object."""
-    if (team := joined(name := "gather_object", group)) is None:
+    if (comm := own_communicator(name := "gather_object", group)) is None:
         return
-    if team.root(name, dst, group_dst) == team.position:
-        _check_room(name, object_gather_list, len(team.ranks))
+    if comm.root_of(name, dst, group_dst) == comm.group_rank:
+        _check_room(name, object_gather_list, len(comm.ranks))
     elif object_gather_list:
         raise ValueError(f"{name}: only the destination rank may give object_gather_list.")
-    objects = gathered(name, team, obj)
+    objects = all_gathered(name, comm, obj)
     if object_gather_list:
         object_gather_list[: len(objects)] = objects
 
@@ -79,8 +79,8 @@ def broadcast_object_list(
     group_src: int | None = None,
 ) -> None:
     """Give every rank the objects of rank `src`. They travel through host memory."""
-    if (team := joined(name := "broadcast_object_list", group)) is not None:
-        object_list[:] = shared(name, team, list(object_list), team.root(name, src, group_src))
+    if (comm := own_communicator(name := "broadcast_object_list", group)) is not None:
+        object_list[:] = shared(name, comm, list(object_list), comm.root_of(name, src, group_src))
 
 
 def scatter_object_list(
@@ -91,11 +91,11 @@ def scatter_object_list(
     group_src: int | None = None,
 ) -> None:
     """Put each rank's object from rank `src` first in its output list."""
-    if (team := joined(name := "scatter_object_list", group)) is None:
+    if (comm := own_communicator(name := "scatter_object_list", group)) is None:
         return
     _check_room(name, scatter_object_output_list, 1)
-    source = team.root(name, src, group_src)
-    if source == team.position:
-        _check_room(name, scatter_object_input_list, len(team.ranks))
-    objects = shared(name, team, scatter_object_input_list, source)
-    scatter_object_output_list[0] = objects[team.position]
+    source = comm.root_of(name, src, group_src)
+    if source == comm.group_rank:
+        _check_room(name, scatter_object_input_list, len(comm.ranks))
+    objects = shared(name, comm, scatter_object_input_list, source)
+    scatter_object_output_list[0] = objects[comm.group_rank]

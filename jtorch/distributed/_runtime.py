@@ -24,7 +24,7 @@ from jtorch._engine.platform import jax_compat, jax_fork
 
 LOOPBACK = "127.0.0.1"
 # The bounds on the seconds without a heartbeat after which a process counts as dead.
-_SHORTEST_SILENCE, _LONGEST_SILENCE = 10, 100
+_MIN_HEARTBEAT_TIMEOUT, _MAX_HEARTBEAT_TIMEOUT = 10, 100
 # Processes can take far longer to start than a collective should.
 STARTUP_SECONDS = 60
 _POLL_SECONDS = 0.5
@@ -79,7 +79,7 @@ def _check_port(host: str, port: int) -> None:
 
 
 @contextlib.contextmanager
-def _starting_patient_threads() -> Iterator[None]:
+def _starting_batch_threads() -> Iterator[None]:
     """Keep the threads that start in a block from preempting others whenever they wake.
 
     Gloo's reader spins while a sender holds their lock. If it has taken the sender's core, it does
@@ -102,14 +102,14 @@ class Runtime:
         self.rank, self.size = rank, size
         self.failed = False
         self._counts: collections.Counter[Any] = collections.Counter()
-        self._lines: dict[Ranks, queue.SimpleQueue[Any]] = {}
+        self._queues: dict[Ranks, queue.SimpleQueue[Any]] = {}
         self._closed = threading.Event()
         loopback = _loopback_for(host, size)
         if rank == 0:
             _check_port(loopback or "", port)
         host = loopback or host
         address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-        silence = min(max(math.ceil(timeout), _SHORTEST_SILENCE), _LONGEST_SILENCE)
+        heartbeat = min(max(math.ceil(timeout), _MIN_HEARTBEAT_TIMEOUT), _MAX_HEARTBEAT_TIMEOUT)
         # That service swallows SIGTERM, with which launchers stop a run.
         jax.config.update("jax_enable_preemption_service", False)
         with self._gloo_on(loopback), engine.restarting_backends():
@@ -119,7 +119,7 @@ class Runtime:
                 rank,
                 cluster_detection_method="deactivate",
                 initialization_timeout=max(math.ceil(timeout), STARTUP_SECONDS),
-                heartbeat_timeout_seconds=silence,
+                heartbeat_timeout_seconds=heartbeat,
                 shutdown_timeout_seconds=_WEEK,
                 coordinator_bind_address=address if loopback else None,
             )
@@ -134,7 +134,7 @@ class Runtime:
 
         def make(factory: Callable[..., Any], client: Any) -> Any:
             self.store = client
-            with _starting_patient_threads():
+            with _starting_batch_threads():
                 return factory(client, hostname=loopback, interface=interface)
 
         return jax_compat.making_gloo_with(make)
@@ -145,16 +145,16 @@ class Runtime:
         self._counts[topic] += 1
         return "jtorch:" + ":".join(map(str, (*topic, self._counts[topic])))
 
-    def post(self, key: str, message: Any) -> None:
+    def put(self, key: str, message: Any) -> None:
         """Leave a message with the coordinator."""
         self.store.key_value_set_bytes(key, pickle.dumps(message))
 
-    def peek(self, key: str) -> Any:
+    def try_get(self, key: str) -> Any:
         """Return a message, or None if it has not been posted."""
         with contextlib.suppress(RuntimeError):
             return pickle.loads(self.store.key_value_try_get_bytes(key))
 
-    def fetch(self, name: str, key: str, sender: int, timeout: float) -> Any:
+    def take(self, name: str, key: str, sender: int, timeout: float) -> Any:
         """Wait for a message that is meant for this rank alone, and take it."""
         deadline, has_left = time.monotonic() + timeout, False
         while True:
@@ -164,13 +164,13 @@ class Runtime:
             if has_left or time.monotonic() > deadline:
                 why = "has exited" if has_left else f"sent nothing in the timeout of {timeout:g} s"
                 raise DistStoreError(f"{name} failed on rank {self.rank}: rank {sender} {why}.")
-            has_left = self.peek(f"jtorch:left:{sender}") is not None
+            has_left = self.try_get(f"jtorch:left:{sender}") is not None
         self.store.key_value_delete(key)
         return pickle.loads(data)
 
-    def meet(self, name: str, ranks: Ranks, timeout: float) -> None:
+    def barrier(self, name: str, ranks: Ranks, timeout: float) -> None:
         """Wait at the coordinator for some ranks. Its error names those that did not come."""
-        arguments = self.next_key("meet", ranks), math.ceil(timeout * 1000), ranks
+        arguments = self.next_key("barrier", ranks), math.ceil(timeout * 1000), ranks
         started = self.submit(ranks, lambda: self.store.wait_at_barrier(*arguments))
         self.wait(name, ranks, *started, timeout + 4 * _POLL_SECONDS)
 
@@ -180,12 +180,12 @@ class Runtime:
         It gets another thread because XLA blocks in it, deaf to timeouts and to Ctrl-C.
         """
         jax_fork.require_xla("A process group")
-        if ranks not in self._lines:
-            line = self._lines[ranks] = queue.SimpleQueue()
-            threading.Thread(target=_serve, args=(line,), name=__package__, daemon=True).start()
+        if ranks not in self._queues:
+            jobs = self._queues[ranks] = queue.SimpleQueue()
+            threading.Thread(target=_serve, args=(jobs,), name=__package__, daemon=True).start()
         future: Future[Any] = Future()
         self._counts[ranks] += 1
-        self._lines[ranks].put((collective, future))
+        self._queues[ranks].put((collective, future))
         return future, self._counts[ranks]
 
     def wait(
@@ -207,7 +207,7 @@ class Runtime:
         raise DistBackendError(f"{name} failed on rank {self.rank}: {why}")
 
     def _left_before(self, rank: int, ranks: Ranks, number: int) -> bool:
-        started = self.peek(f"jtorch:left:{rank}")
+        started = self.try_get(f"jtorch:left:{rank}")
         return started is not None and started[ranks] < number
 
     def _leave_as_fork(self) -> None:
@@ -223,7 +223,7 @@ class Runtime:
         self.failed |= hasattr(sys, "last_value") and not hasattr(sys, "ps1")
         self._closed.set()
         if not self.failed:
-            self.post(f"jtorch:left:{self.rank}", self._counts)
+            self.put(f"jtorch:left:{self.rank}", self._counts)
             del self.store
 
     def _end_if_failed(self) -> None:
@@ -244,12 +244,12 @@ class Runtime:
             jax.distributed.shutdown()
 
 
-def _serve(line: queue.SimpleQueue[Any]) -> None:
+def _serve(jobs: queue.SimpleQueue[Any]) -> None:
     while True:
-        _fulfil(*line.get())
+        _run_into(*jobs.get())
 
 
-def _fulfil(collective: Callable[[], Any], future: Future[Any]) -> None:
+def _run_into(collective: Callable[[], Any], future: Future[Any]) -> None:
     try:
         future.set_result(collective())
     except Exception as error:

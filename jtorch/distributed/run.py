@@ -64,7 +64,7 @@ def _process_count(wanted: str) -> int:
     return count
 
 
-def _settle(options: argparse.Namespace) -> None:
+def _resolve_options(options: argparse.Namespace) -> None:
     """Check the options, and replace them with the numbers and the address that they mean."""
     options.nproc_per_node = _process_count(options.nproc_per_node)
     fewest, *others = options.nnodes.split(":")
@@ -167,7 +167,7 @@ def carry_out(parser: argparse.ArgumentParser, args: Sequence[str] | None) -> No
     """Parse a command line, and run its processes."""
     options = parser.parse_args(args)
     try:
-        _settle(options)
+        _resolve_options(options)
     except ValueError as error:
         parser.error(str(error))
     signals: list[int] = []

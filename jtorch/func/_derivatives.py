@@ -58,7 +58,7 @@ class Call:
                 edges += edge[0].edges
         return False
 
-    def released(self, tree: Any) -> Any:
+    def detached(self, tree: Any) -> Any:
         """Return results with no history, unless something outside this call needs theirs."""
 
         def release(leaf: Any) -> Any:
@@ -69,7 +69,7 @@ class Call:
 
     def with_aux(self, *results: Any) -> tuple[Any, ...]:
         """Return the results, followed by the auxiliary one if the function has it."""
-        return (*results, self.released(self._aux)) if self.has_aux else results
+        return (*results, self.detached(self._aux)) if self.has_aux else results
 
     def pull_back(
         self, cotangents: Sequence[Any], create_graph: bool | None = None, keep: bool = True
@@ -168,7 +168,7 @@ def grad_and_value(func: Callable[..., Any], argnums: Argnums = 0, has_aux: bool
     @functools.wraps(func, updated=())
     def gradient_and_value(*args: Any, **kwargs: Any) -> Any:
         call = call_on("grad_and_value", func, args, kwargs, argnums, has_aux)
-        found, value = _scalar_gradient(call), call.released(call.result)
+        found, value = _scalar_gradient(call), call.detached(call.result)
         return found, call.with_aux(value) if has_aux else value
 
     return gradient_and_value
@@ -204,7 +204,7 @@ def vjp(func: Callable[..., Any], *primals: Any, has_aux: bool = False) -> tuple
         vectors = _matching("vjp", "cotangents", cotangents, call.result)
         return rebuilt(primals, call.pull_back(vectors, create_graph, retain_graph))
 
-    return call.with_aux(call.released(call.result), pull_back)
+    return call.with_aux(call.detached(call.result), pull_back)
 
 
 def jvp(
@@ -226,7 +226,7 @@ def jvp(
     if strict and not all(output.requires_grad for output in call.outputs):
         raise RuntimeError("jvp: The output of f is independent of the inputs, but strict=True")
     found = rebuilt(call.result, call.linear_map()(vectors))
-    return call.with_aux(call.released(call.result), found)
+    return call.with_aux(call.detached(call.result), found)
 
 
 def linearize(func: Callable[..., Any], *primals: Any) -> tuple[Any, Callable[..., Any]]:
@@ -237,7 +237,7 @@ def linearize(func: Callable[..., Any], *primals: Any) -> tuple[Any, Callable[..
     def push_forward(*tangents: Any) -> Any:
         return rebuilt(call.result, linear(_matching("linearize", "tangents", tangents, primals)))
 
-    return call.released(call.result), push_forward
+    return call.detached(call.result), push_forward
 
 
 def tensors_of(tree: Any, name: str, what: str) -> list[Tensor]:

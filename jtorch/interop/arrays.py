@@ -57,8 +57,8 @@ def from_jax(array: jax.Array) -> Tensor:
             f"from_jax: the array is spread over {len(array.devices())} devices, but a tensor "
             "lives on one. Gather it with jax.device_put(array, device)."
         )
-    (home,), gpus = array.devices(), jax_devices.gpus()
-    where = device("cuda", gpus.index(home)) if home in gpus else CPU
+    (source,), gpus = array.devices(), jax_devices.gpus()
+    where = device("cuda", gpus.index(source)) if source in gpus else CPU
     spec = spec_of(array.shape, dtypes.from_numpy_dtype(array.dtype), where)
     with jax.enable_x64(True), eval_context():
         if array.weak_type:

@@ -29,7 +29,7 @@ from jtorch._tensor.tape import placeholder, undo_outside_writes
 from jtorch.autograd.grad_mode import enable_grad
 from jtorch.func import functional_call
 from jtorch.interop.arrays import to_jax
-from jtorch.interop.sealed import call_sealed
+from jtorch.interop.x64_primitive import call_with_x64
 from jtorch.nn import Module
 
 _UNREADABLE = (
@@ -88,8 +88,8 @@ def to_jax_function(function: Callable[..., Any], device: Any = "cpu") -> Callab
             if rng is not None:
                 trace.seed_from(trace.input(arrays[-1]))
             kept, output = trace.run(function, *structure.unflatten(leaves))
-            sealed = trace.as_function()
-        found = call_sealed(sealed, *arrays)
+            traced = trace.as_function()
+        found = call_with_x64(traced, *arrays)
         return output.unflatten(found[x.position] if isinstance(x, _Result) else x for x in kept)
 
     return pure

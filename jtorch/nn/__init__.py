@@ -15,7 +15,7 @@ from jtorch.nn.parameter import UninitializedBuffer as UninitializedBuffer
 from jtorch.nn.parameter import UninitializedParameter as UninitializedParameter
 
 # Names whose module is imported on first use.
-_HOMES = {"DataParallel": "parallel", "SyncBatchNorm": "parallel"}
+_LAZY_NAMES = {"DataParallel": "parallel", "SyncBatchNorm": "parallel"}
 
 
 if TYPE_CHECKING:
@@ -28,6 +28,6 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> Any:
-        if name in _HOMES:
-            return getattr(_submodule(__name__, _HOMES[name]), name)
+        if name in _LAZY_NAMES:
+            return getattr(_submodule(__name__, _LAZY_NAMES[name]), name)
         return _submodule(__name__, name)

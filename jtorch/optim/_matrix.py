@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._tensor import Tensor
-from jtorch.optim._rules import Arguments, RuleOptimizer, State, blend, decay_of, decayed
+from jtorch.optim._update_rules import Arguments, RuleOptimizer, State, blend, decay_of, decayed
 from jtorch.optim.optimizer import Group, ParamsT
 
 

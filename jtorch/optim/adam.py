@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jtorch._tensor import Tensor
-from jtorch.optim._rules import (
+from jtorch.optim._update_rules import (
     Arguments,
     Names,
     RuleOptimizer,

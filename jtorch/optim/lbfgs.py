@@ -7,7 +7,7 @@ import jtorch
 from jtorch._tensor import Tensor
 from jtorch.autograd.grad_mode import enable_grad, no_grad
 from jtorch.optim._line_search import Point, strong_wolfe
-from jtorch.optim._rules import check_options
+from jtorch.optim._update_rules import check_options
 from jtorch.optim.optimizer import Optimizer, ParamsT
 
 _LEAST_CURVATURE = 1e-10

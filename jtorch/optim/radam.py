@@ -5,7 +5,7 @@ from typing import Any
 from jax import Array
 
 from jtorch._tensor import Tensor
-from jtorch.optim._rules import (
+from jtorch.optim._update_rules import (
     Arguments,
     Names,
     RuleOptimizer,

@@ -1,7 +1,7 @@
 """Adam for sparse gradients."""
 
 from jtorch._tensor import Tensor
-from jtorch.optim._rules import (
+from jtorch.optim._update_rules import (
     Arguments,
     RuleOptimizer,
 )

@@ -13,7 +13,7 @@ from jtorch._tensor import Exact, Scalar, Tensor, op, update_untracked
 from jtorch.autograd.grad_mode import no_grad
 from jtorch.nn import Module
 from jtorch.nn.modules.batchnorm import _BatchNorm
-from jtorch.optim._rules import blend
+from jtorch.optim._update_rules import blend
 from jtorch.optim.lr_scheduler._base import LRScheduler, one_of, per_group
 from jtorch.optim.lr_scheduler._cycles import ANNEALING
 from jtorch.optim.optimizer import Optimizer

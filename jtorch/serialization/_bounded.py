@@ -9,8 +9,8 @@ import struct
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
+from jtorch.serialization._budget import ENTRY, OBJECT, REFERENCE, Budget
 from jtorch.serialization._errors import DamagedFileError
-from jtorch.serialization._limits import ENTRY, OBJECT, REFERENCE, Budget
 
 MAX_KEY_DEPTH = 100
 # Opcodes that push a reference or a small number, or only move what is on the stack.

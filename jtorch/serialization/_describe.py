@@ -11,10 +11,10 @@ from typing import Any
 import jtorch
 from jtorch.serialization import _directories
 from jtorch.serialization._allow_list import added_globals
+from jtorch.serialization._budget import Budget
 from jtorch.serialization._errors import brief
 from jtorch.serialization._formats import detect_format
 from jtorch.serialization._legacy import LegacyArchive
-from jtorch.serialization._limits import Budget
 from jtorch.serialization._outline import Call, Global, OutlineUnpickler
 from jtorch.serialization._rebuild import checked_numel
 from jtorch.serialization._safe import default_globals, find_added

@@ -9,7 +9,7 @@ from jtorch.serialization._source import Source
 from jtorch.serialization._zip_format import LOCAL_MARK
 
 _HEAD = 512
-_IMPOSTORS = {
+_OTHER_FORMATS = {
     (b"version https://git-lfs",): "a Git LFS pointer. Run `git lfs pull` to fetch the real file",
     (b"<!doctype", b"<html", b"<head", b"<body", b"<?xml", b"<!--"): (
         "an HTML or XML page. The download probably failed, or needs a login or a direct link"
@@ -43,7 +43,7 @@ def detect_format(source: Source) -> Literal["zip", "legacy", "safetensors"]:
 
 def _identify(head: bytes) -> str:
     text = head.removeprefix(b"\xef\xbb\xbf").lstrip().lower()
-    for openings, description in _IMPOSTORS.items():
+    for openings, description in _OTHER_FORMATS.items():
         if text.startswith(openings):
             return description
     if head[257:262] == b"ustar":

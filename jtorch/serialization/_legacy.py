@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from jtorch.serialization._budget import Budget
 from jtorch.serialization._errors import DamagedFileError
-from jtorch.serialization._limits import Budget
 from jtorch.serialization._outline import OutlineUnpickler
 from jtorch.serialization._source import Source
 from jtorch.serialization._storages import Archive, StorageBytes

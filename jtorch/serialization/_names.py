@@ -59,7 +59,7 @@ def modern_name(module: str, name: str) -> str:
     return f"{_RENAMED_MODULES.get(module, module)}.{name}"
 
 
-def _lineage(module: str) -> Iterator[str]:
+def _module_and_parents(module: str) -> Iterator[str]:
     """Yield `a`, `a.b` and `a.b.c` for the last."""
     parts = module.split(".")
     return (".".join(parts[:length]) for length in range(1, len(parts) + 1))
@@ -70,14 +70,14 @@ def torch_name(module: str, name: str) -> tuple[str, str]:
     first = name.partition(".")[0]
     obj = getattr(sys.modules.get(module), first, None)
     if id(obj) in _FIXED_NAMES:
-        home, _, name = _FIXED_NAMES[id(obj)].rpartition(".")
-        return home, name
+        owner, _, name = _FIXED_NAMES[id(obj)].rpartition(".")
+        return owner, name
     # PyTorch's allow-list goes by the defining module, which the public ones of nn share.
     if not module.startswith("jtorch.nn.") or "._" in module:
-        top, *below = _lineage(module)
-        for home in (top, *(home for home in below if "._" not in home)):
-            if getattr(sys.modules.get(home), first, None) is obj:
-                module = home
+        top, *below = _module_and_parents(module)
+        for owner in (top, *(owner for owner in below if "._" not in owner)):
+            if getattr(sys.modules.get(owner), first, None) is obj:
+                module = owner
                 break
     return module.removeprefix("j"), name
 
@@ -89,14 +89,14 @@ def import_torch_global(module: str, name: str) -> Any:
     if module in COMPILED_MODULES:
         public, prefix = COMPILED_MODULES[module]
         module, name = f"torch.{public}", name.removeprefix(prefix)
-    homes: list[Any] = []
-    for home in _lineage("j" + module):
-        parent = homes[-1] if homes else jtorch
-        if not hasattr(parent, "__path__") or not importlib.util.find_spec(home):
+    modules: list[Any] = []
+    for owner in _module_and_parents("j" + module):
+        parent = modules[-1] if modules else jtorch
+        if not hasattr(parent, "__path__") or not importlib.util.find_spec(owner):
             break
-        homes.append(importlib.import_module(home))
+        modules.append(importlib.import_module(owner))
     # jtorch has fewer private modules than PyTorch, so the packages above are tried too.
-    for obj in reversed(homes):
+    for obj in reversed(modules):
         try:
             for part in name.split("."):
                 obj = getattr(obj, part)

@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any
 
 from jtorch.serialization._bounded import BoundedUnpickler
-from jtorch.serialization._limits import Budget
+from jtorch.serialization._budget import Budget
 from jtorch.serialization._names import STORAGE_TYPES, modern_name
 from jtorch.serialization._storages import StorageId, parse_storage_id
 

@@ -12,10 +12,10 @@ from jtorch._core import geometry
 from jtorch._core.dtypes import BY_NUMPY
 from jtorch._tensor import Tensor, TypedStorage, UntypedStorage, from_storage
 from jtorch.nn.parameter import Parameter
+from jtorch.serialization._budget import ENTRY, charge
 from jtorch.serialization._errors import DamagedFileError, brief
-from jtorch.serialization._limits import ENTRY, charge
 from jtorch.serialization._locations import Locator
-from jtorch.serialization._storages import StorageWindow
+from jtorch.serialization._storages import StorageView
 
 _MAX_DIMENSIONS = 64
 _MAX_INDEX = 2**63 - 1
@@ -120,7 +120,7 @@ def _rebuild_tensor_v2(
     hooks: Any,
     metadata: Any = None,
 ) -> Tensor:
-    if type(storage) is StorageWindow:
+    if type(storage) is StorageView:
         _check_extents((offset,))
         storage, offset = storage.whole, storage.start + offset
     dtype = storage.dtype if type(storage) is TypedStorage else jtorch.uint8

@@ -18,8 +18,8 @@ from jtorch.nn.parameter import Parameter
 from jtorch.serialization import _plain_data
 from jtorch.serialization._allow_list import added_globals, is_forbidden
 from jtorch.serialization._bounded import BoundedUnpickler, RefusedError
+from jtorch.serialization._budget import ENTRY, Budget
 from jtorch.serialization._errors import DamagedFileError
-from jtorch.serialization._limits import ENTRY, Budget
 from jtorch.serialization._names import STORAGE_TYPES, is_inside, modern_name
 from jtorch.serialization._plain_data import taking
 from jtorch.serialization._rebuild import BUILDERS, DEVICE_BUILDERS, set_attributes
@@ -109,8 +109,8 @@ def find_added(added: Mapping[str, Any], full_name: str) -> Any:
     # PyTorch defines some public classes in modules that jtorch does not have.
     module, _, name = full_name.rpartition(".")
     for candidate, obj in added.items():
-        home, _, last = candidate.rpartition(".")
-        if last == name and f"{module}.".startswith(f"{home}."):
+        owner, _, last = candidate.rpartition(".")
+        if last == name and f"{module}.".startswith(f"{owner}."):
             return obj
     return None
 

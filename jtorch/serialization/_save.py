@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from jtorch.serialization._atomic import replacing
+from jtorch.serialization._atomic_files import replacing
 from jtorch.serialization._legacy import write_legacy
 from jtorch.serialization._pickling import Pickled
 from jtorch.serialization._safetensors import check_tensors, write_safetensors

@@ -40,7 +40,7 @@ class StorageBytes(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True)
-class StorageWindow:
+class StorageView:
     """A storage from element `start` on. Before 0.4, PyTorch had such views of storages."""
 
     whole: TypedStorage
@@ -48,7 +48,7 @@ class StorageWindow:
 
 
 class StorageId(NamedTuple):
-    """A parsed reference. `dtype` is None for plain bytes; `start` is that of a window."""
+    """A parsed reference. `dtype` is None for plain bytes; `start` is that of a view."""
 
     key: str
     dtype: jtorch.dtype | None

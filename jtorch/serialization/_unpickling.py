@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from jtorch._tensor import TypedStorage, UntypedStorage
+from jtorch.serialization._budget import Budget, charging
 from jtorch.serialization._errors import DamagedFileError
-from jtorch.serialization._limits import Budget, charging
 from jtorch.serialization._locations import Locator
 from jtorch.serialization._names import import_torch_global, is_inside
 from jtorch.serialization._rebuild import DEVICE_BUILDERS, DeviceTensorBuilder
 from jtorch.serialization._safe import SafeUnpickler, default_globals
-from jtorch.serialization._storages import Archive, StorageId, StorageWindow, parse_storage_id
+from jtorch.serialization._storages import Archive, StorageId, StorageView, parse_storage_id
 
 
 def _is_set(variable: str) -> bool:
@@ -99,7 +99,7 @@ class _Storages:
         if stored.dtype is None:
             return storage
         typed = TypedStorage(dtype=stored.dtype, wrap_storage=storage)
-        return StorageWindow(typed, stored.start) if stored.start else typed
+        return StorageView(typed, stored.start) if stored.start else typed
 
     def _read(self, stored: StorageId) -> np.ndarray:
         data = self._archive.read(stored.key, stored.nbytes)

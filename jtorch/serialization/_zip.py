@@ -10,6 +10,7 @@ from typing import Any, Self
 import numpy as np
 
 from jtorch.serialization import _zip_format as headers
+from jtorch.serialization._budget import EXPANSION
 from jtorch.serialization._checksums import (
     LEAST_SHARED,
     Checksummer,
@@ -19,7 +20,6 @@ from jtorch.serialization._checksums import (
     verify_crc,
 )
 from jtorch.serialization._errors import DamagedFileError
-from jtorch.serialization._limits import EXPANSION
 from jtorch.serialization._source import Source, aligned_bytes
 from jtorch.serialization._storages import Archive
 

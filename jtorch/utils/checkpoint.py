@@ -108,16 +108,16 @@ class _Region:
                 self.states[defaults[where]] = defaults[where].get_state()
 
     def take_values_of(self, nodes: list[Any]) -> None:
-        """Replace each node's values with a promise of them."""
+        """Replace each node's values with ones that are recomputed on demand."""
         self.steps = [*map(_describe, nodes)]
-        self.promises = []
+        self.deferred = []
         for node in nodes:
-            promise = _Promise(self, len(node.values))
-            self.promises.append(weakref.ref(promise))
-            node.values = promise
+            values = _DeferredValues(self, len(node.values))
+            self.deferred.append(weakref.ref(values))
+            node.values = values
 
     def recompute(self) -> None:
-        """Run the function again, and keep every promise that is still held."""
+        """Run the function again, and hand its values to the nodes that still need them."""
         # Within one program XLA would merge the two runs, and keep the activations after all.
         flush()
         outer = local.grad_enabled, local.autocast
@@ -135,12 +135,12 @@ class _Region:
                     f"checkpoint: the function ran {before} the first time, but {after} when it "
                     "was recomputed. It must not depend on state that changes in between."
                 )
-        for reference, node in zip(self.promises, nodes):
-            if (promise := reference()) is not None:
-                promise.values, promise.region = node.values, None
+        for reference, node in zip(self.deferred, nodes):
+            if (values := reference()) is not None:
+                values.values, values.region = node.values, None
 
 
-class _Promise:
+class _DeferredValues:
     """Stands for the list of values that a node has saved."""
 
     values: Any

@@ -1,4 +1,4 @@
-"""The old home of `hub.load_state_dict_from_url`."""
+"""The older name of `hub.load_state_dict_from_url`."""
 
 from jtorch.hub import load_state_dict_from_url as load_url
 from jtorch.hub import tqdm

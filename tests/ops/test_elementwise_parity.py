@@ -23,9 +23,9 @@ REDUCTIONS = "max min amin logsumexp var std cummax cummin nanmean linalg.vector
 
 def compare(name, arrays, **options):
     def program(torch):
-        home, _, last = name.rpartition(".")
+        package, _, last = name.rpartition(".")
         leaves = [torch.tensor(array, requires_grad=True) for array in arrays]
-        result = getattr(getattr(torch, home) if home else torch, last)(*leaves, **options)
+        result = getattr(getattr(torch, package) if package else torch, last)(*leaves, **options)
         values = result[0] if isinstance(result, tuple) else result
         grads = torch.autograd.grad(values, leaves, torch.ones_like(values))
         is_finite = torch.tensor(np.isfinite(np.vstack(arrays)).all(0))

@@ -92,7 +92,7 @@ def test_every_moved_name_leads_somewhere():
         assert is_form_of(found, new), old
 
 
-def private_homes(obj):
+def private_modules(obj):
     operations = pickletools.genops(pickle.dumps(obj, 2))
     modules = {argument.split()[0] for op, argument, _ in operations if op.name == "GLOBAL"}
     return {name for name in modules if name.startswith("jtorch") and "._" in name} - STABLE
@@ -101,11 +101,11 @@ def private_homes(obj):
 @pytest.mark.parametrize("name", OBJECTS)
 def test_a_pickled_object_names_only_stable_modules(name):
     obj = OBJECTS[name][0]()
-    assert not private_homes(obj)
+    assert not private_modules(obj)
     assert_like_new(name, pickle.loads(pickle.dumps(obj)))
 
 
 def test_every_function_and_class_pickles_under_a_stable_name():
     found = {name: obj for name, obj in public_callables().items() if can_pickle(obj)}
     assert len(found) > 1000
-    assert not {name: homes for name, obj in found.items() if (homes := private_homes(obj))}
+    assert not {name: modules for name, obj in found.items() if (modules := private_modules(obj))}

@@ -18,9 +18,9 @@ ROOT = HERE.parents[1]
 
 def public_names(module):
     """Yield the dotted path of each public name below a module, those served on first use too."""
-    names = {*dir(module), *vars(module).get("_HOMES", ())}
+    names = {*dir(module), *vars(module).get("_LAZY_NAMES", ())}
     names |= {found.name for found in pkgutil.iter_modules(vars(module).get("__path__", []))}
-    names |= set(table.ADVICE.get(module.__name__.partition(".")[2], ()))
+    names |= set(table.COMPILER_HINTS.get(module.__name__.partition(".")[2], ()))
     for name in sorted(name for name in names if not name.startswith("_")):
         path, value = f"{module.__name__}.{name}", getattr(module, name, None)
         if not inspect.ismodule(value):

@@ -82,7 +82,7 @@ def factory(function: _Factory) -> _Factory:
 
 def target(
     default: dtypes.dtype,
-    home: devices.device | None = None,
+    default_device: devices.device | None = None,
     /,
     *,
     dtype: DTypeLike | None = None,
@@ -103,9 +103,9 @@ def target(
     if out is not None:
         if dtype not in (None, out.dtype):
             raise RuntimeError(f"dtype {dtype} does not match dtype of out parameter ({out.dtype})")
-        default, home = out.dtype, out.device
+        default, default_device = out.dtype, out.device
     dtype = default if dtype is None else dtypes.as_dtype(dtype)
-    device = home if device is None and home else resolve_device(device)
+    device = default_device if device is None and default_device else resolve_device(device)
     fields = dtype, device, layout, requires_grad, pin_memory, memory_format, out
     return tuple.__new__(Target, fields)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from jtorch._core import devices, dtypes
 from jtorch._core.devices import CPU
-from jtorch._ops.random.mt19937 import Twister
+from jtorch._ops.random.mt19937 import MT19937
 from jtorch._tensor import Tensor, from_host, resolve_device
 
 _UNSEEDED = 67280421310721
@@ -54,7 +54,7 @@ class Generator:
         self.device = devices.device(device)
         if resolve_device(self.device) is devices.META:
             raise RuntimeError("META device type has no generator: it holds no values")
-        self._stream: Any = (Twister if self.device.type == "cpu" else Counter)(_UNSEEDED)
+        self._stream: Any = (MT19937 if self.device.type == "cpu" else Counter)(_UNSEEDED)
 
     def manual_seed(self, seed: int) -> "Generator":
         """Restart from a seed, and return this generator."""

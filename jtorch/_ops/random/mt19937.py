@@ -27,7 +27,7 @@ _STATE = np.dtype(
 )
 
 
-class Twister:
+class MT19937:
     """A stream of 32-bit words, and the numbers that PyTorch makes of them."""
 
     def __init__(self, seed: int) -> None:

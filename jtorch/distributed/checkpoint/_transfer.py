@@ -13,9 +13,9 @@ from typing import Any
 
 import jtorch
 from jtorch import Tensor, checkpoint
-from jtorch.distributed._groups import is_initialized, refuse, team_of
-from jtorch.distributed._objects import gathered
-from jtorch.distributed._team import Team
+from jtorch.distributed._communicator import Communicator
+from jtorch.distributed._groups import communicator_of, is_initialized, refuse
+from jtorch.distributed._objects import all_gathered
 from jtorch.distributed.checkpoint.stateful import Stateful
 
 __all__ = [
@@ -69,12 +69,12 @@ def _leaves(tree: dict[Any, Any], above: Keys = ()) -> Iterator[tuple[Keys, Any]
             yield (*above, key), value
 
 
-def _merged(name: str, team: Team, tree: dict[Any, Any]) -> dict[Any, Any]:
+def _merged(name: str, comm: Communicator, tree: dict[Any, Any]) -> dict[Any, Any]:
     """Add to the first rank's tree the entries that it lacks."""
     own = dict(_leaves(tree))
-    earlier = set().union(*gathered(name, team, set(own))[: team.position])
-    missing = {keys: own[keys] for keys in own if team.position and keys not in earlier}
-    for entries in gathered(name, team, missing):
+    earlier = set().union(*all_gathered(name, comm, set(own))[: comm.group_rank])
+    missing = {keys: own[keys] for keys in own if comm.group_rank and keys not in earlier}
+    for entries in all_gathered(name, comm, missing):
         for (*above, last), value in entries.items():
             node = tree
             for key in above:
@@ -87,23 +87,23 @@ def _begin(
     name: str, state: Any, path: Path, group: Any, no_dist: bool, write: Callable[..., Any]
 ) -> Callable[[], None]:
     """Start a save, and return a function that waits for it and raises if it failed."""
-    team = None if no_dist or not is_initialized() else team_of(group)
+    comm = None if no_dist or not is_initialized() else communicator_of(group)
     tree, keys = _plain(state), []
-    if team is not None and not team.alone:
-        tree, runtime = _merged(name, team, tree), team.runtime
-        keys = [runtime.next_key("saved", team.ranks, rank) for rank in team.ranks[1:]]
-        if team.position:
+    if comm is not None and not comm.alone:
+        tree, runtime = _merged(name, comm, tree), comm.runtime
+        keys = [runtime.next_key("saved", comm.ranks, rank) for rank in comm.ranks[1:]]
+        if comm.group_rank:
 
             def await_first_rank() -> None:
-                key = keys[team.position - 1]
-                if failure := runtime.fetch(name, key, team.ranks[0], team.timeout):
-                    raise CheckpointException(f"{name}: rank {team.ranks[0]} failed: {failure}")
+                key = keys[comm.group_rank - 1]
+                if failure := runtime.take(name, key, comm.ranks[0], comm.timeout):
+                    raise CheckpointException(f"{name}: rank {comm.ranks[0]} failed: {failure}")
 
             return await_first_rank
 
     def announce(failure: str) -> None:
         for key in keys:
-            runtime.post(key, failure)
+            runtime.put(key, failure)
 
     def reporting(action: Callable[[], Any]) -> Any:
         try:

@@ -8,7 +8,7 @@ from jtorch import Tensor
 from jtorch import distributed as dist
 from jtorch.autograd import Function
 from jtorch.distributed import ReduceOp, _programs
-from jtorch.distributed._groups import team_of
+from jtorch.distributed._groups import communicator_of
 
 __all__ = ["all_gather", "all_reduce", "all_to_all_single", "broadcast", "reduce_scatter"]
 
@@ -59,10 +59,10 @@ def broadcast(tensor: Tensor, src: int, group: Any = None) -> Tensor:
 
 
 def _stack_and_sum(name: str, group: Any) -> tuple[Map, Map]:
-    team = team_of(group)
+    comm = communicator_of(group)
     return (
-        lambda x: team.run(name, _programs.all_gather, x[None])[:, 0].to(x.device),
-        lambda x: team.run(name, _programs.reduce_scatter, x, ReduceOp.SUM)[0].to(x.device),
+        lambda x: comm.run(name, _programs.all_gather, x[None])[:, 0].to(x.device),
+        lambda x: comm.run(name, _programs.reduce_scatter, x, ReduceOp.SUM)[0].to(x.device),
     )
 
 

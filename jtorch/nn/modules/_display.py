@@ -64,12 +64,12 @@ def _node(module: Module, label: str, ancestors: list[Module]) -> str:
         return f'<div style="margin-left:1.1em">{title}</div>'
     return (
         f"<details{' open' if len(ancestors) < _OPEN_LEVELS and module._modules else ''}>"
-        f'<summary style="cursor:pointer;display:list-item">{title} {_census(module)}</summary>'
+        f'<summary style="cursor:pointer;display:list-item">{title} {_totals(module)}</summary>'
         f'<div style="margin-left:1.5em">{"".join(rows)}</div></details>'
     )
 
 
-def _census(module: Module) -> str:
+def _totals(module: Module) -> str:
     parameters = [parameter for parameter in module.parameters() if not is_lazy(parameter)]
     total = sum(parameter.numel() for parameter in parameters)
     frozen = sum(parameter.numel() for parameter in parameters if not parameter.requires_grad)

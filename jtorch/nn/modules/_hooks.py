@@ -10,7 +10,7 @@ from typing import Any
 import jtorch
 from jtorch._core.hooks import Hook, HookFlags, HookTable, RemovableHandle, add_hook
 from jtorch.nn.modules import _tree
-from jtorch.nn.modules._backward import GradientWatcher, pass_on_writes
+from jtorch.nn.modules._backward_hooks import BackwardHooks, pass_on_writes
 from jtorch.nn.modules._tree import ModuleTree
 
 _global_forward_pre_hooks: HookTable = OrderedDict()
@@ -122,7 +122,7 @@ class ModuleHooks(ModuleTree):
                     args, kwargs = _new_arguments(hook(self, args, kwargs), args, kwargs)
                 elif (changed := hook(self, args)) is not None:
                     args = changed if isinstance(changed, tuple) else (changed,)
-            watcher = self._gradient_watcher()
+            watcher = self._backward_hook_runner()
             given, args = args, watcher.watch_inputs(args) if watcher else args
             output = self.forward(*args, **kwargs)
             if watcher:
@@ -142,14 +142,14 @@ class ModuleHooks(ModuleTree):
                         warnings.warn(message, stacklevel=3)
             raise
 
-    def _gradient_watcher(self) -> GradientWatcher | None:
+    def _backward_hook_runner(self) -> BackwardHooks | None:
         pre_hooks = [*_global_backward_pre_hooks.values(), *self._backward_pre_hooks.values()]
         hooks = [*_global_backward_hooks.values(), *self._backward_hooks.values()]
         is_needed = (pre_hooks or hooks) and jtorch.is_grad_enabled()
         if not is_needed:
             return None
         keys = *_global_backward_hooks, *self._backward_hooks
-        return GradientWatcher(self, pre_hooks, hooks, any(map(_old_backward_hooks.get, keys)))
+        return BackwardHooks(self, pre_hooks, hooks, any(map(_old_backward_hooks.get, keys)))
 
     def _run_forward_hook(self, key: int, hook: Hook, args: Any, kwargs: Any, output: Any) -> Any:
         if key in self._forward_hooks_with_kwargs or key in _global_forward_hooks_with_kwargs:

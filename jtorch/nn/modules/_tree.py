@@ -76,17 +76,17 @@ class ModuleTree:
         state = self.__dict__
         is_tensor = isinstance(value, Tensor)
         if is_tensor and isinstance(value, Parameter):
-            self._vacate(name, "_parameters")
+            self._unregister(name, "_parameters")
             self.register_parameter(name, value)
         elif name in state.get("_parameters", ()):
             _check_type(value, Parameter, "parameter", name)
             self.register_parameter(name, value)
         elif isinstance(value, ModuleTree) or name in state.get("_modules", ()):
             _check_type(value, ModuleTree, "child module", name)
-            self._vacate(name, "_modules")
+            self._unregister(name, "_modules")
             self._store("_modules", name, value, _global_module_registration_hooks)
         elif is_tensor and isinstance(value, Buffer):
-            self._vacate(name, "_buffers")
+            self._unregister(name, "_buffers")
             self.register_buffer(name, value, value.persistent)
         elif name in state.get("_buffers", ()):
             self.register_buffer(name, value, name not in self._non_persistent_buffers_set)
@@ -95,7 +95,7 @@ class ModuleTree:
 
     def __delattr__(self, name: str) -> None:
         if any(name in self.__dict__.get(store, ()) for store in _STORES):
-            self._vacate(name)
+            self._unregister(name)
         else:
             super().__delattr__(name)
 
@@ -111,7 +111,7 @@ class ModuleTree:
                 f"Start {type(self).__name__}.__init__ with super().__init__()."
             )
 
-    def _vacate(self, name: str, but: str | None = None) -> None:
+    def _unregister(self, name: str, but: str | None = None) -> None:
         """Forget whatever is called `name`, except in the store `but`."""
         self._require_init()
         state = self.__dict__

@@ -7,7 +7,7 @@ from typing import Any
 import jtorch
 from jtorch import Tensor
 from jtorch._core.pytree import instances_in
-from jtorch.distributed._groups import member_of, refuse, team_of
+from jtorch.distributed._groups import communicator_of, member_of, refuse
 from jtorch.distributed._reducer import Reducer
 from jtorch.nn.modules.module import Module
 from jtorch.nn.parallel.scatter_gather import as_device, moved
@@ -51,7 +51,7 @@ class DistributedDataParallel(Module):
     ) -> None:
         super().__init__()
         refuse(_NAME, **unsupported)
-        team_of(process_group)
+        communicator_of(process_group)
         if device_ids is not None and len(device_ids) > 1:
             raise ValueError("device_ids can only be None or contain a single element.")
         self.module, self.dim, self.process_group = module, dim, member_of(process_group)
@@ -69,7 +69,7 @@ class DistributedDataParallel(Module):
         self.device_type = self.device.type
         self._reducer = Reducer(self)
         if init_sync:
-            self._reducer.copy_first_rank([*parameters, *self._shared_buffers()])
+            self._reducer.sync_from_first_rank([*parameters, *self._shared_buffers()])
 
     def _shared(self, members: Iterable[tuple[str, Tensor]]) -> list[Tensor]:
         return [tensor for name, tensor in members if name not in self.parameters_to_ignore]
@@ -84,7 +84,9 @@ class DistributedDataParallel(Module):
             kwargs = {name: moved(each, device) for name, each in kwargs.items()}
         output = self.module(*inputs, **kwargs)
         if jtorch.is_grad_enabled():
-            self._reducer.expect(instances_in(output, Tensor), self.require_backward_grad_sync)
+            self._reducer.prepare_for_backward(
+                instances_in(output, Tensor), self.require_backward_grad_sync
+            )
         return output
 
     @contextlib.contextmanager

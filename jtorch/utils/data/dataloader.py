@@ -11,10 +11,10 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import jtorch
 from jtorch.utils.data._utils.collate import default_collate, default_convert
-from jtorch.utils.data._utils.fetch import Recipe
+from jtorch.utils.data._utils.fetch import FetchConfig
 from jtorch.utils.data._utils.pin_memory import pin_memory
 from jtorch.utils.data._utils.pool import Pool, Worker
-from jtorch.utils.data._utils.worker import Failure, Job, Signal, get_worker_info
+from jtorch.utils.data._utils.worker import ControlMessage, ExceptionWrapper, Job, get_worker_info
 from jtorch.utils.data.dataset import Dataset, IterableDataset
 from jtorch.utils.data.sampler import (
     BatchSampler,
@@ -232,7 +232,7 @@ class _BaseDataLoaderIter(Iterator[Any]):
         self._sampler_iter = iter(self._index_sampler)
         # Drawn without workers too, so that their number does not change the shuffle.
         self._base_seed = draw_seed(loader.generator)
-        self._recipe = Recipe(
+        self._fetch_config = FetchConfig(
             loader.dataset, loader._auto_collation, loader.collate_fn, loader.drop_last
         )
         self._pin_memory = loader.pin_memory and jtorch.cuda.is_available()
@@ -259,7 +259,7 @@ class _SingleProcessDataLoaderIter(_BaseDataLoaderIter):
         super().__init__(loader)
         if loader.timeout:
             raise AssertionError("timeout option needs num_workers > 0")
-        self._fetch = self._recipe.fetcher()
+        self._fetch = self._fetch_config.fetcher()
 
     def _next_data(self) -> Any:
         return self._fetch(next(self._sampler_iter))
@@ -276,7 +276,7 @@ class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
         self._persistent_workers = loader.persistent_workers
         self._in_order = loader.in_order
         init_fn, dtype = loader.worker_init_fn, jtorch.get_default_dtype()
-        job = Job(self._recipe, init_fn, loader.num_workers, self._base_seed, dtype)
+        job = Job(self._fetch_config, init_fn, loader.num_workers, self._base_seed, dtype)
         self._pool = Pool(job, _as_context(loader.multiprocessing_context), loader.timeout)
         self._start_epoch()
 
@@ -298,19 +298,19 @@ class _MultiProcessingDataLoaderIter(_BaseDataLoaderIter):
             awaited = [self._turns[0]] if self._in_order else list(dict.fromkeys(self._turns))
             worker, reply = self._pool.receive(awaited)
             self._turns.remove(worker)
-            if reply is not Signal.EXHAUSTED:
+            if reply is not ControlMessage.EXHAUSTED:
                 self._assign(worker)
                 return reply
             self._turns = collections.deque(w for w in self._turns if w is not worker)
-        return Signal.EXHAUSTED
+        return ControlMessage.EXHAUSTED
 
     def _next_data(self) -> Any:
         with self._pool.all_or_nothing():
             reply = self._next_reply()
-        if isinstance(reply, Failure):
+        if isinstance(reply, ExceptionWrapper):
             raise reply.error(self._pool.codec)
-        if reply is not Signal.EXHAUSTED:
-            return self._recipe.collate_fn(reply) if self._pool.collate_here else reply
+        if reply is not ControlMessage.EXHAUSTED:
+            return self._fetch_config.collate_fn(reply) if self._pool.collate_here else reply
         if not self._persistent_workers:
             self._shutdown_workers()
         raise StopIteration

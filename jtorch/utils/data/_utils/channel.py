@@ -56,7 +56,7 @@ class Channel:
             rest = rest[count:]
         return data
 
-    def hang_up(self) -> None:
+    def shutdown(self) -> None:
         """End the connection, even if a forked process holds a copy of this end."""
         with contextlib.suppress(OSError):
             self._socket.shutdown(socket.SHUT_RDWR)

@@ -21,7 +21,7 @@ Fetcher = Callable[[Any], Any]
 
 
 @dataclasses.dataclass
-class Recipe:
+class FetchConfig:
     """All that a process needs to make batches."""
 
     dataset: Any

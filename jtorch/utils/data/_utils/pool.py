@@ -22,12 +22,12 @@ from jtorch._engine.platform.jax_fork import at_fork
 from jtorch.utils.data._utils import open_files
 from jtorch.utils.data._utils import worker as worker_side
 from jtorch.utils.data._utils.channel import Channel
+from jtorch.utils.data._utils.codec import Codec, all_classes
 from jtorch.utils.data._utils.collate import default_collate, default_convert
-from jtorch.utils.data._utils.pickling import Codec, all_classes
-from jtorch.utils.data._utils.shared_memory import Inbox, Outbox, Parcel
+from jtorch.utils.data._utils.shared_memory import SegmentLayout, SegmentReader, SegmentWriter
 from jtorch.utils.data._utils.spawning import PickledAtStart
 from jtorch.utils.data._utils.structure import is_custom_pytree
-from jtorch.utils.data._utils.worker import GRACE_SECONDS, Job, Signal
+from jtorch.utils.data._utils.worker import GRACE_SECONDS, ControlMessage, Job
 
 _START_SECONDS = 120  # Added to `timeout` while workers import and unpickle.
 _POLL_SECONDS = 1  # A dead worker's descriptors stay open if it has left a child behind.
@@ -40,11 +40,11 @@ class Worker:
     id: int
     process: Any
     channel: Channel
-    inbox: Inbox = dataclasses.field(default_factory=Inbox)
+    reader: SegmentReader = dataclasses.field(default_factory=SegmentReader)
     owed: int = 0
     stale: int = 0
 
-    def death(self) -> RuntimeError:
+    def exit_error(self) -> RuntimeError:
         """Return the error to raise now that this worker has gone."""
         self.process.join(GRACE_SECONDS)
         code = self.process.exitcode
@@ -63,8 +63,8 @@ def _stop(workers: list[Worker], grace: float) -> None:
     started = [worker.process for worker in workers if worker.process.pid is not None]
     try:
         for worker in workers:
-            worker.channel.hang_up()
-            worker.inbox.clear()
+            worker.channel.shutdown()
+            worker.reader.clear()
         deadline = time.monotonic() + grace
         for process in started:
             process.join(max(0, deadline - time.monotonic()))
@@ -116,24 +116,26 @@ class Pool:
             self._start(context, worker_side.run_spawned, pickled)
         self.codec = Codec({key: kind for each in pickles for key, kind in each.classes.items()})
         # A class that goes by value arrives without its registration as a pytree.
-        is_default = job.recipe.collate_fn in (default_collate, default_convert)
+        is_default = job.fetch_config.collate_fn in (default_collate, default_convert)
         self.collate_here = is_default and any(map(is_custom_pytree, self.codec.classes.values()))
-        self._hand_over(pickles)
+        self._send_job(pickles)
         for worker in self.workers:
             timeout = self._timeout and self._timeout + _START_SECONDS
             _, failure, _ = self._next_message([worker], timeout)
             if failure is not None:
                 raise failure.error(self.codec)
 
-    def _hand_over(self, pickles: list[PickledAtStart]) -> None:
+    def _send_job(self, pickles: list[PickledAtStart]) -> None:
         """Send each worker its pickle, with one copy of the large arrays for them all."""
         distinct = {_place(buffer): buffer for each in pickles for buffer in each.buffers}
-        whole, fds = Outbox().pack(list(distinct.values()))
+        whole, fds = SegmentWriter().pack(list(distinct.values()))
         spans = dict(zip(distinct, whole.spans if whole else ()))
         try:
             for worker, pickled in zip(self.workers, pickles):
-                parcel = whole and Parcel(whole.slot, [spans[_place(b)] for b in pickled.buffers])
-                self._post(worker, (pickled.data, parcel, self.collate_here), fds)
+                layout = whole and SegmentLayout(
+                    whole.slot, [spans[_place(b)] for b in pickled.buffers]
+                )
+                self._post(worker, (pickled.data, layout, self.collate_here), fds)
         finally:
             for fd in fds:
                 os.close(fd)
@@ -170,31 +172,31 @@ class Pool:
                     try:
                         return worker, *worker.channel.receive()
                     except ConnectionError:
-                        raise worker.death() from None
+                        raise worker.exit_error() from None
             for worker in self.workers:
                 if worker.process.sentinel in ready or not worker.process.is_alive():
-                    raise worker.death()
+                    raise worker.exit_error()
         raise RuntimeError(f"DataLoader timed out after {timeout} seconds")
 
     def start_epoch(self) -> None:
         """Rewind the workers, and disown what they still owe from the last epoch."""
         for worker in self.workers:
             worker.stale = worker.owed
-            self._post(worker, Signal.NEW_EPOCH)
+            self._post(worker, ControlMessage.NEW_EPOCH)
 
     def send(self, worker: Worker, keys: Any) -> None:
         """Ask `worker` for the batch at `keys`."""
-        self._post(worker, (self.codec.dumps(keys)[0], worker.inbox.finished()))
+        self._post(worker, (self.codec.dumps(keys)[0], worker.reader.finished()))
         worker.owed += 1
 
     def receive(self, awaited: list[Worker]) -> tuple[Worker, Any]:
-        """Return the next reply from any of `awaited`: a batch, a Failure or EXHAUSTED."""
+        """Return the next reply from any of `awaited`: a batch, a ExceptionWrapper or EXHAUSTED."""
         if not self.is_open:
             raise RuntimeError("This DataLoader's workers have stopped. Start a new epoch.")
         while True:
-            worker, (data, parcel), fds = self._next_message(awaited, self._timeout)
+            worker, (data, layout), fds = self._next_message(awaited, self._timeout)
             # An unwanted reply is unpickled too, which frees any shared tensor in it.
-            reply = self.codec.loads(data, worker.inbox.unpack(parcel, fds))
+            reply = self.codec.loads(data, worker.reader.unpack(layout, fds))
             worker.owed -= 1
             if not worker.stale:
                 return worker, reply
@@ -214,7 +216,7 @@ def _disown_workers() -> None:
         pool.close.cancel()
         for worker in pool.workers:
             worker.channel.close()
-            worker.inbox.clear()
+            worker.reader.clear()
             # At a normal exit, `multiprocessing` would terminate them as this process's own.
             vars(multiprocessing.process)["_children"].discard(worker.process)
 

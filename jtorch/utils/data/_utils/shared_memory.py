@@ -39,7 +39,7 @@ def _count_fork() -> None:
 at_fork(before=_count_fork)
 
 
-class Parcel(NamedTuple):
+class SegmentLayout(NamedTuple):
     """Where a message's buffers lie: the segment's slot, and the start and size of each."""
 
     slot: int
@@ -48,8 +48,8 @@ class Parcel(NamedTuple):
 
 def empty_batch(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """Return an uninitialised array, which in a worker can be sent on without a copy."""
-    outbox = getattr(_this_thread, "outbox", None)
-    space = outbox.reserve(math.prod(shape) * dtype.itemsize) if outbox else None
+    writer = getattr(_this_thread, "writer", None)
+    space = writer.reserve(math.prod(shape) * dtype.itemsize) if writer else None
     return np.empty(shape, dtype) if space is None else space.view(dtype).reshape(shape)
 
 
@@ -61,7 +61,7 @@ def _aligned(size: int) -> int:
 class _Segment:
     memory: mmap.mmap
     unsent_fds: list[int]
-    lent: bool = False
+    in_flight: bool = False
     view: weakref.ref[np.ndarray] | None = None
 
     @classmethod
@@ -71,10 +71,10 @@ class _Segment:
         return cls(mmap.mmap(fd, size), [fd])
 
     def is_free(self) -> bool:
-        return not self.lent and (self.view is None or self.view() is None)
+        return not self.in_flight and (self.view is None or self.view() is None)
 
 
-class Outbox:
+class SegmentWriter:
     """The sender's segments. Each message fills one."""
 
     def __init__(self) -> None:
@@ -86,7 +86,7 @@ class Outbox:
 
     def serve_this_thread(self) -> None:
         """Make `empty_batch` allocate from here."""
-        _this_thread.outbox = self
+        _this_thread.writer = self
 
     def _open(self, size: int) -> np.ndarray:
         self._largest = max(self._largest, size)
@@ -113,8 +113,8 @@ class Outbox:
         self._used += _aligned(size)
         return space[start : start + size]
 
-    def pack(self, buffers: Sequence[Any]) -> tuple[Parcel | None, list[int]]:
-        """Lend a segment that holds `buffers`. The caller sends the descriptors and closes them."""
+    def pack(self, buffers: Sequence[Any]) -> tuple[SegmentLayout | None, list[int]]:
+        """Hand out a segment with `buffers`. The caller sends the descriptors and closes them."""
         space, self._space = self._space, None
         if not buffers:
             return None, []
@@ -132,14 +132,14 @@ class Outbox:
                 self._used += _aligned(len(array))
             spans.append((start, len(array)))
         segment = self._segments[self._slot]
-        fds, segment.unsent_fds, segment.lent = segment.unsent_fds, [], True
-        return Parcel(self._slot, spans), fds
+        fds, segment.unsent_fds, segment.in_flight = segment.unsent_fds, [], True
+        return SegmentLayout(self._slot, spans), fds
 
-    def take_back(self, slots: dict[int, bool]) -> None:
+    def release(self, slots: dict[int, bool]) -> None:
         """Note that the receiver has finished with some segments. Replace any not reusable."""
         for slot, is_reusable in slots.items():
             if is_reusable:
-                self._segments[slot].lent = False
+                self._segments[slot].in_flight = False
             else:
                 self._segments[slot] = _Segment.create(len(self._segments[slot].memory))
 
@@ -151,27 +151,27 @@ def _offset(array: np.ndarray, space: np.ndarray | None) -> int | None:
     return offset if 0 <= offset < len(space) else None
 
 
-class Inbox:
-    """The receiver's side of an Outbox. With `private`, its writes stay in this process."""
+class SegmentReader:
+    """The receiver's side of a SegmentWriter. With `private`, its writes stay in this process."""
 
     def __init__(self, private: bool = False) -> None:
         self._access = mmap.ACCESS_COPY if private else mmap.ACCESS_WRITE
         self._memory: dict[int, mmap.mmap] = {}
         self._borrowed: dict[int, tuple[weakref.ref[np.ndarray], int]] = {}
 
-    def unpack(self, parcel: Parcel | None, fds: Sequence[int]) -> list[np.ndarray]:
-        """Return the parcel's buffers as writable arrays of bytes, and close `fds`."""
-        if parcel is None:
+    def unpack(self, layout: SegmentLayout | None, fds: Sequence[int]) -> list[np.ndarray]:
+        """Return the layout's buffers as writable arrays of bytes, and close `fds`."""
+        if layout is None:
             return []
         for fd in fds:
             try:
-                self._memory[parcel.slot] = mmap.mmap(fd, 0, access=self._access)
+                self._memory[layout.slot] = mmap.mmap(fd, 0, access=self._access)
             finally:
                 os.close(fd)
-        space = np.frombuffer(self._memory[parcel.slot], np.uint8)
-        self._borrowed[parcel.slot] = weakref.ref(space), _forks
+        space = np.frombuffer(self._memory[layout.slot], np.uint8)
+        self._borrowed[layout.slot] = weakref.ref(space), _forks
         _received[:] = [other for other in _received if other() is not None]
-        buffers = [space[start : start + size] for start, size in parcel.spans]
+        buffers = [space[start : start + size] for start, size in layout.spans]
         if len(_received) >= _MAX_SEGMENTS:
             return [buffer.copy() for buffer in buffers]
         _received.append(weakref.ref(space))

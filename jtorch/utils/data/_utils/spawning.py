@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from jtorch.utils.data._utils.channel import PASSES_FILES
-from jtorch.utils.data._utils.pickling import Codec, Pickler
+from jtorch.utils.data._utils.codec import Codec, Pickler
 
 
 class PickledAtStart:

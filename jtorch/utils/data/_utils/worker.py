@@ -24,9 +24,9 @@ from jtorch._core.settings import local
 from jtorch._engine.platform import jax_devices, jax_fork
 from jtorch.utils.data._utils import open_files
 from jtorch.utils.data._utils.channel import PASSES_FILES, Channel
-from jtorch.utils.data._utils.fetch import Fetcher, Recipe
-from jtorch.utils.data._utils.pickling import Codec
-from jtorch.utils.data._utils.shared_memory import Inbox, Outbox
+from jtorch.utils.data._utils.codec import Codec
+from jtorch.utils.data._utils.fetch import FetchConfig, Fetcher
+from jtorch.utils.data._utils.shared_memory import SegmentReader, SegmentWriter
 from jtorch.utils.data._utils.spawning import load_job
 from jtorch.utils.data.dataset import IterableDataset
 
@@ -38,7 +38,7 @@ _THREAD_VARIABLES = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"}
 class Job:
     """What every worker of a DataLoader starts from."""
 
-    recipe: Recipe
+    fetch_config: FetchConfig
     init_fn: Callable[[int], None] | None
     num_workers: int
     base_seed: int
@@ -63,14 +63,14 @@ def get_worker_info() -> WorkerInfo | None:
     return _worker_info
 
 
-class Signal(enum.Enum):
+class ControlMessage(enum.Enum):
     """Messages that carry no data."""
 
     NEW_EPOCH = enum.auto()
     EXHAUSTED = enum.auto()
 
 
-class Failure:
+class ExceptionWrapper:
     """An exception on its way from a worker to the training loop."""
 
     def __init__(self, error: Exception, worker_id: int, codec: Codec) -> None:
@@ -133,17 +133,17 @@ def run_spawned(end: socket.socket, worker_id: int, _: None) -> None:
     _reset_signals()
     channel = Channel(end)
     with contextlib.suppress(ConnectionError):
-        (data, parcel, parent_collates), fds = channel.receive()
+        (data, layout, parent_collates), fds = channel.receive()
         try:
-            job, codec = load_job(data, Inbox(private=True).unpack(parcel, fds))
+            job, codec = load_job(data, SegmentReader(private=True).unpack(layout, fds))
         except Exception as error:
-            channel.send(Failure(error, worker_id, Codec({})))
+            channel.send(ExceptionWrapper(error, worker_id, Codec({})))
             channel.receive()  # Stay until told to go, or the exit would be taken for a crash.
             return
         del data
         channel.send(None)
         if parent_collates:
-            job.recipe.collate_fn = lambda samples: samples
+            job.fetch_config.collate_fn = lambda samples: samples
         one_thread()
         jtorch.set_default_dtype(job.default_dtype)
         _serve(channel, worker_id, job, codec)
@@ -180,27 +180,27 @@ class _Epochs:
     """Answers tasks. An error in setting up is the answer to every task that it prevents."""
 
     def __init__(self, job: Job, worker_id: int, codec: Codec) -> None:
-        self.recipe, self.worker_id, self.codec = job.recipe, worker_id, codec
+        self.fetch_config, self.worker_id, self.codec = job.fetch_config, worker_id, codec
         self.fetch: Fetcher | None = None
         self.init_failure = None
         try:
             if job.init_fn is not None:
                 job.init_fn(worker_id)
         except Exception as error:
-            self.init_failure = Failure(error, worker_id, codec)
+            self.init_failure = ExceptionWrapper(error, worker_id, codec)
 
     def answer(self, keys: bytes) -> tuple[bytes, list[memoryview]]:
         if self.init_failure:
             return self.codec.dumps(self.init_failure)
         try:
-            self.fetch = self.fetch or self.recipe.fetcher()
+            self.fetch = self.fetch or self.fetch_config.fetcher()
             return self.codec.dumps(self.fetch(self.codec.loads(keys)), apart=PASSES_FILES)
         except Exception as error:
-            is_stream = isinstance(self.recipe.dataset, IterableDataset)
+            is_stream = isinstance(self.fetch_config.dataset, IterableDataset)
             if is_stream and isinstance(error, StopIteration):
-                self.fetch = lambda _: Signal.EXHAUSTED
-                return self.codec.dumps(Signal.EXHAUSTED)
-            return self.codec.dumps(Failure(error, self.worker_id, self.codec))
+                self.fetch = lambda _: ControlMessage.EXHAUSTED
+                return self.codec.dumps(ControlMessage.EXHAUSTED)
+            return self.codec.dumps(ExceptionWrapper(error, self.worker_id, self.codec))
 
 
 def _serve(channel: Channel, worker_id: int, job: Job, codec: Codec) -> None:
@@ -227,22 +227,22 @@ def _serve(channel: Channel, worker_id: int, job: Job, codec: Codec) -> None:
         os.environ["OMP_NUM_THREADS"] = "1"  # For the libraries that are not loaded yet.
     _seed(job.base_seed, worker_id)
     seed = job.base_seed + worker_id
-    _worker_info = WorkerInfo(worker_id, job.num_workers, seed, job.recipe.dataset)
-    epochs, outbox = _Epochs(job, worker_id, codec), Outbox()
+    _worker_info = WorkerInfo(worker_id, job.num_workers, seed, job.fetch_config.dataset)
+    epochs, writer = _Epochs(job, worker_id, codec), SegmentWriter()
     if PASSES_FILES:
-        outbox.serve_this_thread()
+        writer.serve_this_thread()
     with contextlib.suppress(ConnectionError):
         while (task := tasks.get()) and not closed.is_set():
-            if task is Signal.NEW_EPOCH:
+            if task is ControlMessage.NEW_EPOCH:
                 epochs.fetch = None
                 continue
             keys, finished_slots = task
-            outbox.take_back(finished_slots)
-            _reply(channel, outbox, *epochs.answer(keys))
+            writer.release(finished_slots)
+            _reply(channel, writer, *epochs.answer(keys))
 
 
-def _reply(channel: Channel, outbox: Outbox, data: bytes, buffers: list[memoryview]) -> None:
-    parcel, fds = outbox.pack(buffers)
-    channel.send((data, parcel), fds)
+def _reply(channel: Channel, writer: SegmentWriter, data: bytes, buffers: list[memoryview]) -> None:
+    layout, fds = writer.pack(buffers)
+    channel.send((data, layout), fds)
     for fd in fds:
         os.close(fd)

@@ -9,7 +9,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from jtorch.checkpoint import _layout, _orbax, _steps, _worker
+from jtorch.checkpoint import _io_thread, _layout, _orbax, _steps
 from jtorch.checkpoint._extras import BUILDERS
 from jtorch.serialization._checksums import crc32, verify_crc
 from jtorch.serialization._describe import Contents, TensorSummary, outline_pickle
@@ -109,7 +109,7 @@ def read_directory(directory: Path, locator: Locator, pickle_module: Any) -> Any
     limited = pickle_module is None
     ours = partial(_DirectoryArchive, values=locator.reads_data, limited=limited)
     plain = partial(_read_plain, values=True, limited=limited)
-    found = _worker.perform(partial(_fetch, directory, ours, plain))
+    found = _io_thread.perform(partial(_fetch, directory, ours, plain))
     if isinstance(found, _DirectoryArchive):
         return unpickle(found, locator, pickle_module, BUILDERS)
 
@@ -124,7 +124,7 @@ def outline_directory(directory: Path) -> Contents:
     readers = (
         partial(read, values=False, limited=True) for read in (_DirectoryArchive, _read_plain)
     )
-    found = _worker.perform(partial(_fetch, directory.resolve(), *readers))
+    found = _io_thread.perform(partial(_fetch, directory.resolve(), *readers))
     if isinstance(found, _DirectoryArchive):
         return outline_pickle("jtorch.checkpoint", found, BUILDERS)
 

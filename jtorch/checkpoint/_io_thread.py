@@ -80,7 +80,7 @@ def perform(work: Callable[[], Any]) -> Any:
     return value
 
 
-def settle() -> None:
+def wait_for_jobs() -> None:
     """Wait for the jobs that have been submitted so far."""
     if last := _state.last:
         last.wait()
@@ -133,7 +133,7 @@ def _call(work: Callable[[], Any], isolated: bool) -> Any:
 
 def _before_exit() -> None:
     _state.is_exiting = True
-    settle()
+    wait_for_jobs()
 
 
 def _before_fork() -> None:

@@ -89,8 +89,8 @@ class RuleOptimizer(Optimizer):
         self._advance(group, group["params"], self._slots(group))
 
     def _advance(self, group: Group, params: list[Tensor], names: Names) -> None:
-        """Update parameters with one op for each cohort: those on one device and at one step."""
-        cohorts: dict[tuple[float, Any], list[Tensor]] = {}
+        """Update parameters with one op for each bucket: those on one device and at one step."""
+        buckets: dict[tuple[float, Any], list[Tensor]] = {}
         for param in dict.fromkeys(params):
             if (grad := param._grad) is None:
                 continue
@@ -98,10 +98,10 @@ class RuleOptimizer(Optimizer):
                 self._advance_sparse(group, param, grad, names)
             else:
                 step = self._prepare(group, param, names) + 1
-                cohorts.setdefault((step, param._spec.device), []).append(param)
-        for (step, _), cohort in cohorts.items():
+                buckets.setdefault((step, param._spec.device), []).append(param)
+        for (step, _), bucket in buckets.items():
             # Tied parameters must each see the others' updates, and shared ones those of others.
-            for part in [cohort] if are_separate(cohort) else [[param] for param in cohort]:
+            for part in [bucket] if are_separate(bucket) else [[param] for param in bucket]:
                 self._advance_dense(group, part, names, step)
 
     def _advance_dense(self, group: Group, params: list[Tensor], names: Names, step: float) -> None:
@@ -109,7 +109,7 @@ class RuleOptimizer(Optimizer):
         grads: Any = [*map(_GRAD, params)]
         update_all(
             held + counters,
-            lambda: self._updated(group, held, grads, names, step) + _clocks(counters, step),
+            lambda: self._updated(group, held, grads, names, step) + _step_tensors(counters, step),
         )
 
     def _held(self, params: list[Tensor], names: Names) -> tuple[list[Tensor], list[Tensor]]:
@@ -135,8 +135,8 @@ class RuleOptimizer(Optimizer):
         rows = [target[index] for target in targets]
         for target, new in zip(targets, self._updated(group, rows, [grad._values()], names, step)):
             target[index] = new
-        for counter, clock in zip(counters, _clocks(counters, step)):
-            overwrite(counter, clock)
+        for counter, count in zip(counters, _step_tensors(counters, step)):
+            overwrite(counter, count)
 
     def _updated(
         self, group: Group, held: list[Tensor], grads: list[Tensor], names: Names, step: float
@@ -162,7 +162,7 @@ class RuleOptimizer(Optimizer):
         return state["step"]._host().item() if self._counts_steps else int(not is_new)
 
 
-def _clocks(counters: list[Tensor], step: float) -> list[Tensor]:
+def _step_tensors(counters: list[Tensor], step: float) -> list[Tensor]:
     """Return a tensor like each counter that holds `step`."""
     specs = [*map(_SPEC, counters)]
     made = {s: from_host(np.full(s.shape, step, s.dtype.numpy), s.device) for s in set(specs)}

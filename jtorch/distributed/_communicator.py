@@ -24,36 +24,38 @@ from jtorch.distributed._runtime import STARTUP_SECONDS, Ranks, Runtime
 from jtorch.distributed._work import Work
 
 
-class Team:
+class Communicator:
     """The ranks of a group, and a device of each."""
 
     def __init__(self, runtime: Any, ranks: Ranks, rank: int, timeout: float) -> None:
         self.runtime: Runtime = runtime  # None in a world of one, where nothing uses it.
-        self.ranks, self.position, self.timeout = ranks, ranks.index(rank), timeout
+        self.ranks, self.group_rank, self.timeout = ranks, ranks.index(rank), timeout
         self.alone = len(ranks) == 1
-        self._places: dict[str, tuple[device, NamedSharding]] = {}
+        self._meshes: dict[str, tuple[device, NamedSharding]] = {}
         self._unfinished: collections.deque[Work] = collections.deque()
         self._compiled = functools.lru_cache(256)(self._compile)
         if not self.alone:
             # Gloo gives ranks only 30 seconds to connect, so do it while they are all here.
-            patience = max(timeout, STARTUP_SECONDS)
-            self.runtime.meet("Forming a process group", ranks, patience)
-            self.barrier(async_op=True).wait(timedelta(seconds=patience))
+            startup_timeout = max(timeout, STARTUP_SECONDS)
+            self.runtime.barrier("Forming a process group", ranks, startup_timeout)
+            self.barrier(async_op=True).wait(timedelta(seconds=startup_timeout))
 
-    def locate(self, name: str, rank: int | None, position: int | None) -> int:
-        """Return the position of a member, given either that or its global rank."""
-        if (rank is None) == (position is None):
+    def group_rank_of(self, name: str, rank: int | None, group_rank: int | None) -> int:
+        """Return the group rank of a member, given either that or its global rank."""
+        if (rank is None) == (group_rank is None):
             raise ValueError(f"{name}: give a global rank or a group rank, and not both.")
         if rank is not None and rank in self.ranks:
             return self.ranks.index(rank)
-        if position is not None and 0 <= position < len(self.ranks):
-            return position
-        wrong = f"Global rank {rank}" if position is None else f"Group rank {position}"
+        if group_rank is not None and 0 <= group_rank < len(self.ranks):
+            return group_rank
+        wrong = f"Global rank {rank}" if group_rank is None else f"Group rank {group_rank}"
         raise ValueError(f"{name}: {wrong} is not part of group {list(self.ranks)}.")
 
-    def root(self, name: str, rank: int | None, position: int | None) -> int:
-        """Like `locate`, but default to global rank 0."""
-        return self.locate(name, 0 if rank is None and position is None else rank, position)
+    def root_of(self, name: str, rank: int | None, group_rank: int | None) -> int:
+        """Like `group_rank_of`, but default to global rank 0."""
+        return self.group_rank_of(
+            name, 0 if rank is None and group_rank is None else rank, group_rank
+        )
 
     def barrier(self, async_op: bool = False) -> Work:
         """Run a collective that carries nothing."""
@@ -74,7 +76,9 @@ class Team:
         async_op: bool = False,
     ) -> Work:
         """Run a collective on a tensor of at least one dimension, and `store` its result."""
-        where, sharding = self._places.get(tensor.device.type) or self._place(name, tensor.device)
+        where, sharding = self._meshes.get(tensor.device.type) or self._build_mesh(
+            name, tensor.device
+        )
         value = (tensor if tensor.device is where else tensor.detach().to(where))._read()
         executable, shape, spec = self._compiled(program, value.spec, sharding, options)
         if executable is None:
@@ -98,7 +102,7 @@ class Team:
             self._unfinished.popleft().wait()
         return work
 
-    def _place(self, name: str, where: device) -> tuple[device, NamedSharding]:
+    def _build_mesh(self, name: str, where: device) -> tuple[device, NamedSharding]:
         """Agree on one device for each rank. The first GPU used serves for the others too."""
         if where.type not in ("cpu", "cuda"):
             raise RuntimeError(f"{name}: tensors on {where} hold no data to send.")
@@ -112,8 +116,8 @@ class Team:
             ids = self.run(name, _programs.all_gather, from_host(np.array([own.id])))
             devices = [next(d for d in everyone if d.id == i) for (i,) in ids.tolist()]
         mesh = Mesh(np.array(devices), (_programs.AXIS,))
-        self._places[where.type] = where, NamedSharding(mesh, PartitionSpec(_programs.AXIS))
-        return self._places[where.type]
+        self._meshes[where.type] = where, NamedSharding(mesh, PartitionSpec(_programs.AXIS))
+        return self._meshes[where.type]
 
     def _compile(
         self, program: Callable[..., Any], spec: Spec, sharding: Any, options: tuple[Any, ...]

@@ -8,13 +8,13 @@ import typing
 from typing import Any, NamedTuple, NoReturn
 
 
-class Same(NamedTuple):
+class Alias(NamedTuple):
     """Another name for something that exists, given as `module:attribute`."""
 
     target: str
 
 
-class Unusable(type):
+class Unsupported(type):
     """The class of a name that can be imported, subclassed and checked for, but not called."""
 
     refusal: str
@@ -26,9 +26,9 @@ class Unusable(type):
         raise NotImplementedError(cls.refusal)
 
 
-def unusable(names: str) -> dict[str, Any]:
+def unsupported(names: str) -> dict[str, Any]:
     """Return entries for names that raise when they are called."""
-    return dict.fromkeys(names.split(), Unusable)
+    return dict.fromkeys(names.split(), Unsupported)
 
 
 def each(names: str, entry: Any) -> dict[str, Any]:
@@ -37,20 +37,20 @@ def each(names: str, entry: Any) -> dict[str, Any]:
 
 
 @functools.cache
-def _unusable_class(dotted: str) -> Unusable:
+def _unsupported_class(dotted: str) -> Unsupported:
     from jtorch._alias.table import reason_for
 
     module, _, name = f"jtorch.{dotted}".rpartition(".")
     reason = reason_for(dotted) or "the name exists only so that packages can import it"
     refusal = f"jtorch lacks torch.{dotted}: {reason}"
-    return Unusable(name, (), {"__module__": module, "refusal": refusal})
+    return Unsupported(name, (), {"__module__": module, "refusal": refusal})
 
 
 def build(dotted: str, entry: Any) -> Any:
     """Return the object that a table entry stands for."""
-    if isinstance(entry, Same):
+    if isinstance(entry, Alias):
         return pkgutil.resolve_name(entry.target)
-    return _unusable_class(dotted) if entry is Unusable else entry
+    return _unsupported_class(dotted) if entry is Unsupported else entry
 
 
 def unchanged(*args: Any, **kwargs: Any) -> Any:
@@ -89,7 +89,7 @@ def matches_type(obj: Any, target_type: Any) -> bool:
     return all(matches_type(item, inner[0]) for item in obj)
 
 
-class Region(contextlib.nullcontext[Any], contextlib.ContextDecorator):
+class NullContext(contextlib.nullcontext[Any], contextlib.ContextDecorator):
     """A context or decorator that only labels or configures its code for a compiler."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -1,7 +1,7 @@
 """A JAX primitive that calls a function with 64-bit types on, whatever its caller has set.
 
 A context round the call is not enough: JAX lowers, differentiates and batches after the call has
-returned. Each rule here seals the transformed function in turn, so that only the caller's own types
+returned. Each rule here wraps the transformed function in turn, so that only the caller's own types
 ever cross the boundary. A derivative repeats the forward pass, which XLA merges with the first.
 """
 
@@ -20,13 +20,13 @@ from jtorch._engine.platform.jax_compat import Primitive, ad, batching, mlir
 from jtorch._engine.symbolic_trace import Function, tracing
 from jtorch._engine.xla_backend.passes.rewrite import Scope, rewrite
 
-_sealed = Primitive("jtorch")
-_sealed.multiple_results = True
+_x64_call = Primitive("jtorch")
+_x64_call.multiple_results = True
 
 
-def call_sealed(function: Function, *arrays: Any) -> list[Any]:
+def call_with_x64(function: Function, *arrays: Any) -> list[Any]:
     """Return `function(*arrays)`. Its traces and programs are cached by the function's identity."""
-    call = functools.partial(_sealed.bind, function=function)
+    call = functools.partial(_x64_call.bind, function=function)
     meshes = (jax.typeof(array).sharding.mesh for array in arrays)
     if mesh := next((mesh for mesh in meshes if mesh.explicit_axes), None):
         # Ops do not name their results' shardings, so XLA must choose them.
@@ -55,14 +55,14 @@ def _rewritten(function: Function, platform: str, is_alone: bool) -> Any:
     return jax.jit(rewritten, compiler_options=options)
 
 
-@_sealed.def_impl
+@_x64_call.def_impl
 def _run(*arrays: Any, function: Function) -> Any:
     placed = (next(iter(x.devices())).platform for x in arrays if isinstance(x, jax.Array))
     with tracing(settings()):
         return _rewritten(function, next(placed, jax.default_backend()), True)(*arrays)
 
 
-@_sealed.def_abstract_eval
+@_x64_call.def_abstract_eval
 def _result_types(*types: Any, function: Function) -> Any:
     with tracing(settings()):
         return _jitted(function).trace(*types).jaxpr.out_avals
@@ -99,11 +99,11 @@ def _tangent(function: Function, varies: Mask, kept: Mask) -> Function:
 
 
 def _differentiate(primals: Any, tangents: Any, *, function: Function) -> Any:
-    results = _sealed.bind(*primals, function=function)
+    results = _x64_call.bind(*primals, function=function)
     varies = tuple([not isinstance(each, ad.Zero) for each in tangents])
     kept = tuple([jnp.issubdtype(each.dtype, jnp.inexact) for each in results])
     given = itertools.compress(tangents, varies)
-    found = _sealed.bind(*primals, *given, function=_tangent(function, varies, kept))
+    found = _x64_call.bind(*primals, *given, function=_tangent(function, varies, kept))
     return results, _merge(kept, found, [ad.Zero(jax.typeof(y).to_tangent_aval()) for y in results])
 
 
@@ -127,7 +127,7 @@ def _transpose(cotangents: Any, *arguments: Any, function: Function) -> Any:
     present = tuple([not isinstance(each, ad.Zero) for each in cotangents])
     known = [each for each in arguments if not ad.is_undefined_primal(each)]
     given = itertools.compress(cotangents, present)
-    found = _sealed.bind(*known, *given, function=_transposed(function, linear, present))
+    found = _x64_call.bind(*known, *given, function=_transposed(function, linear, present))
     return _merge(tuple([each is not None for each in linear]), found, [None] * len(linear))
 
 
@@ -137,11 +137,11 @@ def _mapped(function: Function, axes: tuple[int | None, ...]) -> Function:
 
 
 def _batch(arrays: Any, axes: Any, *, function: Function) -> Any:
-    results = _sealed.bind(*arrays, function=_mapped(function, tuple(axes)))
+    results = _x64_call.bind(*arrays, function=_mapped(function, tuple(axes)))
     return results, [0] * len(results)
 
 
-mlir.register_lowering(_sealed, _lower)
-ad.primitive_jvps[_sealed] = _differentiate
-ad.primitive_transposes[_sealed] = _transpose
-batching.primitive_batchers[_sealed] = _batch
+mlir.register_lowering(_x64_call, _lower)
+ad.primitive_jvps[_x64_call] = _differentiate
+ad.primitive_transposes[_x64_call] = _transpose
+batching.primitive_batchers[_x64_call] = _batch

@@ -12,7 +12,7 @@ Gradients = tuple[Tensor | None, ...]
 Hooks = list[Callable[..., Any]]
 
 
-class GradientWatcher:
+class BackwardHooks:
     """Runs the backward hooks of one call.
 
     If it `searches`, it watches the first tensor of an output that is a dict or a list.
@@ -28,7 +28,7 @@ class GradientWatcher:
         """Return the arguments to give to `forward`."""
         if not any(map(_has_gradient, args)):
             self.absent_grad_input = (None,) * len(args)
-        return _tap(args, self._leave)
+        return _through_hook_node(args, self._leave)
 
     def watch_output(self, output: Any) -> Any:
         """Return the output to give to the caller."""
@@ -36,12 +36,12 @@ class GradientWatcher:
             hidden.register_hook(lambda grad: self._enter((grad,))[0])
             return output
         if isinstance(output, tuple):
-            tapped = _tap(output, self._enter)
-            return output._make(tapped) if hasattr(output, "_make") else tapped
+            copies = _through_hook_node(output, self._enter)
+            return output._make(copies) if hasattr(output, "_make") else copies
         if not isinstance(output, Tensor):
             message = f"Backward hooks need a Tensor or a tuple as output, not {type(output)}"
             warnings.warn(message, stacklevel=4)
-        return _tap((output,), self._enter)[0]
+        return _through_hook_node((output,), self._enter)[0]
 
     def _enter(self, grad_output: Gradients) -> Gradients:
         for hook in self.pre_hooks:
@@ -59,10 +59,10 @@ class GradientWatcher:
         return grad_input
 
 
-def pass_on_writes(tapped: Sequence[Any], given: Sequence[Any]) -> None:
+def pass_on_writes(copies: Sequence[Any], given: Sequence[Any]) -> None:
     """Repeat on the caller's tensors what an in-place module wrote to its copies of them."""
-    for copy, original in zip(tapped, given):
-        if copy is not original and not isinstance(copy.grad_fn, _Tap):
+    for copy, original in zip(copies, given):
+        if copy is not original and not isinstance(copy.grad_fn, _HookNode):
             original.copy_(copy)
 
 
@@ -80,22 +80,24 @@ def _has_gradient(value: Any) -> bool:
 
 
 def _first_nested(output: Any) -> Tensor | None:
-    """Return the first tensor with a history in an output of which `_tap` would find none."""
+    """Return the first tensor with a history in an output that has none at its top level."""
     if any(map(_has_gradient, output if isinstance(output, tuple) else (output,))):
         return None
     return next((x for x in leaves_of(output) if _has_gradient(x) and not x.is_leaf), None)
 
 
-def _tap(values: tuple[Any, ...], rewrite: Callable[[Gradients], Gradients]) -> tuple[Any, ...]:
+def _through_hook_node(
+    values: tuple[Any, ...], rewrite: Callable[[Gradients], Gradients]
+) -> tuple[Any, ...]:
     """Return `values` with copies of the tensors, whose gradients pass through `rewrite`."""
-    node, tapped = _Tap(values, rewrite), list(values)
+    node, copies = _HookNode(values, rewrite), list(values)
     for place, edge in enumerate(node.edges):
         if edge is not None:
-            tapped[place] = copy_with_history(values[place], (node, place))
-    return tuple(tapped)
+            copies[place] = copy_with_history(values[place], (node, place))
+    return tuple(copies)
 
 
-class _Tap(Node):
+class _HookNode(Node):
     """The identity on several values, with gradients that a callback may replace."""
 
     def __init__(self, values: Sequence[Any], rewrite: Callable[[Gradients], Gradients]) -> None:

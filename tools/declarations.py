@@ -78,22 +78,13 @@ def _pooling_signatures(whole, always_indices):
 
 def with_numpy_keywords(signatures):
     """Add the overloads that take `axis` and `keepdims`, which `overridable` respells."""
-    added = []
-    for each in signatures:
-        names = each.parameters
-        if "keepdim" in names and "keepdims" not in names:
-            spellings = [
-                each,
-                _as_keyword(each, "keepdim", name="keepdims", default=Parameter.empty),
-            ]
-        else:
-            spellings = [each]
-        added += spellings[1:]
-        if "dim" in names and "axis" not in names and names["dim"].annotation is not None:
-            added += [
-                _as_keyword(s, "dim", name="axis", default=Parameter.empty) for s in spellings
-            ]
-    return [*signatures, *added]
+    for ours, numpys in (("keepdim", "keepdims"), ("dim", "axis")):
+        signatures = signatures + [
+            _as_keyword(each, ours, name=numpys, default=Parameter.empty)
+            for each in signatures
+            if ours in each.parameters and numpys not in each.parameters
+        ]
+    return signatures
 
 
 def _replaced(signature, old, new):

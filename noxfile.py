@@ -34,7 +34,7 @@ def lint(session):
 @nox.session
 def types(session):
     """Check the package's annotations, and what they tell a checker about users' programs."""
-    session.install("-e", ".", "hypothesis", "mypy", "pytest")
+    session.install("-e", ".[test]", "mypy")
     session.run("mypy")
     session.run("pytest", "-q", "tests/type_checks")
 

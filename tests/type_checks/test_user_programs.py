@@ -2,6 +2,7 @@
 
 import inspect
 import pkgutil
+import re
 import runpy
 import subprocess
 import sys
@@ -29,6 +30,16 @@ def public_names(module):
             yield from public_names(value)
 
 
+def ported(folder, parent):
+    """Return a copy of a folder of programs, in which those for PyTorch import jtorch instead."""
+    (copy := parent / folder.name).mkdir()
+    for path in folder.glob("*.py"):
+        text = re.sub(r"(?m)^import torch$", "import jtorch as torch", path.read_text("utf-8"))
+        text = re.sub(r"(?m)^(import|from) torch\b", r"\1 jtorch", text)
+        (copy / path.name).write_text(text, "utf-8")
+    return copy
+
+
 def test_mypy_flags_every_mistake_and_nothing_else(tmp_path):
     pytest.importorskip("mypy")
     names = [*public_names(jtorch), *public_names(jtorch.jit)]
@@ -36,7 +47,7 @@ def test_mypy_flags_every_mistake_and_nothing_else(tmp_path):
     assert {"jtorch.nn.utils.prune.l1_unstructured", "jtorch.jit.script"} < set(names)
     (tmp_path / "names.py").write_text("\n".join(["import jtorch", *names]))
     programs = [HERE / "valid.py", HERE / "mistakes.py", tmp_path / "names.py"]
-    programs += ["examples", "benchmarks/workloads"]
+    programs += [ported(ROOT / name, tmp_path) for name in ("examples", "benchmarks/workloads")]
     command = [sys.executable, "-m", "mypy", "--config-file", HERE / "mypy.ini", *programs]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr

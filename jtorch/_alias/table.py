@@ -120,6 +120,7 @@ IMPORT_ONLY: Table = {
     "_dynamo._trace_wrapped_higher_order_op": {"TransformGetItemToIndex": NullContext},
     "_dynamo.utils": {"is_compile_supported": never},
     "_higher_order_ops.associative_scan": unsupported("associative_scan"),
+    "_ops": {"ops": Alias("jtorch.ops")},
     "_subclasses": unsupported("FakeTensor FakeTensorMode"),
     "_subclasses.fake_tensor": {**unsupported("FakeTensor FakeTensorMode"), "is_fake": never},
     "ao.quantization": unsupported("DeQuantStub QuantStub"),

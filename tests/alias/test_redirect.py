@@ -14,7 +14,10 @@ import importlib.metadata, importlib.util, json, pickle, sys
 import torch
 import torch.nn.functional as F
 import torch.onnx
+from torch._ops import ops
 from torch.distributed.tensor import DTensor
+from torch.nn.parallel.parallel_apply import parallel_apply
+from torch.nn.parallel.replicate import replicate
 from torch.optim.lr_scheduler import LambdaLR
 
 import jtorch
@@ -41,6 +44,8 @@ print(json.dumps({
     "command": [__name__, *sys.argv[1:], neighbour.NAME],
     "same": [torch is jtorch, F is jtorch.nn.functional, sys.modules["torch.nn.init"] is
              jtorch.nn.init, LambdaLR is jtorch.optim.lr_scheduler.LambdaLR],
+    "homes": [ops is torch.ops, parallel_apply is torch.nn.parallel.parallel_apply,
+              replicate is torch.nn.parallel.replicate],
     "found": [bool(importlib.util.find_spec(name)) for name in ("torch.linalg", "torch.nope")],
     "version": [importlib.metadata.version("torch"), pickle.loads(pickle.dumps(version))],
     "order": [version >= "2.8", version < "2.100.1", version == "2.13", version > (2, 13, 0)],
@@ -75,6 +80,10 @@ def test_a_script_gets_its_arguments_and_its_folder(seen):
 def test_torch_and_its_submodules_are_jtorch_itself(seen):
     assert seen["same"] == [True] * 4
     assert seen["found"] == [True, False]
+
+
+def test_names_import_from_the_modules_that_define_them_in_pytorch(seen):
+    assert seen["homes"] == [True] * 3
 
 
 def test_the_version_is_pytorchs_and_compares_by_number(seen):

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING
 
 from jtorch.nn.parallel.data_parallel import DataParallel as DataParallel
 from jtorch.nn.parallel.data_parallel import data_parallel as data_parallel
-from jtorch.nn.parallel.data_parallel import parallel_apply as parallel_apply
-from jtorch.nn.parallel.data_parallel import replicate as replicate
 from jtorch.nn.parallel.distributed import DistributedDataParallel as DistributedDataParallel
+from jtorch.nn.parallel.parallel_apply import parallel_apply as parallel_apply
+from jtorch.nn.parallel.replicate import replicate as replicate
 from jtorch.nn.parallel.scatter_gather import gather as gather
 from jtorch.nn.parallel.scatter_gather import scatter as scatter
 from jtorch.nn.parallel.sync_batchnorm import SyncBatchNorm as SyncBatchNorm

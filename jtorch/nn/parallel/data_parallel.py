@@ -5,43 +5,10 @@ from collections.abc import Sequence
 from typing import Any
 
 import jtorch
-from jtorch import Tensor
 from jtorch.nn.modules.module import Module
+from jtorch.nn.parallel.parallel_apply import parallel_apply
+from jtorch.nn.parallel.replicate import replicate
 from jtorch.nn.parallel.scatter_gather import as_device, gather, scatter
-
-
-def replicate(network: Module, devices: Sequence[Any], detach: bool = False) -> list[Module]:
-    """Return a copy of a module on each device. Gradients flow back to the original's tensors."""
-    return [_replica(network, as_device(device), detach, {}) for device in devices]
-
-
-def _replica(original: Any, device: jtorch.device, detach: bool, made: dict[int, Any]) -> Any:
-    if original is not None and id(original) not in made:
-        if isinstance(original, Tensor):
-            made[id(original)] = (original.detach() if detach else original).to(device)
-        else:
-            made[id(original)] = copy = object.__new__(type(original))
-            vars(copy).update(vars(original), _is_replica=True)
-            vars(copy).pop("_compiled_call_impl", None)
-            for table in ("_parameters", "_buffers", "_modules"):
-                members = vars(original)[table].items()
-                vars(copy)[table] = {k: _replica(v, device, detach, made) for k, v in members}
-    return made.get(id(original))
-
-
-def parallel_apply(
-    modules: Sequence[Module],
-    inputs: Sequence[Any],
-    kwargs_tup: Sequence[dict[str, Any]] | None = None,
-    devices: Sequence[Any] | None = None,
-) -> list[Any]:
-    """Call each module on its inputs. No threads are needed, since each device has its queue."""
-    results = []
-    for position, (module, args) in enumerate(zip(modules, inputs, strict=True)):
-        args = args if isinstance(args, list | tuple) else (args,)
-        with jtorch.cuda.device(devices[position] if devices else -1):
-            results.append(module(*args, **(kwargs_tup[position] if kwargs_tup else {})))
-    return results
 
 
 class DataParallel(Module):

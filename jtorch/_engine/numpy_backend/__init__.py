@@ -5,6 +5,7 @@ from jtorch._engine.numpy_backend import (  # noqa: F401
     arithmetic,
     contraction,
     control,
+    convolution,
     gather_scatter,
     linalg,
     ordering,

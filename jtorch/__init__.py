@@ -65,6 +65,7 @@ from jtorch.random import set_rng_state as set_rng_state
 if TYPE_CHECKING:
     import builtins as _builtins
 
+    from jtorch import __config__ as __config__
     from jtorch import _dynamo as _dynamo
     from jtorch import _inductor as _inductor
     from jtorch import accelerator as accelerator
@@ -81,6 +82,7 @@ if TYPE_CHECKING:
     from jtorch import fft as fft
     from jtorch import func as func
     from jtorch import functional as functional
+    from jtorch import futures as futures
     from jtorch import fx as fx
     from jtorch import hub as hub
     from jtorch import interop as interop

@@ -60,7 +60,6 @@ COMPILER_HINTS: Table = {
         "set_stance": NullContext,
     },
     "distributed.elastic.multiprocessing.errors": {"record": unchanged},
-    "fx": {"wrap": unchanged},
     "jit": {
         **each("export freeze ignore interface optimize_for_inference trace unused", unchanged),
         **each("script script_if_tracing script_method trace_module", unchanged),
@@ -120,9 +119,18 @@ IMPORT_ONLY: Table = {
     "_dynamo._trace_wrapped_higher_order_op": {"TransformGetItemToIndex": NullContext},
     "_dynamo.utils": {"is_compile_supported": never},
     "_higher_order_ops.associative_scan": unsupported("associative_scan"),
-    "_ops": {"ops": Alias("jtorch.ops")},
+    "_ops": {
+        "OpOverload": Alias("jtorch.ops._aten:OpOverload"),
+        "OpOverloadPacket": Alias("jtorch.ops._aten:OpOverloadPacket"),
+        "ops": Alias("jtorch.ops"),
+    },
     "_subclasses": unsupported("FakeTensor FakeTensorMode"),
     "_subclasses.fake_tensor": {**unsupported("FakeTensor FakeTensorMode"), "is_fake": never},
+    "_tensor_str": {
+        "PRINT_OPTS": Alias("jtorch._tensor.printing:_options"),
+        "_add_suffixes": Alias("jtorch._tensor.printing:_with_remarks"),
+        "_tensor_str": Alias("jtorch._tensor.printing:_elements"),
+    },
     "ao.quantization": unsupported("DeQuantStub QuantStub"),
     "autograd.profiler": unsupported("emit_nvtx"),
     "cuda": unsupported("CUDAGraph StreamContext graph"),
@@ -146,17 +154,15 @@ IMPORT_ONLY: Table = {
     "distributed.fsdp.wrap": unsupported(
         "size_based_auto_wrap_policy transformer_auto_wrap_policy"
     ),
+    "distributed.rpc": {"is_available": never},
     "distributed.tensor": _PLACEMENTS | unsupported("DeviceMesh DTensor distribute_tensor"),
     "distributed.tensor._utils": unsupported("compute_local_shape_and_global_offset"),
     "distributed.tensor.placement_types": _PLACEMENTS,
     "export": unsupported("Dim ExportedProgram"),
-    "fx": unsupported("Graph GraphModule Node Proxy Tracer"),
-    "fx._symbolic_trace": {"is_fx_tracing": never},
+    "fx._pytree": {},
     "fx.experimental.symbolic_shapes": each(
         "guard_or_false guard_or_true guard_size_oblivious statically_known_true", bool
     ),
-    "fx.node": unsupported("Node Target"),
-    "fx.proxy": unsupported("Proxy"),
     "nn.attention.flex_attention": {
         **unsupported("AuxRequest BlockMask create_block_mask flex_attention"),
         "_DEFAULT_SPARSE_BLOCK_SIZE": 128,
@@ -208,8 +214,8 @@ _REASONS = {
         "quint8 qint32 quint4x2 quint2x4 qscheme per_tensor_affine per_channel_affine "
         "fake_quantize_per_tensor_affine fake_quantize_per_channel_affine"
     ),
-    "programs are not captured as PyTorch graphs. jtorch.interop gives JAX functions to export": (
-        "export fx package cond while_loop _export _higher_order_ops"
+    "there are no graphs of ATen ops. jtorch.interop gives JAX functions to export": (
+        "export fx.experimental package cond while_loop _export _higher_order_ops"
     ),
     "models are not sharded across devices. Use DistributedDataParallel": (
         "distributed.fsdp distributed.tensor distributed._tensor distributed._composable "
@@ -219,7 +225,7 @@ _REASONS = {
         "distributed.algorithms"
     ),
     "there are no remote calls. Use the collectives": (
-        "distributed.rpc distributed.autograd distributed.optim futures"
+        "distributed.rpc distributed.autograd distributed.optim"
     ),
     "tensors carry no tangents. Use torch.func.jvp or jacfwd": "autograd.forward_ad",
     "there are no complex or integer dtypes this narrow": (

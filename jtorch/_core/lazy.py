@@ -17,7 +17,7 @@ fallback: Callable[[str, str], Any] = _missing
 
 def submodule(package: str, name: str) -> Any:
     """Import a submodule on behalf of its package's `__getattr__`."""
-    if not name.isidentifier() or name.startswith("__"):
+    if not name.isidentifier() or (name.startswith("__") and name != "__config__"):
         return _missing(package, name)
     if "__path__" in vars(sys.modules[package]) and importlib.util.find_spec(f"{package}.{name}"):
         return importlib.import_module(f"{package}.{name}")

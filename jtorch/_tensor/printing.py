@@ -1,7 +1,7 @@
 """A tensor as text, character for character as PyTorch prints it."""
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -157,14 +157,18 @@ def represent(tensor: Tensor) -> str:
         if type(tensor) is Tensor._plain_class or tensor.is_sparse
         else f"{type(tensor).__name__}("
     )
-    indent, must_wrap = len(text), tensor.is_sparse
+    indent = len(text)
     text += (_sparse_parts if tensor.is_sparse else _elements)(tensor, indent)
+    return _with_remarks(text, _remarks(tensor), indent, tensor.is_sparse)
+
+
+def _with_remarks(text: str, remarks: Iterable[str], indent: int, force_newline: bool) -> str:
     column = len(text.rpartition("\n")[2]) + 2
-    for remark in _remarks(tensor):
+    for remark in remarks:
         column += len(remark) + 2
-        if must_wrap or column > _options.linewidth:
+        if force_newline or column > _options.linewidth:
             text += ",\n" + " " * indent + remark
-            column, must_wrap = indent + len(remark), False
+            column, force_newline = indent + len(remark), False
         else:
             text += ", " + remark
     return text + ")"

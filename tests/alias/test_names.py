@@ -9,7 +9,7 @@ import jtorch as torch
 from jtorch.utils import _pytree as pytree
 
 
-@pytest.mark.parametrize("name", ["onnx", "quantization", "jit.load", "hub.load", "ops.aten.add"])
+@pytest.mark.parametrize("name", ["onnx", "quantization", "jit.load", "hub.load", "ops.fbgemm.add"])
 def test_a_name_that_is_left_out_says_so(name):
     with pytest.raises(AttributeError, match=f"jtorch lacks torch.{name}: "):
         operator.attrgetter(name)(torch)
@@ -124,3 +124,13 @@ def test_a_custom_op_that_writes_must_say_where_and_has_no_gradient():
         define(mutates_args=["x"], schema="(Tensor x) -> ()")
     with pytest.raises(RuntimeError, match="non-functional"):
         define(mutates_args=["x"], schema="(Tensor(a!) x) -> ()").register_autograd(print)
+
+
+def test_aten_operators_are_keys_and_call_the_public_functions():
+    aten, x = torch.ops.aten, torch.arange(4.0)
+    assert {aten.add.Tensor: 1}[torch.ops.aten.add.Tensor] == 1
+    assert aten.add.Tensor(x, x, alpha=2).tolist() == [0, 3, 6, 9]
+    assert aten.slice.Tensor(x, -1, 1, None, 2).tolist() == [1, 3]
+    assert aten.linalg_vector_norm(x, 1).item() == 6
+    with pytest.raises(NotImplementedError, match=r"aten\._pin_memory"):
+        aten._pin_memory.default(x)

@@ -44,6 +44,15 @@ class _Shortcut:
         return getattr(super(self.owner, cls if module is None else module), self.name)
 
 
+def drop_shortcuts(cls: type) -> None:
+    """Send the members of a class and its subclasses through `__getattr__` again."""
+    for name in [name for name, each in vars(cls).items() if type(each) is _Shortcut]:
+        delattr(cls, name)
+    subclass: type
+    for subclass in cls.__subclasses__():
+        drop_shortcuts(subclass)
+
+
 def _declares(cls: type, name: str) -> bool:
     """Say whether `name` is a class attribute that somebody wrote."""
     return any(type(vars(c)[name]) is not _Shortcut for c in cls.__mro__ if name in vars(c))

@@ -1,8 +1,9 @@
-"""The operators made by `library.custom_op`, as `ops.namespace.name`."""
+"""Operators by namespace: `ops.aten.name`, and those that `library.custom_op` makes."""
 
 from typing import Any, NoReturn
 
 from jtorch import library as _library
+from jtorch.ops._aten import packet as _aten_packet
 
 
 class _Namespace:
@@ -10,11 +11,14 @@ class _Namespace:
         self.__name__ = name
 
     def __getattr__(self, name: str) -> Any:
-        if found := _library.registry.get(f"{vars(self).get('__name__')}::{name}"):
+        namespace = vars(self).get("__name__")
+        if found := _library.registry.get(f"{namespace}::{name}"):
             return found
+        if namespace == "aten" and not name.startswith("__"):
+            return _aten_packet(name)
         raise AttributeError(
-            f"jtorch lacks torch.ops.{vars(self).get('__name__')}.{name}: PyTorch's native "
-            "operators and extensions are not available. Call the public function instead."
+            f"jtorch lacks torch.ops.{namespace}.{name}: PyTorch's native extensions are not "
+            "available. Call the public function instead."
         )
 
 

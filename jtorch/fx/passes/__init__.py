@@ -1,0 +1,3 @@
+"""Analyses of graphs."""
+
+from jtorch.fx.passes import shape_prop as shape_prop

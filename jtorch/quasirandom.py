@@ -21,15 +21,13 @@ class SobolEngine:
     MAXDIM = 21201
 
     def __init__(self, dimension: int, scramble: bool = False, seed: int | None = None) -> None:
-        from scipy.stats import qmc  # It takes half a second.
-
         if not 1 <= dimension <= self.MAXDIM:
             raise ValueError(
                 f"Supported range of dimensionality for SobolEngine is [1, {self.MAXDIM}], but got "
                 f"{dimension}"
             )
         self.dimension, self.scramble, self.seed = dimension, scramble, seed
-        directions = qmc.Sobol(dimension, scramble=False, bits=self.MAXBIT)._sv.astype(np.int64)
+        directions = _directions(dimension, self.MAXBIT)
         shift = np.zeros(dimension, np.int64)
         if scramble:
             directions, shift = _scrambled(directions, seed)
@@ -80,6 +78,18 @@ class SobolEngine:
         scramble = ", scramble=True" if self.scramble else ""
         seed = "" if self.seed is None else f", seed={self.seed}"
         return f"{type(self).__name__}(dimension={self.dimension}{scramble}{seed})"
+
+
+def _directions(dimension: int, bits: int) -> np.ndarray:
+    """Return Joe and Kuo's direction numbers, a row for each dimension, from SciPy's points."""
+    from scipy.stats import qmc  # It takes half a second.
+
+    engine, columns = qmc.Sobol(dimension, scramble=False, bits=bits), []
+    for bit in range(bits):
+        # The points on either side of a power of two differ by exactly that bit's direction.
+        engine.num_generated = 2**bit - 1
+        columns.append(np.bitwise_xor(*(engine.random(2) * 2**bits).astype(np.int64)))
+    return np.stack(columns, axis=1)
 
 
 def _scrambled(directions: np.ndarray, seed: int | None) -> tuple[np.ndarray, np.ndarray]:

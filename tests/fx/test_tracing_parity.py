@@ -83,7 +83,7 @@ def test_the_layer_functions_take_the_same_arguments_by_keyword():
         graph = torch.fx.symbolic_trace(lambda x: function(x, *defaults)).graph
         return list(list(graph.nodes)[1].kwargs)
 
-    for name in ("dropout", "relu", "softmax", "interpolate", "pad", "normalize", "cross_entropy"):
+    for name in ("dropout", "relu", "softmax", "interpolate", "pad", "layer_norm", "cross_entropy"):
         assert sorted(keywords(jtorch, name)) == sorted(keywords(pytorch, name)), name
 
 

@@ -11,11 +11,13 @@ from jtorch._core.naming import publish
 from jtorch._core.options import Chosen as ChosenOptions
 from jtorch._core.options import _holding as rebuild_options
 from jtorch._tensor.methods.subclassing import _rebuild as rebuild_tensor
+from jtorch._tensor.variants.compressed import _restored as rebuild_compressed_tensor
 from jtorch._tensor.variants.sparse import _restored as rebuild_sparse_tensor
 
 __all__ = [
     "ChosenOptions",
     "TensorHookHandle",
+    "rebuild_compressed_tensor",
     "rebuild_options",
     "rebuild_sparse_tensor",
     "rebuild_tensor",

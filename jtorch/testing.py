@@ -9,6 +9,7 @@ import numpy as np
 import jtorch
 from jtorch import Tensor
 from jtorch._core import dtypes
+from jtorch._tensor import is_dense
 
 __all__ = ["assert_close", "make_tensor"]
 
@@ -117,7 +118,7 @@ def _unequal_attribute(actual: Tensor, expected: Tensor, names: Sequence[str]) -
 
 
 def _values(tensor: Tensor) -> np.ndarray:
-    array = (tensor.to_dense() if tensor.is_sparse else tensor)._host()
+    array = (tensor if is_dense(tensor) else tensor.to_dense())._host()
     return array.astype(np.float64) if tensor.dtype.is_floating_point else array
 
 

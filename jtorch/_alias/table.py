@@ -244,10 +244,7 @@ _REASONS = {
     "it runs code from other repositories. Install the package, or use load_state_dict_from_url": (
         "hub.load hub.list hub.help"
     ),
-    "COO is the one sparse layout": (
-        "sparse_csr_tensor sparse_csc_tensor sparse_bsr_tensor sparse_bsc_tensor "
-        "sparse_compressed_tensor sparse_csr sparse_csc sparse_bsr sparse_bsc"
-    ),
+    "the sparse layouts are COO, CSR and CSC": "sparse_bsr_tensor sparse_bsc_tensor",
     "there is no dispatcher below __torch_function__": (
         "_subclasses utils._python_dispatch utils.flop_counter"
     ),

@@ -103,10 +103,11 @@ __all__ = [
     "select", "select_copy", "select_scatter", "selu", "selu_", "set_default_device",
     "set_default_tensor_type", "sgn", "sigmoid", "sigmoid_", "sign", "signbit", "sin", "sin_",
     "sinc", "sinc_", "sinh", "sinh_", "slice_copy", "slice_scatter", "slogdet", "softmax", "sort",
-    "sparse_coo_tensor", "split", "split_copy", "split_with_sizes", "split_with_sizes_copy", "spmm",
-    "sqrt", "sqrt_", "square", "square_", "squeeze", "squeeze_copy", "stack", "std", "std_mean",
-    "stft", "sub", "subtract", "sum", "svd", "svd_lowrank", "swapaxes", "swapdims", "t", "t_copy",
-    "take", "take_along_dim", "tan", "tan_", "tanh", "tanh_", "tensor", "tensor_split", "tensordot",
+    "sparse_compressed_tensor", "sparse_coo_tensor", "sparse_csc_tensor", "sparse_csr_tensor",
+    "split", "split_copy", "split_with_sizes", "split_with_sizes_copy", "spmm", "sqrt", "sqrt_",
+    "square", "square_", "squeeze", "squeeze_copy", "stack", "std", "std_mean", "stft", "sub",
+    "subtract", "sum", "svd", "svd_lowrank", "swapaxes", "swapdims", "t", "t_copy", "take",
+    "take_along_dim", "tan", "tan_", "tanh", "tanh_", "tensor", "tensor_split", "tensordot",
     "threshold", "threshold_", "tile", "topk", "trace", "transpose", "transpose_copy", "trapezoid",
     "trapz", "triangular_solve", "tril", "tril_indices", "triu", "triu_indices", "true_divide",
     "trunc", "trunc_", "typename", "unbind", "unbind_copy", "unflatten", "unfold_copy", "unique",
@@ -2962,6 +2963,17 @@ def sort(
     input: Tensor, *, axis: int, descending: bool = False, stable: bool | None = False,
     out: Tensor | Sequence[Tensor] | None = None,
 ) -> jtorch.return_types.sort: ...
+def sparse_compressed_tensor(
+    compressed_indices: Any, plain_indices: Any, values: Any, size: ShapeLike | None = None, *,
+    dtype: DTypeLike | None = None, layout: jtorch.layout | None = None,
+    device: DeviceLike | None = None, pin_memory: bool = False, requires_grad: bool = False,
+    check_invariants: bool | None = None,
+) -> Tensor:
+    """Return a tensor in the layout `sparse_csr` or `sparse_csc`.
+
+    Indices are always checked against the size. With `check_invariants`, those of each row or
+    column must also be sorted and distinct.
+    """
 def sparse_coo_tensor(
     indices: Any = None, values: Any = None, size: ShapeLike | None = None, *,
     dtype: DTypeLike | None = None, device: DeviceLike | None = None, pin_memory: bool = False,
@@ -2971,6 +2983,22 @@ def sparse_coo_tensor(
     """Return the tensor with `values` at the coordinates that are the columns of `indices`.
 
     Given only a size, it has no entries. Coordinates are always checked against the size.
+    """
+def sparse_csc_tensor(
+    ccol_indices: Any, row_indices: Any, values: Any, size: ShapeLike | None = None, **options: Any,
+) -> Tensor:
+    """Like `sparse_csr_tensor`, with the entries listed column by column."""
+def sparse_csr_tensor(
+    crow_indices: Any, col_indices: Any, values: Any, size: ShapeLike | None = None, **options: Any,
+) -> Tensor:
+    """Return the matrix whose row `i` has the entries from `crow_indices[i]` to the next start.
+
+    The keywords are those of `sparse_compressed_tensor`.
+
+    Example:
+        >>> torch.sparse_csr_tensor([0, 2, 3], [0, 2, 1], [1.0, 2.0, 3.0]).to_dense()
+        tensor([[1., 0., 2.],
+                [0., 3., 0.]])
     """
 @overload
 def split(

@@ -4,7 +4,14 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeGuard
 
-from jtorch._tensor import DeferredSignature, Tensor, TypedStorage, UntypedStorage, is_overridable
+from jtorch._tensor import (
+    DeferredSignature,
+    Tensor,
+    TypedStorage,
+    UntypedStorage,
+    is_dense,
+    is_overridable,
+)
 
 _NAMES = """
     abs_ acos_ acosh_ arccos_ arccosh_ arcsin_ arcsinh_ arctan_ arctanh_ asin_ asinh_ atan_ atanh_
@@ -34,7 +41,7 @@ def _function_of_method(name: str) -> Callable[..., Any]:
             raise TypeError(
                 f"{name}(): argument 'input' must be Tensor, not {type(input).__name__}"
             )
-        method = getattr(type(input) if input.is_sparse else Tensor, name)
+        method = getattr(Tensor if is_dense(input) else type(input), name)
         # Handlers have been offered this call already.
         return (method.__wrapped__ if is_overridable(method) else method)(input, *args, **kwargs)
 

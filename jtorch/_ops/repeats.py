@@ -22,7 +22,7 @@ from jtorch._ops.blocks import block_size, elements_per_block, in_blocks
 from jtorch._ops.creation.factories import arange, empty
 from jtorch._ops.indexing.gathering import take_rows
 from jtorch._ops.linalg.contractions import contracted, labelled_product
-from jtorch._tensor import Exact, Index, Tensor, convert, op, tape
+from jtorch._tensor import Exact, Index, Tensor, convert, is_dense, op, tape
 from jtorch._tensor.dispatch.registry import REPEATED_FORMS
 from jtorch._tensor.tape import SplitNode
 
@@ -56,7 +56,7 @@ def _span(tensor: Tensor) -> int:
 
 def _repeats(tensor: Tensor) -> bool:
     """Return whether a tensor is a view that is better read through `_memory`."""
-    if tensor.is_sparse or tensor.is_meta:
+    if not is_dense(tensor) or tensor.is_meta:
         return False
     count = tensor.numel()
     if not block_size(count, tensor.device) or count < _LEAST_REPEATS * _span(tensor):

@@ -171,6 +171,11 @@ def wrap(value: Value, edge: Edge | None = None) -> Tensor:
     return tensor
 
 
+def is_dense(tensor: Tensor) -> bool:
+    """Return whether a tensor's storage holds its elements, as a sparse tensor's does not."""
+    return not tensor._dispatches
+
+
 def from_host(array: HostArray, device: device = CPU) -> Tensor:
     """Return a tensor that takes over a NumPy array or scalar, which must not change afterwards."""
     return wrap(value_from_host(array, device))

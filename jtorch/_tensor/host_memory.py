@@ -69,7 +69,7 @@ def arrays_to_stack(tensors: Sequence[Tensor]) -> np.ndarray | list[HostArray] |
         return None
     are_rows = len(tensors) > 1 and 0 < spec.nbytes <= _ROW_BYTES
     for each in tensors:
-        if type(each) is not plain or each._spec is not spec or each.is_sparse:
+        if type(each) is not plain or each._spec is not spec or each._dispatches:
             return None
         if each._edge if each._base is None else each._history():
             return None

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -120,9 +121,9 @@ def _elements(tensor: Tensor, indent: int) -> str:
     return _nest(np.array(texts, object).reshape(values.shape), cut, indent, width)
 
 
-def _sparse_parts(tensor: Tensor, indent: int) -> str:
+def _sparse_parts(tensor: Any, indent: int) -> str:
     parts = []
-    for name, part in (("indices", tensor._indices()), ("values", tensor._values())):
+    for name, part in tensor._stored_parts().items():
         opening = f"{name}=tensor("
         size = "" if part.numel() and not part.is_meta else f", size={tuple(part.shape)}"
         parts.append(f"{opening}{_elements(part, indent + len(opening))}{size})")
@@ -132,17 +133,17 @@ def _sparse_parts(tensor: Tensor, indent: int) -> str:
 def _remarks(tensor: Tensor) -> Iterator[str]:
     """Yield what the elements do not show."""
     default = get_default_dtype()
-    is_blank = not tensor.is_sparse and (_has_no_values(tensor) or not tensor.numel())
+    is_blank = not tensor._dispatches and (_has_no_values(tensor) or not tensor.numel())
     if tensor.device is not CPU:
         yield f"device='{tensor.device}'"
-    if tensor.is_sparse or _has_no_values(tensor) or (is_blank and tensor.ndim != 1):
+    if tensor._dispatches or _has_no_values(tensor) or (is_blank and tensor.ndim != 1):
         yield f"size={tuple(tensor.shape)}"
-    if tensor.is_sparse:
+    if tensor._dispatches:
         yield f"nnz={tensor._nnz()}"
     evident = [] if is_blank else [default.to_complex(), dtypes.int64, dtypes.bool_]
     if tensor.dtype not in (default, *evident):
         yield f"dtype={tensor.dtype}"
-    if tensor.is_sparse:
+    if tensor._dispatches:
         yield f"layout={tensor.layout}"
     if tensor.grad_fn is not None:
         yield f"grad_fn=<{tensor.grad_fn.name()}>"
@@ -154,11 +155,11 @@ def represent(tensor: Tensor) -> str:
     """Return what `repr` gives for a tensor."""
     text = (
         "tensor("
-        if type(tensor) is Tensor._plain_class or tensor.is_sparse
+        if type(tensor) is Tensor._plain_class or tensor._dispatches
         else f"{type(tensor).__name__}("
     )
     indent = len(text)
-    text += (_sparse_parts if tensor.is_sparse else _elements)(tensor, indent)
+    text += (_sparse_parts if tensor._dispatches else _elements)(tensor, indent)
     return _with_remarks(text, _remarks(tensor), indent, tensor.is_sparse)
 
 

@@ -11,7 +11,16 @@ import numpy as np
 from jax import Array
 
 from jtorch._core import dtypes
-from jtorch._tensor import Exact, Scalar, Tensor, from_host, gpu_count, op, update_untracked
+from jtorch._tensor import (
+    Exact,
+    Scalar,
+    Tensor,
+    from_host,
+    gpu_count,
+    is_dense,
+    op,
+    update_untracked,
+)
 
 _LARGEST = float(np.finfo(np.float32).max)
 
@@ -88,7 +97,7 @@ class GradScaler:
                 if grad.dtype is dtypes.float16:
                     raise ValueError("Attempting to unscale FP16 gradients.")
                 by_device.setdefault(grad.device, []).append(
-                    grad._values() if grad.is_sparse else grad
+                    grad if is_dense(grad) else grad._values()
                 )
         flags: list[Tensor] = []
         factor = 1 / scale if (scale := self.get_scale()) else float("inf")

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from typing import Any
 
+from jtorch._tensor import is_dense
 from jtorch._tensor.tape import Node, backward
 
 
@@ -33,7 +34,7 @@ def set_anomaly_enabled(enabled: bool, check_nan: bool = True) -> None:
 
 def _refuse_nan(node: Node, grads: Sequence[Any]) -> None:
     for position, grad in enumerate(grads):
-        if grad is not None and (grad._values() if grad.is_sparse else grad).isnan().any():
+        if grad is not None and (grad if is_dense(grad) else grad._values()).isnan().any():
             raise RuntimeError(
                 f"Function '{node.name()}' returned nan values in its {position}th output."
             )

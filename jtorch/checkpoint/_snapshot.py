@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from jtorch._tensor import Tensor
+from jtorch._tensor import Tensor, is_dense
 from jtorch.checkpoint import _layout, _orbax
 from jtorch.checkpoint._extras import reduce_extra
 from jtorch.serialization._checksums import crc32
@@ -65,8 +65,8 @@ def _whole_tensors(
 ) -> Iterator[tuple[str, Tensor]]:
     """Yield the dotted path of each tensor that is exactly its storage."""
     if isinstance(node, Tensor):
-        is_dense = not node.is_sparse and node.is_contiguous()
-        if is_dense and node.numel() * node.dtype.itemsize == node.untyped_storage().nbytes():
+        is_packed = is_dense(node) and node.is_contiguous()
+        if is_packed and node.numel() * node.dtype.itemsize == node.untyped_storage().nbytes():
             yield ".".join(path), node
     elif isinstance(node, (dict, list, tuple)) and id(node) not in seen:
         seen.add(id(node))

@@ -13,7 +13,17 @@ from jax import Array, lax
 import jtorch
 from jtorch._core import dtypes
 from jtorch._core.settings import get_default_dtype, local
-from jtorch._tensor import Exact, Scalar, Tensor, are_separate, from_host, op, overwrite, update_all
+from jtorch._tensor import (
+    Exact,
+    Scalar,
+    Tensor,
+    are_separate,
+    from_host,
+    is_dense,
+    op,
+    overwrite,
+    update_all,
+)
 from jtorch.optim.optimizer import Group, Optimizer, ParamsT
 
 State = dict[str, Array]
@@ -94,7 +104,7 @@ class RuleOptimizer(Optimizer):
         for param in dict.fromkeys(params):
             if (grad := param._grad) is None:
                 continue
-            if grad.is_sparse:
+            if not is_dense(grad):
                 self._advance_sparse(group, param, grad, names)
             else:
                 step = self._prepare(group, param, names) + 1
@@ -130,7 +140,7 @@ class RuleOptimizer(Optimizer):
             raise RuntimeError(f"{kind}: weight_decay is not compatible with sparse gradients")
         step = self._prepare(group, param, names) + 1
         targets, counters = self._held([param], names)
-        grad = grad.coalesce()
+        grad = grad.to_sparse().coalesce()
         index = tuple(grad._indices())
         rows = [target[index] for target in targets]
         for target, new in zip(targets, self._updated(group, rows, [grad._values()], names, step)):
@@ -242,7 +252,7 @@ def filled_like(param: Tensor, number: Any) -> Tensor:
     """Return a slot in which each real component of the parameter has `number`."""
     number = float(number)
     element = complex(number, number) if param.is_complex() else number
-    if param.is_sparse or param.is_meta or not param.is_contiguous():
+    if not is_dense(param) or param.is_meta or not param.is_contiguous():
         return jtorch.full_like(param, element)
     # Made now, so that filling it is no part of the first step's program.
     return from_host(np.full(param.shape, element, param.dtype.numpy), param.device)

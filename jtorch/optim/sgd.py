@@ -4,7 +4,7 @@ from typing import Any
 
 from jax import Array
 
-from jtorch._tensor import Tensor
+from jtorch._tensor import Tensor, is_dense
 from jtorch.optim._update_rules import Arguments, Names, RuleOptimizer, State, decay_of, decayed
 from jtorch.optim.optimizer import Group, ParamsT
 
@@ -101,7 +101,7 @@ class SGD(RuleOptimizer):
         return (group["lr"], decay_of(group), group["momentum"], share), (group["nesterov"],)
 
     def _advance_sparse(self, group: Group, param: Tensor, grad: Tensor, names: Names) -> None:
-        if param.is_sparse and not (names or group["weight_decay"]):
+        if not is_dense(param) and not (names or group["weight_decay"]):
             param.add_(grad, alpha=group["lr"] if group["maximize"] else -group["lr"])
             return
         if not names:

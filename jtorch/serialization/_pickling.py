@@ -5,10 +5,10 @@ import io
 import pickle
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, cast
 
 import jtorch
-from jtorch._tensor import Tensor, TypedStorage, UntypedStorage
+from jtorch._tensor import Tensor, TypedStorage, UntypedStorage, is_dense
 from jtorch._tensor.host_memory import UncheckedStorage, is_exported
 from jtorch.nn.parameter import Parameter
 from jtorch.serialization import _rebuild
@@ -97,7 +97,7 @@ class Pickled:
 
     def _reduce_tensor(self, tensor: Tensor) -> tuple[Any, ...]:
         cls, state = type(tensor), tensor.__getstate__()
-        if tensor.is_sparse:  # In PyTorch, sparse tensors have no class of their own.
+        if not is_dense(tensor):  # In PyTorch, sparse tensors have no class of their own.
             cls = Parameter if isinstance(tensor, Parameter) else Tensor
         if cls is Parameter:
             args: tuple[Any, ...] = tensor.detach(), tensor.requires_grad, OrderedDict()
@@ -111,9 +111,10 @@ class Pickled:
 
     def _reduce_values(self, tensor: Tensor) -> tuple[Any, tuple[Any, ...]]:
         dtype, size = tensor.dtype, tuple(tensor.shape)
-        if tensor.is_sparse:
-            parts = tensor._indices(), tensor._values(), tensor.shape
-            return _rebuild._rebuild_sparse_tensor, (tensor.layout, (*parts, tensor.is_coalesced()))
+        if not is_dense(tensor):
+            parts = *cast(Any, tensor)._stored_parts().values(), tensor.shape
+            flags = [tensor.is_coalesced()] if tensor.is_sparse else []
+            return _rebuild._rebuild_sparse_tensor, (tensor.layout, (*parts, *flags))
         if tensor.device.type == "meta":
             description = dtype, size, tensor.stride(), tensor.requires_grad
             return _rebuild._rebuild_meta_tensor_no_storage, description
@@ -129,4 +130,4 @@ _STORAGES = {Record, TypedStorage, UncheckedStorage, UntypedStorage}
 
 
 def _has_own_reduction(tensor: Tensor) -> bool:
-    return type(tensor).__reduce_ex__ is not Tensor.__reduce_ex__ and not tensor.is_sparse
+    return type(tensor).__reduce_ex__ is not Tensor.__reduce_ex__ and is_dense(tensor)

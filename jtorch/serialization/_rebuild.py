@@ -10,7 +10,7 @@ import jtorch
 from jtorch import return_types
 from jtorch._core import geometry
 from jtorch._core.dtypes import BY_NUMPY
-from jtorch._tensor import Tensor, TypedStorage, UntypedStorage, from_storage
+from jtorch._tensor import Tensor, TypedStorage, UntypedStorage, from_storage, is_dense
 from jtorch.nn.parameter import Parameter
 from jtorch.serialization._budget import ENTRY, charge
 from jtorch.serialization._errors import DamagedFileError, brief
@@ -32,7 +32,7 @@ def _require(value: Any, kind: type) -> None:
 
 def _charge_copy(tensor: Tensor, itemsize: int) -> None:
     """A tensor that is about to be copied may be a huge expansion, or have been copied before."""
-    if tensor.is_sparse:
+    if not is_dense(tensor):
         raise _damaged("it has a sparse tensor where a dense one belongs")
     if tensor.device.type != "meta":
         charge(tensor.numel() * itemsize)
@@ -170,7 +170,7 @@ def _rebuild_meta_tensor_no_storage(
 
 def _get_layout(name: Any) -> Any:
     _require(name, str)
-    if name not in ("torch.strided", "torch.sparse_coo"):
+    if name not in ("torch.strided", "torch.sparse_coo", "torch.sparse_csr", "torch.sparse_csc"):
         raise NotImplementedError(
             f"load: jtorch has no layout {name!r}. Convert with to_sparse_coo() before saving."
         )
@@ -179,17 +179,20 @@ def _get_layout(name: Any) -> Any:
 
 def _rebuild_sparse_tensor(layout: Any, data: Any) -> Tensor:
     _require(data, tuple)
-    indices, values, size, *flags = data
-    _require(indices, Tensor)
-    _require(values, Tensor)
-    checked_numel(size)
-    if layout is not jtorch.sparse_coo or indices.dtype is not jtorch.int64:
-        raise _damaged("a sparse tensor has the wrong layout or type of indices")
-    for part in (indices, values):
+    count = 2 if layout is jtorch.sparse_coo else 3
+    parts, (size, *flags) = data[:count], data[count:]
+    for part in parts:
+        _require(part, Tensor)
         _charge_copy(part, part.dtype.itemsize)
+    checked_numel(size)
+    is_coo = layout is jtorch.sparse_coo and parts[0].dtype is jtorch.int64
+    if not (is_coo or layout is jtorch.sparse_csr or layout is jtorch.sparse_csc):
+        raise _damaged("a sparse tensor has the wrong layout or type of indices")
     coalesced = any(flag is True for flag in flags)  # Older files do not say.
     try:
-        return jtorch.sparse_coo_tensor(indices, values, size, is_coalesced=coalesced)
+        if is_coo:
+            return jtorch.sparse_coo_tensor(parts[0], parts[1], size, is_coalesced=coalesced)
+        return jtorch.sparse_compressed_tensor(parts[0], parts[1], parts[2], size, layout=layout)
     except (IndexError, RuntimeError) as error:
         raise _damaged(str(error)) from None
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import jtorch
-from jtorch._tensor import Tensor, from_storage
+from jtorch._tensor import Tensor, from_storage, is_dense
 from jtorch.serialization._errors import DamagedFileError, brief
 from jtorch.serialization._locations import Locator
 from jtorch.serialization._rebuild import checked_numel
@@ -100,7 +100,7 @@ def check_tensors(tensors: Any) -> None:
                 "save: safetensors holds a flat dict from names to tensors, but "
                 f"{name!r} maps to a {type(tensor).__name__}. {advice}"
             )
-        if tensor.dtype.name not in _CODES or tensor.is_sparse or tensor.device.type == "meta":
+        if tensor.dtype.name not in _CODES or not is_dense(tensor) or tensor.device.type == "meta":
             raise ValueError(
                 f"save: safetensors cannot hold {name!r}, a {tensor.layout} tensor of "
                 f"{tensor.dtype} on {tensor.device}. {advice}"

@@ -4,9 +4,9 @@ from typing import Any
 
 from jtorch._core.layouts import sparse_coo
 from jtorch._ops.creation.legacy_types import legacy_types
-from jtorch._ops.linalg import products
+from jtorch._ops.sparse import products as _products
 from jtorch._ops.sparse.construction import legacy_sparse
-from jtorch._ops.sparse.forms import matrix_product, normalized
+from jtorch._ops.sparse.forms import normalized
 from jtorch._tensor import Tensor
 from jtorch._tensor import overridable as _overridable
 
@@ -17,15 +17,28 @@ from jtorch._tensor import overridable as _overridable
 
 
 @_overridable
-def mm(mat1: Tensor, mat2: Tensor) -> Tensor:
-    """Return a matrix product, which is sparse if both factors are."""
-    return matrix_product(mat1, mat2)
+def mm(mat1: Tensor, mat2: Tensor, reduce: str | None = None) -> Tensor:
+    """Return a matrix product, which is sparse if both factors are.
+
+    For a CSR `mat1`, `reduce` may combine each row's terms by "sum", "mean", "amax" or "amin".
+    """
+    if reduce is None:
+        return _products.matrix_product(mat1, mat2)
+    return _products.reduced_product(mat1, mat2, reduce)
 
 
 @_overridable
 def addmm(mat: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
     """Return `beta * mat + alpha * (mat1 @ mat2)`, for a sparse `mat1`."""
-    return products.addmm(mat, mat1, mat2, beta=beta, alpha=alpha)
+    return _products.scaled_sum(mat, _products.matrix_product(mat1, mat2), beta, alpha)
+
+
+@_overridable
+def sampled_addmm(
+    input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: Any = 1
+) -> Tensor:
+    """Return `beta * input + alpha * (mat1 @ mat2)` at the entries of the CSR matrix `input`."""
+    return _products.sampled_product(input, mat1, mat2, beta, alpha)
 
 
 @_overridable
@@ -49,5 +62,5 @@ def log_softmax(input: Tensor, dim: int, *, dtype: Any = None) -> Tensor:
 
 def _sparse(name: str, input: Tensor) -> Tensor:
     if not input.is_sparse:
-        raise NotImplementedError(f"sparse.{name} needs a sparse tensor. Use torch.{name}.")
+        raise NotImplementedError(f"sparse.{name} needs a COO tensor, not {input.layout}.")
     return input

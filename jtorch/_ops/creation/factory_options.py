@@ -19,6 +19,7 @@ from jtorch._tensor import (
     deliver,
     dimension_order,
     from_host,
+    is_dense,
     resolve_device,
     signed_like,
     spec_of,
@@ -51,11 +52,13 @@ class Target(NamedTuple):
     def finish(self, made: Tensor, like: Tensor | None = None) -> Tensor:
         """Return a new tensor as it was asked for. It keeps the memory format of `like`."""
         if like is not None or self.memory_format:
-            model = made if like is None or like.is_sparse else like
+            model = made if like is None or not is_dense(like) else like
             if order := dimension_order(model, self.memory_format or layouts.preserve_format):
                 made = copy_of(made, order)
-        if self.layout is layouts.sparse_coo:
-            made = made.to_sparse()
+        if self.layout not in (None, layouts.strided):
+            made = made.to_sparse(layout=self.layout)
+            if like is not None and like.layout is self.layout and not like.is_sparse:
+                made = made.sparse_mask(like) if made._nnz() else made  # It keeps the pattern.
         if self.pin_memory:
             made = made.pin_memory()
         if self.out is not None:
@@ -115,7 +118,7 @@ def target_like(model: Tensor, options: dict[str, Any]) -> Target:
     if not isinstance(model, Tensor):
         raise TypeError(f"argument 'input' must be Tensor, not {type(model).__name__}")
     wanted = target(model._spec.dtype, model._spec.device, **options)
-    return wanted._replace(layout=model.layout) if model.is_sparse and not wanted.layout else wanted
+    return wanted if is_dense(model) or wanted.layout else wanted._replace(layout=model.layout)
 
 
 def get_default_device() -> devices.device:

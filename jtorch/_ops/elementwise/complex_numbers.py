@@ -16,6 +16,7 @@ from jtorch._tensor import (
     composite,
     conjugate_view,
     is_conjugate,
+    is_dense,
     op,
 )
 
@@ -60,7 +61,7 @@ def _angle(z: Array) -> Array:
 @composite(method=True)
 def conj(input: Tensor) -> Tensor:
     """Return a view of the complex conjugates, or a real tensor itself."""
-    if input.dtype.is_complex and not input.is_sparse:
+    if input.dtype.is_complex and is_dense(input):
         return conjugate_view(input)
     return conj_physical(input)
 

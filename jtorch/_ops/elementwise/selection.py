@@ -22,6 +22,7 @@ from jtorch._tensor import (
     checked_number,
     composite,
     convert,
+    is_dense,
     method,
     op,
     update,
@@ -140,7 +141,7 @@ def masked_fill(input: Array, mask: Exact, value: Scalar) -> Array:
 @method
 def masked_fill_(self: Tensor, mask: Tensor, value: Tensor | complex) -> Tensor:
     """Apply `masked_fill` in place, and return this tensor. It may be an expanded one."""
-    target = self if self.is_sparse else without_repeats(self)
+    target = without_repeats(self) if is_dense(self) else self
     if target._spec is not self._spec:
         repeated = [dim for dim, size in enumerate(self.shape) if size != target.shape[dim]]
         mask = mask.expand(self.shape).any(repeated, keepdim=True)

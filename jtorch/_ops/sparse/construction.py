@@ -12,7 +12,8 @@ from jtorch._core.size import ShapeLike, as_shape
 from jtorch._ops.creation.factories import zeros
 from jtorch._ops.creation.from_data import as_tensor
 from jtorch._tensor import Tensor, check_indices, from_host, method
-from jtorch._tensor.variants.sparse import assemble, keys_of, sampled
+from jtorch._tensor.variants.compressed import COMPRESSED, CompressedTensor, compressed
+from jtorch._tensor.variants.sparse import SparseTensor, assemble, keys_of, sampled
 
 
 def sparse_coo_tensor(
@@ -98,14 +99,22 @@ def to_sparse(
     dense_dim: int | None = None,
 ) -> Tensor:
     """Return a sparse copy, whose first `sparse_dim` dimensions, by default all, are sparse."""
-    if layout not in (None, layouts.sparse_coo) or blocksize is not None:
-        raise NotImplementedError("to_sparse: the only sparse layout is torch.sparse_coo")
+    if layout not in (None, layouts.sparse_coo, *COMPRESSED) or blocksize is not None:
+        raise NotImplementedError("to_sparse: the sparse layouts are COO, CSR and CSC")
     if dense_dim is not None:
         sparse_dim = self.ndim - dense_dim
-    if self.is_sparse:
-        if sparse_dim not in (None, self.sparse_dim()):
+    if isinstance(self, SparseTensor):
+        if sparse_dim not in (None, self.ndim - self.dense_dim()):
             raise RuntimeError("to_sparse: a sparse tensor's sparse_dim cannot be changed")
-        return self
+        if self.layout is (layout or layouts.sparse_coo):
+            return self
+        if layout is None or layout is layouts.sparse_coo:
+            coordinates, entries, is_coalesced = self._parts()
+            return assemble(coordinates, entries.clone(), self.shape, is_coalesced)
+        index = self._pattern.plain.dtype if isinstance(self, CompressedTensor) else dtypes.int64
+        return compressed(self, layout, index)
+    if layout in COMPRESSED:
+        return to_sparse(to_sparse(self, sparse_dim), layout=layout)
     rank = self.ndim if sparse_dim is None else sparse_dim
     if not min(1, self.ndim) <= rank <= self.ndim:
         raise RuntimeError(f"to_sparse: sparse_dim must be in [1, {self.ndim}], but it is {rank}")
@@ -116,8 +125,20 @@ def to_sparse(
 
 @method
 def to_sparse_coo(self: Tensor) -> Tensor:
-    """Return this tensor in the sparse layout."""
+    """Return this tensor in the COO layout."""
     return to_sparse(self)
+
+
+@method
+def to_sparse_csr(self: Tensor, dense_dim: int | None = None) -> Tensor:
+    """Return this matrix, or batch of them, compressed by rows."""
+    return to_sparse(self, layout=layouts.sparse_csr, dense_dim=dense_dim)
+
+
+@method
+def to_sparse_csc(self: Tensor, dense_dim: int | None = None) -> Tensor:
+    """Return this matrix, or batch of them, compressed by columns."""
+    return to_sparse(self, layout=layouts.sparse_csc, dense_dim=dense_dim)
 
 
 @method
@@ -131,8 +152,10 @@ def to_dense(
 @method
 def sparse_mask(self: Tensor, mask: Any) -> Tensor:
     """Return the sparse tensor with this one's elements at the coordinates of `mask`."""
-    if not mask.is_sparse or mask.shape != self.shape:
+    if not isinstance(mask, SparseTensor) or mask.shape != self.shape:
         raise RuntimeError(f"sparse_mask: the mask must be sparse and of size {list(self.shape)}")
+    if isinstance(mask, CompressedTensor):
+        return mask._with_entries(sampled(self, mask._coordinates))
     coordinates, coalesced = mask._coordinates, mask._coalesced
     return assemble(coordinates, sampled(self, coordinates), self.shape, coalesced)
 
@@ -149,14 +172,16 @@ def dense_dim(self: Tensor) -> int:
     return self.ndim - self.sparse_dim()
 
 
-def _attach_refusal(name: str) -> None:
+def _attach_refusal(name: str, kind: str) -> None:
     def refuse(self: Tensor) -> Any:
         """Only sparse tensors have this."""
-        raise RuntimeError(f"{name} expected sparse coordinate tensor layout but got Strided")
+        raise RuntimeError(f"{name} expected sparse {kind} tensor layout but got {self.layout}")
 
     refuse.__name__ = name
     method(refuse)
 
 
 for _name in ("coalesce", "is_coalesced", "indices", "values", "_indices", "_values", "_nnz"):
-    _attach_refusal(_name)
+    _attach_refusal(_name, "coordinate")
+for _name in ("crow_indices", "col_indices", "ccol_indices", "row_indices"):
+    _attach_refusal(_name, "compressed")

@@ -28,7 +28,9 @@ _KEEP_ZERO = """
 """
 
 
-def _form(*names: str) -> Callable[[Form], Form]:
+def form(*names: str) -> Callable[[Form], Form]:
+    """Register a function as the sparse form of the ops with these names."""
+
     def register(function: Form) -> Form:
         SPARSE_FORMS.update(dict.fromkeys(names, function))
         return function
@@ -53,24 +55,24 @@ def _check_alike(name: str, input: Any, other: Any) -> None:
         )
 
 
-@_form(*_KEEP_ZERO.split())
+@form(*_KEEP_ZERO.split())
 def _elementwise(dense: Form, input: SparseTensor, **options: Any) -> Tensor:
     return input._mapped(lambda entries: dense(entries, **options))
 
 
-@_form("neg")
+@form("neg")
 def _neg(dense: Form, input: SparseTensor) -> Tensor:
     return input._mapped(dense, linear=True)
 
 
-@_form("pow")
+@form("pow")
 def _pow(dense: Form, input: Any, exponent: Any) -> Tensor:
     if isinstance(exponent, Tensor) or exponent == 0:
         raise RuntimeError("pow: a sparse tensor needs a number other than zero as its exponent")
     return input._mapped(lambda entries: dense(entries, exponent))
 
 
-@_form("add", "sub")
+@form("add", "sub")
 def _add(dense: Form, input: Any, other: Any, alpha: Any) -> Tensor:
     if not (isinstance(input, Tensor) and isinstance(other, Tensor)):
         raise RuntimeError("A number cannot be added to a sparse tensor. Call to_dense() first.")
@@ -83,13 +85,15 @@ def _add(dense: Form, input: Any, other: Any, alpha: Any) -> Tensor:
         other = -other
     if input.is_sparse and other.is_sparse:
         (left, lefts, sorted_left), (right, rights, sorted_right) = input._parts(), other._parts()
+        if sorted_left and left._read() is right._read():
+            return assemble(left, lefts + rights, input.shape, True)
         coordinates, entries = joining.cat([left, right], 1), joining.cat([lefts, rights])
         both = assemble(coordinates, entries, input.shape, False)
         return both.coalesce() if sorted_left and sorted_right else both
     return added_to(other, input) if input.is_sparse else added_to(input, other)
 
 
-@_form("mul")
+@form("mul")
 def _mul(dense: Form, input: Any, other: Any) -> Tensor:
     if not _is_sparse(input):
         input, other = other, input
@@ -115,71 +119,14 @@ def _broadcast_at(dense: Tensor, like: Tensor, coordinates: Tensor) -> Tensor:
     return sampled(dense, coordinates * from_host(varies[:, None], like.device))
 
 
-@_form("div")
+@form("div")
 def _div(dense: Form, input: Any, other: Any) -> Tensor:
     if not _is_number(other):
         raise RuntimeError("Sparse division requires a scalar or zero-dim dense tensor divisor")
     return input._mapped(lambda entries: entries / other, linear=input.dtype.is_inexact)
 
 
-@_form("mm", "matmul", "mv")
-def _product(dense: Form, out_dtype: Any = None, **operands: Any) -> Tensor:
-    left, right = operands.values()
-    if out_dtype is not None:
-        raise NotImplementedError("mm: out_dtype is not supported for sparse tensors")
-    if right.ndim == 1 and not right.is_sparse and dense.__name__ != "mm":
-        return matrix_product(left, right[:, None])[:, 0]
-    return matrix_product(left, right)
-
-
-@_form("addmm")
-def _addmm(dense: Form, input: Any, mat1: Any, mat2: Any, beta: Any, alpha: Any) -> Tensor:
-    product = matrix_product(mat1, mat2)
-    if alpha is not None:
-        product = product * alpha
-    if beta is not None and not beta:
-        return product if input.is_sparse else product.to_dense()
-    input = input if input.is_sparse else input.expand(product.shape)
-    return (input if beta is None else input * beta) + product
-
-
-@_form("linear")
-def _linear(dense: Form, input: Any, weight: Any, bias: Any) -> Tensor:
-    product = matrix_product(input, weight.t())
-    return product if bias is None else product + bias
-
-
-@_form("bmm")
-def _bmm(dense: Form, input: Any, mat2: Any, out_dtype: Any) -> Tensor:
-    if mat2.is_sparse or out_dtype or (input.ndim, mat2.ndim) != (3, 3) or len(input) != len(mat2):
-        raise RuntimeError("bmm: expected equally large batches of sparse and of dense matrices")
-    return joining.stack([matrix_product(input[at], mat2[at]) for at in range(len(mat2))])
-
-
-def matrix_product(left: Any, right: Any) -> Tensor:
-    """Return the product of two matrices, which is sparse if both of them are."""
-    if left.ndim != 2 or right.ndim != 2 or left.shape[1] != right.shape[0]:
-        raise RuntimeError(
-            f"mm: matrices of sizes {list(left.shape)} and {list(right.shape)} cannot be multiplied"
-        )
-    if left.dtype is not right.dtype:
-        raise RuntimeError(f"mm: expected the same dtype, but got {left.dtype} and {right.dtype}")
-    if any(each.is_sparse and each.dense_dim() for each in (left, right)):
-        raise RuntimeError("mm: both dimensions of a sparse matrix must be sparse")
-    if not left.is_sparse:
-        return matrix_product(right.t(), left.t()).t() if right.is_sparse else left @ right
-    coordinates, entries, _ = left._parts()
-    if not right.is_sparse:
-        terms = entries[:, None] * right.index_select(0, coordinates[1])
-        return terms.new_zeros(left.shape[0], right.shape[1]).index_add(0, coordinates[0], terms)
-    others, factors, _ = right._parts(merged=True)
-    ours, theirs = _matches(coordinates._host()[1], others._host()[0])
-    places = joining.stack([picked(coordinates[0], 0, ours), picked(others[1], 0, theirs)])
-    terms = picked(entries, 0, ours) * picked(factors, 0, theirs)
-    return assemble(places, terms, (left.shape[0], right.shape[1]), False).coalesce()
-
-
-def _matches(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def matches(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the positions in each array of every pair of equal numbers."""
     order = np.argsort(right, kind="stable")
     starts = right[order].searchsorted(left)
@@ -188,7 +135,7 @@ def _matches(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, np.ndarra
     return np.repeat(np.arange(len(left)), counts), order[np.repeat(starts, counts) + within]
 
 
-@_form("sum")
+@form("sum")
 def _sum(dense: Form, input: Any, dim: Any, keepdim: bool, dtype: Any) -> Tensor:
     coordinates, entries, _ = input._parts(merged=not input.dtype.is_inexact)
     if dim is None and not keepdim:
@@ -225,7 +172,7 @@ def normalized(input: Any, dim: int, dtype: Any, logarithm: bool) -> Tensor:
     return assemble(coordinates, entries if logarithm else entries.exp(), input.shape, True)
 
 
-@_form("linalg_vector_norm")
+@form("linalg_vector_norm")
 def _norm(dense: Form, x: Any, ord: float, dim: Any, keepdim: bool, dtype: Any) -> Tensor:
     if dim is not None or keepdim or ord < 0:
         x._refuse(what="A norm along dimensions, or of negative order,")
@@ -233,7 +180,7 @@ def _norm(dense: Form, x: Any, ord: float, dim: Any, keepdim: bool, dtype: Any) 
     return dense(joining.cat([entries, entries.new_zeros(1)]), ord, None, False, dtype)
 
 
-@_form("cat")
+@form("cat")
 def _cat(dense: Form, tensors: Sequence[Any], dim: int) -> Tensor:
     first = tensors[0]
     dim, size = wrap_dim(dim, first.ndim), list(first.shape)
@@ -252,12 +199,12 @@ def _cat(dense: Form, tensors: Sequence[Any], dim: int) -> Tensor:
     return assemble(dense(places, 1), dense(values), size, False)
 
 
-@_form("stack")
+@form("stack")
 def _stack(dense: Form, tensors: Sequence[Any], dim: int) -> Tensor:
     return joining.cat([tensor.unsqueeze(dim) for tensor in tensors], dim)
 
 
-@_form("index_select")
+@form("index_select")
 def _index_select(dense: Any, input: Any, dim: int, index: Tensor) -> Tensor:
     coordinates, entries, coalesced = input._parts()
     dim, size, rank = wrap_dim(dim, input.ndim), list(input.shape), len(coordinates)
@@ -267,13 +214,13 @@ def _index_select(dense: Any, input: Any, dim: int, index: Tensor) -> Tensor:
     wanted, size[dim] = wanted % max(size[dim], 1), len(wanted)
     if dim >= rank:
         return assemble(coordinates, picked(entries, dim - rank + 1, wanted), size, coalesced)
-    places, chosen = _matches(wanted, coordinates._host()[dim])
+    places, chosen = matches(wanted, coordinates._host()[dim])
     coordinates = picked(coordinates, 1, chosen)
     coordinates[dim] = from_host(places, input.device)
     return assemble(coordinates, picked(entries, 0, chosen), size, False)
 
 
-@_form("select")
+@form("select")
 def _select(dense: None, input: Any, index: Any) -> Tensor:
     first, *rest = index if isinstance(index, tuple) and index else (index,)
     if not isinstance(first, int) or not input.sparse_dim():
@@ -283,7 +230,7 @@ def _select(dense: None, input: Any, index: Any) -> Tensor:
     return row[tuple(rest)] if rest else row
 
 
-@_form("permute", "transpose")
+@form("permute", "transpose")
 def _permute(rule: Any, input: Any, *arguments: Any) -> Tensor:
     # With each dimension's number in place of its stride, the rule reveals the new order.
     size, order, _ = rule(input._spec.shape, tuple(range(input.ndim)), *arguments)
@@ -295,7 +242,7 @@ def _permute(rule: Any, input: Any, *arguments: Any) -> Tensor:
     return assemble(picked(coordinates, 0, np.array(order[:rank], np.int64)), entries, size, False)
 
 
-@_form("unsqueeze")
+@form("unsqueeze")
 def _unsqueeze(rule: Any, input: Any, dim: int) -> Tensor:
     dim = wrap_dim(dim, input.ndim + 1)
     return _inserted(input, dim, dim <= input.sparse_dim())

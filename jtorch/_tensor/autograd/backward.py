@@ -221,7 +221,7 @@ def _walk(
 
 
 def _add_term(terms: dict[int, list[Tensor]], grads: list[Any], index: int, grad: Tensor) -> None:
-    if grad._spec.nbytes > _SMALL_BYTES or grad.is_sparse or grads[index].is_sparse:
+    if grad._spec.nbytes > _SMALL_BYTES or grad._dispatches or grads[index]._dispatches:
         grads[index] = grads[index] + grad
         return
     terms.setdefault(index, []).append(grad)
@@ -270,8 +270,8 @@ def add_to_grad(tensor: Tensor, grad: Tensor) -> None:
     while True:
         old = tensor._grad
         if old is None:
-            new = grad.clone() if grad.is_sparse else views.copy_of(grad, _order_of(tensor))
-        elif local.grad_enabled or old.is_sparse:
+            new = grad.clone() if grad._dispatches else views.copy_of(grad, _order_of(tensor))
+        elif local.grad_enabled or old._dispatches:
             new = grad + old
         else:
             old.add_(grad)
@@ -284,7 +284,7 @@ def add_to_grad(tensor: Tensor, grad: Tensor) -> None:
 
 def _order_of(leaf: Tensor) -> list[int] | None:
     """Return the order in memory of a leaf's dimensions, which its gradient follows."""
-    strides = None if leaf.is_sparse else leaf._strides
+    strides = None if leaf._dispatches else leaf._strides
     is_permuted = strides is not None and geometry.is_dense(leaf._spec.shape, strides)
     return geometry.memory_order(strides) if strides and is_permuted else None
 

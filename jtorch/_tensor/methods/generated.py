@@ -445,6 +445,10 @@ class OpMethods(TensorBase):
         """Fill this tensor with Cauchy numbers."""
         return ops.cauchy_(self, median, sigma, generator=generator)
 
+    def ccol_indices(self) -> Any:
+        """Only sparse tensors have this."""
+        return ops.ccol_indices(self)
+
     def ceil(self) -> Tensor:
         """Round up."""
         return call(ops.ceil, (self,), ())
@@ -536,6 +540,10 @@ class OpMethods(TensorBase):
         """Only sparse tensors have this."""
         return ops.coalesce(self)
 
+    def col_indices(self) -> Any:
+        """Only sparse tensors have this."""
+        return ops.col_indices(self)
+
     def conj(self) -> Tensor:
         """Return a view of the complex conjugates, or a real tensor itself."""
         return ops.conj(self)
@@ -597,6 +605,10 @@ class OpMethods(TensorBase):
     def cross(self, other: Tensor, dim: int | None = None) -> Tensor:
         """Return the cross products along `dim`, which defaults to the first of size 3."""
         return ops.cross(self, other, dim)
+
+    def crow_indices(self) -> Any:
+        """Only sparse tensors have this."""
+        return ops.crow_indices(self)
 
     def cummax(self, dim: int) -> jtorch.return_types.cummax:
         """Return the running maxima along `dim`, and the last index at which each was seen."""
@@ -2048,6 +2060,10 @@ class OpMethods(TensorBase):
         """Apply `round` in place, and return this tensor."""
         return update(self, lambda: call(ops.round, (self,), (decimals,)))
 
+    def row_indices(self) -> Any:
+        """Only sparse tensors have this."""
+        return ops.row_indices(self)
+
     def rsqrt(self) -> Tensor:
         """Return `1 / sqrt(self)`."""
         return call(ops.rsqrt, (self,), ())
@@ -2462,8 +2478,16 @@ class OpMethods(TensorBase):
         )
 
     def to_sparse_coo(self) -> Tensor:
-        """Return this tensor in the sparse layout."""
+        """Return this tensor in the COO layout."""
         return ops.to_sparse_coo(self)
+
+    def to_sparse_csc(self, dense_dim: int | None = None) -> Tensor:
+        """Return this matrix, or batch of them, compressed by columns."""
+        return ops.to_sparse_csc(self, dense_dim)
+
+    def to_sparse_csr(self, dense_dim: int | None = None) -> Tensor:
+        """Return this matrix, or batch of them, compressed by rows."""
+        return ops.to_sparse_csr(self, dense_dim)
 
     def topk(
         self, k: int, dim: int = -1, largest: bool = True, sorted: bool = True,

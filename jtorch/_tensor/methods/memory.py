@@ -39,7 +39,7 @@ class MemoryMethods(TensorBase):
 
     def pin_memory(self: Tensor) -> Tensor:
         """Return this tensor if it is pinned, or else a copy that is."""
-        if self.device is not CPU or self.is_sparse:
+        if self.device is not CPU or self._dispatches:
             raise RuntimeError(f"cannot pin '{self.type()}' only dense CPU tensors can be pinned")
         if self._storage._pinned:
             return self

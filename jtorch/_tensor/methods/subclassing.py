@@ -32,7 +32,7 @@ class SubclassMethods(TensorBase):
     @staticmethod
     def _make_subclass(cls: type[_Subclass], data: Tensor, require_grad: bool = False) -> Any:
         """Return a leaf of class `cls` that shares the memory of `data`."""
-        if data.is_sparse:
+        if data._dispatches:
             return data.detach().requires_grad_(require_grad)
         made = view_on(data._storage, data._spec, data._strides, data._offset, cls)
         if require_grad:
@@ -57,7 +57,7 @@ class SubclassMethods(TensorBase):
             return NotImplemented
 
         def as_this_class(leaf: Any) -> Any:
-            is_other = isinstance(leaf, Tensor) and not (isinstance(leaf, cls) or leaf.is_sparse)
+            is_other = isinstance(leaf, Tensor) and not (isinstance(leaf, cls) or leaf._dispatches)
             return leaf.as_subclass(cls) if is_other else leaf
 
         with disable_torch_function():

@@ -53,7 +53,7 @@ class WritingMethods(TensorBase):
         if not isinstance(src, Tensor):
             return self.fill_(src)
         spec = self._spec
-        if src.is_sparse:
+        if src._dispatches:
             raise RuntimeError("copy_() between dense and sparse Tensors is not implemented!")
         if src._spec is not spec:
             _require_shape(self, broadcast_shape(spec.shape, src._spec.shape))

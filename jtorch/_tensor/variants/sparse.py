@@ -8,7 +8,7 @@ import copy
 import math
 from collections.abc import Callable, Sequence
 from operator import attrgetter
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from jtorch._tensor.views import replace_edge
 
 # The sparse form of each op and each view that has one, by name.
 SPARSE_FORMS: dict[str, Callable[..., Any]] = {}
+_Sparse = TypeVar("_Sparse", bound="SparseTensor")
 
 
 class SparseTensor(Tensor):
@@ -62,13 +63,14 @@ class SparseTensor(Tensor):
         return SPARSE_FORMS["select"](None, self, index)
 
     def _rebind(self, other: Any) -> None:
-        if not other.is_sparse:
-            raise RuntimeError("A sparse tensor cannot take on the data of a dense one.")
+        if other.layout is not self.layout:
+            raise RuntimeError(f"A sparse tensor cannot take on the data of one in {other.layout}.")
         self._spec, self._storage = other._spec, other._storage
 
     def _assign(self, source: Any, is_result: bool = True, version: int | None = None) -> Tensor:
-        if not source.is_sparse:
-            raise RuntimeError("A dense result cannot be written into a sparse tensor.")
+        if source.layout is not self.layout:
+            kind = "sparse" if isinstance(source, SparseTensor) else "dense"
+            raise RuntimeError(f"A {kind} result cannot be written into a tensor in {self.layout}.")
         if local.grad_enabled and self.requires_grad and self.is_leaf:
             raise RuntimeError(
                 "a leaf Variable that requires grad is being used in an in-place operation."
@@ -106,6 +108,10 @@ class SparseTensor(Tensor):
         """Declare whether the coordinates are sorted and distinct."""
         vars(self._storage)["coalesced"] = coalesced
         return self
+
+    def _stored_parts(self) -> dict[str, Tensor]:
+        """Return the tensors that are printed and saved, by name."""
+        return {"indices": self._indices(), "values": self._values()}
 
     def is_coalesced(self) -> bool:
         """Return whether the coordinates are known to be sorted and distinct."""
@@ -167,8 +173,8 @@ class SparseTensor(Tensor):
 
     def detach(self) -> Tensor:
         """Return a tensor on the same entries that has no history."""
-        alias = assemble(self._coordinates, self._entries, self.shape, self._coalesced)
-        alias._rebind(self)
+        alias = with_parts(type(self), self._entries, self.shape)
+        alias._storage = self._storage
         return alias
 
     def clone(self, *, memory_format: Any = layouts.preserve_format) -> Tensor:
@@ -186,7 +192,7 @@ class SparseTensor(Tensor):
 
     def copy_(self, src: Any, non_blocking: bool = False) -> Tensor:
         """Take on the contents and the size of another sparse tensor."""
-        if not getattr(src, "is_sparse", False):
+        if not isinstance(src, SparseTensor):
             raise RuntimeError("copy_() between dense and sparse Tensors is not implemented!")
         return self._assign(src.to(self.device, self.dtype, copy=True))
 
@@ -220,19 +226,22 @@ def _restored(*parts: Any) -> Tensor:
     return assemble(*parts[:-1]).requires_grad_(parts[-1])
 
 
-def assemble(coordinates: Tensor, entries: Tensor, size: Any, coalesced: bool) -> SparseTensor:
-    """Return the sparse tensor with these parts, which are known to fit together."""
-    made = object.__new__(SparseTensor)
+def with_parts(cls: type[_Sparse], entries: Tensor, size: Any, **parts: Any) -> _Sparse:
+    """Return a tensor with no history, whose storage holds its entries and other parts."""
+    made = object.__new__(cls)
     made._spec = spec_of(as_shape(size), entries.dtype, entries.device)
     made._storage = UntypedStorage._holding(Value(Spec((0,), entries.dtype, entries.device)))
     made._whole_spec = made._edge = made._grad = made._base = None
+    vars(made._storage).update(parts, entries=entries.detach())
+    return made
+
+
+def assemble(coordinates: Tensor, entries: Tensor, size: Any, coalesced: bool) -> SparseTensor:
+    """Return the sparse tensor with these parts, which are known to fit together."""
     coalesced = coalesced or entries.shape[0] < 2
-    parts = {
-        "coordinates": coordinates.clone(),
-        "entries": entries.detach(),
-        "coalesced": coalesced,
-    }
-    vars(made._storage).update(parts)
+    made = with_parts(
+        SparseTensor, entries, size, coordinates=coordinates.clone(), coalesced=coalesced
+    )
     if local.grad_enabled and (edge := entries._history()):
         made._edge = (AssembleNode(edge, coordinates.clone(), made._spec), 0)
     return made
@@ -270,8 +279,13 @@ def added_to(dense: Tensor, sparse: SparseTensor) -> Tensor:
 
 def sampled(source: Any, coordinates: Tensor) -> Tensor:
     """Return the elements of a dense or sparse tensor at some coordinates."""
+    is_alike = isinstance(source, SparseTensor) and len(source._coordinates) == len(coordinates)
+    if is_alike and source._coordinates._read() is coordinates._read():
+        _, entries, is_distinct = source._parts()
+        if is_distinct or not source.is_sparse:
+            return entries.clone()
     keys = keys_of(coordinates, source.shape)
-    if not source.is_sparse or source.sparse_dim() != len(coordinates):
+    if not is_alike:
         return picked(_as_rows(source.to_dense(), len(coordinates)), 0, keys)
     held, entries, _ = source._parts(merged=True)
     held_keys = keys_of(held, source.shape)

@@ -14,7 +14,7 @@ import numpy as np
 
 from jtorch._core import geometry
 from jtorch._core.devices import META
-from jtorch._tensor import Tensor, UntypedStorage, from_host, from_storage, place_of
+from jtorch._tensor import Tensor, UntypedStorage, from_host, from_storage, is_dense, place_of
 from jtorch._tensor.host_memory import contents_of, file_of, storage_of
 from jtorch.utils.data._utils.shared_memory import SHARED_BYTES
 
@@ -97,7 +97,7 @@ class Pickler(cloudpickle.Pickler):
 
     def _reduce_tensor(self, tensor: Tensor) -> Any:
         """Send the storage, so that views stay views, or else just the part that is needed."""
-        if tensor.is_sparse or tensor.is_meta:
+        if not is_dense(tensor) or tensor.is_meta:
             return tensor.__reduce_ex__(pickle.HIGHEST_PROTOCOL)
         storage, (spec, strides, offset) = storage_of(tensor), place_of(tensor)
         state = tensor.__getstate__() if vars(tensor) else None

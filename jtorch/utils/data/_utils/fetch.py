@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from jtorch._tensor import Tensor, from_host, host_memory
+from jtorch._tensor import Tensor, from_host, host_memory, is_dense
 from jtorch.utils.data._utils.collate import (
     collate_tensor_fn,
     default_collate,
@@ -101,7 +101,7 @@ def _gather(dataset: Any, keys: Any) -> Any:
 
 
 def _take(tensor: Tensor, rows: np.ndarray) -> Tensor:
-    if not tensor.is_cpu or tensor.requires_grad or tensor.is_sparse:
+    if not tensor.is_cpu or tensor.requires_grad or not is_dense(tensor):
         return tensor[from_host(rows.astype(np.int64))]
     table = host_memory.host_view(tensor)
     # `take` is the faster, but would first copy the whole of a strided table.

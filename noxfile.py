@@ -1,5 +1,7 @@
 """Checks and tasks. The default sessions need no PyTorch."""
 
+import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -7,25 +9,44 @@ from pathlib import Path
 import nox
 
 nox.options.sessions = ["lint", "types", "tests"]
+nox.options.default_venv_backend = "uv|virtualenv"
 
-ORACLE = ["torch==2.13.0", "expecttest", "safetensors"]
+# uv compiles nothing, so without cached bytecode each new process would compile JAX's source.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+PINNED = {
+    pin.partition("==")[0]: pin
+    for pin in re.findall(r"[\w-]+==[\d.]+", Path(".pre-commit-config.yaml").read_text())
+}
+PYTORCH = "torch==2.13.0"
+PARITY_TOOLS = ["expecttest", "safetensors"]
 PACKAGES = ["-r", "tests/third_party/requirements.txt"]
 PACKAGES_THAT_WANT_TORCH = ["--no-deps", "-r", "tests/third_party/requirements-no-deps.txt"]
 IGNORE_OTHER_SESSIONS = [
     f"--ignore=tests/{name}" for name in ("notebooks", "manual", "type_checks")
 ]
+# Each process of a test run has a core to itself.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
-def install_with_uv(session, *arguments):
-    """Install in a fraction of pip's time."""
-    session.install("uv")
-    session.run_install("uv", "pip", "install", "-q", "-p", f"{session.bin}/python", *arguments)
+def install_pytorch(session, python=None):
+    """Install PyTorch with pip, whose configuration may name a build for the CPU."""
+    session.install("pip")
+    pip = "python", "-m", "pip", "--python", python or f"{session.bin}/python"
+    session.run_install(*pip, "install", "-q", "--no-compile", PYTORCH)
+
+
+def run_tests(session, *arguments):
+    """Run pytest on several cores. A file stays in one process, since its tests share compiles."""
+    parallel = "-n=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"
+    options = *parallel, *IGNORE_OTHER_SESSIONS
+    session.run("pytest", "-q", *options, *arguments, *session.posargs, env=ONE_THREAD)
 
 
 @nox.session
 def lint(session):
     """Check style, and that imports point down the layers."""
-    session.install("ruff", "import-linter")
+    session.install(PINNED["ruff"], PINNED["import-linter"])
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("lint-imports")
@@ -34,7 +55,7 @@ def lint(session):
 @nox.session
 def types(session):
     """Check the package's annotations, and what they tell a checker about users' programs."""
-    session.install("-e", ".[test]", "mypy")
+    session.install("-e", ".[test]", PINNED["mypy"])
     session.run("mypy")
     session.run("pytest", "-q", "tests/type_checks")
 
@@ -43,20 +64,29 @@ def types(session):
 def tests(session):
     """Run the tests on the newest JAX that this Python can install."""
     session.install("-e", ".[test]")
-    session.run("pytest", *IGNORE_OTHER_SESSIONS, *session.posargs)
+    run_tests(session)
+
+
+@nox.session
+def engine(session):
+    """Run the tests of the engine and the tensor, which depend on the interpreter's details."""
+    session.install("-e", ".[test]")
+    run_tests(session, "tests/engine", "tests/tensor")
 
 
 @nox.session
 def parity(session):
     """Compare with PyTorch."""
-    session.install("-e", ".[test]", *ORACLE)
-    session.run("pytest", "-m", "pytorch", *IGNORE_OTHER_SESSIONS, *session.posargs)
+    session.install("-e", ".[test]", *PARITY_TOOLS)
+    install_pytorch(session)
+    run_tests(session, "-m", "pytorch")
 
 
 @nox.session
 def conformance(session):
     """Score every entry of PyTorch's own test tables, and write the manual's coverage page."""
-    session.install("-e", ".", *ORACLE)
+    session.install("-e", ".", *PARITY_TOOLS)
+    install_pytorch(session)
     arguments = session.posargs or ["--write", "docs/coverage.md"]
     session.run("python", "-m", "tests.conformance", *arguments)
 
@@ -64,7 +94,7 @@ def conformance(session):
 @nox.session
 def notebooks(session):
     """Test in a real kernel, and execute the notebooks. `-- --inplace` stores their outputs."""
-    install_with_uv(session, "-e", ".[notebooks,test]")
+    session.install("-e", ".[notebooks,test]")
     session.run(
         *["jupyter", "nbconvert", "--execute", "--to=notebook"],
         "--ExecutePreprocessor.record_timing=False",
@@ -77,7 +107,7 @@ def notebooks(session):
 @nox.session
 def docs(session):
     """Build the manual into site/docs/index.html, with no warning, and run its examples."""
-    install_with_uv(session, "-e", ".[docs,test]")
+    session.install("-e", ".[docs,test]")
     shutil.rmtree("docs/api", ignore_errors=True)  # Sphinx would keep the pages of old modules.
     session.run(
         *["sphinx-build", "--fail-on-warning", "--fresh-env", "-q", "--conf-dir=docs"],
@@ -106,14 +136,15 @@ def package(session):
 def lowest(session):
     """Run the tests on the lower bound of each dependency."""
     dependencies = nox.project.load_toml("pyproject.toml")["project"]["dependencies"]
-    install_with_uv(session, "-e", ".[test]", *(line.replace(">=", "==") for line in dependencies))
-    session.run("pytest", *IGNORE_OTHER_SESSIONS, *session.posargs)
+    session.install("-e", ".[test]", *(line.replace(">=", "==") for line in dependencies))
+    run_tests(session)
 
 
 @nox.session
 def bench(session):
     """Time training beside PyTorch, and write the manual's table and plot."""
-    session.install("-e", ".", "matplotlib", *ORACLE)
+    session.install("-e", ".", "matplotlib", *PARITY_TOOLS)
+    install_pytorch(session)
     session.run("python", "benchmarks/training.py", "--write", "docs/speed.md", *session.posargs)
 
 
@@ -123,25 +154,26 @@ def third_party(session):
     reference = Path(session.cache_dir, "reference").resolve()
     python = str(reference / "bin" / "python")
     session.run("python", "-m", "venv", "--without-pip", str(reference))
-    session.run("pip", "--python", python, "install", "-q", "--no-compile", "torch==2.13.0")
-    install_with_uv(session, "-e", ".", "hypothesis", "pytest")
+    install_pytorch(session, python)
+    session.install("-e", ".", "hypothesis", "pytest", "uv")
     for interpreter in (python, f"{session.bin}/python"):
         for packages in (PACKAGES, PACKAGES_THAT_WANT_TORCH):
             session.run_install("uv", "pip", "install", "-q", "-p", interpreter, *packages)
-    environment = {"JTORCH_REFERENCE_PYTHON": python}
+    environment = {"JTORCH_REFERENCE_PYTHON": python, **ONE_THREAD}
     session.run("pytest", "tests/third_party", *session.posargs, env=environment)
 
 
 @nox.session
 def bench_pretrained(session):
     """Time published models beside PyTorch."""
-    session.install("torch==2.13.0")
-    install_with_uv(session, "-e", ".", *PACKAGES)
+    install_pytorch(session)
+    session.install("-e", ".", *PACKAGES)
     session.run("python", "benchmarks/pretrained.py", "--rounds=1", *session.posargs)
 
 
 @nox.session
 def bench_scripts(session):
     """Time whole scripts beside PyTorch. `-- PATH ...` names other scripts, or lists of them."""
-    session.install("-e", ".", "torch==2.13.0")
+    session.install("-e", ".")
+    install_pytorch(session)
     session.run("python", "benchmarks/scripts.py", *session.posargs)

@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import signal
 
 # Two virtual GPUs let device logic be tested anywhere. Set it to 0 to test on real ones.
 os.environ.setdefault("JTORCH_VIRTUAL_GPUS", "2")
@@ -15,6 +16,9 @@ from jtorch._engine.engine import engine as the_engine
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+# A shell ignores Ctrl-C in its background jobs, and the scripts of tests would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 # Files named *_parity.py compare with PyTorch, and many of them import it.
 collect_ignore_glob = [] if importlib.util.find_spec("torch") else ["*_parity.py"]

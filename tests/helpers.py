@@ -24,6 +24,7 @@ STEPS = 40  # Long enough for an executor to notice a loop and start replaying i
 TIMEOUT = 120
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
 
 Sample = collections.namedtuple("Sample", "box label")
 Box = collections.namedtuple("Box", "corner score")
@@ -108,6 +109,18 @@ def script(folder, *parts, prelude=PRELUDE, launcher=(), seconds=TIMEOUT, **vari
     return (folder / "out").read_text().strip()
 
 
+def python(*arguments, cwd=None, **variables):
+    """Run this Python, with this checkout on its path, and return the completed process."""
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        timeout=2 * TIMEOUT,
+        cwd=cwd,
+        env=os.environ | {"PYTHONPATH": str(ROOT), **variables},
+    )
+
+
 def randn(*shape, seed=0):
     return torch.tensor(np.random.RandomState(seed).randn(*shape).astype("float32"))
 
@@ -140,6 +153,13 @@ def leaf(values):
     return torch.tensor(values, requires_grad=True)
 
 
+def with_grad(grad):
+    """Return a parameter of zeros that has this gradient."""
+    parameter = torch.nn.Parameter(torch.zeros_like(grad))
+    parameter.grad = grad
+    return parameter
+
+
 def grad_of(function, values):
     x = leaf(values)
     function(x).sum().backward()
@@ -161,13 +181,13 @@ def descend(optimizer, loss):
 
 def loader(dataset, **options):
     if options.get("num_workers"):
-        options["timeout"] = TIMEOUT
+        options.setdefault("timeout", TIMEOUT)
     return torch.utils.data.DataLoader(dataset, **options)
 
 
-def saved(obj):
+def saved(obj, **options):
     file = io.BytesIO()
-    torch.save(obj, file)
+    torch.save(obj, file, **options)
     file.seek(0)
     return file
 

@@ -1,7 +1,4 @@
-import subprocess
-import sys
-
-from tests.helpers import ROOT
+from tests.helpers import ROOT, python
 
 # It needs no PyTorch. Its part takes 4 s on that side, 8 s with an empty cache and 1 s otherwise.
 SCRIPT = """
@@ -22,10 +19,8 @@ def test_a_list_is_timed_on_three_sides_and_a_failure_is_reported(tmp_path):
         "# A comment.\nbad work WHY='no data here' main.py fail\n"
         "good work main.py 'a part'\nother work main.py x\n"
     )
-    command = [sys.executable, ROOT / "benchmarks/scripts.py", tmp_path / "list.txt"]
-    done = subprocess.run(
-        [*command, "--rounds=1", "--cpu", "-k", "bad|good"], capture_output=True, text=True
-    )
+    options = "--rounds=1", "--cpu", "-k", "bad|good"
+    done = python(ROOT / "benchmarks/scripts.py", tmp_path / "list.txt", *options)
     assert "| good: a part | 4 s | 0.50 | 4.00 | 2 s | 1.00 | 1.00 |" in done.stdout
     assert "| **Worst** |  | **0.50** | **4.00** |" in done.stdout
     assert "| bad | **failed** (pytorch run: exit status 1) |" in done.stdout

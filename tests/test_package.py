@@ -1,11 +1,9 @@
 import ast
 import re
-import subprocess
 import sys
 import tomllib
-from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
+from tests.helpers import ROOT, python
 
 
 def test_importing_jtorch_loads_no_library_but_jax():
@@ -15,7 +13,7 @@ before = set(sys.modules)
 import jtorch, jtorch.nn, jtorch.optim, jtorch.serialization, jtorch.utils.data
 print(*{name.partition(".")[0] for name in set(sys.modules) - before if name[0] != "_"})
 """
-    printed = subprocess.check_output([sys.executable, "-c", script], cwd=ROOT, text=True)
+    printed = python("-c", script, cwd=ROOT).stdout
     assert set(printed.split()) - sys.stdlib_module_names - {"jax", "zlib_ng"} == {"jtorch"}
 
 

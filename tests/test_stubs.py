@@ -2,21 +2,15 @@
 
 import inspect
 import pydoc
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 import jtorch
-
-ROOT = Path(__file__).parent.parent
+from tests.helpers import ROOT, python
 
 
 def test_the_stubs_match_the_declarations():
-    done = subprocess.run(
-        [sys.executable, ROOT / "tools/generate.py", "--check"], capture_output=True, text=True
-    )
+    done = python(ROOT / "tools/generate.py", "--check")
     assert done.returncode == 0, done.stderr
 
 

@@ -1,12 +1,9 @@
 import json
-import os
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 import jtorch
+from tests.helpers import python
 
 SCRIPT = """
 import importlib.metadata, importlib.util, json, pickle, sys
@@ -55,12 +52,6 @@ print(json.dumps({
 }))
 sys.exit(3)
 """
-
-
-def python(*arguments, cwd=None):
-    environment = os.environ | {"PYTHONPATH": str(Path(jtorch.__file__).parents[1])}
-    command = [sys.executable, *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, text=True, env=environment, cwd=cwd)
 
 
 @pytest.fixture(scope="module")

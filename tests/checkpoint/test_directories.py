@@ -5,8 +5,6 @@ import json
 import os
 import shutil
 import signal
-import subprocess
-import sys
 import threading
 
 import jax
@@ -17,6 +15,7 @@ import pytest
 import jtorch as torch
 from jtorch import checkpoint
 from jtorch.serialization import DamagedFileError, describe
+from tests.helpers import python
 
 Pair = collections.namedtuple("Pair", "left right")
 
@@ -32,11 +31,6 @@ def full_disk(monkeypatch):
         raise OSError("no space left")
 
     return lambda: monkeypatch.setattr(ocp.Checkpointer, "save", fail)
-
-
-def run(script, path):
-    command = [sys.executable, "-c", script, str(path)]
-    return subprocess.run(command, capture_output=True, text=True, timeout=180)
 
 
 def test_structure_comes_back_exactly(path):
@@ -197,7 +191,7 @@ checkpoint.save(state, sys.argv[1])
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 def test_a_process_killed_in_the_middle_of_the_data_keeps_the_old_checkpoint(path):
     checkpoint.save(torch.ones(2), path)
-    assert run(KILLED_PART_WAY, path).returncode == -signal.SIGXFSZ
+    assert python("-c", KILLED_PART_WAY, path).returncode == -signal.SIGXFSZ
     assert len(list(path.glob("data-*"))) == 2
     assert checkpoint.load(path).tolist() == [1, 1]
     checkpoint.save("new", path)
@@ -235,7 +229,7 @@ class TestAsyncSave:
 
     def test_a_save_that_is_running_at_exit_finishes(self, path):
         script = "import sys, jtorch; jtorch.checkpoint.async_save(jtorch.ones(2), sys.argv[1])"
-        assert run(script, path).returncode == 0
+        assert python("-c", script, path).returncode == 0
         assert checkpoint.load(path).tolist() == [1, 1]
 
 

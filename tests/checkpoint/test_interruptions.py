@@ -8,9 +8,8 @@ import pytest
 
 import jtorch as torch
 from jtorch import checkpoint
-from tests.helpers import script
+from tests.helpers import posix_only, script
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 # Set it higher to try more lines.
 LINES_TRIED = int(os.environ.get("JTORCH_TEST_LINES", 3))
 

@@ -1,19 +1,11 @@
 """Loading tensors onto other devices."""
 
-import io
-
 import pytest
 
 import jtorch
+from tests.helpers import saved
 
 GRID = [[1.0, 2.0], [3.0, 4.0]]
-
-
-def saved(obj):
-    file = io.BytesIO()
-    jtorch.save(obj, file)
-    file.seek(0)
-    return file
 
 
 def test_to_the_cpu():

@@ -5,18 +5,17 @@ import socket
 import subprocess
 import sys
 import threading
-from pathlib import Path
 
 import pytest
 
 import jtorch.distributed as dist
+from tests.helpers import ROOT, TIMEOUT
 
-ROOT = Path(__file__).parents[2]
-PATIENCE = 240
+LIFETIME = 2 * TIMEOUT
 
 
 class Python(subprocess.Popen):
-    """A Python process whose descendants end with it, at the latest after `PATIENCE` seconds."""
+    """A Python process whose descendants end with it, at the latest after `LIFETIME` seconds."""
 
     def __init__(self, *arguments, **variables):
         variables = {name: str(value) for name, value in variables.items()}
@@ -30,7 +29,7 @@ class Python(subprocess.Popen):
             start_new_session=True,
         )
         self.was_killed = False
-        self.alarm = threading.Timer(PATIENCE, self.kill_all)
+        self.alarm = threading.Timer(LIFETIME, self.kill_all)
         self.alarm.start()
 
     def kill_all(self):

@@ -11,7 +11,7 @@ import pytest
 import jtorch as torch
 from jtorch import nn
 from jtorch.nn import functional as F
-from tests.helpers import randn, script
+from tests.helpers import randn, script, with_grad
 
 
 @pytest.fixture
@@ -93,12 +93,6 @@ def test_in_place_ops_of_threads_all_count(busy_threads, size, is_exported):
     in_threads(lambda: [total.add_(1)[:2].sub_(1) for _ in range(200)])
     assert total[:3].tolist() == [0, 0, 800]
     assert array is None or array[2] == 800
-
-
-def with_grad(grad):
-    parameter = torch.zeros_like(grad, requires_grad=True)
-    parameter.grad = grad
-    return parameter
 
 
 def unscale(x):

@@ -1,9 +1,6 @@
 """Modules and functions of tensors under JAX's transforms, with its 64-bit types off."""
 
 import dataclasses
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import jax
@@ -17,6 +14,7 @@ import jtorch
 import jtorch.nn.functional as F
 from jtorch import nn
 from jtorch.interop import from_jax, to_jax, to_jax_function, to_jax_module
+from tests.helpers import python
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -282,6 +280,6 @@ def test_ordinary_tensor_code_runs_inside_a_jax_trace():
 
 
 def test_parameters_shard_over_four_devices():
-    env = {**os.environ, "JAX_NUM_CPU_DEVICES": "4", "JAX_PLATFORMS": "cpu"}
-    env["PYTHONPATH"] = str(Path(jtorch.__file__).parent.parent)
-    subprocess.run([sys.executable, Path(__file__).with_name("sharded.py")], env=env, check=True)
+    variables = {"JAX_NUM_CPU_DEVICES": "4", "JAX_PLATFORMS": "cpu"}
+    done = python(Path(__file__).with_name("sharded.py"), **variables)
+    assert done.returncode == 0, done.stderr

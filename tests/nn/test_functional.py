@@ -6,12 +6,7 @@ import pytest
 import jtorch as torch
 import jtorch.nn.functional as F
 from jtorch.nn.attention import SDPBackend, sdpa_kernel
-
-
-def gradient(function, values):
-    x = torch.tensor(values, requires_grad=True)
-    function(x).sum().backward()
-    return x.grad.tolist()
+from tests.helpers import grad_of
 
 
 @pytest.mark.parametrize(
@@ -29,13 +24,13 @@ def gradient(function, values):
     ],
 )
 def test_gradient_at_a_kink(function, kink, slope):
-    assert gradient(function, [kink]) == pytest.approx([slope])
+    assert grad_of(function, [kink]) == pytest.approx([slope])
 
 
 @pytest.mark.usefixtures("engine")
 def test_max_pooling_sends_a_tied_gradient_to_the_first_maximum():
     image = [[[0.0, 5.0, 1.0, 1.0], [5.0, 5.0, 1.0, 1.0]]]
-    assert gradient(lambda x: F.max_pool2d(x, 2), image) == [[[0, 1, 1, 0], [0, 0, 0, 0]]]
+    assert grad_of(lambda x: F.max_pool2d(x, 2), image) == [[[0, 1, 1, 0], [0, 0, 0, 0]]]
 
 
 def test_max_pooling_keeps_a_nan():

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jtorch
+from tests.helpers import grad_of
 
 inf, nan = math.inf, math.nan
 
@@ -16,12 +17,6 @@ inf, nan = math.inf, math.nan
 def runner(request):
     with jtorch.engine.mode(request.param):
         yield
-
-
-def gradient(function, values):
-    leaf = jtorch.tensor(values, requires_grad=True)
-    function(leaf).sum().backward()
-    return leaf.grad.tolist()
 
 
 @pytest.mark.usefixtures("runner")
@@ -100,7 +95,7 @@ def test_an_exponent_promotes_by_its_type():
     ],
 )
 def test_gradients_at_kinks(function, expected):
-    assert gradient(function, [-1.0, 0, 1]) == expected
+    assert grad_of(function, [-1.0, 0, 1]) == expected
 
 
 def test_lerp_reaches_both_ends_exactly():

@@ -7,18 +7,12 @@ import pytest
 
 import jtorch as torch
 from jtorch.serialization import describe, get_unsafe_globals_in_checkpoint
+from tests.helpers import saved
 
 
 class Trap:
     def __reduce__(self):
         return pickle.loads, (b"running this would raise",)
-
-
-def saved(obj, **options):
-    buffer = io.BytesIO()
-    torch.save(obj, buffer, **options)
-    buffer.seek(0)
-    return buffer
 
 
 def rows(source):

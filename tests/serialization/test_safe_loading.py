@@ -21,15 +21,9 @@ import pytest
 
 import jtorch as torch
 from jtorch.serialization import DamagedFileError, safe_globals
+from tests.helpers import saved
 
 NONE, EMPTY_LIST, EMPTY_DICT = pickle.NONE, pickle.EMPTY_LIST, pickle.EMPTY_DICT
-
-
-def saved(obj, **options):
-    buffer = io.BytesIO()
-    torch.save(obj, buffer, **options)
-    buffer.seek(0)
-    return buffer
 
 
 def archive(program, compression=zipfile.ZIP_STORED, **records):

@@ -7,8 +7,6 @@ import os
 import pickle
 import signal
 import stat
-import subprocess
-import sys
 import threading
 import types
 import zipfile
@@ -20,9 +18,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import jtorch as torch
-from tests.helpers import saved
+from tests.helpers import posix_only, python, saved
 
-posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files and signals")
 both_formats = pytest.mark.parametrize("zipped", [True, False], ids=["zip", "legacy"])
 
 
@@ -226,8 +223,7 @@ class TestPreviousFile:
     @posix_only
     @both_formats
     def test_it_survives_a_process_killed_in_the_middle_of_the_data(self, path, zipped):
-        command = [sys.executable, "-B", "-c", KILLED_PART_WAY, str(path), str(zipped)]
-        assert subprocess.run(command, timeout=120).returncode == -signal.SIGXFSZ
+        assert python("-B", "-c", KILLED_PART_WAY, path, zipped).returncode == -signal.SIGXFSZ
         assert [draft.stat().st_size for draft in path.parent.glob(".*.tmp")] == [2_000_000]
         assert torch.load(path) == "old"
 

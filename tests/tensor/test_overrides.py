@@ -148,15 +148,15 @@ def test_a_handler_can_tell_a_function_from_its_method():
     assert seen == ["torch.sin", "torch.Tensor.sin", "torch.Tensor.add"]
 
 
-def normal(x):
+def gaussian(x):
     return torch.distributions.Normal(x, 1.0)
 
 
 FUSED = {
     "lstm": lambda x: torch.nn.LSTM(2, 2)(x)[0],
     "gru_cell": lambda x: torch.nn.GRUCell(2, 2)(x),
-    "log_prob": lambda x: normal(0.0).log_prob(x),
-    "divergence": lambda x: torch.distributions.kl_divergence(normal(x), normal(0.0)),
+    "log_prob": lambda x: gaussian(0.0).log_prob(x),
+    "divergence": lambda x: torch.distributions.kl_divergence(gaussian(x), gaussian(0.0)),
     "total_norm": lambda x: torch.nn.utils.get_total_norm([x]),
     "sparse_product": lambda x: torch.sparse.mm(torch.eye(2).to_sparse(), x),
 }

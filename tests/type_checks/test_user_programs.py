@@ -12,9 +12,9 @@ import pytest
 
 import jtorch
 from jtorch._alias import table
+from tests.helpers import ROOT
 
 HERE = Path(__file__).parent
-ROOT = HERE.parents[1]
 
 
 def public_names(module):

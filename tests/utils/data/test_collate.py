@@ -11,9 +11,7 @@ from hypothesis import strategies as st
 import jtorch as torch
 from jtorch.utils.data import default_collate, default_convert
 from jtorch.utils.data._utils.collate import default_collate_fn_map
-
-Sample = collections.namedtuple("Sample", "box label")
-Box = collections.namedtuple("Box", "corner score")
+from tests.helpers import Box, Sample
 
 
 @dataclasses.dataclass(frozen=True)

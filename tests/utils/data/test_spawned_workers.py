@@ -1,6 +1,7 @@
 """Workers that are not forked. Each takes a second to start, so a test checks several things."""
 
 import collections
+import functools
 import multiprocessing
 import sys
 
@@ -9,15 +10,13 @@ import numpy as np
 import pytest
 
 import jtorch as torch
-from jtorch.utils import data
+from tests import helpers
 from tests.helpers import script
 
 LARGE = 20_000  # Elements enough to go through shared memory.
 
 
-def loader(dataset, **options):
-    defaults = {"num_workers": 1, "timeout": 60, "multiprocessing_context": "spawn"}
-    return data.DataLoader(dataset, **defaults | options)
+loader = functools.partial(helpers.loader, num_workers=1, multiprocessing_context="spawn")
 
 
 def test_local_code_and_shared_state_reach_the_workers(tmp_path):

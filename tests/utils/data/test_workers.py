@@ -1,6 +1,7 @@
 import collections
 import contextlib
 import ctypes
+import functools
 import multiprocessing
 import os
 import signal
@@ -20,6 +21,7 @@ import threadpoolctl
 import jtorch as torch
 from jtorch.utils import data
 from jtorch.utils.data._utils import channel, worker
+from tests import helpers
 from tests.helpers import Computed, script
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
@@ -27,9 +29,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 LARGE = 20_000  # Elements enough to go through shared memory.
 
 
-def loader(dataset, **options):
-    defaults = {"num_workers": 2, "timeout": 60, "multiprocessing_context": "fork"}
-    return data.DataLoader(dataset, **defaults | options)
+loader = functools.partial(helpers.loader, num_workers=2, multiprocessing_context="fork")
 
 
 def through_a_worker(function):

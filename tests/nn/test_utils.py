@@ -8,23 +8,21 @@ import pytest
 import jtorch as torch
 from jtorch import nn
 from jtorch.nn.utils import parametrize
-
-
-def with_grad(values, **options):
-    parameter = nn.Parameter(torch.zeros(len(values), **options))
-    parameter.grad = torch.tensor(values, **options)
-    return parameter
+from tests.helpers import with_grad
 
 
 def test_clipping_spans_dtypes_and_devices_without_overflow(engine):
-    half, far = with_grad([3000.0], dtype=torch.float16), with_grad([4000.0], device="cuda:1")
+    half, far = (
+        with_grad(torch.tensor([3000.0], dtype=torch.float16)),
+        with_grad(torch.tensor([4000.0], device="cuda:1")),
+    )
     alias = far.grad[:]
     assert nn.utils.clip_grad_norm_([half, far, nn.Parameter()], 5).item() == pytest.approx(5000)
     assert [half.grad.item(), alias.item()] == pytest.approx([3, 4])
 
 
 def test_a_norm_that_is_not_finite_can_be_an_error():
-    parameter = with_grad([1.0, torch.nan])
+    parameter = with_grad(torch.tensor([1.0, torch.nan]))
     with pytest.raises(RuntimeError, match="non-finite"):
         nn.utils.clip_grad_norm_(parameter, 1, error_if_nonfinite=True)
     assert parameter.grad[0].item() == 1

@@ -1,3 +1,4 @@
+import gc
 import importlib.util
 import os
 import signal
@@ -55,3 +56,10 @@ def small_blocks(monkeypatch):
 def _fresh_credit():
     """Let each test's loops be compiled as soon as they would be in a new process."""
     the_engine.programs.credit = policy.Credit()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _short_collections():
+    """Keep the garbage collector from walking, again and again, all that earlier files left."""
+    gc.collect()
+    gc.freeze()

@@ -70,6 +70,8 @@ import jtorch as torch
 nn, F = torch.nn, torch.nn.functional
 def cap(gigabytes):
     resource.setrlimit(resource.RLIMIT_DATA, (int(gigabytes * 2**30),) * 2)
+def data_gb():
+    return int(open("/proc/self/status").read().split("VmData:")[1].split()[0]) / 2**20
 def peak_mb():
     status = open("/proc/self/status").read()
     return int(status.split("VmHWM:")[1].split()[0]) >> 10

@@ -32,7 +32,6 @@ def test_out_of_memory_is_a_runtime_error(tmp_path):
 
 
 LATE = """
-cap(3)
 torch.manual_seed(0)
 model = nn.Sequential(nn.Linear(8, 8), nn.BatchNorm1d(8)).to(device)
 optimizer = torch.optim.Adam(model.parameters())
@@ -48,8 +47,9 @@ def state():
     return [v.tolist() for s in (model.state_dict(), *optimizer.state.values()) for v in s.values()]
 step(16, 1)
 before = state()
+cap(data_gb() + 0.5)
 try:
-    step(12_000, 8)
+    step(6000, 8)
     raise SystemExit("no error")
 except torch.OutOfMemoryError:
     pass
@@ -78,7 +78,7 @@ def test_a_compiled_step_that_no_longer_fits_keeps_its_weights(tmp_path):
             return kept[0][0].item()
         with torch.engine.mode("fused"):
             step(), step()
-            used = int(open("/proc/self/status").read().split("VmData:")[1].split()[0]) << 10
+            used = int(data_gb() * 2**30)
             hard = resource.RLIM_INFINITY
             resource.setrlimit(resource.RLIMIT_DATA, (used + (100 << 20), hard))
             try:

@@ -64,10 +64,11 @@ def assert_close(actual, expected, tol=1e-5):
 
 
 PRELUDE = """
-import io, os, random, resource, signal, sys, threading, time
+import gc, io, os, random, resource, signal, sys, threading, time
 import numpy as np
 import jtorch as torch
 nn, F = torch.nn, torch.nn.functional
+gc.freeze()  # Shortens the exit.
 def cap(gigabytes):
     resource.setrlimit(resource.RLIMIT_DATA, (int(gigabytes * 2**30),) * 2)
 def data_gb():

@@ -134,7 +134,8 @@ def test_fits_in_three_gigabytes(tmp_path):
 
 
 def test_the_products_of_narrow_attention_and_its_gradient_stay_narrow():
-    loss = torch.interop.to_jax_function(lambda x: attention(*x, None, 0.0, True).sum())
-    text = jax.jit(jax.grad(loss)).lower([jnp.ones(HEADS, "bfloat16")] * 3).as_text()
+    loss = torch.interop.to_jax_function(lambda x: attention(x, x, x, None, 0.0, True).sum())
+    text = jax.jit(jax.grad(loss)).lower(jnp.ones(HEADS, "bfloat16")).as_text()
     operands = re.findall(r"dot_general.* : \((.*)\) ->", text)
-    assert len(operands) >= 6 and not any("xf32" in each for each in operands)
+    # The scores, and a gradient for each operand of the two products.
+    assert len(operands) >= 5 and not any("xf32" in each for each in operands)

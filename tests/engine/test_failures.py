@@ -17,18 +17,14 @@ step(32)
 """
 
 
-def test_weights_survive_running_out_of_memory(tmp_path):
+def test_running_out_of_memory_is_a_runtime_error_that_the_weights_survive(tmp_path):
     script(tmp_path, OVERSIZED, """
         before = model.weight.tolist()
         try: step(200_000)
-        except (RuntimeError, MemoryError): pass
+        except RuntimeError: pass
         assert model.weight.tolist() == before
         step(32)
         """)  # fmt: skip
-
-
-def test_out_of_memory_is_a_runtime_error(tmp_path):
-    script(tmp_path, OVERSIZED, "try: step(200_000)\nexcept RuntimeError: pass\n")
 
 
 LATE = """

@@ -37,6 +37,8 @@ def test_a_handler_that_raises_costs_no_weights(tmp_path):
     script(tmp_path, TRAINING, """
         def on_alarm(*_): raise TimeoutError
         signal.signal(signal.SIGALRM, on_alarm)
+        # Python drops an error that lands in a callback of the garbage collector.
+        sys.unraisablehook = lambda _: signal.setitimer(signal.ITIMER_REAL, 1e-3)
         for _ in range(300):
             try:
                 signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-4, 2e-3))

@@ -1,5 +1,6 @@
 """Custom operators: Python functions of tensors, with a name and a gradient of their own."""
 
+import ast
 import functools
 import inspect
 import re
@@ -10,9 +11,21 @@ from jtorch._tensor import Tensor
 from jtorch.autograd import Function
 from jtorch.autograd.grad_mode import is_grad_enabled
 
-__all__ = ["CustomOpDef", "custom_op", "register_autograd", "register_fake", "register_kernel"]
+__all__ = [
+    "CustomOpDef",
+    "Library",
+    "custom_op",
+    "register_autograd",
+    "register_fake",
+    "register_kernel",
+]
 
 _Function = Callable[..., Any]
+
+_DEVICE_TYPES = {
+    **{key: key.lower() for key in ("CPU", "CUDA", "Meta")},
+    **dict.fromkeys(("CompositeExplicitAutograd", "CompositeImplicitAutograd")),
+}
 
 registry: dict[str, "CustomOpDef"] = {}
 
@@ -24,6 +37,7 @@ class CustomOpDef:
         functools.update_wrapper(self, function)
         self._name, self._signature = name, inspect.signature(function)
         self._mutates = mutates
+        self._is_composite = False  # Whether autograd looks inside its kernel after all.
         self._kernels: dict[str | None, _Function] = {}
         self._backward: _Function | None = None
         self._setup_context: _Function | None = None
@@ -59,7 +73,8 @@ class CustomOpDef:
         kernel = self._kernels.get(where) or self._kernels.get(None)
         if kernel is None:
             raise NotImplementedError(f"{self._name} has no kernel for the device type '{where}'")
-        if is_grad_enabled() and any(each.requires_grad for each in tensors):
+        is_opaque = not self._is_composite or self._backward is not None
+        if is_opaque and is_grad_enabled() and any(each.requires_grad for each in tensors):
             return _CustomStep.apply(self, kernel, bound.kwargs, *bound.args)
         return kernel(*bound.args, **bound.kwargs)
 
@@ -127,8 +142,62 @@ def _mutated(function: _Function, given: Any, schema: str | None) -> set[str]:
 
 
 def _find(op: CustomOpDef | str) -> CustomOpDef | None:
-    """Return an operator, or None for one of a native extension, which can never be called."""
-    return registry.get(op) if isinstance(op, str) else op
+    """Return an operator, or None for one of a native extension, which needs no kernels.
+
+    Either it can never be called, or jtorch's own function for it serves every device.
+    """
+    found = registry.get(op) if isinstance(op, str) else op
+    return found if isinstance(found, CustomOpDef) else None
+
+
+class Library:
+    """Defines the operators of a namespace by their schemas, and gives them kernels."""
+
+    def __init__(self, ns: str, kind: str, dispatch_key: str = "") -> None:
+        if kind not in ("DEF", "FRAGMENT", "IMPL"):
+            raise ValueError(f"Unsupported kind: {kind}")
+        self.ns, self.kind, self.dispatch_key = ns, kind, dispatch_key
+
+    def define(self, schema: str, alias_analysis: str = "", *, tags: Any = ()) -> str:
+        """Add the operator of a schema such as `scale(Tensor x, float by=2) -> Tensor`."""
+        name, _, rest = schema.partition("(")
+        if "." in (name := name.rpartition("::")[2].strip()):
+            raise NotImplementedError(f"jtorch has no overloads of operators, such as {name}")
+        parameters = rest.rpartition("->")[0].strip().removesuffix(")")
+        made = CustomOpDef(f"{self.ns}::{name}", _stub(parameters), (), "!" in parameters)
+        registry[made._name] = made
+        return name
+
+    def impl(self, op_name: Any, fn: _Function, dispatch_key: str = "") -> None:
+        """Give an operator its kernel for a dispatch key."""
+        key = dispatch_key or self.dispatch_key or "CompositeImplicitAutograd"
+        if isinstance(op_name, str) and "::" not in op_name:
+            op_name = f"{self.ns}::{op_name}"
+        found = _find(op_name)
+        if found is None and self.ns != "aten":
+            return
+        if found is None or key not in _DEVICE_TYPES:
+            raise NotImplementedError(f"jtorch cannot give {op_name} a kernel for {key}")
+        found.register_kernel(_DEVICE_TYPES[key], fn)
+        found._is_composite |= key == "CompositeImplicitAutograd"
+
+
+def _stub(parameters: str) -> _Function:
+    """Return a function with the signature that a schema's parameters describe."""
+    found, kind = [], inspect.Parameter.POSITIONAL_OR_KEYWORD
+    for text in filter(None, map(str.strip, re.split(r",(?![^\[(]*[\])])", parameters))):
+        declaration, _, default = text.partition("=")
+        if text == "*":
+            kind = inspect.Parameter.KEYWORD_ONLY  # type: ignore[assignment]
+            continue
+        value = ast.literal_eval(default.strip()) if default else inspect.Parameter.empty
+        found.append(inspect.Parameter(declaration.split()[-1], kind, default=value))
+
+    def stub() -> None:
+        """An operator that `Library.define` has made."""
+
+    vars(stub)["__signature__"] = inspect.Signature(found)
+    return stub
 
 
 def register_kernel(op: Any, device_types: Any, func: _Function | None = None, /) -> Any:

@@ -120,8 +120,8 @@ IMPORT_ONLY: Table = {
     "_dynamo.utils": {"is_compile_supported": never},
     "_higher_order_ops.associative_scan": unsupported("associative_scan"),
     "_ops": {
-        "OpOverload": Alias("jtorch.ops._aten:OpOverload"),
-        "OpOverloadPacket": Alias("jtorch.ops._aten:OpOverloadPacket"),
+        "OpOverload": Alias("jtorch.ops._operators:OpOverload"),
+        "OpOverloadPacket": Alias("jtorch.ops._operators:OpOverloadPacket"),
         "ops": Alias("jtorch.ops"),
     },
     "_subclasses": unsupported("FakeTensor FakeTensorMode"),
@@ -240,7 +240,6 @@ _REASONS = {
     "use scaled_dot_product_attention with a mask": "nn.attention.flex_attention",
     "there are no ragged or masked tensor types. Pad, and keep a mask": "nested masked",
     "native extensions cannot be loaded. Write the op with JAX": "classes utils.cpp_extension",
-    "it needs the tensorboardX package": "utils.tensorboard",
     "it runs code from other repositories. Install the package, or use load_state_dict_from_url": (
         "hub.load hub.list hub.help"
     ),

@@ -1,9 +1,14 @@
-"""Operators by namespace: `ops.aten.name`, and those that `library.custom_op` makes."""
+"""Operators by namespace: ATen's, those of torchvision's extensions, and those of `library`."""
 
-from typing import Any, NoReturn
+import mmap
+from typing import Any
 
 from jtorch import library as _library
-from jtorch.ops._aten import packet as _aten_packet
+from jtorch.ops._operators import SUPPLIED as _SUPPLIED
+from jtorch.ops._operators import packet as _packet
+
+# An extension holds the name of each operator that it defines. Of these, jtorch has its own.
+_MARKS = (b"torchvision::nms", b"image::decode_png")
 
 
 class _Namespace:
@@ -14,16 +19,21 @@ class _Namespace:
         namespace = vars(self).get("__name__")
         if found := _library.registry.get(f"{namespace}::{name}"):
             return found
-        if namespace == "aten" and not name.startswith("__"):
-            return _aten_packet(name)
+        if namespace in _SUPPLIED and not name.startswith("__"):
+            return _packet(namespace, name)
         raise AttributeError(
             f"jtorch lacks torch.ops.{namespace}.{name}: PyTorch's native extensions are not "
             "available. Call the public function instead."
         )
 
 
-def load_library(path: str) -> NoReturn:
-    """Raise OSError: a native extension needs PyTorch's own library."""
+def load_library(path: str) -> None:
+    """Accept a native extension whose operators jtorch supplies, or raise OSError. None is run."""
+    with open(path, "rb") as file:
+        if file.seek(0, 2):
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as contents:
+                if any(contents.find(mark) >= 0 for mark in _MARKS):
+                    return
     raise OSError(f"jtorch cannot load the native PyTorch extension {path}")
 
 

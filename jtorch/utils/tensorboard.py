@@ -5,10 +5,14 @@ import os
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-import tensorboardX
-
+from jtorch._core.extras import missing_extra
 from jtorch._tensor import Tensor
 from jtorch.utils._pytree import tree_map_only
+
+try:
+    import tensorboardX
+except ImportError as error:
+    raise missing_extra("tensorboard", "utils.tensorboard", "tensorboardX") from error
 
 __all__ = ["SummaryWriter"]
 

@@ -134,3 +134,13 @@ def test_aten_operators_are_keys_and_call_the_public_functions():
     assert aten.linalg_vector_norm(x, 1).item() == 6
     with pytest.raises(NotImplementedError, match=r"aten\._pin_memory"):
         aten._pin_memory.default(x)
+
+
+def test_a_library_defines_operators_by_their_schemas():
+    library, x = torch.library.Library("tests", "FRAGMENT"), torch.ones(1, requires_grad=True)
+    library.define("shift(Tensor x, int[] by=[1, 2], *, float scale=2.0) -> Tensor")
+    library.impl("shift", lambda x, by, *, scale: (x + sum(by)) * scale)
+    result = torch.ops.tests.shift(x, scale=3.0)
+    assert (result.item(), torch.autograd.grad(result, x)[0].item()) == (12, 3)
+    with pytest.raises(NotImplementedError, match="AutocastCPU"):
+        library.impl("shift", print, "AutocastCPU")

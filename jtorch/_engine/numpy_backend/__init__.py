@@ -11,6 +11,7 @@ from jtorch._engine.numpy_backend import (  # noqa: F401
     ordering,
     precision,
     reduction,
+    selection,
     shaping,
     sliding_windows,
 )

@@ -7,52 +7,44 @@ from typing import Any
 import numpy as np
 
 from jtorch._engine.flat_jaxpr import Equation
-from jtorch._engine.numpy_backend.rules import helper, rule, source
+from jtorch._engine.numpy_backend.rules import applied, helper, rule, source
 from jtorch._engine.platform import jax_compat
 
+# On NumPy's scalars, an operator is several times faster than its ufunc.
+_OPERATORS = {
+    "add": ("add", "{} + {}"),
+    "add_any": ("add", "{} + {}"),
+    "sub": ("subtract", "{} - {}"),
+    "mul": ("multiply", "{} * {}"),
+    "neg": ("negative", "-{}"),
+    "abs": ("absolute", "abs({})"),
+    "and": ("bitwise_and", "{} & {}"),
+    "or": ("bitwise_or", "{} | {}"),
+    "xor": ("bitwise_xor", "{} ^ {}"),
+    "not": ("invert", "~{}"),
+    "eq": ("equal", "{} == {}"),
+    "ne": ("not_equal", "{} != {}"),
+    "lt": ("less", "{} < {}"),
+    "le": ("less_equal", "{} <= {}"),
+    "gt": ("greater", "{} > {}"),
+    "ge": ("greater_equal", "{} >= {}"),
+}
 _CHEAP = {
-    "add": "{} + {}",
-    "add_any": "{} + {}",
-    "sub": "{} - {}",
-    "mul": "{} * {}",
-    "neg": "-{}",
-    "abs": "abs({})",
-    "square": "{0} * {0}",
-    "one_minus_square": "(1 - {0}) * (1 + {0})",
-    "and": "{} & {}",
-    "or": "{} | {}",
-    "xor": "{} ^ {}",
-    "not": "~{}",
-    "eq": "{} == {}",
-    "ne": "{} != {}",
-    "lt": "{} < {}",
-    "le": "{} <= {}",
-    "gt": "{} > {}",
-    "ge": "{} >= {}",
-    "max": "np.maximum({}, {})",
-    "min": "np.minimum({}, {})",
-    "clamp": "np.minimum(np.maximum({1}, {0}), {2})",
-    "sign": "np.sign({})",
-    "floor": "np.floor({})",
-    "ceil": "np.ceil({})",
-    "is_finite": "np.isfinite({})",
-    "real": "{}.real",
-    "imag": "{}.imag",
-    "conj": "np.conj({})",
-    "fma": "{} * {} + {}",
-    "shift_left": "np.left_shift({}, {})",
-    "nextafter": "np.nextafter({}, {})",
-    "complex": "from_parts({}, {})",
-    "sqrt": "np.sqrt({})",
-    "rsqrt": "np.reciprocal(np.sqrt({}))",
+    **{name: name for name in ("ceil", "floor", "nextafter", "sign", "sqrt")},
+    "conj": "conjugate",
+    "is_finite": "isfinite",
+    "shift_left": "left_shift",
 }
 _TRANSCENDENTAL = {
-    **{name: f"np.{name}({{}})" for name in ("exp", "exp2", "expm1", "log", "log2", "log1p")},
-    **{name: f"np.{name}({{}})" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "cbrt")},
-    **{f"a{name}": f"np.arc{name}({{}})" for name in ("sin", "cos", "tan")},
-    **{f"a{name}": f"np.arc{name}({{}})" for name in ("sinh", "cosh", "tanh")},
-    "atan2": "np.arctan2({}, {})",
-    "logistic": "logistic({})",
+    **{name: name for name in ("exp", "exp2", "expm1", "log", "log2", "log1p")},
+    **{name: name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "cbrt")},
+    **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
+}
+_UFUNCS = _CHEAP | _TRANSCENDENTAL
+_FORMULAS = {
+    "one_minus_square": "(1 - {0}) * (1 + {0})",
+    "fma": "{} * {} + {}",
+    "complex": "from_parts({}, {})",
 }
 # NumPy has vector code for these, and XLA has not.
 _SCALAR_IN_XLA = {"tan", "atan2", "cbrt"}
@@ -70,26 +62,46 @@ _SCIPY = {
 }
 # A minimax fit of erf(x) as tanh(x * P(x * x)), highest power first. In float32 its relative
 # error is under 3e-7.
-_ERF_FIT = np.array([
+_ERF_FIT = [np.array(each, np.float32) for each in (
     1.4185211e-7, -5.668474e-6, 8.7637316e-5, -6.1978464e-4, -1.9183084e-4, 0.102769054, 1.1283792
-], np.float32)  # fmt: skip
-_ERF_IS_ONE = 4.1
-_LEAST_FOR_ERF_FIT = 1024
-_IN_CACHE = 1 << 15
+)]  # fmt: skip
+_ERF_RANGE = np.array(-4.1, np.float32), np.array(4.1, np.float32)
 
 
-@rule(*_CHEAP, elementwise=True)
-def _cheap(equation: Equation, *arguments: str) -> str:
-    return _CHEAP[equation.name].format(*arguments)
+@rule(*_OPERATORS, elementwise=True, takes_out=True)
+def _operator(equation: Equation, *arguments: str, out: str | None) -> str:
+    ufunc, expression = _OPERATORS[equation.name]
+    return applied(f"{ufunc}_", arguments, out) if out else expression.format(*arguments)
 
 
-@rule(*_SCALAR_IN_XLA, elementwise=True, weight=-20)
-@rule(*_TRANSCENDENTAL, elementwise=True, weight=2)
-def _transcendental(equation: Equation, *arguments: str) -> str:
-    return _TRANSCENDENTAL[equation.name].format(*arguments)
+@rule(*_SCALAR_IN_XLA, elementwise=True, takes_out=True, weight=-20)
+@rule(*_TRANSCENDENTAL, elementwise=True, takes_out=True, weight=2)
+@rule(*_CHEAP, elementwise=True, takes_out=True)
+def _ufunc(equation: Equation, *arguments: str, out: str | None) -> str:
+    return applied(f"{_UFUNCS[equation.name]}_", arguments, out)
 
 
-@rule(*_SCIPY, elementwise=True, weight=30)
+@rule(*_FORMULAS, elementwise=True, allocates=True)
+def _formula(equation: Equation, *arguments: str) -> str:
+    return _FORMULAS[equation.name].format(*arguments)
+
+
+@rule("real", "imag", elementwise=True)
+def _part(equation: Equation, x: str) -> str:
+    return f"{x}.{equation.name}"
+
+
+@rule("square", elementwise=True, takes_out=True)
+def _square(equation: Equation, x: str, out: str | None) -> str:
+    return applied("multiply_", (x, x), out) if out else f"{x} * {x}"
+
+
+@rule("rsqrt", elementwise=True, takes_out=True, weight=2)
+def _inverse_root(equation: Equation, x: str, out: str | None) -> str:
+    return applied("reciprocal_", [applied("sqrt_", [x], out)], out)
+
+
+@rule(*_SCIPY, elementwise=True, allocates=True, weight=30)
 def _from_scipy(equation: Equation, *arguments: str) -> str:
     return f"special({_SCIPY[equation.name]!r}, {', '.join(arguments)})"
 
@@ -101,77 +113,97 @@ def special(name: str, *arrays: Any) -> Any:
     return function(*arrays).astype(arrays[-1].dtype, copy=False)
 
 
-@rule("erf", elementwise=True, weight=5)
-def _erf(equation: Equation, x: str) -> str:
-    return f"erf({x})"
+@rule("erf", elementwise=True, takes_out=True, weight=8)
+def _erf(equation: Equation, x: str, out: str | None) -> str:
+    (result,) = equation.outputs
+    if result.dtype != np.float32:
+        return f"special('erf', {x})"
+    return applied("erf", [x], out) if result.shape else f"erf({x}[None])[0]"
 
 
 @helper
-def erf(x: Any) -> Any:
+def erf(x: Any, out: Any = None) -> Any:
     """SciPy's has no vector code, and would take a quarter of a BERT's time."""
-    if x.dtype != np.float32 or x.size < _LEAST_FOR_ERF_FIT:
-        return special("erf", x)
-    result = x.clip(-_ERF_IS_ONE, _ERF_IS_ONE, order="C")
-    flat = result.reshape(-1)
-    for start in range(0, len(flat), _IN_CACHE):
-        block = flat[start : start + _IN_CACHE]
-        square = block * block
-        series = square * _ERF_FIT[0]
-        for coefficient in _ERF_FIT[1:-1]:
-            series += coefficient
-            series *= square
-        series += _ERF_FIT[-1]
-        series *= block
-        np.tanh(series, out=block)
-    return result
+    x = x.clip(*_ERF_RANGE, out)
+    square = x * x
+    series = square * _ERF_FIT[0]
+    for coefficient in _ERF_FIT[1:-1]:
+        series += coefficient
+        series *= square
+    series += _ERF_FIT[-1]
+    x *= series
+    return np.tanh(x, x)
+
+
+@rule("logistic", elementwise=True, takes_out=True, weight=5)
+def _logistic(equation: Equation, x: str, out: str | None) -> str:
+    (result,) = equation.outputs
+    if result.shape:
+        return applied("logistic", [x], out)
+    return f"reciprocal_(exp_(-{x}) + {source(result.dtype)}(1))"
+
+
+@functools.cache
+def _one(dtype: np.dtype) -> Any:
+    return np.ones((), dtype)
 
 
 @helper
-def logistic(x: Any) -> Any:
-    return np.reciprocal(np.exp(-x) + x.dtype.type(1))
+def logistic(x: Any, out: Any = None) -> Any:
+    one, x = _one(x.dtype), np.negative(x, out)
+    np.exp(x, x)
+    x += one
+    return np.divide(one, x, x)
 
 
-@rule("div", elementwise=True)
-def _divide(equation: Equation, x: str, y: str) -> str:
+@rule("div", elementwise=True, takes_out=True)
+def _divide(equation: Equation, x: str, y: str, out: str | None) -> str:
     if equation.outputs[0].dtype.kind in "iu":
-        return f"({x} - np.fmod({x}, {y})) // {y}"  # XLA rounds towards zero.
-    return f"{x} / {y}"
+        return f"({x} - fmod_({x}, {y})) // {y}"  # XLA rounds towards zero.
+    return applied("divide_", (x, y), out) if out else f"{x} / {y}"
 
 
-@rule("rem", elementwise=True, weight=10)
-def _remainder(equation: Equation, x: str, y: str) -> str:
-    return f"np.fmod({x}, {y})"
+@rule("rem", elementwise=True, takes_out=True, weight=10)
+def _remainder(equation: Equation, x: str, y: str, out: str | None) -> str:
+    return applied("fmod_", (x, y), out)
 
 
-@rule("pow", elementwise=True, weight=2)
+@rule("pow", elementwise=True, allocates=True, weight=2)
 def _power(equation: Equation, x: str, y: str) -> str:
-    return f"np.power({x}, {y}).astype({source(equation.outputs[0].dtype)}, copy=False)"
+    if equation.inputs[0].dtype == equation.inputs[1].dtype:
+        return f"power_({x}, {y})"
+    return f"power_({x}, {y}).astype({source(equation.outputs[0].dtype)}, copy=False)"
 
 
-@rule("integer_pow", elementwise=True)
-def _integer_power(equation: Equation, x: str) -> str:
+@rule("integer_pow", elementwise=True, takes_out=True)
+def _integer_power(equation: Equation, x: str, out: str | None) -> str:
     exponent = equation.params["y"]
+    if exponent == 1:
+        return f"{x}.copy()"
+    if exponent == 2:
+        return _square(equation, x, out)
     if 0 < abs(exponent) <= 4:  # Multiplying is many times faster than np.power.
         product = " * ".join([x] * abs(exponent))
-        return product if exponent > 0 else f"np.reciprocal({product})"
-    return f"np.power({x}, {source(equation.outputs[0].dtype)}({source(exponent)}))"
+        return product if exponent > 0 else applied("reciprocal_", [product], out)
+    return f"power_({x}, {source(equation.outputs[0].dtype)}({source(exponent)}))"
 
 
-@rule("select_n", elementwise=True, weight=3)
-def _select(equation: Equation, which: str, *cases: str) -> str:
-    if equation.inputs[0].dtype == bool:
-        return f"np.where({which}, {cases[-1]}, {cases[0]})"
-    return f"np.choose({which}, ({', '.join(cases)},))"
-
-
-@rule("convert_element_type", elementwise=True)
-def _convert(equation: Equation, x: str) -> str:
+@rule("convert_element_type", elementwise=True, takes_out=True)
+def _convert(equation: Equation, x: str, out: str | None) -> str:
     before, after = equation.inputs[0].dtype, equation.outputs[0].dtype
     if before.kind == "c" and after.kind not in "cb":
         x += ".real"
     if after.kind == "f" and not equation.inputs[0].shape:
         return f"{source(after)}({x})"
-    return f"{x}.astype({source(after)})"
+    return applied("converted", (x, source(after)), out) if out else f"{x}.astype({source(after)})"
+
+
+@helper
+def converted(x: Any, dtype: Any, out: Any) -> Any:
+    if out is None:
+        return x.astype(dtype)
+    np.copyto(out, x, "unsafe")
+    return out
 
 
 @rule("dim_as_value")
@@ -193,12 +225,12 @@ def _round(equation: Equation, x: str) -> str:
     return f"np.where(abs({x} - np.trunc({x})) == 0.5, np.trunc({x}) + np.sign({x}), np.rint({x}))"
 
 
-@rule("shift_right_logical", "shift_right_arithmetic", elementwise=True)
-def _shift_right(equation: Equation, x: str, y: str) -> str:
+@rule("shift_right_logical", "shift_right_arithmetic", elementwise=True, takes_out=True)
+def _shift_right(equation: Equation, x: str, y: str, out: str | None) -> str:
     dtype = equation.outputs[0].dtype
     shifted = np.dtype(f"{'u' if equation.name.endswith('logical') else 'i'}{dtype.itemsize}")
     if shifted == dtype:
-        return f"np.right_shift({x}, {y})"
+        return applied("right_shift_", (x, y), out) if out else f"{x} >> {y}"
     views = [f"{each}.view({source(shifted)})" for each in (x, y)]
     return f"np.right_shift({', '.join(views)}).view({source(dtype)})"
 

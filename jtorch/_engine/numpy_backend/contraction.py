@@ -7,10 +7,20 @@ import numpy as np
 from ml_dtypes import bfloat16
 
 from jtorch._engine.flat_jaxpr import Equation, Variable
-from jtorch._engine.numpy_backend.rules import helper, is_narrow, rule, source
+from jtorch._engine.numpy_backend.rules import (
+    applied,
+    by_size,
+    helper,
+    is_narrow,
+    is_one,
+    rule,
+    source,
+)
+from jtorch._engine.numpy_backend.shaping import transposed
 
 # The elements of a weight to widen at once, and the most rows for which that is the main cost.
 _WIDENED_BLOCK, _FEW_ROWS = 1 << 17, 32
+_SMALL_PRODUCT = 1 << 17
 _SHIFT, _HIGH_HALF = np.uint32(16), np.uint32(0xFFFF0000)
 
 
@@ -24,26 +34,43 @@ def _dot_work(equation: Equation) -> tuple[Any, Any]:
     return 2 * widened + (size if depth == 1 else 0), 2 * depth * size
 
 
-@rule("dot_general", weight=0, work=_dot_work)
-def _dot(equation: Equation, x: str, y: str) -> str:
+def _free_axes(equation: Equation) -> list[list[int]]:
+    pairs = zip(equation.inputs, *equation.params["dimension_numbers"])
+    return [
+        [dim for dim in range(len(x.shape)) if dim not in (*inner, *batch)]
+        for x, inner, batch in pairs
+    ]
+
+
+def _batch_axes(equation: Equation) -> int:
+    (inner, _), batches = equation.params["dimension_numbers"]
+    is_plain = all(len(axes) == 1 for axes in (inner, *_free_axes(equation)))
+    leading = tuple(range(len(batches[0])))
+    return len(leading) if is_plain and all(tuple(each) == leading for each in batches) else 0
+
+
+@rule("dot_general", weight=0, work=_dot_work, takes_out=True, parallel_axes=_batch_axes)
+def _dot(equation: Equation, x: str, y: str, out: str | None) -> str:
     (x_inner, y_inner), (x_batch, y_batch) = equation.params["dimension_numbers"]
     (left, right), (result,) = equation.inputs, equation.outputs
-    x_free = [dim for dim in range(len(left.shape)) if dim not in (*x_inner, *x_batch)]
-    y_free = [dim for dim in range(len(right.shape)) if dim not in (*y_inner, *y_batch)]
+    x_free, y_free = _free_axes(equation)
     x = _as_matrices(x, left, x_batch, x_free, x_inner)
     y = _as_matrices(y, right, y_batch, y_inner, y_free)
     if left.dtype == right.dtype == result.dtype == bfloat16 and not x_batch:
         product = f"bfloat16_product({x}, {y})"
     elif is_narrow(result.dtype):
-        product = (
-            f"({x}.astype(np.float32) @ {y}.astype(np.float32)).astype({source(result.dtype)})"
-        )
-    elif left.dtype == right.dtype == result.dtype:
-        # NumPy's matmul leaves BLAS for a slow loop when there is nothing to add up.
-        is_outer = all(left.shape[dim] == 1 for dim in x_inner)
-        product = f"({x} {'*' if is_outer else '@'} {y})"
-    else:
+        product = f"({x}.astype(float32_) @ {y}.astype(float32_)).astype({source(result.dtype)})"
+    elif not left.dtype == right.dtype == result.dtype:
         product = f"({x}.astype({source(result.dtype)}) @ {y}.astype({source(result.dtype)}))"
+    elif all(is_one(left.shape[dim]) for dim in x_inner):
+        # NumPy's matmul leaves BLAS for a slow loop when there is nothing to add up.
+        product = f"({x} * {y})"
+    elif x_batch:
+        product = applied("matmul_", (x, y), out)
+    else:
+        # `dot` starts sooner, but clears its result first and copies a strided operand.
+        sizes = [*result.shape, *(left.shape[dim] for dim in x_inner)]
+        product = by_size(sizes, _SMALL_PRODUCT, f"{x}.dot({y})", f"({x} @ {y})")
     if len(x_free) == len(y_free) == 1:
         return product
     return f"{product}.reshape({source(result.shape)})"
@@ -68,9 +95,7 @@ def bfloat16_product(x: Any, y: Any) -> Any:
 
 
 def _as_matrices(name: str, operand: Variable, batch: Any, rows: Any, columns: Any) -> str:
-    order = [*batch, *rows, *columns]
-    if order != sorted(order):
-        name = f"{name}.transpose({source(order)})"
+    name = transposed(name, [*batch, *rows, *columns])
     if len(rows) == len(columns) == 1:
         return name
     groups = [*([dim] for dim in batch), rows, columns]

@@ -20,6 +20,8 @@ _COMBINERS = {
 }
 # From this length, a Python loop over runs is quicker than `add.at` over their elements.
 _LONG_RUN = 256
+# From these sizes, adding whole rows repays sorting their indices.
+_WIDE_ROW, _MANY_UPDATES = 32, 1 << 15
 
 
 def _clamped(shape: Any, starts: Any, sizes: Any) -> tuple[slice, ...]:
@@ -73,14 +75,26 @@ def _positions(
     return positions, valid
 
 
-def _takes_along_one_axis(equation: Equation) -> bool:
+def _picked_axes(equation: Equation, sizes: list[Any]) -> list[int] | None:
+    """Return the neighbouring axes that indices pick from, if all others are taken whole."""
     window_dims, collapsed, indexed, batched, _ = equation.params["dimension_numbers"]
-    if len(indexed) != 1 or batched or collapsed != indexed:
-        return False
-    (axis,), (x, indices) = indexed, equation.inputs
-    batch = range(axis, axis + len(indices.shape) - 1)
-    whole = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
-    return tuple(equation.params["slice_sizes"]) == whole and not set(window_dims) & set(batch)
+    x, indices, *_ = equation.inputs
+    axes = sorted([*indexed, *batched])
+    if not indexed or sorted(indexed) != list(collapsed) or axes[-1] - axes[0] >= len(axes):
+        return None
+    whole = [size for dim, size in enumerate(x.shape) if dim not in axes]
+    batch = range(axes[0], axes[0] + len(indices.shape) - 1)
+    return axes if whole == sizes and not set(window_dims) & set(batch) else None
+
+
+def _coordinates(equation: Equation, indices: str, axes: list[int]) -> str:
+    """Return source for the index along each of the picked axes."""
+    _, _, indexed, batched, batch_sources = equation.params["dimension_numbers"]
+    *batch, _ = equation.inputs[1].shape
+    found = {dim: f"{indices}[..., {column}]" for column, dim in enumerate(indexed)}
+    for dim, at in zip(batched, batch_sources):
+        found[dim] = f"np.arange({source(batch[at])})[:{', None' * (len(batch) - at - 1)}]"
+    return f"({''.join(f'{found[dim]}, ' for dim in axes)})"
 
 
 def _moves_runs(equation: Equation) -> bool:
@@ -103,9 +117,14 @@ def _gather(equation: Equation, x: str, indices: str) -> str | None:
     fill = params["fill_value"] if params["mode"].name == "FILL_OR_DROP" else None
     if isinstance(fill, complex):
         fill = fill.real
-    if _takes_along_one_axis(equation):
-        return invocation(take, (x, indices), params["dimension_numbers"].start_index_map[0], fill)
     numbers, sizes = params["dimension_numbers"], params["slice_sizes"]
+    dropped = (*numbers.collapsed_slice_dims, *numbers.operand_batching_dims)
+    widths = [size for dim, size in enumerate(sizes) if dim not in dropped]
+    axes = _picked_axes(equation, widths)
+    if axes and len(axes) == 1:
+        return invocation(take, (x, f"{indices}[..., 0]"), axes[0], fill)
+    if axes and fill is None and len(equation.inputs[1].shape) > 1:
+        return invocation(take_places, (x, _coordinates(equation, indices, axes)), axes[0])
     if fill is None and _moves_runs(equation):
         return invocation(take_runs, (x, indices), sizes[0])
     if fill is None and len(equation.inputs[1].shape) == 1:  # How JAX slices a symbolic size.
@@ -118,14 +137,24 @@ def _gather(equation: Equation, x: str, indices: str) -> str | None:
 
 @helper
 def take(x: Any, indices: Any, axis: int, fill: Any) -> Any:
-    indices = indices[..., 0]
     if x.flags.c_contiguous:
-        result = x.take(indices, axis, mode="clip")
+        result = x.take(indices, axis, None, "clip")
     else:  # `take` would copy the whole array first.
         result = x[(slice(None),) * axis + (np.clip(indices, 0, x.shape[axis] - 1),)]
     if fill is None or not (outside := (indices < 0) | (indices >= x.shape[axis])).any():
         return result
     return np.where(outside[(...,) + (None,) * (x.ndim - axis - 1)], x.dtype.type(fill), result)
+
+
+@helper
+def take_places(x: Any, coordinates: tuple[Any, ...], axis: int) -> Any:
+    """Index several axes, from `axis` on, at once."""
+    shape, stop = x.shape, axis + len(coordinates)
+    if not x.flags.c_contiguous:
+        inside = [each.clip(0, size - 1) for each, size in zip(coordinates, shape[axis:])]
+        return x[(slice(None),) * axis + tuple(inside)]
+    places = np.ravel_multi_index(coordinates, shape[axis:stop], "clip")
+    return x.reshape(*shape[:axis], -1, *shape[stop:]).take(places, axis)
 
 
 @helper
@@ -155,15 +184,64 @@ def _scatter(equation: Equation, x: str, indices: str, updates: str) -> str | No
     length = equation.inputs[2].shape[-1] if _moves_runs(equation) else 0
     if combiner == "add" and not drops and isinstance(length, int) and length >= _LONG_RUN:
         return invocation(add_runs, (x, indices, updates))
-    return invocation(scatter, (x, indices, updates), params["dimension_numbers"], combiner, drops)
+    numbers, shape = params["dimension_numbers"], equation.inputs[2].shape
+    general = invocation(scatter, (x, indices, updates), numbers, combiner, drops)
+    axes = _picked_axes(equation, [shape[dim] for dim in numbers.update_window_dims])
+    if not axes or axes[0]:
+        return general
+    arrays = x, _coordinates(equation, indices, axes), updates
+    return f"({invocation(scatter_rows, arrays, combiner, drops)} or {general})"
 
 
 @helper
 def add_runs(x: Any, starts: Any, runs: Any) -> Any:
-    length = runs.shape[1]
+    length, sums = runs.shape[1], x.copy()
     for start, run in zip(starts[:, 0].clip(0, len(x) - length).tolist(), runs):
-        x[start : start + length] += run
-    return x
+        sums[start : start + length] += run
+    return partial(np.copyto, x, sums)
+
+
+@helper
+def scatter_rows(
+    x: Any, coordinates: tuple[Any, ...], updates: Any, combiner: Any, drops: bool
+) -> Any:
+    """Scatter at indices into the leading axes. Return None if some must be dropped."""
+    if not (x.size and updates.size):
+        return None
+    lead = x.shape[: len(coordinates)]
+    try:
+        places = np.ravel_multi_index(coordinates, lead, "raise" if drops else "clip").ravel()
+    except ValueError:
+        return None
+    width = updates.size // len(places)
+    adds_rows = combiner == "add" and width >= _WIDE_ROW and updates.size >= _MANY_UPDATES
+    if adds_rows or (combiner is None and width > 1):
+        x, updates = x.reshape(-1, width), updates.reshape(-1, width)
+        places, updates = _added(x, places, updates) if adds_rows else (places, updates)
+        return partial(operator.setitem, x, places, updates)
+    if width > 1:
+        places = (places[:, None] * width + np.arange(width)).ravel()
+    write: Any = operator.setitem if combiner is None else getattr(np, combiner).at
+    return partial(write, x.reshape(-1), places, updates.ravel())
+
+
+def _added(x: Any, places: Any, rows: Any) -> tuple[Any, Any]:
+    """Return the distinct places, and what those rows of `x` become when `rows` are added.
+
+    A round adds one row to each place that has any left. The busiest places get a sum each instead.
+    """
+    order = places.argsort(kind="stable")
+    starts = np.flatnonzero(np.diff(places[order], prepend=-1))
+    counts = np.diff(starts, append=len(places))
+    ranking = (-counts).argsort(kind="stable")
+    starts, counts = starts[ranking], np.append(counts[ranking], 0)
+    distinct = places[order[starts]]
+    sums, busy = x[distinct], int((np.arange(len(counts)) + counts).argmin())
+    for at, (start, count) in enumerate(zip(starts[:busy].tolist(), counts.tolist())):
+        sums[at] += np.add.reduce(rows.take(order[start : start + count], 0), 0, x.dtype)
+    for turn, stop in enumerate(np.searchsorted(-counts, -np.arange(counts[busy])).tolist()):
+        sums[busy:stop] += rows.take(order[starts[busy:stop] + turn], 0)
+    return distinct, sums
 
 
 @helper

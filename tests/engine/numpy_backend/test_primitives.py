@@ -130,6 +130,23 @@ def test_gather_and_scatter_with_repeated_and_stray_indices(mode):
     assert_paths_agree(with_gradients(function), normal(3, 4, 5))
 
 
+def test_long_runs_are_added_where_they_overlap():
+    starts = np.array([0, 7, 7, 900])
+    numbers = lax.ScatterDimensionNumbers((1,), (), (0,))
+    assert_paths_agree(
+        lambda x, runs: lax.scatter_add(x, starts[:, None], runs, numbers, mode="clip"),
+        *(normal(*shape) for shape in ([500], [4, 300])),
+    )
+
+
+def test_a_temporary_is_not_reused_while_a_view_of_it_lives():
+    def function(x):
+        square, double = x @ x, x + x
+        return jnp.exp(square) + square.T, double[1:], double * 3, (x * 5).T + 1, x * 1, x + -x.T
+
+    assert_paths_agree(function, normal(4, 4))
+
+
 @pytest.mark.parametrize("groups", [1, 2])
 def test_convolution_and_its_gradients(groups):
     def function(x, kernel):

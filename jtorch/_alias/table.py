@@ -163,10 +163,6 @@ IMPORT_ONLY: Table = {
     "fx.experimental.symbolic_shapes": each(
         "guard_or_false guard_or_true guard_size_oblivious statically_known_true", bool
     ),
-    "nn.attention.flex_attention": {
-        **unsupported("AuxRequest BlockMask create_block_mask flex_attention"),
-        "_DEFAULT_SPARSE_BLOCK_SIZE": 128,
-    },
     **each("nn.modules nn.modules.batchnorm", {"SyncBatchNorm": Alias("jtorch.nn:SyncBatchNorm")}),
     "onnx": {"is_in_onnx_export": never, "register_custom_op_symbolic": nothing},
     "onnx.symbolic_helper": {"parse_args": unchanged},
@@ -237,7 +233,6 @@ _REASONS = {
     "recurring work is fused with no capture. Call the code directly": (
         "cuda.CUDAGraph cuda.graph cuda.graphs cuda.make_graphed_callables"
     ),
-    "use scaled_dot_product_attention with a mask": "nn.attention.flex_attention",
     "there are no ragged or masked tensor types. Pad, and keep a mask": "nested masked",
     "native extensions cannot be loaded. Write the op with JAX": "classes utils.cpp_extension",
     "it runs code from other repositories. Install the package, or use load_state_dict_from_url": (

@@ -32,6 +32,7 @@ from jtorch._core.limits import iinfo as iinfo
 from jtorch._core.options import TensorOptions as TensorOptions
 from jtorch._core.promotion import can_cast as can_cast
 from jtorch._core.promotion import promote_types as promote_types
+from jtorch._core.quantization import *
 from jtorch._core.settings import get_default_dtype as get_default_dtype
 from jtorch._core.settings import set_default_dtype as set_default_dtype
 from jtorch._core.size import Size as Size

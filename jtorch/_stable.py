@@ -12,6 +12,7 @@ from jtorch._core.options import Chosen as ChosenOptions
 from jtorch._core.options import _holding as rebuild_options
 from jtorch._tensor.methods.subclassing import _rebuild as rebuild_tensor
 from jtorch._tensor.variants.compressed import _restored as rebuild_compressed_tensor
+from jtorch._tensor.variants.quantized import _restored as rebuild_quantized_tensor
 from jtorch._tensor.variants.sparse import _restored as rebuild_sparse_tensor
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "TensorHookHandle",
     "rebuild_compressed_tensor",
     "rebuild_options",
+    "rebuild_quantized_tensor",
     "rebuild_sparse_tensor",
     "rebuild_tensor",
 ]

@@ -204,10 +204,9 @@ _REASONS = {
         "jit.load jit.save"
     ),
     "ONNX export needs PyTorch's tracer. Save a state dict, and export it from PyTorch": "onnx",
-    "there are no quantized dtypes or kernels. Use bfloat16 or float16 to save memory": (
+    "there are no quantized kernels. Call dequantize(), and use bfloat16 to save memory": (
         "ao quantization nn.quantized nn.quantizable nn.qat nn.intrinsic backends.quantized "
-        "quantize_per_tensor quantize_per_channel quantize_per_tensor_dynamic dequantize qint8 "
-        "quint8 qint32 quint4x2 quint2x4 qscheme per_tensor_affine per_channel_affine "
+        "quantize_per_tensor_dynamic quint4x2 quint2x4 "
         "fake_quantize_per_tensor_affine fake_quantize_per_channel_affine"
     ),
     "there are no graphs of ATen ops. jtorch.interop gives JAX functions to export": (

@@ -25,6 +25,7 @@ from jtorch._ops.linalg.products import *
 from jtorch._ops.linalg.top_level import *
 from jtorch._ops.method_functions import *
 from jtorch._ops.nn.top_level import *
+from jtorch._ops.quantized import *
 from jtorch._ops.random.basic_samplers import *
 from jtorch._ops.random.distribution_samplers import *
 from jtorch._ops.reduction.calculus import *

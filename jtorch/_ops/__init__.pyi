@@ -64,9 +64,9 @@ __all__ = [
     "conv_transpose1d", "conv_transpose2d", "conv_transpose3d", "convolution", "copysign",
     "corrcoef", "cos", "cos_", "cosh", "cosh_", "cosine_similarity", "count_nonzero", "cov",
     "cross", "cummax", "cummin", "cumprod", "cumsum", "cumulative_trapezoid", "deg2rad", "deg2rad_",
-    "det", "detach", "detach_", "detach_copy", "diag", "diag_embed", "diagflat", "diagonal",
-    "diagonal_copy", "diagonal_scatter", "diff", "digamma", "dist", "div", "divide", "dot",
-    "dropout", "dropout_", "dsplit", "dstack", "einsum", "embedding", "empty", "empty_like",
+    "dequantize", "det", "detach", "detach_", "detach_copy", "diag", "diag_embed", "diagflat",
+    "diagonal", "diagonal_copy", "diagonal_scatter", "diff", "digamma", "dist", "div", "divide",
+    "dot", "dropout", "dropout_", "dsplit", "dstack", "einsum", "embedding", "empty", "empty_like",
     "empty_permuted", "empty_strided", "eq", "equal", "erf", "erf_", "erfc", "erfc_", "erfinv",
     "exp", "exp2", "exp2_", "exp_", "expand_copy", "expm1", "expm1_", "eye",
     "feature_alpha_dropout", "feature_alpha_dropout_", "feature_dropout", "feature_dropout_",
@@ -78,7 +78,7 @@ __all__ = [
     "hann_window", "hardshrink", "hash_tensor", "heaviside", "histc", "histogram", "histogramdd",
     "hsplit", "hstack", "hypot", "i0", "i0_", "igamma", "igammac", "imag", "index_add",
     "index_copy", "index_fill", "index_put", "index_put_", "index_reduce", "index_select", "inner",
-    "instance_norm", "inverse", "is_complex", "is_conj", "is_floating_point", "is_neg",
+    "instance_norm", "int_repr", "inverse", "is_complex", "is_conj", "is_floating_point", "is_neg",
     "is_nonzero", "is_same_size", "is_signed", "is_storage", "is_tensor", "isclose", "isfinite",
     "isin", "isinf", "isnan", "isneginf", "isposinf", "isreal", "istft", "kaiser_window", "kron",
     "kthvalue", "layer_norm", "lcm", "lcm_", "ldexp", "ldexp_", "le", "lerp", "less", "less_equal",
@@ -94,13 +94,14 @@ __all__ = [
     "nextafter", "nonzero", "nonzero_static", "norm", "normal", "not_equal", "nuclear_norm",
     "numel", "ones", "ones_like", "orgqr", "ormqr", "outer", "pairwise_distance", "pca_lowrank",
     "pdist", "permute", "permute_copy", "pinverse", "pixel_shuffle", "pixel_unshuffle", "poisson",
-    "polar", "polygamma", "positive", "pow", "prelu", "prod", "put", "qr", "quantile", "rad2deg",
-    "rad2deg_", "rand", "rand_like", "randint", "randint_like", "randn", "randn_like", "randperm",
-    "range", "ravel", "real", "reciprocal", "reciprocal_", "relu", "relu_", "remainder", "renorm",
-    "repeat_interleave", "reshape", "resize_as_", "resolve_conj", "resolve_neg", "result_type",
-    "rms_norm", "roll", "rot90", "round", "round_", "row_stack", "rrelu", "rrelu_", "rsqrt",
-    "rsqrt_", "rsub", "scalar_tensor", "scatter", "scatter_add", "scatter_reduce", "searchsorted",
-    "select", "select_copy", "select_scatter", "selu", "selu_", "set_default_device",
+    "polar", "polygamma", "positive", "pow", "prelu", "prod", "put", "qr", "quantile",
+    "quantize_per_channel", "quantize_per_tensor", "rad2deg", "rad2deg_", "rand", "rand_like",
+    "randint", "randint_like", "randn", "randn_like", "randperm", "range", "ravel", "real",
+    "reciprocal", "reciprocal_", "relu", "relu_", "remainder", "renorm", "repeat_interleave",
+    "reshape", "resize_as_", "resolve_conj", "resolve_neg", "result_type", "rms_norm", "roll",
+    "rot90", "round", "round_", "row_stack", "rrelu", "rrelu_", "rsqrt", "rsqrt_", "rsub",
+    "scalar_tensor", "scatter", "scatter_add", "scatter_reduce", "searchsorted", "select",
+    "select_copy", "select_scatter", "selu", "selu_", "set_default_device",
     "set_default_tensor_type", "sgn", "sigmoid", "sigmoid_", "sign", "signbit", "sin", "sin_",
     "sinc", "sinc_", "sinh", "sinh_", "slice_copy", "slice_scatter", "slogdet", "softmax", "sort",
     "sparse_compressed_tensor", "sparse_coo_tensor", "sparse_csc_tensor", "sparse_csr_tensor",
@@ -1080,6 +1081,8 @@ def deg2rad(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Convert degrees to radians."""
 def deg2rad_(input: Tensor) -> Tensor:
     """Apply `deg2rad` in place, and return this tensor."""
+def dequantize(self: Tensor) -> Tensor:
+    """Return the numbers that a quantized tensor stands for, or any other tensor in float32."""
 def det(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the determinant of a square matrix."""
 def detach(input: Tensor) -> Tensor:
@@ -1645,6 +1648,8 @@ def instance_norm(
     cudnn_enabled: bool,
 ) -> Tensor:
     """Apply `nn.functional.instance_norm`."""
+def int_repr(self: Tensor) -> Tensor:
+    """Return the integers of a quantized tensor."""
 def inverse(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Return the inverse of a square matrix."""
 def is_complex(input: Tensor) -> bool:
@@ -2533,6 +2538,14 @@ def quantile(
     input: Tensor, q: Tensor | float, *, axis: int | None, keepdims: bool,
     interpolation: str = "linear", out: Tensor | None = None,
 ) -> Tensor: ...
+def quantize_per_channel(
+    input: Tensor, scales: Tensor, zero_points: Tensor, axis: int, dtype: jtorch.dtype,
+) -> Tensor:
+    """Like `quantize_per_tensor`, with a scale and a zero point for each slice along `axis`."""
+def quantize_per_tensor(
+    input: Tensor, scale: float, zero_point: int, dtype: jtorch.dtype,
+) -> Tensor:
+    """Return `round(input / scale) + zero_point`, clamped to `qint8`, `quint8` or `qint32`."""
 def rad2deg(input: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Convert radians to degrees."""
 def rad2deg_(input: Tensor) -> Tensor:

@@ -172,7 +172,7 @@ def wrap(value: Value, edge: Edge | None = None) -> Tensor:
 
 
 def is_dense(tensor: Tensor) -> bool:
-    """Return whether a tensor's storage holds its elements, as a sparse tensor's does not."""
+    """Return whether a tensor's storage holds its elements, unlike a sparse or quantized one."""
     return not tensor._dispatches
 
 

@@ -151,8 +151,19 @@ def _remarks(tensor: Tensor) -> Iterator[str]:
         yield "requires_grad=True"
 
 
+def _quantization(tensor: Any) -> Iterator[str]:
+    yield from [f"device='{tensor.device}'"] * (tensor.device is not CPU)
+    yield from (f"size={tuple(tensor.shape)}", f"dtype={tensor.dtype}")
+    yield f"quantization_scheme={tensor.qscheme()}"
+    parts = zip(("scale", "zero_point", "axis"), tensor._parts()[1:])
+    yield from (f"{name}={part!r}" for name, part in parts if part is not None)
+
+
 def represent(tensor: Tensor) -> str:
     """Return what `repr` gives for a tensor."""
+    if tensor.is_quantized:
+        text = f"tensor({_elements(tensor.dequantize(), len('tensor('))}"
+        return _with_remarks(text, _quantization(tensor), len("tensor("), False)
     text = (
         "tensor("
         if type(tensor) is Tensor._plain_class or tensor._dispatches

@@ -193,11 +193,20 @@ def _tensor(node: Any, depth: int = 0) -> TensorSummary | None:
         case "_rebuild_device_tensor_from_cpu_tensor", (data, _, str(device), _):
             copy = _tensor(data, depth + 1)
             return copy and dataclasses.replace(copy, device=device)
-        case "_rebuild_sparse_tensor", (_, (indices, values, Call(args=(size,)), *_)):
-            positions, entries = _tensor(indices, depth + 1), _tensor(values, depth + 1)
-            if positions and entries:
+        case "_rebuild_qtensor", (
+            StorageId(dtype=jtorch.dtype() as integer) as stored,
+            _,
+            size,
+            *_,
+        ):
+            return _dense(stored, size, f"q{integer.name}")
+        case "_rebuild_sparse_tensor", (
+            (_, (*parts, Call(args=(size,)))) | (_, (*parts, Call(args=(size,)), _))
+        ) if 2 <= len(parts) <= 3:
+            found = [each for part in parts if (each := _tensor(part, depth + 1))]
+            if len(found) == len(parts):
                 checked_numel(size)
-                nbytes = positions.nbytes + entries.nbytes
+                entries, nbytes = found[-1], sum(each.nbytes for each in found)
                 return TensorSummary(tuple(size), f"sparse {entries.dtype}", entries.device, nbytes)
     return None
 

@@ -97,7 +97,9 @@ class Pickled:
 
     def _reduce_tensor(self, tensor: Tensor) -> tuple[Any, ...]:
         cls, state = type(tensor), tensor.__getstate__()
-        if not is_dense(tensor):  # In PyTorch, sparse tensors have no class of their own.
+        if not is_dense(
+            tensor
+        ):  # In PyTorch, sparse and quantized ones have no class of their own.
             cls = Parameter if isinstance(tensor, Parameter) else Tensor
         if cls is Parameter:
             args: tuple[Any, ...] = tensor.detach(), tensor.requires_grad, OrderedDict()
@@ -111,6 +113,13 @@ class Pickled:
 
     def _reduce_values(self, tensor: Tensor) -> tuple[Any, tuple[Any, ...]]:
         dtype, size = tensor.dtype, tuple(tensor.shape)
+        if tensor.is_quantized:
+            integers, *numbers, axis = cast(Any, tensor)._parts()
+            scheme = (jtorch.per_tensor_affine, *numbers)
+            scheme = scheme if axis is None else (jtorch.per_channel_affine, *numbers, axis)
+            record = self._record_for(integers.untyped_storage(), dtype)
+            place = integers.storage_offset(), size, integers.stride()
+            return _rebuild._rebuild_qtensor, (record, *place, scheme, False, OrderedDict())
         if not is_dense(tensor):
             parts = *cast(Any, tensor)._stored_parts().values(), tensor.shape
             flags = [tensor.is_coalesced()] if tensor.is_sparse else []

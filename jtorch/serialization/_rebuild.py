@@ -10,6 +10,8 @@ import jtorch
 from jtorch import return_types
 from jtorch._core import geometry
 from jtorch._core.dtypes import BY_NUMPY
+from jtorch._core.quantization import QuantizedDtype
+from jtorch._ops import quantized
 from jtorch._tensor import Tensor, TypedStorage, UntypedStorage, from_storage, is_dense
 from jtorch.nn.parameter import Parameter
 from jtorch.serialization._budget import ENTRY, charge
@@ -33,7 +35,7 @@ def _require(value: Any, kind: type) -> None:
 def _charge_copy(tensor: Tensor, itemsize: int) -> None:
     """A tensor that is about to be copied may be a huge expansion, or have been copied before."""
     if not is_dense(tensor):
-        raise _damaged("it has a sparse tensor where a dense one belongs")
+        raise _damaged("it has a sparse or quantized tensor where a dense one belongs")
     if tensor.device.type != "meta":
         charge(tensor.numel() * itemsize)
 
@@ -138,6 +140,8 @@ def _rebuild_tensor_v3(
     metadata: Any = None,
 ) -> Tensor:
     _require(dtype, jtorch.dtype)
+    if isinstance(dtype, QuantizedDtype):
+        raise _damaged(f"a tensor of {dtype} has no scale")
     _check_extents((offset,))
     if type(storage) is TypedStorage:
         storage = storage.untyped()
@@ -195,6 +199,25 @@ def _rebuild_sparse_tensor(layout: Any, data: Any) -> Tensor:
         return jtorch.sparse_compressed_tensor(parts[0], parts[1], parts[2], size, layout=layout)
     except (IndexError, RuntimeError) as error:
         raise _damaged(str(error)) from None
+
+
+def _rebuild_qtensor(
+    storage: Any, offset: Any, size: Any, stride: Any, scheme: Any, requires_grad: Any, hooks: Any
+) -> Tensor:
+    integers = _rebuild_tensor_v2(storage, offset, size, stride, requires_grad, hooks)
+    _charge_copy(integers, integers.dtype.itemsize)
+    try:
+        match scheme:
+            case (jtorch.per_tensor_affine, float(scale), int(zero_point)):
+                return quantized._make_per_tensor_quantized_tensor(integers, scale, zero_point)
+            case (jtorch.qscheme(), Tensor() as scales, Tensor() as zero_points, int(axis)):
+                for part in (scales, zero_points):
+                    _charge_copy(part, jtorch.float64.itemsize)
+                make = quantized._make_per_channel_quantized_tensor
+                return make(integers, scales, zero_points, axis)
+    except (IndexError, RuntimeError) as error:
+        raise _damaged(str(error)) from None
+    raise _damaged(f"{brief(scheme)} does not say how a tensor is quantized")
 
 
 def _rebuild_parameter(data: Any, requires_grad: Any = True, hooks: Any = None) -> Tensor:
@@ -257,6 +280,7 @@ _PLAIN = (
     _rebuild_tensor_v3,
     _rebuild_meta_tensor_no_storage,
     _rebuild_sparse_tensor,
+    _rebuild_qtensor,
 )
 #: Each function under the name that PyTorch gives it.
 BUILDERS: dict[str, Any] = {

@@ -38,9 +38,11 @@ _NESTING = dict, list, tuple, set, frozenset, collections.deque, *_NAMESPACES
 _CHAINING = {collections.defaultdict, collections.deque}
 _NEW_INSTANCE = object()  # Stands for the function by which protocol 1 calls `__new__`.
 _UNSUPPORTED = {
-    "torch._utils._rebuild_qtensor": "quantized tensors",
-    "torch.QInt8Storage": "quantized tensors",
-    "torch.QUInt8Storage": "quantized tensors",
+    **dict.fromkeys(
+        ("torch.QUInt4x2Storage", "torch.QUInt2x4Storage", "torch.quint4x2", "torch.quint2x4"),
+        "quantized dtypes under 8 bits",
+    ),
+    "torch.ScriptObject": "PyTorch's packed weights, such as those of a quantized LSTM",
     "torch._utils._rebuild_nested_tensor": "nested tensors",
     "torch._utils._rebuild_wrapper_subclass": "wrapper subclasses of Tensor, such as DTensor",
     **{
@@ -73,7 +75,7 @@ def default_globals() -> Mapping[str, Any]:
     descriptors = {
         f"torch.{name}": obj
         for name, obj in vars(jtorch).items()
-        if isinstance(obj, (jtorch.dtype, jtorch.memory_format))
+        if isinstance(obj, (jtorch.dtype, jtorch.memory_format, jtorch.qscheme))
         or (isinstance(obj, type) and name.endswith("Tensor"))
     }
     return {

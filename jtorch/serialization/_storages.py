@@ -7,12 +7,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import jtorch
+from jtorch._core.quantization import BY_INTEGER
 from jtorch._tensor import LEGACY_TYPES, TypedStorage, UntypedStorage
 from jtorch.serialization._errors import DamagedFileError, brief
 
 #: `FloatStorage` and the like. Newer dtypes have none.
 STORAGE_CLASSES: dict[jtorch.dtype, type] = {cls.dtype: cls for cls in LEGACY_TYPES.values()}
 _DTYPES = {cls: dtype for dtype, cls in STORAGE_CLASSES.items()}
+# The storage of a quantized tensor is read as its integers.
+QInt8Storage, QUInt8Storage, QInt32Storage = _QUANTIZED = [
+    type(f"{each.title}Storage", (), {"__module__": __name__}) for each in BY_INTEGER.values()
+]
+STORAGE_CLASSES |= zip(BY_INTEGER.values(), _QUANTIZED)
+_DTYPES |= zip(_QUANTIZED, BY_INTEGER)
 
 
 class Archive:
@@ -70,7 +77,7 @@ def parse_storage_id(pid: Any) -> StorageId:
             field.decode(errors="replace") if type(field) is bytes else field for field in pid
         ]
         if type(cls) is str and cls.startswith("torch.Q"):
-            raise NotImplementedError("load: the file has quantized tensors, which jtorch lacks.")
+            raise NotImplementedError("load: jtorch does not have quantized dtypes under 8 bits.")
         if (
             type(label) is type(key) is type(location) is str
             and label == "storage"

@@ -89,6 +89,7 @@ def test_conversions_print_copy_and_save_alike(source, layout):
     for writer, reader, tensor in ((jtorch, pytorch, ours), (pytorch, jtorch, theirs)):
         writer.save(tensor, file := io.BytesIO())
         assert repr(reader.load(io.BytesIO(file.getvalue()))) == repr(theirs)
+    assert "sparse float" in jtorch.serialization.describe(io.BytesIO(file.getvalue()))
 
 
 def test_indices_keep_their_dtype_and_order():

@@ -646,6 +646,10 @@ class OpMethods(TensorBase):
         """Return the number of dimensions that are not sparse."""
         return ops.dense_dim(self)
 
+    def dequantize(self) -> Tensor:
+        """Return the numbers that a quantized tensor stands for, or any other tensor in float32."""
+        return ops.dequantize(self)
+
     def det(self) -> Tensor:
         """Return the determinant of a square matrix."""
         return ops.det(self)
@@ -1144,6 +1148,10 @@ class OpMethods(TensorBase):
     def inner(self, other: Tensor) -> Tensor:
         """Return the dot products over the last dimension of both tensors."""
         return ops.inner(self, other)
+
+    def int_repr(self) -> Tensor:
+        """Return the integers of a quantized tensor."""
+        return ops.int_repr(self)
 
     def inverse(self) -> Tensor:
         """Return the inverse of a square matrix."""

@@ -54,7 +54,8 @@ class WritingMethods(TensorBase):
             return self.fill_(src)
         spec = self._spec
         if src._dispatches:
-            raise RuntimeError("copy_() between dense and sparse Tensors is not implemented!")
+            kind = "quantized" if src.is_quantized else "sparse"
+            raise RuntimeError(f"copy_() between dense and {kind} Tensors is not implemented!")
         if src._spec is not spec:
             _require_shape(self, broadcast_shape(spec.shape, src._spec.shape))
             src = views.view_of(src.to(spec.device, spec.dtype), geometry.expand, spec.shape)

@@ -29,7 +29,7 @@ _MEMORY_VARIABLES = (
     "XLA_CLIENT_MEM_FRACTION",
 )
 
-if VIRTUAL_GPUS and jax.config.jax_num_cpu_devices <= VIRTUAL_GPUS:  # type: ignore[attr-defined]
+if VIRTUAL_GPUS and jax.config.jax_num_cpu_devices <= VIRTUAL_GPUS:  # type: ignore[attr-defined, unused-ignore]
     # Too late once a backend runs; `gpus` then says so if there are too few devices.
     with contextlib.suppress(RuntimeError):
         jax.config.update("jax_num_cpu_devices", VIRTUAL_GPUS + 1)

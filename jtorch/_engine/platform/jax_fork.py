@@ -32,7 +32,7 @@ def require_xla(what: str) -> None:
 
 def is_running() -> bool:
     """Return whether anyone has started JAX's backends, without starting them."""
-    count = jax.config.jax_num_cpu_devices  # type: ignore[attr-defined]
+    count = jax.config.jax_num_cpu_devices  # type: ignore[attr-defined, unused-ignore]
     try:
         # JAX has no public query, but refuses this change once they run.
         jax.config.update("jax_num_cpu_devices", count + 1)

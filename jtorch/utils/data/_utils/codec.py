@@ -117,7 +117,7 @@ class Pickler(cloudpickle.Pickler):
 
 def _contents(values: np.ndarray, device: Any) -> tuple[Any, ...]:
     # As bytes, because NumPy would keep an array of bfloat16 inside the pickle.
-    data = pickle.PickleBuffer(values.ravel().view(np.uint8))  # type: ignore[arg-type]
+    data = pickle.PickleBuffer(values.ravel().view(np.uint8))  # type: ignore[arg-type, unused-ignore]
     return data, values.dtype, values.shape, device
 
 

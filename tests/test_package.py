@@ -28,4 +28,7 @@ def test_the_declared_dependencies_are_those_that_the_package_imports():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     declared = {re.match(r"[\w-]+", line)[0] for line in project["dependencies"]}
     importable = {name.removesuffix("-checkpoint").replace("-", "_") for name in declared}
-    assert imported - sys.stdlib_module_names - {"jtorch", "PIL", "tensorboardX"} == importable
+    assert (
+        imported - sys.stdlib_module_names - {"jtorch", "IPython", "PIL", "tensorboardX"}
+        == importable
+    )

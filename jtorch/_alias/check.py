@@ -6,15 +6,18 @@ import importlib
 import json
 import sys
 import tokenize
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
 from jtorch._alias import table
+from jtorch._alias.notebooks import parse_cell
 from jtorch._alias.shims import Unsupported
+from jtorch._alias.uses import Aliases, uses_in
+from jtorch._core.extras import MissingExtraError
 
-_PACKAGES = ("torch", "jtorch")
+_UNREADABLE = (OSError, SyntaxError, ValueError, KeyError, TypeError, RecursionError)
 
 
 class Finding(NamedTuple):
@@ -32,15 +35,24 @@ def check(paths: Iterable[Path]) -> Iterator[Finding]:
     """Yield the findings in scripts, notebooks and folders. `install_as_torch` must have run."""
     for path in paths:
         for file in _files(path) if path.is_dir() else [path]:
+            aliases: Aliases = {}
             try:
-                trees = _parse(file)
-            except (OSError, SyntaxError, ValueError, KeyError, TypeError, RecursionError) as error:
-                yield Finding(str(file), getattr(error, "lineno", 1) or 1, f"unreadable: {error}")
+                parts = _parts(file)
+            except _UNREADABLE as error:
+                yield _unreadable(str(file), error)
                 continue
-            aliases: dict[str, str] = {}
-            for place, tree in trees.items():
-                found = {(line, _problem(name)) for line, name in _uses(tree, aliases)}
-                yield from sorted(Finding(place, line, text) for line, text in found if text)
+            for place, parse in parts.items():
+                try:
+                    found = {(line, _problem(name)) for line, name in uses_in(parse(), aliases)}
+                except _UNREADABLE as error:
+                    yield _unreadable(place, error)
+                else:
+                    yield from sorted(Finding(place, line, text) for line, text in found if text)
+
+
+def _unreadable(place: str, error: Exception) -> Finding:
+    reason = error.msg if isinstance(error, SyntaxError) else error
+    return Finding(place, getattr(error, "lineno", 1) or 1, f"unreadable: {reason}")
 
 
 def _files(folder: Path) -> Iterator[Path]:
@@ -52,48 +64,16 @@ def _files(folder: Path) -> Iterator[Path]:
             yield from _files(entry)
 
 
-def _parse(file: Path) -> dict[str, ast.Module]:
+def _parts(file: Path) -> dict[str, Callable[[], ast.Module]]:
+    """Return a function that parses a script, or one for each cell of a notebook, by its place."""
     if file.suffix != ".ipynb":
         with tokenize.open(file) as source:
-            return {str(file): ast.parse(source.read(), file)}
-    trees = {}
-    for number, cell in enumerate(json.loads(file.read_bytes())["cells"], 1):
-        text = "".join(cell["source"])
-        if cell["cell_type"] == "code" and not text.startswith(("%%bash", "%%sh", "%%html")):
-            lines = map(_without_magic, text.splitlines())
-            trees[f"{file}:cell {number}"] = ast.parse("\n".join(lines), f"cell {number}")
-    return trees
-
-
-def _without_magic(line: str) -> str:
-    indent = line[: len(line) - len(line.lstrip())]
-    return f"{indent}pass" if line.lstrip().startswith(("%", "!")) else line
-
-
-def _uses(tree: ast.Module, aliases: dict[str, str]) -> Iterator[tuple[int, str]]:
-    """Yield each dotted `torch` name with its line. `aliases` gains the tree's imports."""
-    nodes = list(ast.walk(tree))
-    for node in nodes:
-        if isinstance(node, ast.Import):
-            for each in node.names:
-                if (root := each.name.partition(".")[0]) in _PACKAGES:
-                    aliases[each.asname or root] = each.name if each.asname else root
-                    yield each.lineno, each.name
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            for each in node.names if node.module.partition(".")[0] in _PACKAGES else ():
-                name = aliases[each.asname or each.name] = f"{node.module}.{each.name}"
-                yield each.lineno, name.removesuffix(".*")
-    inner = {node.value for node in nodes if isinstance(node, ast.Attribute)}
-    for node in nodes:
-        if isinstance(node, ast.Attribute) and node not in inner:
-            # An assignment may add a new attribute.
-            end = node if isinstance(node.ctx, ast.Load) else node.value
-            parts: list[str] = []
-            while isinstance(end, ast.Attribute):
-                parts.insert(0, end.attr)
-                end = end.value
-            if parts and isinstance(end, ast.Name) and end.id in aliases:
-                yield node.lineno, ".".join([aliases[end.id], *parts])
+            return {str(file): functools.partial(ast.parse, source.read(), file)}
+    return {
+        f"{file}:cell {number}": functools.partial(parse_cell, "".join(cell["source"]))
+        for number, cell in enumerate(json.loads(file.read_bytes())["cells"], 1)
+        if cell["cell_type"] == "code"
+    }
 
 
 @functools.cache
@@ -106,6 +86,8 @@ def _problem(name: str) -> str:
             break
         try:
             found = _member(found, part)
+        except MissingExtraError as error:
+            return _describe(parts, "is not installed", str(error))
         except (AttributeError, ImportError):
             return _describe(parts, "is missing", table.reason_for(".".join(parts[:count])))
         if isinstance(found, Unsupported):

@@ -34,6 +34,8 @@ CALLS_FOR_EACH_ANGLE = _VERSION < (0, 12)
 # Whether dividing by a broadcast array multiplies by its reciprocal. A barrier, which stops that,
 # is then gone before fusion and so costs nothing.
 INVERTS_REPEATED_DIVISORS = _VERSION < (0, 12)
+# The dtype in which the CPU multiplies one row by a matrix several times more slowly than two.
+SLOW_FOR_ONE_ROW = "bfloat16" if _VERSION < (0, 12) else "float32"
 # Whether the CPU's runtime treats subnormal floats as zero, whatever a program's options say.
 FLUSHES_SUBNORMALS = _VERSION < (0, 12)
 

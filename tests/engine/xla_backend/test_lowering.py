@@ -97,6 +97,20 @@ def test_a_long_running_sum_does_not_drift_and_a_running_maximum_keeps_nan():
         assert x.cummax(0).values.isnan().sum() == len(x) - 77
 
 
+@pytest.mark.parametrize(("dtype", "tol"), [(torch.float32, 1e-3), (torch.bfloat16, 0.1)])
+def test_one_row_or_a_few_by_a_large_matrix(dtype, tol):
+    x, weight = (torch.randn(shape).to(dtype) for shape in ((3, 180), (200, 180)))
+
+    def products(mode):
+        with torch.engine.mode(mode):
+            rows = x[0], x[:1].sigmoid(), x[None, :1], x
+            found = [F.linear(each, weight) for each in rows] + [each @ weight.T for each in rows]
+            return [each.float().numpy() for each in found]
+
+    for fused, host in zip(products("fused"), products("host"), strict=True):
+        np.testing.assert_allclose(fused, host, rtol=tol / 10, atol=tol, strict=True)
+
+
 def test_batches_of_tiny_products():
     def function(x, y):
         return x @ y, x.mT @ x, torch.einsum("abij,abki->bajk", y, x)

@@ -1,9 +1,10 @@
-"""Batches of matrix products that XLA's CPU backend runs slowly: outer ones and tiny ones."""
+"""Matrix products that XLA's CPU backend runs slowly: outer, tiny, one-row and bfloat16 ones."""
 
 import functools
 import math
 from typing import Any
 
+import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._engine.flat_jaxpr import Equation
@@ -13,16 +14,49 @@ from jtorch._engine.xla_backend.passes.editing import Lowering, lowers
 _MAX_SIDE = 7
 _MIN_BATCH = 64
 _MIN_OUTER_SIZE = 1 << 16
+_MIN_MATRIX_SIZE = 1 << 15
 
 
 @lowers("dot_general")
-def lower_batches(equation: Equation) -> Lowering | None:
-    """Keep outer products out of other fusions, and unroll tiny ones."""
+def lower(equation: Equation) -> Lowering | None:
+    """Keep outer products out of other fusions, unroll tiny ones, and help the rest to a kernel."""
     if _is_outer(equation):
         return lambda *arrays: jax_compat.fence(equation.bind(*map(jax_compat.fence, arrays)))
     if _is_tiny(equation):
         return functools.partial(_unrolled, equation.params["dimension_numbers"])
-    return None
+    dtypes = {each.dtype.name for each in (*equation.inputs, *equation.outputs)}
+    numbers = equation.params["dimension_numbers"]
+    if dtypes == {jax_compat.SLOW_FOR_ONE_ROW} and _has_one_row(equation):
+        (_, (axis,)), _ = numbers
+        return _by_row_sums if axis == 1 else _as_two_rows
+    return functools.partial(_accumulated, numbers) if dtypes == {"bfloat16"} else None
+
+
+def _accumulated(dimension_numbers: Any, left: Array, right: Array) -> Array:
+    """Only a float32 result gets the CPU's own instructions for bfloat16 products."""
+    product = lax.dot_general(left, right, dimension_numbers, preferred_element_type="float32")
+    return product.astype(left.dtype)
+
+
+def _has_one_row(equation: Equation) -> bool:
+    """Return whether a `dot_general` multiplies one row by a large matrix, as decoding does."""
+    (contracted, _), (batch, _) = equation.params["dimension_numbers"]
+    row, matrix = (each.shape for each in equation.inputs)
+    is_row = tuple(contracted) == (len(row) - 1,) and math.prod(row[:-1]) == 1 and not batch
+    return is_row and len(matrix) == 2 and math.prod(matrix) >= _MIN_MATRIX_SIZE
+
+
+def _by_row_sums(row: Array, matrix: Array) -> Array:
+    """Return `row @ matrix.T` in one pass over the matrix, which a product would first copy."""
+    terms = matrix.astype("float32") * jax_compat.fence(row.astype("float32").reshape(1, -1))
+    return terms.sum(1).astype(row.dtype).reshape(*row.shape[:-1], -1)
+
+
+def _as_two_rows(row: Array, matrix: Array) -> Array:
+    """Return `row @ matrix` by the kernel for matrices."""
+    rows = jax_compat.fence(jnp.broadcast_to(row.reshape(1, -1), (2, row.size)))
+    product = jax_compat.fence(_accumulated((((1,), (0,)), ((), ())), rows, matrix))
+    return product[0].reshape(*row.shape[:-1], -1)
 
 
 def _is_outer(equation: Equation) -> bool:

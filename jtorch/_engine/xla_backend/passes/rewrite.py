@@ -55,7 +55,7 @@ PASSES = (
     Pass("channels_last", channels_last.propagate, "any"),
     Pass("convolutions", convolutions.split_into_phases, "cpu"),
     Pass("cumulative", cumulative.as_loops, "cpu"),
-    Pass("products", products.lower_batches, "cpu"),
+    Pass("products", products.lower, "cpu"),
     Pass("reductions", reductions.in_stages, "cpu"),
     Pass("sines", sines.as_polynomials, "cpu"),
 )

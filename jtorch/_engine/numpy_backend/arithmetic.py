@@ -60,12 +60,12 @@ _SCIPY = {
     "bessel_i1e": "i1e",
     "regularized_incomplete_beta": "betainc",
 }
+_BY_BITS = {("bfloat16", "float32"): "widened", ("float32", "bfloat16"): "narrowed"}
 # A minimax fit of erf(x) as tanh(x * P(x * x)), highest power first. In float32 its relative
-# error is under 3e-7.
+# error is under 3e-7. Past 4.1, where the result is 1, the polynomial only grows.
 _ERF_FIT = [np.array(each, np.float32) for each in (
     1.4185211e-7, -5.668474e-6, 8.7637316e-5, -6.1978464e-4, -1.9183084e-4, 0.102769054, 1.1283792
 )]  # fmt: skip
-_ERF_RANGE = np.array(-4.1, np.float32), np.array(4.1, np.float32)
 
 
 @rule(*_OPERATORS, elementwise=True, takes_out=True)
@@ -124,15 +124,14 @@ def _erf(equation: Equation, x: str, out: str | None) -> str:
 @helper
 def erf(x: Any, out: Any = None) -> Any:
     """SciPy's has no vector code, and would take a quarter of a BERT's time."""
-    x = x.clip(*_ERF_RANGE, out)
     square = x * x
     series = square * _ERF_FIT[0]
     for coefficient in _ERF_FIT[1:-1]:
         series += coefficient
         series *= square
     series += _ERF_FIT[-1]
-    x *= series
-    return np.tanh(x, x)
+    series *= x
+    return np.tanh(series, series if out is None else out)
 
 
 @rule("logistic", elementwise=True, takes_out=True, weight=5)
@@ -195,6 +194,8 @@ def _convert(equation: Equation, x: str, out: str | None) -> str:
         x += ".real"
     if after.kind == "f" and not equation.inputs[0].shape:
         return f"{source(after)}({x})"
+    if (before.name, after.name) in _BY_BITS:
+        return f"{_BY_BITS[before.name, after.name]}({x})"
     return applied("converted", (x, source(after)), out) if out else f"{x}.astype({source(after)})"
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ml_dtypes import bfloat16
 
 from jtorch._engine.flat_jaxpr import Equation, Variable
+from jtorch._engine.numpy_backend.precision import HALF_WORD, narrowed, widened
 from jtorch._engine.numpy_backend.rules import (
     applied,
     by_size,
@@ -19,19 +20,19 @@ from jtorch._engine.numpy_backend.rules import (
 from jtorch._engine.numpy_backend.shaping import transposed
 
 # The elements of a weight to widen at once, and the most rows for which that is the main cost.
-_WIDENED_BLOCK, _FEW_ROWS = 1 << 17, 32
+_WIDENED_BLOCK, _FEW_ROWS = 1 << 17, 128
 _SMALL_PRODUCT = 1 << 17
-_SHIFT, _HIGH_HALF = np.uint32(16), np.uint32(0xFFFF0000)
+_HIGH_HALF = np.array(0xFFFF0000, np.uint32)
 
 
 def _dot_work(equation: Equation) -> tuple[Any, Any]:
     (contracted, _), _ = equation.params["dimension_numbers"]
     depth = math.prod(equation.inputs[0].shape[dim] for dim in contracted)
-    widened = sum(math.prod(each.shape) for each in equation.inputs if is_narrow(each.dtype))
+    converted = sum(math.prod(each.shape) for each in equation.inputs if is_narrow(each.dtype))
     size = math.prod(equation.outputs[0].shape)
-    if equation.inputs[1].dtype == bfloat16:  # XLA gains on the products, not on the widening.
-        widened = depth * size // 80
-    return 2 * widened + (size if depth == 1 else 0), 2 * depth * size
+    if equation.inputs[1].dtype == bfloat16:  # XLA gains more on the products than on widening.
+        converted = converted // 6 + depth * size // 80
+    return 2 * converted + (size if depth == 1 else 0), 2 * depth * size
 
 
 def _free_axes(equation: Equation) -> list[list[int]]:
@@ -59,7 +60,9 @@ def _dot(equation: Equation, x: str, y: str, out: str | None) -> str:
     if left.dtype == right.dtype == result.dtype == bfloat16 and not x_batch:
         product = f"bfloat16_product({x}, {y})"
     elif is_narrow(result.dtype):
-        product = f"({x}.astype(float32_) @ {y}.astype(float32_)).astype({source(result.dtype)})"
+        product = f"(widened({x}) @ widened({y})).astype({source(result.dtype)})"
+    elif result.dtype == np.float32 and is_narrow(left.dtype):
+        product = f"(widened({x}) @ widened({y}))"
     elif not left.dtype == right.dtype == result.dtype:
         product = f"({x}.astype({source(result.dtype)}) @ {y}.astype({source(result.dtype)}))"
     elif all(is_one(left.shape[dim]) for dim in x_inner):
@@ -79,19 +82,20 @@ def _dot(equation: Equation, x: str, y: str, out: str | None) -> str:
 @helper
 def bfloat16_product(x: Any, y: Any) -> Any:
     """Multiply in float32. A large weight is widened in blocks that stay in the cache."""
-    x, weight, depth = x.astype(np.float32), y.T, len(y)
+    x, weight, depth = widened(x), y.T, len(y)
     if len(x) > _FEW_ROWS or y.size < _WIDENED_BLOCK or depth % 2 or not weight.flags.c_contiguous:
-        return (x @ y.astype(np.float32)).astype(bfloat16)
+        return narrowed(x @ widened(y))
     # A bfloat16 is the high half of a float32, so a shift and a mask widen a pair of them.
     pairs, even, odd = weight.view(np.uint32), x.T[0::2].copy(), x.T[1::2].copy()
     result = np.empty((len(weight), len(x)), np.float32)
     step = max(1, _WIDENED_BLOCK // depth)
     for start in range(0, len(weight), step):
         block, part = pairs[start : start + step], result[start : start + step]
-        wide = block << _SHIFT
-        np.matmul(wide.view(np.float32), even, out=part)
-        part += np.bitwise_and(block, _HIGH_HALF, out=wide).view(np.float32) @ odd
-    return result.T.astype(bfloat16, order="C")
+        wide = block << HALF_WORD
+        wide.view(np.float32).dot(even, part)
+        wide = np.bitwise_and(block, _HIGH_HALF, wide)
+        part += wide.view(np.float32).dot(odd)
+    return narrowed(np.ascontiguousarray(result.T))
 
 
 def _as_matrices(name: str, operand: Variable, batch: Any, rows: Any, columns: Any) -> str:

@@ -21,7 +21,7 @@ _COMBINERS = {
 # From this length, a Python loop over runs is quicker than `add.at` over their elements.
 _LONG_RUN = 256
 # From these sizes, adding whole rows repays sorting their indices.
-_WIDE_ROW, _MANY_UPDATES = 32, 1 << 15
+_WIDE_ROW, _MANY_UPDATES = 64, 1 << 17
 
 
 def _clamped(shape: Any, starts: Any, sizes: Any) -> tuple[slice, ...]:
@@ -154,6 +154,8 @@ def take_places(x: Any, coordinates: tuple[Any, ...], axis: int) -> Any:
         inside = [each.clip(0, size - 1) for each, size in zip(coordinates, shape[axis:])]
         return x[(slice(None),) * axis + tuple(inside)]
     places = np.ravel_multi_index(coordinates, shape[axis:stop], "clip")
+    if len(coordinates) == len(shape):
+        return x.take(places)
     return x.reshape(*shape[:axis], -1, *shape[stop:]).take(places, axis)
 
 

@@ -8,6 +8,34 @@ import numpy as np
 from jtorch._engine.flat_jaxpr import Equation
 from jtorch._engine.numpy_backend.rules import helper, invocation, rule
 
+HALF_WORD = np.array(16, np.uint32)
+# From this many elements, integer vector code converts bfloat16 faster than its own casts do.
+_LEAST_BY_BITS = 1 << 13
+
+
+@helper
+def widened(x: Any) -> Any:
+    """Return floats as float32. A bfloat16 is the high half of one."""
+    if x.size < _LEAST_BY_BITS or x.dtype != ml_dtypes.bfloat16:
+        return x.astype(np.float32)
+    bits = x.view(np.uint16).astype(np.uint32)
+    bits <<= HALF_WORD
+    return bits.view(np.float32)
+
+
+@helper
+def narrowed(x: Any) -> Any:
+    """Round float32 to bfloat16, ties to even."""
+    if x.size < _LEAST_BY_BITS or np.isnan(x).any():
+        return x.astype(ml_dtypes.bfloat16)
+    bits = x.view(np.uint32)
+    sums = bits >> HALF_WORD
+    sums &= 1
+    sums += 0x7FFF
+    sums += bits
+    sums >>= HALF_WORD
+    return sums.astype(np.uint16).view(ml_dtypes.bfloat16)
+
 
 @rule("reduce_precision", elementwise=True, weight=8)
 def _reduce_precision(equation: Equation, x: str) -> str:

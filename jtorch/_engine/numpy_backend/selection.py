@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from jtorch._engine.flat_jaxpr import Equation, Variable
-from jtorch._engine.numpy_backend.rules import applied, by_size, helper, rule
+from jtorch._engine.numpy_backend.rules import applied, by_size, helper, rule, source
 
 # From this many elements, `np.where` loses more to mispredicted branches than it saves in calls.
 _LEAST_BRANCHLESS = 768
@@ -14,7 +14,8 @@ _LEAST_FILLED = 4096
 _INTEGERS = {size: np.dtype(f"i{size}") for size in (1, 2, 4, 8)}
 
 
-def _is_zero(x: Variable) -> bool:
+def is_zero(x: Variable) -> bool:
+    """Return whether a variable is a constant scalar with no bit set."""
     return x.constant is not None and not x.shape and not any(x.constant.tobytes())
 
 
@@ -29,8 +30,8 @@ def _select(equation: Equation, which: str, *cases: str, out: str | None) -> str
     plain = f"np.where({which}, {yes}, {no})"
     if result.dtype.itemsize not in _INTEGERS or not mask.shape:
         return plain
-    if _is_zero(choices[0]) or _is_zero(choices[-1]):
-        arguments = (which, yes) if _is_zero(choices[0]) else (f"~{which}", no)
+    if is_zero(choices[0]) or is_zero(choices[-1]):
+        arguments = (which, yes) if is_zero(choices[0]) else (f"~{which}", no)
         return by_size(result.shape, _LEAST_BRANCHLESS, plain, applied("kept", arguments, out))
     branchless = applied("chosen", (which, yes, no), out)
     return by_size(result.shape, _LEAST_BRANCHLESS, plain, branchless)
@@ -56,6 +57,23 @@ def chosen(mask: Any, yes: Any, no: Any, out: Any = None) -> Any:
         return np.bitwise_xor(flips, start, flips).view(yes.dtype)
     np.bitwise_xor(flips, start, out.view(bits))
     return out
+
+
+@rule("one_hot", takes_out=True, parallel_axes=lambda equation: len(equation.inputs[0].shape) - 1)
+def _one_hot(equation: Equation, places: str, values: str, out: str | None) -> str:
+    return applied("one_hot", (places, values, source(equation.outputs[0].shape[-1])), out)
+
+
+@helper
+def one_hot(places: Any, values: Any, width: int, out: Any = None) -> Any:
+    """Return rows of zeros, each with its value at its place, if that is in the row."""
+    if places.size * width < _LEAST_FILLED:
+        return np.where(places == np.arange(width), values, values.dtype.type(0))
+    result = np.empty((*places.shape[:-1], width), values.dtype) if out is None else out
+    result[...] = 0
+    rows = np.nonzero((places >= 0) & (places < width))
+    result[(*rows[:-1], places[rows])] = values[rows] if values.ndim else values
+    return result
 
 
 @rule("max", "min", elementwise=True, takes_out=True)

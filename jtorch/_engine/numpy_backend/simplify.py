@@ -13,6 +13,7 @@ import numpy as np
 from jtorch._engine.flat_jaxpr import Equation, FlatJaxpr, Variable
 from jtorch._engine.numpy_backend.reduction import COMBINERS
 from jtorch._engine.numpy_backend.rules import NAMESPACE, RULES, is_one, without_ones
+from jtorch._engine.numpy_backend.selection import is_zero
 
 Shape = tuple[Any, ...]
 
@@ -165,7 +166,26 @@ class Simplified(FlatJaxpr):
             return self._made(size.name, [], (), dtype, **size.params)
         shapes = [each.shape for each in inputs if each.shape]
         shape = tuple([(without_ones(sizes) or [1])[0] for sizes in zip(*shapes)])
+        if name == "select_n" and len(inputs) == 3 and is_zero(inputs[1]):
+            mask, _, values = inputs
+            places = self._marked_places(mask) if mask.shape == shape else None
+            if places and values.shape in ((), places.shape):
+                return self._made("one_hot", [places, values], shape, dtype)
         return self._made(name, inputs, shape, dtype, **equation.params)
+
+    def _marked_places(self, mask: Variable) -> Variable | None:
+        """Return the column of indices that a mask compares with each position in a row."""
+        if not (mask.shape and self._source(mask, "eq")):
+            return None
+        pair = self._producers[mask].inputs
+        for row, places in (pair, pair[::-1]):
+            if places.shape == (*mask.shape[:-1], 1) and not without_ones(row.shape[:-1]):
+                row = self._source(row, "convert_element_type") or row
+                line = self._producers.get(self._source(row, "reshape") or row)
+                is_counting = line is not None and line.name == "iota"
+                if is_counting and {row.dtype.name, places.dtype.name} <= {"int32", "int64"}:
+                    return places
+        return None
 
     def _size(self, equation: Equation) -> Variable:
         return self._made(equation.name, [], (), equation.outputs[0].dtype, **equation.params)

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core.size import wrap_dim
-from jtorch._ops.nn.layer_helpers import FLOATS, NUMBERS, along, maybe_in_place, with_slope
+from jtorch._ops.nn.layer_helpers import FLOATS, NUMBERS, along, clipped, maybe_in_place, with_slope
 from jtorch._ops.numerics import derivative, magnitude
 from jtorch._tensor import (
     ELEMENTWISE,
@@ -68,7 +68,11 @@ def _hardtanh(input: Array, low: float, high: float) -> Array:
         if limits.min == 0 and low < 0:
             raise RuntimeError("cannot do hardtanh on an unsigned type with negative limits")
         low, high = int(max(low, limits.min)), int(min(high, limits.max))
-    return jnp.where(input <= low, low, jnp.where(input >= high, high, input))
+
+    def inside(tangent: Array, result: Array, _: Array) -> Array:
+        return jnp.where((result <= low) | (result >= high), 0, tangent)
+
+    return derivative(inside)(lambda x: clipped(x, low, high))(input)
 
 
 def hardtanh(
@@ -97,7 +101,14 @@ def threshold(input: Tensor, threshold: float, value: float, inplace: bool = Fal
 
 @op(dtypes=FLOATS, layout=ELEMENTWISE)
 def _leaky_relu(input: Array, slope: float) -> Array:
-    return jnp.where(input > 0, input, input * slope)
+    def leaky(x: Array) -> Array:
+        return jnp.maximum(x, x * slope) if 0 < slope <= 1 else jnp.where(x > 0, x, x * slope)
+
+    def steepness(x: Array, result: Array) -> Array:
+        is_positive = (result if slope >= 0 else x) > 0
+        return jnp.where(is_positive, jnp.ones((), x.dtype), slope)
+
+    return with_slope(leaky, steepness)(input)
 
 
 def leaky_relu(input: Tensor, negative_slope: float = 0.01, inplace: bool = False) -> Tensor:
@@ -124,9 +135,14 @@ def prelu(input: Array, weight: Array) -> Array:
 
 @op(dtypes=FLOATS, layout=ELEMENTWISE)
 def _elu(input: Array, alpha: float, scale: float, rate: float) -> Array:
-    # An overflow in the unselected branch would still turn the gradient into NaN.
-    curve = alpha * jnp.expm1(jnp.where(input > 0, 0, input) * rate)
-    return jnp.where(input > 0, input, curve) * scale
+    def exponent(x: Array) -> Array:
+        # An overflow in the unselected branch would still turn a gradient into NaN.
+        return jnp.where(x > 0, 0, x) * rate
+
+    return with_slope(
+        lambda x: jnp.where(x > 0, x, alpha * jnp.expm1(exponent(x))) * scale,
+        lambda x, _: jnp.where(x > 0, scale, alpha * scale * rate * jnp.exp(exponent(x))),
+    )(input)
 
 
 def elu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
@@ -215,8 +231,9 @@ def mish(input: Tensor, inplace: bool = False) -> Tensor:
     return maybe_in_place(inplace, _mish, input)
 
 
+@derivative(lambda tangent, _, x: jnp.where(jnp.abs(x) >= 3, 0, tangent) / 6)
 def _ramp(x: Array) -> Array:
-    return jnp.where(x <= -3, 0, jnp.where(x >= 3, 1, (x + 3) / 6))
+    return (clipped(x, -3, 3) + 3) / 6
 
 
 @op(dtypes=FLOATS, layout=ELEMENTWISE)
@@ -231,7 +248,9 @@ def hardsigmoid(input: Tensor, inplace: bool = False) -> Tensor:
 
 @op(dtypes=FLOATS, layout=ELEMENTWISE)
 def _hardswish(input: Array) -> Array:
-    return input * _ramp(input)
+    return with_slope(
+        lambda x: x * _ramp(x), lambda x, _: _ramp(x) + jnp.where(jnp.abs(x) >= 3, 0, x) / 6
+    )(input)
 
 
 def hardswish(input: Tensor, inplace: bool = False) -> Tensor:

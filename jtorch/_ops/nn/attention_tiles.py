@@ -72,8 +72,10 @@ def _widening_product_jvp(primals: Any, tangents: Any) -> tuple[Array, Array]:
 def scaled_scores(query: Array, key: Array, scale: float | None) -> Array:
     """Return the products of queries and keys, in at least float32."""
     wide = accumulator(query)
-    scores = _product(query, key, -1, wide) if wide == key.dtype else _widening_product(query, key)
-    return scores * (lax.rsqrt(jnp.asarray(query.shape[-1] or 1, wide)) if scale is None else scale)
+    factor = lax.rsqrt(jnp.asarray(query.shape[-1] or 1, wide)) if scale is None else scale
+    if wide != key.dtype:
+        return _widening_product(query, key) * factor
+    return _product(query * factor, key, -1, wide)  # There are fewer of these to scale.
 
 
 def masked(scores: Array, masks: Sequence[Array]) -> Array:

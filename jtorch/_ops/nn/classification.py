@@ -29,7 +29,12 @@ _LEAST_VARIANCE = 1e-12
 def pick(x: Array, classes: Array) -> Array:
     """Return one element of each row of `x`."""
     index = classes[..., None]
-    return jnp.take_along_axis(x, index, -1, mode="clip", wrap_negative_indices=False)[..., 0]
+    return jnp.take_along_axis(x, index, -1, mode="clip", wrap_negative_indices=False).squeeze(-1)
+
+
+def _picked_by_mask(tangent: Array, classes: Array) -> Array:
+    """Return what `pick` does, in a way whose transpose fuses, as a scatter would not."""
+    return jnp.where(positions(tangent, -1) == classes[..., None], tangent, 0).sum(-1)
 
 
 @jax.custom_jvp
@@ -41,12 +46,10 @@ def _surprise(logits: Array, classes: Array) -> Array:
 
 @_surprise.defjvp
 def _surprise_jvp(primals: Any, tangents: Any) -> Any:
-    # One pass over the logits, with no scatter.
-    logits, classes = primals
+    (logits, classes), (tangent, _) = primals, tangents
     weights = jnp.exp(below_peak(logits, -1))
-    is_target = positions(logits, -1) == classes[..., None]
-    slope = weights * (1 / weights.sum(-1, keepdims=True)) - is_target.astype(logits.dtype)
-    return _surprise(logits, classes), (slope * tangents[0]).sum(-1)
+    change = (weights * tangent).sum(-1) / weights.sum(-1) + -_picked_by_mask(tangent, classes)
+    return _surprise(logits, classes), change
 
 
 @jax.custom_jvp
@@ -54,12 +57,7 @@ def _negated_pick(x: Array, classes: Array) -> Array:
     return -pick(x, classes)
 
 
-_negated_pick.defjvps(
-    lambda tangent, _, x, classes: (
-        -jnp.where(positions(x, -1) == classes[..., None], tangent, 0).sum(-1)
-    ),
-    None,
-)
+_negated_pick.defjvps(lambda tangent, _, x, classes: -_picked_by_mask(tangent, classes), None)
 
 
 def _class_axis(name: str, input: Array, weight: Array | None, smoothing: float) -> int:

@@ -57,6 +57,11 @@ def at_least(x: Array, floor: Any) -> Array:
     return jnp.where(x < floor, floor, x)
 
 
+def clipped(x: Array, low: float, high: float) -> Array:
+    """Limit an array by two numbers, in one primitive. Give it a derivative of your own."""
+    return lax.clamp(jnp.asarray(low, x.dtype), x, jnp.asarray(high, x.dtype))
+
+
 def with_floor(x: Array, floor: float) -> Array:
     """Return the greater of `x` and `floor`, with the gradient of `x` itself."""
     return derivative(lambda tangent, *_: tangent)(lambda x: jnp.maximum(x, floor))(x)

@@ -126,7 +126,8 @@ def layer_norm(
 
 
 def _identity(x: Array) -> tuple[Array, Array]:
-    return jnp.ones((), x.dtype), jnp.zeros((), x.dtype)
+    # Adding -0.0 changes nothing, so both backends drop it.
+    return jnp.ones((), x.dtype), jnp.full((), -0.0, x.dtype)
 
 
 @op(dtypes=INEXACT, autocast="cuda_float32", layout=LIKE_IMAGES)

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import Array
 
 from jtorch._ops.nn.classification import have_one_shape
-from jtorch._ops.nn.layer_helpers import FLOATS, INEXACT, with_floor, with_slope
+from jtorch._ops.nn.layer_helpers import FLOATS, INEXACT, clipped, with_floor, with_slope
 from jtorch._ops.nn.loss_reduction import choose, reduced
 from jtorch._ops.numerics import magnitude
 from jtorch._tensor import ELEMENTWISE, REAL_FLOATING, Operand, Tensor, op, require
@@ -76,7 +76,7 @@ def l1_loss(
 
 def _huber(error: Array, delta: float) -> Array:
     def value(x: Array) -> Array:
-        inner = jnp.clip(x, -delta, delta)
+        inner = clipped(x, -delta, delta)
         return inner * (x - 0.5 * inner)
 
     return with_slope(value, lambda x, _: jnp.clip(x, -delta, delta))(error)

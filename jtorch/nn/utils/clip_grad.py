@@ -24,7 +24,8 @@ _DEVICE = operator.attrgetter("_spec.device")
 
 def _norm(tensors: Sequence[Array], order: float) -> Array:
     # Squares overflow 16-bit floats early, so only the result is narrowed.
-    sizes = [jnp.abs(_widened(tensor)) for tensor in tensors]
+    wide = map(_widened, tensors)
+    sizes = [x if order == 2 and not jnp.iscomplexobj(x) else jnp.abs(x) for x in wide]
     norm: Any
     if math.isinf(order):
         extreme = jnp.max if order > 0 else jnp.min

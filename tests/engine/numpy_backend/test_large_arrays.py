@@ -101,6 +101,25 @@ def test_a_chain_holds_no_temporary_whole():
         tracemalloc.stop()
 
 
+def test_bfloat16_is_converted_by_its_bits_as_its_own_casts_do():
+    halves = np.arange(1 << 16, dtype="u4") << 16
+    words = (halves[:, None] + np.array([0, 0x7FFF, 0x8000, 0x8001], "u4")).view("f4")
+    for x in (words, words[~np.isnan(words).any(1)]):
+        narrow = jtorch.tensor(x).bfloat16()
+        with np.errstate(invalid="ignore"):
+            expected = x.astype(ml_dtypes.bfloat16)
+        np.testing.assert_array_equal(bits(narrow), expected.view("u1"))
+        np.testing.assert_array_equal(narrow.float(), expected.astype("f4"))
+
+
+@pytest.mark.parametrize("rows", [5, 3000])
+def test_only_the_classes_that_count_get_a_gradient(rows):
+    x, classes = normal(rows, 100).requires_grad_(), jtorch.arange(rows) % 100
+    classes[::4] = -100
+    F.nll_loss(x, classes, reduction="sum").backward()
+    np.testing.assert_array_equal(x.grad, -1 * (classes.numpy()[:, None] == np.arange(100)))
+
+
 @pytest.mark.parametrize("width", [3, 100, 2000])
 def test_the_extremes_of_many_rows_keep_nan(width):
     x = normal(70, width).numpy().copy()
@@ -112,8 +131,8 @@ def test_the_extremes_of_many_rows_keep_nan(width):
 @pytest.mark.parametrize("rows", [1, 40, 5000])
 def test_many_rows_are_added_at_repeated_indices(rows):
     random = np.random.default_rng(rows)
-    index, table = random.zipf(1.3, 900) % rows, random.integers(-9, 9, (rows, 48))
-    updates = random.integers(-9, 9, (900, 48))
+    index, table = random.zipf(1.3, 900) % rows, random.integers(-9, 9, (rows, 160))
+    updates = random.integers(-9, 9, (900, 160))
     added = jtorch.tensor(table).index_add(0, jtorch.tensor(index), jtorch.tensor(updates))
     np.add.at(table, index, updates)
     np.testing.assert_array_equal(added, table)

@@ -59,9 +59,10 @@ def compiler_options(platform: str) -> dict[str, Any]:
     if platform == "cpu" and not FLUSHES_SUBNORMALS:
         options["xla_cpu_ftz"] = False
     if platform == "cpu" and REDUCES_IN_LOOPS:
-        # Fused library reductions lose NaNs, give wrong sums or crash (JAX 39103 and 39257). Its
-        # convolutions are right, but up to three times slower than the ones they replace.
-        options["xla_cpu_experimental_ynn_fusion_type"] = "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"
+        # Fused library reductions lose NaNs, give wrong sums or crash (JAX 39103 and 39257).
+        options["xla_cpu_experimental_ynn_fusion_type"] = (
+            "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT,LIBRARY_FUSION_TYPE_INDIVIDUAL_CONVOLUTION"
+        )
         # Our `reductions` pass splits long reductions better than this one does.
         options["xla_disable_hlo_passes"] = "tree_reduction_rewriter"
     return options

@@ -2,16 +2,14 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 from jtorch._core.devices import CPU
-from jtorch._core.settings import local
+from jtorch._core.settings import local, settings
 from jtorch._core.size import Shape
-from jtorch._ops.nn import correlation
-from jtorch._ops.nn.correlation import Geometry, spans_of
 from jtorch._ops.nn.layer_helpers import SAME_NUMBERS, Sizes, per_axis
 from jtorch._tensor import Tensor, op
 from jtorch._tensor.dispatch.layout_rules import (
@@ -30,6 +28,36 @@ __all__ = [
 
 # Up to this many elements, PyTorch on the CPU convolves one volume with a kernel of its own.
 _SMALL_VOLUME = 20480
+
+
+class Geometry(NamedTuple):
+    """How a weight moves over `(batch, *space, channels)`."""
+
+    stride: Sequence[int]
+    padding: Sequence[tuple[int, int]]
+    dilation: Sequence[int]
+    groups: int
+
+
+def _spans(window: Sequence[int], dilation: Sequence[int]) -> list[int]:
+    """Return how far a dilated window reaches along each axis."""
+    return [(int(size) - 1) * gap + 1 for size, gap in zip(window, dilation)]
+
+
+def _correlate(x: Array, weight: Array, order: str, geometry: Geometry, spacing: Any) -> Array:
+    """Apply the primitive to a weight as it lies. Each backend picks its own algorithm for that."""
+    space = "XYZ"[: weight.ndim - 2]
+    return lax.conv_general_dilated(
+        x,
+        weight,
+        geometry.stride,
+        geometry.padding,
+        spacing,
+        geometry.dilation,
+        (f"N{space}C", order + space, f"N{space}C"),
+        geometry.groups,
+        precision=lax.Precision.DEFAULT if settings().convolution_tf32 else lax.Precision.HIGHEST,
+    )
 
 
 def _type_mismatch(input: Tensor, **others: Tensor | None) -> Exception | None:
@@ -74,19 +102,18 @@ def _check_tensors(
         )
 
 
-def _forward(name: str, x: Array, weight: Array, geometry: Geometry, on_cpu: bool) -> Array:
-    spans = spans_of(weight.shape[2:], geometry.dilation)
+def _forward(name: str, x: Array, weight: Array, geometry: Geometry) -> Array:
+    spans = _spans(weight.shape[2:], geometry.dilation)
     padded = [size + sum(width) for size, width in zip(x.shape[1:], geometry.padding)]
     if any(size < span for size, span in zip(padded, spans)):
         raise RuntimeError(
             f"{name}: Calculated padded input size per channel: {padded}. Kernel size: {spans}. "
             "Kernel size can't be greater than actual input size"
         )
-    kernel = weight.transpose(*range(2, weight.ndim), 1, 0)
-    return (correlation.on_cpu if on_cpu else correlation.native)(x, kernel, geometry)
+    return _correlate(x, weight, "OI", geometry, None)
 
 
-def _transposed(name: str, x: Array, weight: Array, geometry: Geometry, on_cpu: bool) -> Array:
+def _transposed(name: str, x: Array, weight: Array, geometry: Geometry) -> Array:
     stride, padding, dilation, groups = geometry
     taken, made, *window = weight.shape
     extra = [before - after for before, after in padding]
@@ -95,16 +122,19 @@ def _transposed(name: str, x: Array, weight: Array, geometry: Geometry, on_cpu: 
             f"{name}: output padding must be smaller than either stride or dilation, but got "
             f"output_padding={extra}, stride={list(stride)} and dilation={list(dilation)}"
         )
-    axes = zip(x.shape[1:], stride, spans_of(window, dilation), padding)
+    spans = _spans(window, dilation)
+    axes = zip(x.shape[1:], stride, spans, padding)
     sizes = [(size - 1) * step + span - sum(width) for size, step, span, width in axes]
     if any(size < 1 for size in sizes):
         raise RuntimeError(
             f"{name}: Calculated output size per channel: {sizes}. Output size is too small"
         )
-    kernel = weight.reshape(groups, taken // groups, made, *window)
-    kernel = kernel.transpose(*range(3, kernel.ndim), 1, 0, 2)
-    kernel = kernel.reshape(*window, taken // groups, groups * made)
-    return correlation.transposed(x, kernel, geometry, on_cpu)
+    if groups > 1:
+        weight = weight.reshape(groups, taken // groups, made, *window).swapaxes(0, 1)
+        weight = weight.reshape(taken // groups, groups * made, *window)
+    widths = [(span - 1 - low, span - 1 - high) for span, (low, high) in zip(spans, padding)]
+    adjoint = Geometry([1] * len(window), widths, dilation, groups)
+    return _correlate(x, jnp.flip(weight, range(2, weight.ndim)), "IO", adjoint, stride)
 
 
 def _named_padding(padding: str, spans: list[int], stride: tuple[int, ...]) -> Any:
@@ -146,7 +176,7 @@ def _convolution(
     stride = per_axis(name, "stride", stride, rank, 1)
     dilation = per_axis(name, "dilation", dilation, rank, 1)
     if is_forward and isinstance(padding, str):
-        widths = _named_padding(padding, spans_of(weight.shape[2:], dilation), stride)
+        widths = _named_padding(padding, _spans(weight.shape[2:], dilation), stride)
     else:
         extra = per_axis(name, "output_padding", output_padding or 0, rank)
         widths = [(n, n - more) for n, more in zip(per_axis(name, "padding", padding, rank), extra)]
@@ -154,7 +184,7 @@ def _convolution(
     # XLA's fast kernels are channels-last. It cancels the transposes between layers.
     x = jnp.moveaxis(input if is_batched else input[None], 1, -1)
     geometry = Geometry(stride, widths, dilation, groups)
-    result = (_forward if is_forward else _transposed)(name, x, weight, geometry, on_cpu)
+    result = (_forward if is_forward else _transposed)(name, x, weight, geometry)
     result = jnp.moveaxis(result if bias is None else result + bias, -1, 1)
     return result if is_batched else result[0]
 

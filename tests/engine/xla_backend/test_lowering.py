@@ -35,6 +35,19 @@ def test_strided_and_transposed_convolutions():
     assert_fused_matches_host(function, (2, 3, 7, 3), (3, 3, 3, 2))
 
 
+def test_convolutions_that_have_no_kernel_in_xla():
+    def function(x, w):
+        volume, tiny = x.view(2, 1, 6, 5, 4), x[..., :2, :2]
+        return [
+            F.conv2d(x, w[:, :1], None, 2, 1, groups=6),
+            F.conv2d(x, w[:, :3], groups=2),
+            F.conv3d(volume, w[:2, None, :3], padding=1),
+            F.conv2d(tiny.repeat(2, 1, 1, 1), w, padding=1),
+        ]
+
+    assert_fused_matches_host(function, (2, 6, 5, 4), (6, 6, 3, 3), tol=1e-3)
+
+
 def test_layout_is_carried_through_elementwise_ops_joins_and_sums():
     def function(x, w, gain):
         y = F.conv2d(x, w, padding=1)

@@ -53,7 +53,7 @@ PASSES = (
     Pass("division", rounding.divide_exactly, "cpu", Scope.FOREIGN),
     Pass("fusions", fusions.store_costly_expressions, "cpu"),
     Pass("channels_last", channels_last.propagate, "any"),
-    Pass("convolutions", convolutions.split_into_phases, "cpu"),
+    Pass("convolutions", convolutions.lower, "cpu", Scope.FOREIGN),
     Pass("cumulative", cumulative.as_loops, "cpu"),
     Pass("products", products.lower, "cpu"),
     Pass("reductions", reductions.in_stages, "cpu"),

@@ -15,7 +15,7 @@ from jtorch.interop import to_jax_function
 from tests.helpers import every_step, randn
 
 DTYPES = [torch.float32, torch.float64, torch.float32, torch.bfloat16, torch.float16]
-ROWS, COLUMNS = 24, 20
+ROWS, COLUMNS = 70, 60  # Enough for XLA to hand reductions to its library.
 
 # These must give the host's bits. Each takes two tensors and a Python number.
 EXACT = {
@@ -47,6 +47,7 @@ EXACT = {
     "masked_fill": lambda x, y, n: x * y.masked_fill(y < 0, 0),
     "through bfloat16": lambda x, y, n: x.bfloat16().to(x.dtype),
     "through float32": lambda x, y, n: x.float().to(x.dtype),
+    "amax": lambda x, y, n: x.abs().amax(1, keepdim=True),
     "flip": lambda x, y, n: x.flip(0),
     "column": lambda x, y, n: x[:, 3:4],
     "outer": lambda x, y, n: x[:, 0].outer(y[0]),
@@ -58,7 +59,6 @@ INEXACT = {
     "tanh": lambda x, y, n: x.tanh(),
     "sigmoid": lambda x, y, n: x.sigmoid(),
     "pow": lambda x, y, n: x.abs() ** y,
-    "amax": lambda x, y, n: x.abs().amax(1, keepdim=True),
     "sum": lambda x, y, n: x.abs().sum(1, keepdim=True),
 }
 
@@ -174,6 +174,8 @@ ALGEBRA = {
     "division by a root": lambda x, y: x / y.sqrt() + y / x.rsqrt(),
     "root of a square": lambda x, y: (x * x).sqrt(),
     "mask": lambda x, y: x * (y > 0),
+    "mask of integers": lambda x, y: x * (y > 0).long(),
+    "extreme of quotients": lambda x, y: (x / y[:, :1]).nan_to_num().abs().sqrt().amax(1),
     "constants": lambda x, y: torch.nn.functional.softsign(torch.nn.functional.softsign(x)),
     "gradient's constants": lambda x, y: torch.func.grad(lambda z: (z**2 * y).mean())(x),
     "round trip": lambda x, y: x.half().float() + y.bfloat16().float(),
@@ -203,6 +205,12 @@ def test_rewrites_that_would_change_bits_are_not_made():
     for name, fused, host in zip(functions, results("fused"), results("host")):
         is_normal = ~(abs(host) < 1e-37) | (host == 0)
         np.testing.assert_array_equal(fused[is_normal], host[is_normal], err_msg=name)
+
+
+@pytest.mark.parametrize(("dtype", "bits"), [(torch.bfloat16, 8), (torch.float16, 11)])
+def test_narrowing_rounds_through_single_precision(engine, dtype, bits):
+    just_over_a_tie = torch.tensor([1 + 2.0**-bits + 2.0**-40], dtype=torch.float64)
+    assert just_over_a_tie.to(dtype).item() == 1
 
 
 def test_a_pure_function_rounds_in_the_same_way_under_jit():

@@ -36,6 +36,7 @@ HELD = {
     "exp": lambda p, tiny, logits: logits.exp() > 0,
     "log of softmax": lambda p, tiny, logits: logits[:, :4].softmax(1).log(),
     "log of a sum of exps": lambda p, tiny, logits: logits[:, 1:].exp().sum(1).log(),
+    "sums far below the peak": lambda p, tiny, logits: (logits - logits.max()).exp().sum(0).log(),
     "softplus": lambda p, tiny, logits: logits.exp().log1p().log(),
 }
 

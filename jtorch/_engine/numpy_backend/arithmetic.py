@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from jtorch._engine.flat_jaxpr import Equation
-from jtorch._engine.numpy_backend.rules import applied, helper, rule, source
+from jtorch._engine.numpy_backend.rules import applied, helper, is_narrow, rule, source
 from jtorch._engine.platform import jax_compat
 
 # On NumPy's scalars, an operator is several times faster than its ufunc.
@@ -192,6 +192,8 @@ def _convert(equation: Equation, x: str, out: str | None) -> str:
     before, after = equation.inputs[0].dtype, equation.outputs[0].dtype
     if before.kind == "c" and after.kind not in "cb":
         x += ".real"
+    if is_narrow(after) and before.itemsize >= 4 and before != np.float32:
+        x = f"{x}.astype(np.float32)"  # XLA and PyTorch both round twice.
     if after.kind == "f" and not equation.inputs[0].shape:
         return f"{source(after)}({x})"
     if (before.name, after.name) in _BY_BITS:

@@ -7,7 +7,6 @@ see how an operand was made. So wherever one could fire, the operand is hidden b
 """
 
 import collections
-import enum
 import math
 from typing import Any
 
@@ -29,20 +28,8 @@ from jtorch._engine.xla_backend.passes.editing import (
     reduced_length,
 )
 
-
-class Form(enum.IntEnum):
-    """What XLA can see of how an array was made. A set of them is an int, as `Flag` is slow."""
-
-    CONSTANT = 1
-    REPEATED = 2
-    MASK = 4
-    PRODUCT = 8
-    QUOTIENT = 16
-    ROOT = 32
-    EXPONENTIAL = 64
-
-
-CONSTANT, REPEATED, MASK, PRODUCT, QUOTIENT, ROOT, EXPONENTIAL = map(int, Form)
+# The forms of an array: what XLA can see of how it was made. They are bits, as `Flag` is slow.
+CONSTANT, BROADCAST, MASK, PRODUCT, QUOTIENT, ROOT, EXPONENTIAL = (1 << bit for bit in range(7))
 _POWER = QUOTIENT | ROOT | EXPONENTIAL
 _ANY = PRODUCT | _POWER
 
@@ -87,8 +74,8 @@ def guard_operands(jaxpr: FlatJaxpr) -> None:
         inherited = 0
         for output in equation.outputs:
             # A guard on a constant would be folded away, so its literals are hidden instead.
-            inherited |= unwanted[output] & (CONSTANT if output in guarded else shown[output])
-        inherited &= -1 if _is_transparent(equation) else CONSTANT
+            is_open = _is_transparent(equation) and output not in guarded
+            inherited |= unwanted[output] if is_open else unwanted[output] & CONSTANT
         for operand, forms in zip(equation.inputs, _exploited(equation, shown)):
             unwanted[operand] |= (forms | inherited) & _shown(operand, shown)
         equations += reversed(followed_by(equation, guarded, "guard", guard))
@@ -103,9 +90,9 @@ def _forms(jaxpr: FlatJaxpr) -> tuple[dict[Variable, int], dict[Variable, int]]:
         some, every = 0, CONSTANT if equation.inputs else 0
         for operand in equation.inputs:
             some, every = some | _shown(operand, shown), every & _shown(operand, shown)
-        inherited = every | some & ~CONSTANT if _is_transparent(equation) else every
+        inherited = every | (some & ~CONSTANT) if _is_transparent(equation) else every
         if equation.name == "broadcast_in_dim":
-            inherited |= REPEATED
+            inherited |= BROADCAST
         for output in equation.outputs:
             if _is_inexact(output):
                 made[output] = _form(equation, shown)
@@ -142,7 +129,7 @@ def _form(equation: Equation, shown: dict[Variable, int]) -> int:
         return 0
     if name == "div" and _shown(equation.inputs[1], shown) & CONSTANT:
         return QUOTIENT | PRODUCT  # LLVM multiplies by the reciprocal of a power of two.
-    if name == "reduce_sum" and _shown(equation.inputs[0], shown) & REPEATED:
+    if name == "reduce_sum" and _shown(equation.inputs[0], shown) & BROADCAST:
         return PRODUCT
     if name in _RULES:
         return _RULES[name][0]
@@ -165,6 +152,7 @@ def _exploited(equation: Equation, shown: dict[Variable, int]) -> list[int]:
 
 
 def _hide_literals(equations: list[Equation], unwanted: dict[Variable, int]) -> list[Equation]:
+    """Put constants behind a barrier. XLA would merge them, invert them and drop `+ 0`."""
     hidden: dict[Any, Variable] = {}
     edited = []
     for equation in equations:

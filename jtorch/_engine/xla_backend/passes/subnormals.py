@@ -98,7 +98,7 @@ class _Origins(dict[Variable, Origin]):
                 return Origin.EXPONENTIAL
             return Origin.ACTIVATION if is_activation else Origin.COMPUTED
         if name in ("cumsum", "reduce_sum"):
-            if self._is_softmax_numerator(inputs[0]):
+            if name == "reduce_sum" and self._is_softmax_denominator(equation):
                 return Origin.NORMAL
             return Origin.ACTIVATION if most is Origin.COMPUTED else most
         if name in HOMOGENEOUS or name in LINEAR_AT_ZERO or name == "sqrt":
@@ -108,11 +108,12 @@ class _Origins(dict[Variable, Origin]):
             return min(most, Origin.COMPUTED)
         return Origin.NORMAL if name in ELEMENTWISE and not is_activation else Origin.ACTIVATION
 
-    def _is_softmax_numerator(self, x: Variable) -> bool:
-        """Return whether this is `exp(y - y.max())`, whose sum is at least 1."""
-        exponential = self._source(x, "exp")
+    def _is_softmax_denominator(self, total: Equation) -> bool:
+        """Return whether this sums `exp(y - y.max(axes))` over those axes, and so is at least 1."""
+        exponential = self._source(total.inputs[0], "exp")
         difference = exponential and self._source(exponential.inputs[0], "sub")
-        return bool(difference and self._source(difference.inputs[1], "reduce_max"))
+        peak = difference and self._source(difference.inputs[1], "reduce_max")
+        return peak is not None and set(peak.params["axes"]) <= set(total.params["axes"])
 
     def _source(self, x: Variable, name: str, depth: int = 6) -> Equation | None:
         """Return the equation of this name of whose result `x` is a copy, in part."""

@@ -173,7 +173,6 @@ IMPORT_ONLY: Table = {
         "__version__": Alias("jtorch._alias.version:VERSION"),
     },
     "utils._python_dispatch": {"is_traceable_wrapper_subclass": never},
-    "utils.flop_counter": unsupported("FlopCounterMode"),
 }
 
 
@@ -222,7 +221,6 @@ _REASONS = {
     "there are no remote calls. Use the collectives": (
         "distributed.rpc distributed.autograd distributed.optim"
     ),
-    "tensors carry no tangents. Use torch.func.jvp or jacfwd": "autograd.forward_ad",
     "there are no complex or integer dtypes this narrow": (
         "complex32 chalf int1 int2 int4 uint1 uint2 uint4 float4_e2m1fn_x2"
     ),
@@ -238,9 +236,7 @@ _REASONS = {
         "hub.load hub.list hub.help"
     ),
     "the sparse layouts are COO, CSR and CSC": "sparse_bsr_tensor sparse_bsc_tensor",
-    "there is no dispatcher below __torch_function__": (
-        "_subclasses utils._python_dispatch utils.flop_counter"
-    ),
+    "there is no dispatcher below __torch_function__": "_subclasses utils._python_dispatch",
 }
 
 

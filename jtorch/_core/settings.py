@@ -20,6 +20,7 @@ class Settings:
     matmul_tf32: bool = False
     convolution_tf32: bool = True
     deterministic: bool = False
+    has_op_modes: bool = False
 
 
 _settings_of = functools.cache(Settings)
@@ -50,6 +51,8 @@ class Local(threading.local):
     traced = False
     # Inside `vmap` or a pure function: what gives random ops their keys, in place of a generator.
     key_source: Any = None
+    # The open level of `autograd.forward_ad`, except while it handles a call.
+    dual_level: Any = None
     # How many `backward` methods of Functions are being captured, one inside another.
     captured_order = 0
     # An op may be traced long after its call, and must see the settings of the call.

@@ -41,6 +41,8 @@ from jtorch._tensor.dispatch.hook import overridable as overridable
 from jtorch._tensor.dispatch.layout_rules import ELEMENTWISE as ELEMENTWISE
 from jtorch._tensor.dispatch.layout_rules import LIKE_IMAGES as LIKE_IMAGES
 from jtorch._tensor.dispatch.layout_rules import LIKE_INPUT as LIKE_INPUT
+from jtorch._tensor.dispatch.op_modes import OpCall as OpCall
+from jtorch._tensor.dispatch.op_modes import op_mode as op_mode
 from jtorch._tensor.dispatch.operands import ANY as ANY
 from jtorch._tensor.dispatch.operands import FLOATING as FLOATING
 from jtorch._tensor.dispatch.operands import INTEGRAL as INTEGRAL

@@ -19,6 +19,7 @@ from jtorch._tensor.autograd.node import (
 )
 from jtorch._tensor.autograd.op_node import OpNode, record_with_history
 from jtorch._tensor.autograd.saved_hooks import Packed
+from jtorch._tensor.autograd.splice import Splice, root_of
 from jtorch._tensor.base import OpaqueView, Tensor, wrap
 from jtorch._tensor.placeholders import held_capture, placeholder, undo_outside_writes
 from jtorch._tensor.splits import SplitNode
@@ -27,9 +28,9 @@ from jtorch._tensor.views import CopyNode, StridedNode, ViewNode
 
 __all__ = [
     "AccumulateGrad", "CopyNode", "Edge", "ErrorNode", "Grads", "Mask", "Node", "OpNode", "Packed",
-    "SplitNode", "StridedNode", "ViewNode", "backward", "bounds_of", "captures",
+    "Splice", "SplitNode", "StridedNode", "ViewNode", "backward", "bounds_of", "captures",
     "copy_with_history", "held_capture", "is_unchanged", "make_output", "named", "next_order",
-    "placeholder", "record_with_history", "set_history", "undo_outside_writes",
+    "placeholder", "record_with_history", "root_of", "set_history", "undo_outside_writes",
     "was_overwritten", "wrap",
 ]  # fmt: skip
 

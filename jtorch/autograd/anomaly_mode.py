@@ -32,7 +32,7 @@ def set_anomaly_enabled(enabled: bool, check_nan: bool = True) -> None:
     backward.current.inspector = _refuse_nan if enabled and check_nan else None
 
 
-def _refuse_nan(node: Node, grads: Sequence[Any]) -> None:
+def _refuse_nan(node: Node, grads: Sequence[Any], wanted: Sequence[bool]) -> None:
     for position, grad in enumerate(grads):
         if grad is not None and (grad if is_dense(grad) else grad._values()).isnan().any():
             raise RuntimeError(

@@ -1,5 +1,6 @@
 """Gradients that are returned instead of accumulated."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import jtorch
@@ -53,6 +54,22 @@ def grad(
             )
         results.append(result)
     return tuple(results)
+
+
+def vector_products(
+    outputs: Sequence[Tensor],
+    vectors: Sequence[Any],
+    edges: Sequence[Any],
+    record: bool,
+    keep: bool,
+) -> list[Tensor | None]:
+    """Return the gradient that reaches each edge, given a vector or None for each output."""
+    pairs = [(y, v) for y, v in zip(outputs, vectors) if v is not None and y.requires_grad]
+    if not pairs:
+        return [None] * len(edges)
+    roots, targets = tape.backward.seeds(*zip(*pairs)), [edge for edge in edges if edge]
+    found = tape.backward.run(roots, keep, record, targets, accumulate=False)
+    return [found.get(edge) for edge in edges]
 
 
 def _unbatched(grads: Any) -> list[tuple[Tensor, ...]]:

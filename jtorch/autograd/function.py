@@ -21,6 +21,7 @@ class FunctionCtx:
 
     needs_input_grad: tuple[bool, ...] = ()
     to_save: tuple[Any, ...] = ()
+    saved_for_forward: tuple[Any, ...] = ()
     dirty_tensors: tuple[Tensor, ...] = ()
     non_differentiable: tuple[Tensor, ...] = ()
     materialize_grads = True
@@ -200,41 +201,53 @@ class Function:
         """Another name under which `backward` may be defined."""
         raise NotImplementedError("You must implement either the backward or vjp method.")
 
+    @staticmethod
+    def jvp(ctx: Any, *grad_inputs: Any) -> Any:
+        """Return a tangent, or None, for each output, given those of the inputs."""
+        raise NotImplementedError("You must implement the jvp function to use forward mode AD.")
+
     @classmethod
     def apply(cls, *args: Any, **kwargs: Any) -> Any:
         """Run `forward`, and put the call on the tape if an input requires grad."""
         separate = cls.setup_context is not Function.setup_context
         if separate or kwargs:
             args = _positional(cls.forward, args, kwargs, separate)
-        ctx, recording = FunctionCtx(), local.grad_enabled
-        ctx.needs_input_grad = tuple([isinstance(x, Tensor) and x.requires_grad for x in args])
-        try:
-            local.grad_enabled = False
-            output = cls.forward(*args) if separate else cls.forward(ctx, *args)
-            if separate:
-                cls.setup_context(ctx, args, output)
-        finally:
-            local.grad_enabled = recording
-        outputs = output if isinstance(output, tuple) else (output,)
-        node = None
-        if recording and any(ctx.needs_input_grad):
-            node = FunctionNode(cls, ctx, args, outputs)
-        made: dict[int, Any] = {}  # A tensor that is returned twice is one output.
-        for at, each in enumerate(outputs):
-            if id(each) not in made:
-                made[id(each)] = _result(ctx, node, args, each, at)
-        results = [made[id(each)] for each in outputs]
-        if not {*map(id, ctx.dirty_tensors)} <= {*map(id, outputs)}:
-            raise RuntimeError("Tensors marked as dirty must be returned as outputs of forward.")
-        if node is not None:
-            aliases = {id(old): new for old, new in zip(outputs, results) if _is_fresh(old, args)}
-            ctx.to_save = tuple([aliases.get(id(each), each) for each in ctx.to_save])
-            node.save(results)
-            if tape.captures:
-                keep_backward(node, args, results)
-        if not isinstance(output, tuple):
-            return results[0]
-        return getattr(output, "_make", tuple)(results)
+        if local.dual_level is not None:
+            return local.dual_level.apply(cls, FunctionCtx(), args)
+        return run_function(cls, FunctionCtx(), args)
+
+
+def run_function(cls: type[Function], ctx: FunctionCtx, args: tuple[Any, ...]) -> Any:
+    """Carry out `apply`, given all the inputs by position."""
+    separate, recording = cls.setup_context is not Function.setup_context, local.grad_enabled
+    ctx.needs_input_grad = tuple([isinstance(x, Tensor) and x.requires_grad for x in args])
+    try:
+        local.grad_enabled = False
+        output = cls.forward(*args) if separate else cls.forward(ctx, *args)
+        if separate:
+            cls.setup_context(ctx, args, output)
+    finally:
+        local.grad_enabled = recording
+    outputs = output if isinstance(output, tuple) else (output,)
+    node = None
+    if recording and any(ctx.needs_input_grad):
+        node = FunctionNode(cls, ctx, args, outputs)
+    made: dict[int, Any] = {}  # A tensor that is returned twice is one output.
+    for at, each in enumerate(outputs):
+        if id(each) not in made:
+            made[id(each)] = _result(ctx, node, args, each, at)
+    results = [made[id(each)] for each in outputs]
+    if not {*map(id, ctx.dirty_tensors)} <= {*map(id, outputs)}:
+        raise RuntimeError("Tensors marked as dirty must be returned as outputs of forward.")
+    if node is not None:
+        aliases = {id(old): new for old, new in zip(outputs, results) if _is_fresh(old, args)}
+        ctx.to_save = tuple([aliases.get(id(each), each) for each in ctx.to_save])
+        node.save(results)
+        if tape.captures:
+            keep_backward(node, args, results)
+    if not isinstance(output, tuple):
+        return results[0]
+    return getattr(output, "_make", tuple)(results)
 
 
 def _is_fresh(output: Any, inputs: Sequence[Any]) -> bool:

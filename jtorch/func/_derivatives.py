@@ -11,7 +11,8 @@ from typing import Any
 from jtorch._core.pytree import aligned, leaves_of, map_leaves, rebuilt
 from jtorch._core.settings import local
 from jtorch._tensor import Tensor, filled
-from jtorch._tensor.tape import CopyNode, backward, next_order, wrap
+from jtorch._tensor.tape import CopyNode, next_order, wrap
+from jtorch.autograd.differentiate import vector_products
 from jtorch.autograd.grad_mode import enable_grad
 
 Argnums = int | tuple[int, ...]
@@ -44,6 +45,8 @@ class Call:
                 f"{self.name}: only Tensors of floating point and complex dtype can require "
                 f"gradients, not {tensor.dtype}"
             )
+        if local.dual_level is not None:
+            local.dual_level.refuse(tensor)
         edge = tensor._history() if local.grad_enabled else None
         return wrap(tensor._read(), (CopyNode([edge], [tensor._spec]), 0))
 
@@ -77,7 +80,7 @@ class Call:
         """Return each input's gradient. A cotangent of None stands for zeros."""
         if create_graph is None:
             create_graph = self._records(cotangents)
-        found = _gradients(self.outputs, cotangents, self.edges, create_graph, keep)
+        found = vector_products(self.outputs, cotangents, self.edges, create_graph, keep)
         return _or_zeros(found, self.inputs)
 
     def _records(self, vectors: Sequence[Any]) -> bool:
@@ -90,21 +93,10 @@ class Call:
         grads, edges = self.pull_back(seeds, True), [seed._history() for seed in seeds]
 
         def push_forward(tangents: Sequence[Any]) -> list[Tensor]:
-            found = _gradients(grads, tangents, edges, self._records(tangents), True)
+            found = vector_products(grads, tangents, edges, self._records(tangents), True)
             return _or_zeros(found, self.outputs)
 
         return push_forward
-
-
-def _gradients(
-    outputs: Sequence[Tensor], vectors: Sequence[Any], edges: list[Any], record: bool, keep: bool
-) -> list[Tensor | None]:
-    pairs = [(y, v) for y, v in zip(outputs, vectors) if v is not None and y.requires_grad]
-    if not pairs:
-        return [None] * len(edges)
-    roots, targets = backward.seeds(*zip(*pairs)), [edge for edge in edges if edge]
-    found = backward.run(roots, keep, record, targets, accumulate=False)
-    return [found.get(edge) for edge in edges]
 
 
 def _or_zeros(found: list[Tensor | None], likes: list[Tensor]) -> list[Tensor]:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from jtorch.utils import checkpoint as checkpoint
     from jtorch.utils import data as data
     from jtorch.utils import dlpack as dlpack
+    from jtorch.utils import flop_counter as flop_counter
     from jtorch.utils import hooks as hooks
     from jtorch.utils import model_zoo as model_zoo
     from jtorch.utils import tensorboard as tensorboard

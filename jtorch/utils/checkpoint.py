@@ -11,15 +11,22 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from jtorch._core.devices import device
+from jtorch._core.naming import publish
 from jtorch._core.pytree import instances_in, map_leaves
 from jtorch._core.settings import local
 from jtorch._ops.random.generators import Generator, defaults
 from jtorch._tensor import Tensor, flush
 from jtorch._tensor.tape import CopyNode, Node, OpNode, copy_with_history, next_order
 from jtorch.autograd.function import FunctionNode
+from jtorch.utils._selective import (
+    CheckpointPolicy,
+    SelectiveCheckpointContext,
+    create_selective_checkpoint_contexts,
+)
 
 __all__ = [
-    "CheckpointError", "checkpoint", "checkpoint_sequential", "get_device_states",
+    "CheckpointError", "CheckpointPolicy", "SelectiveCheckpointContext", "checkpoint",
+    "checkpoint_sequential", "create_selective_checkpoint_contexts", "get_device_states",
     "noop_context_fn", "set_device_states",
 ]  # fmt: skip
 
@@ -199,3 +206,6 @@ def _copied(arguments: Any) -> Any:
         return copies.get(id(leaf), leaf)
 
     return map_leaves(copied, arguments)
+
+
+publish(__name__)

@@ -31,8 +31,8 @@ _SMALL_BYTES = 1 << 20
 
 class _Pass(threading.local):
     callbacks: list[Callable[[], None]] | None = None
-    # Called with each node and the gradients that it gives, as anomaly detection needs.
-    inspector: Callable[[Node, Sequence[Any]], None] | None = None
+    # Called with each node, the gradients that it gives, and which of its edges they are for.
+    inspector: Callable[[Node, Sequence[Any], Sequence[bool]], None] | None = None
 
 
 current = _Pass()
@@ -214,7 +214,7 @@ def _walk(
                 grads = _run_hooks_before(hooks, grads)
             results = node.propagate(grads, wanted, keep)
             if inspector is not None:
-                inspector(named(node), results)
+                inspector(named(node), results, wanted)
             if hooks is not None and hooks.after:
                 results = _run_hooks_after(hooks, results, wanted, grads)
             arriving = zip(itertools.compress(node.edges, wanted), results)

@@ -20,6 +20,7 @@ from jtorch._tensor import views
 from jtorch._tensor.autograd.node import Edge
 from jtorch._tensor.autograd.op_node import record_with_history
 from jtorch._tensor.base import Tensor, from_host, wrap
+from jtorch._tensor.dispatch import op_modes
 from jtorch._tensor.dispatch.layout_rules import Order, Strided
 from jtorch._tensor.dispatch.registry import REPEATED_FORMS, Op
 from jtorch._tensor.dispatch.variant import Variant, variant_of
@@ -71,6 +72,11 @@ def call(op: Op, operands: Sequence[Any], statics: Statics) -> Any:
         kernel = _kernels.get(tuple(key))
     except TypeError:  # A list among the static arguments.
         kernel = _kernels.get((op, statics := _frozen(statics), *key[2:]))
+    if kernel is None and key[3].has_op_modes:
+        if op_modes.state.handlers:
+            return op_modes.offer_op(call, op, operands, statics)
+        key[1:3] = _frozen(statics), (key[2],)  # Under the usual key, the next call would find it.
+        kernel = _kernels.get(tuple(key))
     is_tracked = any(edges) and local.grad_enabled and op.differentiable
     if kernel is not None:
         at_once = kernel.runs_at_call

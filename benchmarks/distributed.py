@@ -1,11 +1,12 @@
-"""Time a DistributedDataParallel step on two local processes, beside PyTorch's with gloo.
+"""Time a distributed training step on two local processes, beside PyTorch's with gloo.
 
-Each library starts this file with its own launcher, and each process gets half of the cores.
-Speeds are multiples of PyTorch's.
+Each library starts this file with its own launcher, in turns, and each process gets half of the
+cores. Speeds are multiples of PyTorch's.
 """
 
 import argparse
 import importlib
+import itertools
 import json
 import math
 import os
@@ -27,7 +28,28 @@ WORKLOADS = {
 }
 
 
-def train(title):
+def replicated(model):
+    from torch.nn.parallel import DistributedDataParallel
+
+    return DistributedDataParallel(model)
+
+
+def sharded(model):
+    """Make a unit of each block or, if there are none, of each layer."""
+    from torch.distributed.device_mesh import init_device_mesh
+    from torch.distributed.fsdp import fully_shard
+
+    mesh = init_device_mesh("cpu", (2,))
+    for part in getattr(model, "blocks", None) or model.children():
+        if list(part.parameters()):
+            fully_shard(part, mesh=mesh)
+    return fully_shard(model, mesh=mesh)
+
+
+WRAPPERS = {"DistributedDataParallel": replicated, "fully_shard": sharded}
+
+
+def train(wrapper, title):
     """Be one rank. The first prints its steady time for a step, and its first losses."""
     import torch
     import torch.distributed as dist
@@ -38,7 +60,7 @@ def train(title):
     dist.init_process_group("gloo")
     torch.manual_seed(dist.get_rank())
     build = getattr(importlib.import_module(f"workloads.{module}"), name)
-    step = build("cpu", torch.nn.parallel.DistributedDataParallel)
+    step = build("cpu", WRAPPERS[wrapper])
     times, busy, losses = [], [], []
     for _ in range(steps):
         start, cpu_start = time.perf_counter(), time.process_time()
@@ -53,34 +75,44 @@ def train(title):
     dist.destroy_process_group()
 
 
-def launch(library, title):
+def launch(library, *case):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     flags = ["--nproc-per-node=2", "--master-addr=127.0.0.1", f"--master-port={port}"]
-    return harness.in_process("-m", f"{library}.distributed.run", *flags, __file__, "--be", title)
+    return harness.in_process("-m", f"{library}.distributed.run", *flags, __file__, "--be", *case)
+
+
+def compare(wrapper, title, rounds):
+    """Return a table's cells, from the medians of runs that alternate."""
+    runs = [[launch(each, wrapper, title) for each in ("torch", "jtorch")] for _ in range(rounds)]
+    pairs = list(zip(*(side["losses"] for side in runs[0])))
+    if not all(math.isclose(*pair, rel_tol=2e-3) for pair in pairs):
+        raise AssertionError(f"{title}: the first losses differ: {pairs}")
+    theirs, ours = (
+        {key: statistics.median(run[key] for run in side) for key in ("seconds", "cpu", "total")}
+        for side in zip(*runs)
+    )
+    cells = [harness.duration(side["seconds"]) for side in (theirs, ours)]
+    cells += [f"{theirs[key] / ours[key]:.2f}" for key in ("seconds", "cpu")]
+    return [*cells, f"{theirs['total'] / ours['total']:.2f} over {WORKLOADS[title][1]} steps"]
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("-k", default="", help="regular expression on workload titles")
-    parser.add_argument("--be", choices=WORKLOADS, help=argparse.SUPPRESS)
+    parser.add_argument("-k", default="", help="regular expression on 'wrapper: workload'")
+    parser.add_argument("--rounds", type=int, default=1, help="runs for each case and library")
+    parser.add_argument("--be", nargs=2, help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.be:
-        train(args.be)
+        train(*args.be)
         return
     os.environ.setdefault("OMP_NUM_THREADS", str(max(len(os.sched_getaffinity(0)) // 2, 1)))
     os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
     print("| Workload | PyTorch | jtorch | Speed | By CPU time | Whole run, with compiles |")
     print("|---|---|---|---|---|---|")
-    for title in filter(re.compile(args.k).search, WORKLOADS):
-        theirs, ours = launch("torch", title), launch("jtorch", title)
-        pairs = list(zip(theirs["losses"], ours["losses"]))
-        if not all(math.isclose(*pair, rel_tol=2e-3) for pair in pairs):
-            raise AssertionError(f"{title}: the first losses differ: {pairs}")
-        cells = [harness.duration(side["seconds"]) for side in (theirs, ours)]
-        cells += [f"{theirs[key] / ours[key]:.2f}" for key in ("seconds", "cpu")]
-        cells.append(f"{theirs['total'] / ours['total']:.2f} over {WORKLOADS[title][1]} steps")
-        print(f"| {title} | {' | '.join(cells)} |", flush=True)
+    for wrapper, title in itertools.product(WRAPPERS, WORKLOADS):
+        if re.search(args.k, name := f"{wrapper}: {title}"):
+            print(f"| {name} | {' | '.join(compare(wrapper, title, args.rounds))} |", flush=True)
 
 
 if __name__ == "__main__":

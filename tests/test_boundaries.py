@@ -13,6 +13,7 @@ PACKAGE = ROOT / "jtorch"
 # The docstring of `jtorch._tensor` explains the first six. The others are PyTorch's own.
 INTERFACE = {"_spec", "_grad", "_host", "_read", "_history", "_assign"}
 PYTORCHS = {"_base", "_indices", "_is_view", "_make_subclass", "_nnz", "_values", "_version"}
+UPPER = ("distributed/checkpoint/", "distributed/fsdp/", "distributed/algorithms/_checkpoint/")
 UNSTABLE_JAX = ("jaxlib", "jax._", "jax.core", "jax.experimental", "jax.extend", "jax.interpreters")
 
 
@@ -78,7 +79,7 @@ def test_a_name_from_the_top_level_namespace_comes_from_a_lower_layer(sources):
     upward = set()
     for path, tree in sources.items():
         user = path.parts[0].removesuffix(".py")
-        if user in ("__init__", "_tensor") or path.parts[:2] == ("distributed", "checkpoint"):
+        if user in ("__init__", "_tensor") or path.as_posix().startswith(UPPER):
             continue
         for package, _, name in (each.partition(".") for each in dotted_names(tree)):
             provider = providers.get(name, user) if package == "jtorch" else user

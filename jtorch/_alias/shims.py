@@ -36,6 +36,11 @@ def each(names: str, entry: Any) -> dict[str, Any]:
     return dict.fromkeys(names.split(), entry)
 
 
+def found_in(module: str, names: str) -> dict[str, Any]:
+    """Return entries for names that another module has."""
+    return {name: Alias(f"{module}:{name}") for name in names.split()}
+
+
 @functools.cache
 def _unsupported_class(dotted: str) -> Unsupported:
     from jtorch._alias.table import reason_for

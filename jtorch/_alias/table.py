@@ -12,6 +12,7 @@ from jtorch._alias.shims import (
     NullContext,
     annotate,
     each,
+    found_in,
     matches_type,
     never,
     nothing,
@@ -79,15 +80,13 @@ COMPILER_HINTS: Table = {
     },
 }
 
-_FSDP = unsupported(
-    "BackwardPrefetch CPUOffload FullOptimStateDictConfig FullStateDictConfig "
-    "FullyShardedDataParallel MixedPrecision ShardingStrategy StateDictType"
+_FSDP1 = unsupported(
+    "BackwardPrefetch CPUOffload FullyShardedDataParallel MixedPrecision ShardingStrategy"
+) | found_in(
+    "jtorch._alias.fsdp_settings",
+    "FullOptimStateDictConfig FullStateDictConfig ShardedOptimStateDictConfig "
+    "ShardedStateDictConfig StateDictType",
 )
-_FSDP2 = unsupported("CPUOffloadPolicy FSDPModule MixedPrecisionPolicy OffloadPolicy fully_shard")
-_PLACEMENTS = unsupported("_StridedShard") | {
-    name: Alias(f"jtorch._alias.placements:{name}")
-    for name in ("Partial", "Placement", "Replicate", "Shard")
-}
 
 # These exist only after `install_as_torch`, so that other packages can be imported.
 IMPORT_ONLY: Table = {
@@ -134,10 +133,14 @@ IMPORT_ONLY: Table = {
     "ao.quantization": unsupported("DeQuantStub QuantStub"),
     "autograd.profiler": unsupported("emit_nvtx"),
     "cuda": unsupported("CUDAGraph StreamContext graph"),
-    "distributed": {"DeviceMesh": Alias("jtorch.distributed.device_mesh:DeviceMesh")},
-    "distributed._composable.fsdp": _FSDP2,
+    "distributed._composable.fsdp": found_in(
+        "jtorch.distributed.fsdp",
+        "CPUOffloadPolicy FSDPModule MixedPrecisionPolicy OffloadPolicy fully_shard",
+    ),
     "distributed._functional_collectives": unsupported("all_to_all_single_autograd wait_tensor"),
-    "distributed._tensor": {"DTensor": Alias("jtorch.distributed.tensor:DTensor")},
+    "distributed._tensor": found_in(
+        "jtorch.distributed.tensor", "DTensor DeviceMesh Replicate Shard distribute_tensor"
+    ),
     "distributed.algorithms.ddp_comm_hooks.default_hooks": unsupported(
         "bf16_compress_hook bf16_compress_wrapper fp16_compress_hook fp16_compress_wrapper"
     ),
@@ -148,16 +151,13 @@ IMPORT_ONLY: Table = {
     "distributed.constants": {
         "default_pg_timeout": Alias("jtorch.distributed._groups:default_pg_timeout")
     },
-    "distributed.device_mesh": unsupported("DeviceMesh init_device_mesh"),
-    "distributed.fsdp": _FSDP | _FSDP2,
-    "distributed.fsdp.fully_sharded_data_parallel": _FSDP,
+    "distributed.fsdp": _FSDP1,
+    "distributed.fsdp.fully_sharded_data_parallel": _FSDP1,
     "distributed.fsdp.wrap": unsupported(
         "size_based_auto_wrap_policy transformer_auto_wrap_policy"
     ),
     "distributed.rpc": {"is_available": never},
-    "distributed.tensor": _PLACEMENTS | unsupported("DeviceMesh DTensor distribute_tensor"),
-    "distributed.tensor._utils": unsupported("compute_local_shape_and_global_offset"),
-    "distributed.tensor.placement_types": _PLACEMENTS,
+    "distributed.tensor.placement_types": unsupported("_StridedShard"),
     "export": unsupported("Dim ExportedProgram"),
     "fx._pytree": {},
     "fx.experimental.symbolic_shapes": each(
@@ -211,9 +211,9 @@ _REASONS = {
     "there are no graphs of ATen ops. jtorch.interop gives JAX functions to export": (
         "export fx.experimental package cond while_loop _export _higher_order_ops"
     ),
-    "models are not sharded across devices. Use DistributedDataParallel": (
-        "distributed.fsdp distributed.tensor distributed._tensor distributed._composable "
-        "distributed.device_mesh distributed.init_device_mesh distributed.pipelining"
+    "a model is split among ranks only by distributed.fsdp.fully_shard": (
+        "distributed.fsdp distributed.tensor.parallel distributed.tensor.distribute_module "
+        "distributed._composable distributed.pipelining"
     ),
     "DistributedDataParallel has no hooks. Give all ranks the same number of batches": (
         "distributed.algorithms"

@@ -26,6 +26,7 @@ from jtorch._tensor.storage.typed import TypedStorage as TypedStorage
 from jtorch._tensor.storage.untyped import UntypedStorage as UntypedStorage
 from jtorch._tensor.tensor import Tensor as Tensor
 from jtorch._tensor.variants.uninitialized import UninitializedTensor as UninitializedTensor
+from jtorch._tensor.variants.wrapper import WrapperTensor as WrapperTensor
 
 # isort: split
 # Declaring ops

@@ -1,7 +1,6 @@
 """Loss scaling, which keeps float16 gradients from underflowing."""
 
 import dataclasses
-import functools
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -19,6 +18,7 @@ from jtorch._tensor import (
     gpu_count,
     is_dense,
     op,
+    overridable,
     update_untracked,
 )
 
@@ -30,6 +30,12 @@ def _unscale(grads: Sequence[Exact], factor: Scalar) -> list[Array]:
     """Return the gradients times `factor`, and then whether they are all finite."""
     finite = jnp.stack([jnp.isfinite(grad).all() for grad in grads]).all()
     return [*(grad * factor for grad in grads), finite]
+
+
+@overridable
+def _unscale_in_place(grads: list[Tensor], factor: float) -> Tensor:
+    """Multiply gradients on one device by `factor`, and return whether they are all finite."""
+    return update_untracked(grads, lambda: _unscale(grads, factor))[0]
 
 
 @dataclasses.dataclass
@@ -102,7 +108,7 @@ class GradScaler:
         flags: list[Tensor] = []
         factor = 1 / scale if (scale := self.get_scale()) else float("inf")
         for grads in by_device.values():
-            flags += update_untracked(grads, functools.partial(_unscale, grads, factor))
+            flags.append(_unscale_in_place(grads, factor))
         self._progress[id(optimizer)] = _Progress(flags)
 
     def step(self, optimizer: Any, *args: Any, **kwargs: Any) -> Any:

@@ -16,14 +16,15 @@ from jtorch.distributed import _programs
 from jtorch.distributed._communicator import Communicator
 
 
-def _divided(x: Array, divisor: int) -> Array:
+def divided(x: Array, divisor: float) -> Array:
+    """Return `x / divisor`, which keeps an integer dtype if that is one."""
     return x if divisor == 1 else x / divisor
 
 
 @op(widen=False, symbolic=False, differentiable=False)
 def _pack(tensors: Sequence[Array], flags: Sequence[bool], divisor: int) -> Array:
     """Join tensors, and then some flags."""
-    parts = [_divided(each, divisor).ravel() for each in tensors]
+    parts = [divided(each, divisor).ravel() for each in tensors]
     # Alone, joining is a few block copies. Fused with what makes the parts, it branches on each
     # element and takes longer than the whole backward pass.
     return jnp.concatenate(jax_compat.fence([*parts, jnp.array(flags, tensors[0].dtype)]))
@@ -32,7 +33,7 @@ def _pack(tensors: Sequence[Array], flags: Sequence[bool], divisor: int) -> Arra
 @op(widen=False, symbolic=False, differentiable=False)
 def _unpack(flat: Array, shapes: Sequence[Any], divisor: int) -> Any:
     parts = jnp.split(flat, np.cumsum([math.prod(shape) for shape in shapes]))
-    return tuple(_divided(part, divisor).reshape(shape) for part, shape in zip(parts, shapes))
+    return tuple(divided(part, divisor).reshape(shape) for part, shape in zip(parts, shapes))
 
 
 def bucketed(tensors: Sequence[Tensor], capacity: float) -> list[list[Tensor]]:

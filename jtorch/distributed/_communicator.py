@@ -4,6 +4,7 @@ Fused with its neighbours, a collective could be optimised away on one rank and 
 """
 
 import collections
+import copy
 import functools
 from collections.abc import Callable
 from datetime import timedelta
@@ -31,6 +32,7 @@ class Communicator:
         self.runtime: Runtime = runtime  # None in a world of one, where nothing uses it.
         self.ranks, self.group_rank, self.timeout = ranks, ranks.index(rank), timeout
         self.alone = len(ranks) == 1
+        self._lane = ranks  # Collectives of one lane run on one thread, in order.
         self._meshes: dict[str, tuple[device, NamedSharding]] = {}
         self._unfinished: collections.deque[Work] = collections.deque()
         self._compiled = functools.lru_cache(256)(self._compile)
@@ -57,6 +59,15 @@ class Communicator:
             name, 0 if rank is None and group_rank is None else rank, group_rank
         )
 
+    def in_order_with(self, other: "Communicator") -> "Communicator":
+        """Return this communicator, but with its collectives queued among those of another.
+
+        Two that run at once could start in different orders on different ranks, and deadlock.
+        """
+        twin = copy.copy(self)
+        twin._lane = other._lane
+        return twin
+
     def barrier(self, async_op: bool = False) -> Work:
         """Run a collective that carries nothing."""
         token = from_host(np.zeros(1, np.int32))
@@ -65,6 +76,10 @@ class Communicator:
     def run(self, name: str, program: Callable[..., Any], tensor: Tensor, *options: Any) -> Tensor:
         """Return the result of a collective once it has finished."""
         return self.start(name, program, tensor, options, lambda result: [result]).result()[0]
+
+    def begin(self, name: str, program: Callable[..., Any], tensor: Tensor, *options: Any) -> Work:
+        """Start a collective whose result is a new tensor, which only its handle keeps."""
+        return self._launch(name, program, tensor, options, lambda result: [result])
 
     def start(
         self,
@@ -76,6 +91,21 @@ class Communicator:
         async_op: bool = False,
     ) -> Work:
         """Run a collective on a tensor of at least one dimension, and `store` its result."""
+        work = self._launch(name, program, tensor, options, store)
+        # Collectives end in order, so waiting for one also stores the results of those before it.
+        self._unfinished.append(work)
+        while self._unfinished and (not async_op or self._unfinished[0].is_completed()):
+            self._unfinished.popleft().wait()
+        return work
+
+    def _launch(
+        self,
+        name: str,
+        program: Callable[..., Any],
+        tensor: Tensor,
+        options: tuple[Any, ...],
+        store: Callable[[Tensor], list[Tensor]],
+    ) -> Work:
         where, sharding = self._meshes.get(tensor.device.type) or self._build_mesh(
             name, tensor.device
         )
@@ -86,6 +116,8 @@ class Communicator:
         array = engine.to_array(value)
 
         def collective() -> Tensor:
+            if where is CPU:
+                array.block_until_ready()  # Its result then takes no memory until it can run.
             with jax.enable_x64(True):
                 whole = jax.make_array_from_single_device_arrays(shape, sharding, [array])
                 result = executable(whole).addressable_data(0).block_until_ready()
@@ -93,14 +125,9 @@ class Communicator:
 
         if self.alone:
             return Work.finished(store(collective()))
-        future, number = self.runtime.submit(self.ranks, collective)
+        future, number = self.runtime.submit(self.ranks, collective, self._lane)
         wait = functools.partial(self.runtime.wait, name, self.ranks, future, number)
-        work = Work(lambda timeout: store(wait(timeout or self.timeout)), future.done)
-        # Collectives end in order, so waiting for one also stores the results of those before it.
-        self._unfinished.append(work)
-        while self._unfinished and (not async_op or self._unfinished[0].is_completed()):
-            self._unfinished.popleft().wait()
-        return work
+        return Work(lambda timeout: store(wait(timeout or self.timeout)), future.done)
 
     def _build_mesh(self, name: str, where: device) -> tuple[device, NamedSharding]:
         """Agree on one device for each rank. The first GPU used serves for the others too."""

@@ -72,9 +72,16 @@ def all_gather(x: Array) -> Array:
 
 def reduce_scatter(x: Array, op: ReduceOp) -> Array:
     """Combine the rows that the ranks have for this one."""
+
     # Gloo's own version fixes the sockets' buffers at the size of its message. After a small one,
     # large collectives run up to a hundred times slower.
-    return _combine(all_to_all(x), op)[None]
+    def by_exchange(x: Array) -> Array:
+        return _combine(all_to_all(x), op)[None]
+
+    if op is not ReduceOp.SUM or x.dtype == bool:
+        return by_exchange(x)
+    native = functools.partial(lax.psum_scatter, axis_name=AXIS, tiled=True)
+    return lax.platform_dependent(x, cpu=by_exchange, default=native)
 
 
 def all_to_all(x: Array) -> Array:

@@ -171,21 +171,23 @@ class Runtime:
     def barrier(self, name: str, ranks: Ranks, timeout: float) -> None:
         """Wait at the coordinator for some ranks. Its error names those that did not come."""
         arguments = self.next_key("barrier", ranks), math.ceil(timeout * 1000), ranks
-        started = self.submit(ranks, lambda: self.store.wait_at_barrier(*arguments))
+        started = self.submit(ranks, lambda: self.store.wait_at_barrier(*arguments), ranks)
         self.wait(name, ranks, *started, timeout + 4 * _POLL_SECONDS)
 
-    def submit(self, ranks: Ranks, collective: Callable[[], Any]) -> tuple[Future[Any], int]:
-        """Start a collective after the earlier ones among `ranks`. Return its future and number.
+    def submit(
+        self, ranks: Ranks, collective: Callable[[], Any], lane: Ranks
+    ) -> tuple[Future[Any], int]:
+        """Start a collective after the earlier ones of its lane. Return its future and number.
 
         It gets another thread because XLA blocks in it, deaf to timeouts and to Ctrl-C.
         """
         jax_fork.require_xla("A process group")
-        if ranks not in self._queues:
-            jobs = self._queues[ranks] = queue.SimpleQueue()
+        if lane not in self._queues:
+            jobs = self._queues[lane] = queue.SimpleQueue()
             threading.Thread(target=_serve, args=(jobs,), name=__package__, daemon=True).start()
         future: Future[Any] = Future()
         self._counts[ranks] += 1
-        self._queues[ranks].put((collective, future))
+        self._queues[lane].put((collective, future))
         return future, self._counts[ranks]
 
     def wait(

@@ -26,7 +26,7 @@ class Work:
         """Block until the operation has ended, by default for at most its group's timeout."""
         if self._finish is not None:
             self._outputs = self._finish(timeout.total_seconds() if timeout else None)
-            self._finish = None
+            self._finish, self._is_ready = None, lambda: True
         return True
 
     def is_completed(self) -> bool:

@@ -45,6 +45,7 @@ class Adafactor(RuleOptimizer):
     """Adapts like Adam, but keeps only the row and column means of a matrix's `grad**2`."""
 
     _rule = _adafactor
+    _is_elementwise = False
 
     def __init__(
         self,
@@ -146,7 +147,7 @@ class Muon(RuleOptimizer):
     """Momentum for matrices, in which each step is first made nearly orthogonal."""
 
     _rule = _muon
-    _counts_steps = False
+    _counts_steps = _is_elementwise = False
 
     def __init__(
         self,

@@ -1,6 +1,7 @@
 """What the built-in optimizers share: a pure rule for one parameter, applied to many as one op."""
 
 import functools
+import itertools
 from collections.abc import Callable, Sequence
 from operator import attrgetter, itemgetter
 from typing import Any, ClassVar
@@ -24,6 +25,7 @@ from jtorch._tensor import (
     overwrite,
     update_all,
 )
+from jtorch.distributed.tensor._dtensor import DTensor, local_of, sharded_like, whole_of
 from jtorch.optim.optimizer import Group, Optimizer, ParamsT
 
 State = dict[str, Array]
@@ -55,6 +57,8 @@ class RuleOptimizer(Optimizer):
     _counts_steps = True
     # Whether the rule may be applied to just the rows that a sparse gradient names.
     _takes_sparse = False
+    # Whether the rule may be applied to a shard of a parameter.
+    _is_elementwise = True
 
     def __init__(self, params: ParamsT, **defaults: Any) -> None:
         check_options(defaults)
@@ -100,7 +104,7 @@ class RuleOptimizer(Optimizer):
 
     def _advance(self, group: Group, params: list[Tensor], names: Names) -> None:
         """Update parameters with one op for each bucket: those on one device and at one step."""
-        buckets: dict[tuple[float, Any], list[Tensor]] = {}
+        buckets: dict[tuple[float, Any, bool], list[Tensor]] = {}
         for param in dict.fromkeys(params):
             if (grad := param._grad) is None:
                 continue
@@ -108,18 +112,35 @@ class RuleOptimizer(Optimizer):
                 self._advance_sparse(group, param, grad, names)
             else:
                 step = self._prepare(group, param, names) + 1
-                buckets.setdefault((step, param._spec.device), []).append(param)
-        for (step, _), bucket in buckets.items():
+                key = step, param._spec.device, param.__class__ is DTensor
+                buckets.setdefault(key, []).append(param)
+        for (step, _, is_sharded), bucket in buckets.items():
+            if is_sharded and not self._is_elementwise:
+                for param in bucket:
+                    self._advance_whole(group, param, names, step)
+                continue
             # Tied parameters must each see the others' updates, and shared ones those of others.
-            for part in [bucket] if are_separate(bucket) else [[param] for param in bucket]:
+            is_separate = are_separate([*map(local_of, bucket)] if is_sharded else bucket)
+            for part in [bucket] if is_separate else [[param] for param in bucket]:
                 self._advance_dense(group, part, names, step)
 
     def _advance_dense(self, group: Group, params: list[Tensor], names: Names, step: float) -> None:
         held, counters = self._held(params, names)
         grads: Any = [*map(_GRAD, params)]
+        if params[0].__class__ is DTensor:
+            held, grads = _shards(held, params), _shards(grads, params)
         update_all(
             held + counters,
             lambda: self._updated(group, held, grads, names, step) + _step_tensors(counters, step),
+        )
+
+    def _advance_whole(self, group: Group, param: Any, names: Names, step: float) -> None:
+        """Gather one sharded parameter with its state, and keep this rank's part of the update."""
+        held, counters = self._held([param], names)
+        results = self._updated(group, [*map(whole_of, held)], [whole_of(param._grad)], names, step)
+        shards = [*map(local_of, map(sharded_like, results, held))]
+        update_all(
+            [*map(local_of, held), *counters], lambda: shards + _step_tensors(counters, step)
         )
 
     def _held(self, params: list[Tensor], names: Names) -> tuple[list[Tensor], list[Tensor]]:
@@ -170,6 +191,19 @@ class RuleOptimizer(Optimizer):
             if state.get(name) is None:
                 state[name], is_new = self._initial(name, param, group), True
         return state["step"]._host().item() if self._counts_steps else int(not is_new)
+
+
+def _shards(tensors: list[Tensor], params: list[Any]) -> list[Tensor]:
+    """Return the shards of some tensors, which belong to each of the parameters in turn."""
+    if local.grad_enabled:
+        raise NotImplementedError("An optimizer with differentiable=True does not take DTensors.")
+    for tensor, param in zip(tensors, itertools.cycle(params)):
+        if tensor._spec.shape and getattr(tensor, "_sharding", None) != param._sharding:
+            raise RuntimeError(
+                f"optimizer step: a parameter has the placements {param.placements}, but its "
+                f"gradient or state has {getattr(tensor, 'placements', 'none')}."
+            )
+    return [*map(local_of, tensors)]
 
 
 def _step_tensors(counters: list[Tensor], step: float) -> list[Tensor]:
@@ -250,6 +284,8 @@ def decay_of(group: Group, decoupled: bool = False) -> Any:
 
 def filled_like(param: Tensor, number: Any) -> Tensor:
     """Return a slot in which each real component of the parameter has `number`."""
+    if isinstance(param, DTensor):
+        return param._like(filled_like(param._local_tensor, number))
     number = float(number)
     element = complex(number, number) if param.is_complex() else number
     if not is_dense(param) or param.is_meta or not param.is_contiguous():

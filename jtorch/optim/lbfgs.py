@@ -6,6 +6,7 @@ from typing import Any
 import jtorch
 from jtorch._tensor import Tensor
 from jtorch.autograd.grad_mode import enable_grad, no_grad
+from jtorch.distributed.tensor._dtensor import DTensor, sharded_like, stacked, whole_of
 from jtorch.optim._line_search import Point, strong_wolfe
 from jtorch.optim._update_rules import check_options
 from jtorch.optim.optimizer import Optimizer, ParamsT
@@ -63,7 +64,7 @@ class LBFGS(Optimizer):
             state["func_evals"] += 1
             with enable_grad():
                 loss = closure()
-            return loss, self._flat_grad()
+            return self._shared_loss(loss), self._flat_grad()
 
         first_loss, grad = evaluate()
         loss = float(first_loss)
@@ -113,15 +114,24 @@ class LBFGS(Optimizer):
 
         return strong_wolfe(probe, origin, size, _largest(direction), budget)
 
+    def _shared_loss(self, loss: Any) -> Any:
+        """Return the mean loss of the ranks that share the parameters, so that all step alike."""
+        mesh = next((p.device_mesh for p in self._params if isinstance(p, DTensor)), None)
+        if mesh is not None:
+            loss = jtorch.tensor(float(loss), dtype=jtorch.float64, device=mesh.device_type)
+            for axis in range(mesh.ndim):
+                loss = stacked(loss, mesh, axis).mean()
+        return loss
+
     def _flat_grad(self) -> Tensor:
         grads = [jtorch.zeros_like(p) if p.grad is None else p.grad for p in self._params]
-        dense = [grad.to_dense() if grad.is_sparse else grad for grad in grads]
+        dense = [grad.to_dense() if grad.is_sparse else whole_of(grad) for grad in grads]
         return jtorch.cat([_as_real(grad).reshape(-1) for grad in dense])
 
     def _move(self, direction: Tensor, size: float) -> None:
-        params = [*map(_as_real, self._params)]
+        params = [p if isinstance(p, DTensor) else _as_real(p) for p in self._params]
         for param, part in zip(params, direction.split([param.numel() for param in params])):
-            param.add_(part.view_as(param), alpha=size)
+            param.add_(sharded_like(part.view(param.shape), param), alpha=size)
 
 
 def _as_real(tensor: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ from jtorch._core.devices import CPU
 from jtorch._core.hooks import Hook, HookTable, RemovableHandle, add_hook
 from jtorch._core.pytree import Path, merge
 from jtorch._tensor import Tensor, flush
+from jtorch.distributed.tensor._dtensor import sharded_like
 
 Group = dict[str, Any]
 ParamsT = Iterable[Tensor | tuple[str, Tensor] | Group]
@@ -309,7 +310,7 @@ def _split_names(given: Any) -> tuple[list[Any], list[str]]:
 
 
 def _cast_state(param: Tensor, state: Any) -> Any:
-    """Return a copy of saved state with the parameter's device and floating dtype."""
+    """Return a copy of saved state with the parameter's device, sharding and floating dtype."""
     dtype = param.dtype if param.is_floating_point() else None
 
     def cast(leaves: Sequence[Any], path: Path | None) -> Any:
@@ -318,6 +319,6 @@ def _cast_state(param: Tensor, state: Any) -> Any:
             return saved
         if path and path.key() == MappingKey("step"):
             return saved.detach().to(CPU, copy=True)
-        return saved.detach().to(device=param.device, dtype=dtype, copy=True)
+        return sharded_like(saved.detach(), param).to(device=param.device, dtype=dtype, copy=True)
 
     return merge((state,), cast)

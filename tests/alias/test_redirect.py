@@ -12,7 +12,7 @@ import torch
 import torch.nn.functional as F
 import torch.onnx
 from torch._ops import ops
-from torch.distributed.tensor import DTensor
+from torch.export import Dim
 from torch.nn.parallel.parallel_apply import parallel_apply
 from torch.nn.parallel.replicate import replicate
 from torch.optim.lr_scheduler import LambdaLR
@@ -47,7 +47,7 @@ print(json.dumps({
     "version": [importlib.metadata.version("torch"), pickle.loads(pickle.dumps(version))],
     "order": [version >= "2.8", version < "2.100.1", version == "2.13", version > (2, 13, 0)],
     "worker": next(iter(torch.utils.data.DataLoader(Workers(), None, sampler=[0], num_workers=1))),
-    "placeholder": [isinstance(torch.ones(1), DTensor | None), error_of(DTensor)],
+    "placeholder": [isinstance(torch.ones(1), Dim | None), error_of(Dim)],
     "onnx": [hasattr(torch.onnx, "export"), error_of(lambda: torch.onnx.export)],
 }))
 sys.exit(3)
@@ -88,10 +88,7 @@ def test_workers_are_redirected_too(seen):
 
 def test_an_imported_name_raises_by_name_when_called(seen):
     assert seen["placeholder"][0] is False
-    assert (
-        "NotImplementedError: jtorch lacks torch.distributed.tensor.DTensor"
-        in seen["placeholder"][1]
-    )
+    assert "NotImplementedError: jtorch lacks torch.export.Dim" in seen["placeholder"][1]
 
 
 def test_an_importable_module_is_truthful_about_its_contents(seen):

@@ -22,7 +22,7 @@ _ADAPTED: dict[str, Callable[..., Tensor]] = {
     "addcmul": lambda x, a, b, value=1: x.addcmul(a, b, value=value),
     "maximum": lambda x, other: x.clamp_min(other),
     "minimum": lambda x, other: x.clamp_max(other),
-    "norm": lambda x, ord=2, dtype=None: x.flatten().norm(ord, dtype=dtype),
+    "norm": lambda x, ord=2, dtype=None: x.norm(ord, dtype=dtype),
     "pow": lambda x, exponent: x**exponent,
 }
 

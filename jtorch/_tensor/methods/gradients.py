@@ -135,6 +135,8 @@ class GradientMethods(TensorBase):
                 "data set to a tensor that requires gradients must be floating point or complex "
                 "dtype"
             )
+        if data._dispatches and not self._dispatches:
+            raise RuntimeError(f"Cannot set data to an incompatible tensor type, {type(data)}.")
         version = self._version
         self._rebind(data)
         self._base, self._version_offset = None, version - data._storage._origin()._version

@@ -15,7 +15,7 @@ from jtorch import Tensor
 from jtorch import __future__ as flags
 from jtorch._core.devices import DeviceLike
 from jtorch._core.naming import publish as _publish
-from jtorch._tensor import swap_tensors
+from jtorch._tensor import WrapperTensor, swap_tensors
 from jtorch.engine._requests import Options
 from jtorch.nn.modules import _display
 from jtorch.nn.modules._hooks import (
@@ -295,7 +295,9 @@ def _convert_parameter(parameter: Parameter, fn: Callable[[Tensor], Tensor]) -> 
         parameter.data = data
     elif flags.get_swap_module_params_on_conversion():
         swap_tensors(parameter, Parameter(data, parameter.requires_grad))
-    elif data.is_meta != parameter.is_meta or flags.get_overwrite_module_params_on_conversion():
+    elif flags.get_overwrite_module_params_on_conversion() or (
+        data.is_meta != parameter.is_meta and not isinstance(parameter, WrapperTensor)
+    ):
         # Whoever holds the old parameter keeps its values.
         parameter = Parameter(data, parameter.requires_grad)
     elif data is not parameter:

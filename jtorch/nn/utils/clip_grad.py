@@ -16,6 +16,8 @@ from jax import Array
 
 import jtorch
 from jtorch._tensor import Exact, Scalar, Tensor, op, overridable, update_untracked
+from jtorch.distributed.tensor._dtensor import DTensor, assembled, local_of
+from jtorch.distributed.tensor._reductions import over_shards
 
 __all__ = ["clip_grad_norm_", "clip_grad_value_", "clip_grads_with_norm_", "get_total_norm"]
 
@@ -77,6 +79,22 @@ def _by_device(tensors: Iterable[Tensor]) -> Iterable[list[Tensor]]:
     return groups.values()
 
 
+def _norms(tensors: Sequence[Tensor], order: float) -> list[Tensor]:
+    """Return the norm of each set of tensors that have a device and a sharding in common."""
+    groups = defaultdict(list)
+    for position, tensor in enumerate(tensors):
+        sharding = tensor._sharding if isinstance(tensor, DTensor) else None
+        # Order 0 counts tensors, and several shards of one must not count twice.
+        groups[tensor.device, sharding, sharding and not order and position + 1].append(tensor)
+    norms = []
+    for group in groups.values():
+        norm = _total_norm([*map(local_of, group)], order)
+        if isinstance(group[0], DTensor):
+            norm = _total_norm([over_shards(norm, group[0])], order)
+        norms.append(norm)
+    return norms
+
+
 def _grads_of(parameters: Tensor | Iterable[Tensor]) -> list[Tensor]:
     listed = [parameters] if isinstance(parameters, Tensor) else list(parameters)
     if not listed and isinstance(parameters, types.GeneratorType):
@@ -97,8 +115,8 @@ def get_total_norm(
 ) -> Tensor:
     """Return the norm of `tensors`, as if they were joined into one vector."""
     order = float(norm_type)
-    groups = _by_device([tensors] if isinstance(tensors, Tensor) else tensors)
-    if not (norms := [_total_norm(group, order) for group in groups]):
+    tensors = [tensors] if isinstance(tensors, Tensor) else list(tensors)
+    if not (norms := _norms(tensors, order)):
         return jtorch.tensor(0.0)
     total = norms[0]
     if len(norms) > 1:
@@ -108,12 +126,13 @@ def get_total_norm(
             f"The total norm of order {order} for gradients from `parameters` is non-finite, so "
             "it cannot be clipped. Pass error_if_nonfinite=False to scale by it anyway."
         )
-    return total
+    first = next((each for each in tensors if isinstance(each, DTensor)), None)
+    return total if first is None else assembled(total, first._sharding.replicated(), ())
 
 
 def _clip(grads: list[Tensor], max_norm: float, total_norm: Tensor) -> None:
-    for group in _by_device(grads):
-        _apply(_scale_down, group, float(max_norm), total_norm.to(group[0].device))
+    for group in _by_device(map(local_of, grads)):
+        _apply(_scale_down, group, float(max_norm), local_of(total_norm).to(group[0].device))
 
 
 def clip_grads_with_norm_(
@@ -137,6 +156,7 @@ def clip_grad_norm_(
 
     All the gradients count as one vector, and each is multiplied in place by
     `min(1, max_norm / (norm + 1e-6))`. Call it between `backward` and the optimizer's `step`.
+    If they are DTensors, every rank calls it, and the norm is that of all the shards.
 
     Args:
         parameters: The tensors whose `.grad` is scaled. Those with none are skipped.
@@ -153,7 +173,8 @@ def clip_grad_norm_(
         (tensor(5.), tensor([0.6000, 0.8000]))
     """
     grads = _grads_of(parameters)
-    if not error_if_nonfinite and len(set(map(_DEVICE, grads))) == 1:
+    is_local = len(set(map(_DEVICE, grads))) == 1 and DTensor not in map(type, grads)
+    if is_local and not error_if_nonfinite:
         return _apply(_clip_by_norm, grads, float(max_norm), float(norm_type))[0]
     total_norm = get_total_norm(grads, norm_type, error_if_nonfinite)
     _clip(grads, max_norm, total_norm)
@@ -164,7 +185,7 @@ def clip_grad_value_(
     parameters: Tensor | Iterable[Tensor], clip_value: float, foreach: bool | None = None
 ) -> None:
     """Clamp every entry of the gradients to `[-clip_value, clip_value]`."""
-    for group in _by_device(_grads_of(parameters)):
+    for group in _by_device(map(local_of, _grads_of(parameters))):
         _apply(_clamp_all, group, float(clip_value))
 
 

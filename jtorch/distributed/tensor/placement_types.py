@@ -1,4 +1,4 @@
-"""Descriptions of how a tensor would be sharded, which packages make when they are imported."""
+"""How a DTensor lies along each dimension of its mesh."""
 
 import dataclasses
 
@@ -21,7 +21,7 @@ class Placement:
 
 @dataclasses.dataclass(frozen=True)
 class Shard(Placement):
-    """Split along a dimension."""
+    """Split along a dimension, as by `chunk`. The last shards may be shorter, or empty."""
 
     dim: int
 
@@ -33,6 +33,6 @@ class Replicate(Placement):
 
 @dataclasses.dataclass(frozen=True)
 class Partial(Placement):
-    """Not yet reduced over the devices."""
+    """Not yet reduced over the devices. DTensor refuses it: its reductions finish at once."""
 
     reduce_op: str = "sum"

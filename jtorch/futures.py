@@ -5,6 +5,7 @@ from __future__ import annotations
 import concurrent.futures
 import contextlib
 import itertools
+import threading
 import traceback
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
@@ -13,6 +14,20 @@ __all__ = ["Future", "collect_all", "wait_all"]
 
 _Result = TypeVar("_Result")
 _Next = TypeVar("_Next")
+
+
+class _Thread(threading.local):
+    """A collective's future is completed by the thread that asked for it, when that waits for any.
+
+    Its callbacks may start other collectives, and so must run at the same point on every rank.
+    """
+
+    def __init__(self) -> None:
+        # Oldest first: whether each collective has ended, and what waits and completes its future.
+        self.collectives: list[tuple[Callable[[], bool], Callable[[], None]]] = []
+
+
+_thread = _Thread()
 
 
 class Future(Generic[_Result]):
@@ -33,10 +48,15 @@ class Future(Generic[_Result]):
 
     def done(self) -> bool:
         """Return whether a result or an exception has been set."""
+        pending = _thread.collectives
+        while not self._future.done() and pending and pending[0][0]():
+            pending.pop(0)[1]()
         return self._future.done()
 
     def wait(self) -> _Result:
         """Block until this is done, then return the result or raise the exception."""
+        while not self._future.done() and _thread.collectives:
+            _thread.collectives.pop(0)[1]()
         return self._future.result()
 
     def value(self) -> _Result:

@@ -5,6 +5,10 @@ from typing import Any
 import jtorch
 
 
+class LauncherError(Exception):
+    """What packages catch from PyTorch's launcher. jtorch's exits with a status instead."""
+
+
 def accelerator() -> Any:
     """Return the type of device that computes fastest here."""
     return jtorch.device("cuda" if jtorch.cuda.is_available() else "cpu")

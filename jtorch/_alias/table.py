@@ -141,15 +141,18 @@ IMPORT_ONLY: Table = {
     "distributed._tensor": found_in(
         "jtorch.distributed.tensor", "DTensor DeviceMesh Replicate Shard distribute_tensor"
     ),
-    "distributed.algorithms.ddp_comm_hooks.default_hooks": unsupported(
-        "bf16_compress_hook bf16_compress_wrapper fp16_compress_hook fp16_compress_wrapper"
-    ),
+    "distributed.algorithms._checkpoint.checkpoint_wrapper": unsupported("offload_wrapper"),
     "distributed.algorithms.ddp_comm_hooks.powerSGD_hook": unsupported(
         "PowerSGDState batched_powerSGD_hook powerSGD_hook"
     ),
-    "distributed.algorithms.join": unsupported("Join"),
     "distributed.constants": {
         "default_pg_timeout": Alias("jtorch.distributed._groups:default_pg_timeout")
+    },
+    "distributed.elastic.multiprocessing.api": {
+        "SignalException": Alias("jtorch._alias.internals:LauncherError")
+    },
+    "distributed.elastic.multiprocessing.errors": {
+        "ChildFailedError": Alias("jtorch._alias.internals:LauncherError")
     },
     "distributed.fsdp": _FSDP1,
     "distributed.fsdp.fully_sharded_data_parallel": _FSDP1,
@@ -215,8 +218,8 @@ _REASONS = {
         "distributed.fsdp distributed.tensor.parallel distributed.tensor.distribute_module "
         "distributed._composable distributed.pipelining"
     ),
-    "DistributedDataParallel has no hooks. Give all ranks the same number of batches": (
-        "distributed.algorithms"
+    "write the hook with DistributedDataParallel.register_comm_hook": (
+        "distributed.algorithms.ddp_comm_hooks"
     ),
     "there are no remote calls. Use the collectives": (
         "distributed.rpc distributed.autograd distributed.optim"

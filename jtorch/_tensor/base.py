@@ -14,6 +14,7 @@ import numpy as np
 from jtorch._core import geometry
 from jtorch._core.devices import CPU, device
 from jtorch._core.dtypes import dtype
+from jtorch._core.layouts import strided
 from jtorch._core.size import Shape
 from jtorch._engine.engine import engine
 from jtorch._engine.value import HostArray, Spec, Value, spec_of
@@ -172,8 +173,8 @@ def wrap(value: Value, edge: Edge | None = None) -> Tensor:
 
 
 def is_dense(tensor: Tensor) -> bool:
-    """Return whether a tensor's storage holds its elements, unlike a sparse or quantized one."""
-    return not tensor._dispatches
+    """Return whether a tensor has plain elements, unlike a sparse or quantized one."""
+    return not tensor._dispatches or (tensor.layout is strided and not tensor.is_quantized)
 
 
 def from_host(array: HostArray, device: device = CPU) -> Tensor:

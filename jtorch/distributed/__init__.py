@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from jtorch._core.lazy import submodule as _submodule
 from jtorch._core.naming import publish as _publish
+from jtorch.distributed._buckets import GradBucket as GradBucket
 from jtorch.distributed._collectives import *
 from jtorch.distributed._groups import *
 from jtorch.distributed._messages import *
@@ -21,6 +22,7 @@ reduce_op = ReduceOp
 
 
 if TYPE_CHECKING:
+    from jtorch.distributed import algorithms as algorithms
     from jtorch.distributed import checkpoint as checkpoint
     from jtorch.distributed import device_mesh as device_mesh
     from jtorch.distributed import fsdp as fsdp

@@ -6,7 +6,7 @@ Fused with its neighbours, a collective could be optimised away on one rank and 
 import collections
 import copy
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -21,7 +21,7 @@ from jtorch._engine.value import Spec, Value, spec_of
 from jtorch._tensor import Tensor, from_host
 from jtorch._tensor.tape import wrap
 from jtorch.distributed import _programs
-from jtorch.distributed._runtime import STARTUP_SECONDS, Ranks, Runtime
+from jtorch.distributed._runtime import Ranks, Runtime, startup_seconds
 from jtorch.distributed._work import Work
 
 
@@ -38,7 +38,7 @@ class Communicator:
         self._compiled = functools.lru_cache(256)(self._compile)
         if not self.alone:
             # Gloo gives ranks only 30 seconds to connect, so do it while they are all here.
-            startup_timeout = max(timeout, STARTUP_SECONDS)
+            startup_timeout = max(timeout, startup_seconds(timeout))
             self.runtime.barrier("Forming a process group", ranks, startup_timeout)
             self.barrier(async_op=True).wait(timedelta(seconds=startup_timeout))
 
@@ -152,17 +152,23 @@ class Communicator:
         """Return the executable, the shape of all ranks' inputs together, and the result's spec."""
         size = len(self.ranks)
         shape = (size * spec.shape[0], *spec.shape[1:])
-        mapped = jax.shard_map(
-            lambda x: program(x, *options),
-            mesh=sharding.mesh,
-            in_specs=sharding.spec,
-            out_specs=sharding.spec,
-            check_vma=False,
-        )
         settings = jax_compat.compiler_options(jax_devices.jax_device(spec.device).platform)
         with jax.enable_x64(True):
             argument = jax.ShapeDtypeStruct(shape, spec.dtype.numpy, sharding=sharding)
-            traced = jax.jit(mapped, out_shardings=sharding).trace(argument)
-            rows, *rest = traced.out_info.shape
-            executable = traced.lower().compile(settings) if spec.numel else None
+            found = traced(program, argument, options)
+            rows, *rest = found.out_info.shape
+            executable = found.lower().compile(settings) if spec.numel else None
         return executable, shape, spec_of((rows // size, *rest), spec.dtype, spec.device)
+
+
+def traced(program: Callable[..., Any], argument: Any, options: Sequence[Any]) -> Any:
+    """Trace a collective for the ranks' inputs, joined and sharded along their first dimension."""
+    sharding = argument.sharding
+    mapped = jax.shard_map(
+        lambda x: program(x, *options),
+        mesh=sharding.mesh,
+        in_specs=sharding.spec,
+        out_specs=sharding.spec,
+        check_vma=False,
+    )
+    return jax.jit(mapped, out_shardings=sharding).trace(argument)

@@ -8,8 +8,9 @@ from datetime import timedelta
 from typing import Any
 
 import jtorch
+from jtorch.distributed._addresses import meeting_of
 from jtorch.distributed._communicator import Communicator
-from jtorch.distributed._runtime import Runtime
+from jtorch.distributed._runtime import Runtime, startup_seconds
 
 __all__ = [
     "Backend", "GroupMember", "ProcessGroup", "default_pg_timeout", "destroy_process_group",
@@ -231,7 +232,8 @@ def init_process_group(
         if runtime is not None:
             _Connection.runtime = None
             runtime.close()
-        runtime = _Connection.runtime = Runtime(host, port, rank, size, limit)
+        meeting = meeting_of(host, port, rank, size, startup_seconds(limit))
+        runtime = _Connection.runtime = Runtime(meeting, rank, size, limit)
     group.WORLD = ProcessGroup(Communicator(runtime, tuple(range(size)), rank, limit), backend)
 
 

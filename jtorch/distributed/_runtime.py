@@ -3,30 +3,27 @@
 import atexit
 import collections
 import contextlib
-import ipaddress
 import math
 import multiprocessing.util
 import os
 import pickle
 import queue
-import socket
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 
 from jtorch._engine.engine import engine
 from jtorch._engine.platform import jax_compat, jax_fork
 
-LOOPBACK = "127.0.0.1"
 # The bounds on the seconds without a heartbeat after which a process counts as dead.
 _MIN_HEARTBEAT_TIMEOUT, _MAX_HEARTBEAT_TIMEOUT = 10, 100
 # Processes can take far longer to start than a collective should.
-STARTUP_SECONDS = 60
+_STARTUP_SECONDS = 60
 _POLL_SECONDS = 0.5
 _EXIT_SECONDS = 1
 # A rank that has finished may wait this long for one that has more work of its own.
@@ -51,31 +48,18 @@ class DistStoreError(DistError):
     """A message did not arrive in time."""
 
 
-def free_port() -> int:
-    """Return a loopback port on which nothing listens."""
-    with socket.create_server((LOOPBACK, 0)) as probe:
-        return int(probe.getsockname()[1])
+class Meeting(NamedTuple):
+    """Where the coordinator is reached and where it listens, and where this rank does."""
+
+    address: str
+    bind_address: str
+    own_host: str | None
+    interface: str | None
 
 
-def _loopback_for(host: str, size: int) -> str | None:
-    """Return the loopback address to use, if all the processes are on this machine."""
-    with contextlib.suppress(ValueError):
-        if ipaddress.ip_address(host).is_loopback:
-            return host
-    is_local = host == "localhost" or os.environ.get("LOCAL_WORLD_SIZE") == str(size)
-    return LOOPBACK if is_local else None
-
-
-def _check_port(host: str, port: int) -> None:
-    """Raise where the coordinator would crash, or share its port with another run's."""
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        socket.create_server((host, port), family=family).close()
-    except OSError as error:
-        raise DistNetworkError(
-            f"init_process_group: rank 0 cannot listen on port {port}: {error.strerror}. "
-            "Choose another MASTER_PORT."
-        ) from None
+def startup_seconds(timeout: float) -> float:
+    """Return how long to wait for ranks to arrive. The launcher's `--rdzv-conf` may say."""
+    return float(os.environ.get("JTORCH_JOIN_TIMEOUT") or max(timeout, _STARTUP_SECONDS))
 
 
 @contextlib.contextmanager
@@ -98,44 +82,39 @@ class Runtime:
 
     store: Any  # The coordinator's key-value store.
 
-    def __init__(self, host: str, port: int, rank: int, size: int, timeout: float) -> None:
+    def __init__(self, meeting: Meeting, rank: int, size: int, timeout: float) -> None:
         self.rank, self.size = rank, size
         self.failed = False
         self._counts: collections.Counter[Any] = collections.Counter()
         self._queues: dict[Ranks, queue.SimpleQueue[Any]] = {}
         self._closed = threading.Event()
-        loopback = _loopback_for(host, size)
-        if rank == 0:
-            _check_port(loopback or "", port)
-        host = loopback or host
-        address = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+        startup = startup_seconds(timeout)
         heartbeat = min(max(math.ceil(timeout), _MIN_HEARTBEAT_TIMEOUT), _MAX_HEARTBEAT_TIMEOUT)
         # That service swallows SIGTERM, with which launchers stop a run.
         jax.config.update("jax_enable_preemption_service", False)
-        with self._gloo_on(loopback), engine.restarting_backends():
+        with self._gloo_on(meeting), engine.restarting_backends():
             jax.distributed.initialize(
-                address,
+                meeting.address,
                 size,
                 rank,
                 cluster_detection_method="deactivate",
-                initialization_timeout=max(math.ceil(timeout), STARTUP_SECONDS),
+                initialization_timeout=math.ceil(startup),
                 heartbeat_timeout_seconds=heartbeat,
                 shutdown_timeout_seconds=_WEEK,
-                coordinator_bind_address=address if loopback else None,
+                coordinator_bind_address=meeting.bind_address,
             )
         threading.Thread(target=self._end_if_failed, name=__package__, daemon=True).start()
         atexit.register(self._leave)
         if multiprocessing.parent_process() and multiprocessing.get_start_method(True) != "spawn":
             multiprocessing.util.Finalize(None, self._leave_as_fork, exitpriority=0)
 
-    def _gloo_on(self, loopback: str | None) -> contextlib.AbstractContextManager[None]:
+    def _gloo_on(self, meeting: Meeting) -> contextlib.AbstractContextManager[None]:
         """Choose gloo's address and get hold of the store. JAX has a setting for neither."""
-        interface = None if loopback else os.environ.get("GLOO_SOCKET_IFNAME")
 
         def make(factory: Callable[..., Any], client: Any) -> Any:
             self.store = client
             with _starting_batch_threads():
-                return factory(client, hostname=loopback, interface=interface)
+                return factory(client, hostname=meeting.own_host, interface=meeting.interface)
 
         return jax_compat.making_gloo_with(make)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from jtorch._tensor import Tensor
+from jtorch.futures import Future, _thread
 
 
 class Work:
@@ -37,3 +38,21 @@ class Work:
         """Wait, and return the tensors that the operation wrote."""
         self.wait()
         return self._outputs
+
+    def get_future(self) -> Future[list[Tensor]]:
+        """Return a future of the tensors that the operation writes."""
+        future: Future[list[Tensor]] = Future()
+
+        def complete() -> None:
+            try:
+                self.wait()
+            except Exception as error:
+                future.set_exception(error)
+            else:
+                future.set_result(self._outputs)
+
+        if self._finish is None:
+            complete()
+        else:
+            _thread.collectives.append((self._is_ready, complete))
+        return future

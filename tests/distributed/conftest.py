@@ -1,7 +1,6 @@
 import contextlib
 import os
 import signal
-import socket
 import subprocess
 import sys
 import threading
@@ -9,6 +8,7 @@ import threading
 import pytest
 
 import jtorch.distributed as dist
+from jtorch.distributed._addresses import free_port
 from tests.helpers import ROOT, TIMEOUT
 
 LIFETIME = 2 * TIMEOUT
@@ -72,8 +72,7 @@ def launch(python):
 
 @pytest.fixture
 def port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    return free_port()
 
 
 @pytest.fixture

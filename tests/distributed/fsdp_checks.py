@@ -9,6 +9,9 @@ import torch
 import torch.distributed as dist
 from dtensor_checks import grid, line, numbers
 from torch import nn
+from torch.distributed.algorithms._checkpoint.checkpoint_wrapper import (
+    apply_activation_checkpointing,
+)
 from torch.distributed.fsdp import CPUOffloadPolicy, MixedPrecisionPolicy, fully_shard
 from torch.distributed.tensor import DTensor, Shard
 from torch.testing import assert_close
@@ -173,6 +176,14 @@ def check_activation_checkpointing_inside_and_around_units():
         for module in model.blocks if inside else [model]:
             module.recomputes = True
         assert_gradients_of_one_process(model)
+
+
+def check_wrapped_blocks_keep_their_keys():
+    model = Network()
+    apply_activation_checkpointing(model, check_fn=lambda module: isinstance(module, Block))
+    assert list(sharded(model).state_dict()) == list(Network().state_dict())
+    model.load_state_dict(model.state_dict())
+    assert_gradients_of_one_process(model)
 
 
 def check_a_write_between_the_passes_does_not_change_the_gradient():

@@ -15,6 +15,7 @@ import torch.distributed as dist
 import torch.distributed.checkpoint as dcp
 import torch.distributed.nn.functional as differentiable
 from torch import nn
+from torch.distributed.algorithms.ddp_comm_hooks import default_hooks
 from torch.distributed.checkpoint.state_dict import get_state_dict, set_state_dict
 from torch.nn.parallel import DistributedDataParallel
 from torch.testing import assert_close
@@ -222,12 +223,94 @@ def check_float16_gradients_do_not_overflow():
 
 
 def check_a_ddp_step_is_two_local_programs():
-    model = DistributedDataParallel(network(), bucket_cap_mb=1e-4)
+    model = DistributedDataParallel(network())
     optimizer, inputs = torch.optim.SGD(model.parameters(), lr=0.1), batch(RANK)
     with torch.engine.mode("fused"), torch.engine.report() as report:
         model(inputs).sum().backward()
         optimizer.step()
     assert report.total.counts["fused"] == 2, report
+
+
+def check_buckets_leave_while_the_backward_pass_goes_on():
+    model, events = DistributedDataParallel(network(), bucket_cap_mb=1e-5), []
+
+    def hook(state, bucket):
+        events.append((bucket.index(), bucket.is_last(), bucket.gradients()[-1].shape))
+        return default_hooks.allreduce_hook(state, bucket)
+
+    model.register_comm_hook(None, hook)
+    model.module[1].register_full_backward_hook(lambda *_: events.append("middle"))
+    model(batch(RANK)).sum().backward()
+    assert events == [(0, False, (2, 8)), "middle", (1, False, (8,)), (2, True, (8, 4))]
+    assert_close(grads(model), mean_grads(network()))
+
+
+def mean_grads(model):
+    (model(torch.cat([batch(seed) for seed in range(3)])).sum() / 3).backward()
+    return grads(model)
+
+
+def check_a_bucket_that_gains_more_after_it_has_left_is_sent_again():
+    class Nested(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            return x.clone()
+
+        @staticmethod
+        def backward(ctx, grad):
+            with torch.enable_grad():
+                if RANK == 1:
+                    (3 * model.module[2].bias.sum()).backward()
+            return grad
+
+    model = DistributedDataParallel(network(), bucket_cap_mb=1e-5)
+    model.module[1].register_forward_hook(lambda _, args, output: Nested.apply(output))
+    model(batch(RANK)).sum().backward()
+    *others, bias = mean_grads(network())
+    assert_close(grads(model), [*others, bias + 1])
+
+
+def check_hooks_compress_and_chain_collectives():
+    def twice(state, bucket):
+        finished = torch.futures.Future()
+        first = dist.all_reduce(bucket.buffer(), async_op=True).get_future()
+
+        def again(future):
+            dist.all_reduce(total := future.value()[0] / 9)
+            finished.set_result(total)
+
+        first.then(again)
+        return finished
+
+    for hook, tolerance in ((default_hooks.fp16_compress_hook, 5e-3), (twice, 1e-6)):
+        model = DistributedDataParallel(network(), bucket_cap_mb=1e-4)
+        model.register_comm_hook(None, hook)
+        model(batch(RANK)).sum().backward()
+        assert_close(grads(model), mean_grads(network()), rtol=tolerance, atol=tolerance)
+
+
+def check_ranks_with_fewer_batches_join():
+    counts = 1, 3, 2
+    for divides_by_all in (True, False):
+        alone, shared = network(), DistributedDataParallel(network(), bucket_cap_mb=1e-4)
+        optimizers = [torch.optim.SGD(each.parameters(), lr=0.1) for each in (alone, shared)]
+        with shared.join(divide_by_initial_world_size=divides_by_all):
+            for step in range(counts[RANK]):
+                optimizers[1].zero_grad()
+                with shared.no_sync():
+                    shared(batch(step)).sum().backward()
+                shared(batch(step + RANK)).sum().backward()
+                optimizers[1].step()
+        for step in range(3):
+            optimizers[0].zero_grad()
+            active = [rank for rank in range(3) if step < counts[rank]]
+            total = sum(alone(batch(step)).sum() + alone(batch(step + r)).sum() for r in active)
+            (total / (3 if divides_by_all else len(active))).backward()
+            optimizers[0].step()
+        assert_close(shared.module.state_dict(), alone.state_dict())
+    with pytest.raises(RuntimeError, match="exhausted"), shared.join(True, True, True):
+        for _ in range(counts[RANK]):
+            shared(batch(0)).sum().backward()
 
 
 def check_no_sync_accumulates_locally():

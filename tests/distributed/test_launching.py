@@ -87,6 +87,27 @@ def test_a_failure_stops_the_others_and_restarts_all(main, restarts, expected):
     )
 
 
+def test_output_goes_to_log_files_and_with_tee_to_the_console_too(main, tmp_path):
+    flags = "--nproc-per-node=3", f"--log-dir={tmp_path}", "--redirects=0:3,1:1", "--tee=1:2,2:1"
+    script = "printf out$RANK; echo err$RANK >&2"
+    status, output = main(*flags, "--local-ranks-filter=0,1", "--role=w", *SHELL, script)
+    assert status == 0 and output.splitlines()[1:] == ["[w1]:err1"]
+    logs = {"/".join(path.parts[-3:]): path.read_text() for path in tmp_path.rglob("*.log")}
+    assert logs == {
+        "attempt_0/0/stdout.log": "out0",
+        "attempt_0/0/stderr.log": "err0\n",
+        "attempt_0/1/stdout.log": "out1",
+        "attempt_0/1/stderr.log": "err1\n",
+        "attempt_0/2/stdout.log": "out2",
+    }
+
+
+def test_rendezvous_settings_reach_the_processes(main):
+    flags = "--rdzv-conf=join_timeout=7,last_call_timeout=1", "--local-addr=127.0.0.1"
+    script = "echo $JTORCH_JOIN_TIMEOUT $JTORCH_LOCAL_ADDR"
+    assert main(*flags, "--start-method=fork", *SHELL, script) == (0, "7 127.0.0.1\n")
+
+
 def test_stopping_the_launcher_stops_its_processes(launch):
     launcher = launch(*SHELL, "echo started; exec sleep 3600")
     launcher.read_until("started")
@@ -103,6 +124,9 @@ def test_stopping_the_launcher_stops_its_processes(launch):
         ("--nnodes=2", "need --master-addr"),
         ("--node-rank=1", "must be below 1"),
         ("--max-restarts=-1", "must not be negative"),
+        ("--tee=4", "must be a number from 0 to 3"),
+        ("--rdzv-conf=protocol=https", "does not have the setting protocol"),
+        ("--rdzv-conf=timeout=soon", "needs a whole number"),
         ("--standalone", "no such file: absent.py"),
     ],
 )

@@ -8,6 +8,7 @@ import jtorch as torch
 import jtorch.distributed as dist
 import jtorch.distributed.checkpoint as dcp
 from jtorch import nn
+from jtorch.distributed.fsdp import fully_shard
 from jtorch.nn.parallel import DistributedDataParallel
 from jtorch.testing import assert_close
 
@@ -69,6 +70,16 @@ def test_a_port_that_is_in_use_is_refused(alone):
         (lambda x: dist.gather(x), ValueError, "gather_list must be specified"),
         (lambda x: dist.send(x, 0), ValueError, "its own peer"),
         (lambda x: dist.new_group([0, 1]), ValueError, "below 1"),
+        (lambda x: dist.init_device_mesh("cpu", (2,)), RuntimeError, "not all ranks of 1"),
+        (lambda x: dist.init_device_mesh("cuda:0", (1,)), RuntimeError, "with no index"),
+        (lambda x: dist.init_device_mesh("cpu", (1, 1)).get_group(), RuntimeError, "mesh_dim"),
+        (lambda x: dist.init_device_mesh("cpu", (1,))["a"], KeyError, "no dimension 'a'"),
+        (lambda x: fully_shard(nn.ModuleList()), ValueError, "do not implement forward"),
+        (lambda x: fully_shard(nn.ParameterList([x[0]])), ValueError, "scalar parameters"),
+        (lambda x: fully_shard(nn.LazyLinear(1)), RuntimeError, "uninitialized"),
+        (lambda x: fully_shard(fully_shard(nn.ReLU())), RuntimeError, "already been applied"),
+        (lambda x: fully_shard(nn.ReLU(), reshard_after_forward=2), ValueError, "factor of 1"),
+        (lambda x: copy.deepcopy(fully_shard(nn.ReLU())), NotImplementedError, "deepcopy"),
         (lambda x: dist.init_process_group(), ValueError, "twice"),
         (lambda x: DistributedDataParallel(nn.ReLU()), RuntimeError, "not needed"),
         (lambda x: DistributedDataParallel(nn.LazyLinear(1)), RuntimeError, "uninitialized"),
@@ -95,6 +106,9 @@ def test_a_checkpoint_that_does_not_fit_changes_nothing(tmp_path):
         with pytest.raises(dcp.CheckpointException, match=message):
             dcp.load(state, checkpoint_id=tmp_path)
         assert state["a"].tolist() == [0, 0]
+    state = {"a": torch.zeros(2), "c": 0}
+    dcp.load(state, checkpoint_id=tmp_path, planner=dcp.DefaultLoadPlanner(allow_partial_load=True))
+    assert (state["a"].tolist(), state["c"]) == ([1, 1], 0)
 
 
 @two_gpus

@@ -20,7 +20,7 @@ from jtorch._engine.value import Spec, Value
 from jtorch._tensor import views
 from jtorch._tensor.autograd.backward_cache import cached_backward
 from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Hooks, Node, named
-from jtorch._tensor.base import Tensor, wrap
+from jtorch._tensor.base import Tensor, is_dense, wrap
 from jtorch._tensor.dispatch.declaration import op
 from jtorch._tensor.dispatch.hook import overridable
 
@@ -36,6 +36,8 @@ class _Pass(threading.local):
 
 
 current = _Pass()
+# Leaves to reach as soon as their last user has run. Others wait for their turn, often the end.
+prompt_leaves: weakref.WeakSet[Node] = weakref.WeakSet()
 
 
 def after_backward(callback: Callable[[], None]) -> None:
@@ -170,12 +172,13 @@ def _walk(
 ) -> dict[Edge, Tensor]:
     pending: dict[Node, list[Any]] = {}
     terms: dict[Node, dict[int, list[Tensor]]] = {}
-    heap: list[tuple[int, Node]] = []
+    heap: list[tuple[float, Node]] = []
     found: dict[Edge, Tensor] = {}
     ends = set(targets or ())
     end_nodes = {node for node, _ in ends} if ends else ()
     needed = None if targets is None else _leading_to(set(end_nodes), roots)
     inspector = current.inspector
+    orders = _prompt_orders(roots) if prompt_leaves and store else None
     arriving: Any = roots
     while True:
         for (node, index), grad in arriving:
@@ -184,7 +187,7 @@ def _walk(
             grads = pending.get(node)
             if grads is None:
                 grads = pending[node] = [None] * len(node.outputs)
-                heapq.heappush(heap, (node.order, node))
+                heapq.heappush(heap, (orders.get(node, node.order) if orders else node.order, node))
             if grads[index] is None:
                 grads[index] = grad
             else:
@@ -218,6 +221,21 @@ def _walk(
             if hooks is not None and hooks.after:
                 results = _run_hooks_after(hooks, results, wanted, grads)
             arriving = zip(itertools.compress(node.edges, wanted), results)
+
+
+def _prompt_orders(roots: Sequence[tuple[Edge, Tensor]]) -> dict[Node, float]:
+    """Give each of the `prompt_leaves` a place just after the last node that leads to it."""
+    last: dict[Node, int] = {}
+    stack = list(seen := {node for (node, _), _ in roots})
+    while stack:
+        node = stack.pop()
+        for below, _ in filter(None, node.edges):
+            if not below.edges and below in prompt_leaves:
+                last[below] = max(node.order, last.get(below, node.order))
+            elif below not in seen:
+                seen.add(below)
+                stack.append(below)
+    return {leaf: order + 1 / (2 + at) for at, (leaf, order) in enumerate(last.items())}
 
 
 def _add_term(terms: dict[int, list[Tensor]], grads: list[Any], index: int, grad: Tensor) -> None:
@@ -271,7 +289,7 @@ def add_to_grad(tensor: Tensor, grad: Tensor) -> None:
         old = tensor._grad
         if old is None:
             new = grad.clone() if grad._dispatches else views.copy_of(grad, _order_of(tensor))
-        elif local.grad_enabled or old._dispatches:
+        elif local.grad_enabled or not is_dense(old):
             new = grad + old
         else:
             old.add_(grad)

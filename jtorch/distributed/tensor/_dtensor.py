@@ -157,12 +157,16 @@ class DTensor(WrapperTensor):
         return twin
 
     def __reduce_ex__(self, protocol: Any) -> Any:
+        return self._to_pickle().__reduce_ex__(protocol)
+
+    def _to_pickle(self) -> Tensor:
+        """A copy of the whole is saved as a plain tensor."""
         if not self._sharding.is_replicated:
             raise NotImplementedError(
                 "A sharded DTensor cannot be pickled, since this rank has only part of it. Save it "
                 "with jtorch.distributed.checkpoint.save, or save its full_tensor()."
             )
-        return Tensor.detach, (self._local_tensor,)
+        return self._local_tensor
 
     def __format__(self, format_spec: str) -> str:
         return repr(self) if self.ndim else format(self._local_tensor, format_spec)

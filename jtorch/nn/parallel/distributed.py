@@ -1,28 +1,31 @@
 """Trains a copy of a model in each process, on gradients that are averaged across them."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import jtorch
 from jtorch import Tensor
 from jtorch._core.pytree import instances_in
+from jtorch.distributed._buckets import GradBucket
 from jtorch.distributed._groups import communicator_of, member_of, refuse
 from jtorch.distributed._reducer import Reducer
+from jtorch.distributed.algorithms.join import Join, Joinable, JoinHook
 from jtorch.nn.modules.module import Module
 from jtorch.nn.parallel.scatter_gather import as_device, moved
+from jtorch.nn.parallel.sync_batchnorm import SyncBatchNorm
 from jtorch.nn.parameter import is_lazy
 
 _NAME = "DistributedDataParallel"
 _DEFAULT_BUCKET_MB = 25
 
 
-class DistributedDataParallel(Module):
+class DistributedDataParallel(Module, Joinable):
     """Wraps a module so that `backward()` leaves every rank with the mean of their gradients.
 
-    Ranks start from the first one's parameters and buffers. They communicate only at the end of
-    a backward pass, so one rank can evaluate alone. Unused parameters are always handled, which
-    leaves `find_unused_parameters` and `static_graph` nothing to change.
+    Ranks start from the first one's parameters and buffers. They communicate only in a backward
+    pass, so one rank can evaluate alone. Unused parameters are always handled.
 
     Args:
         module: The model, already on its device.
@@ -30,7 +33,10 @@ class DistributedDataParallel(Module):
         broadcast_buffers: Whether the first rank's buffers go to the others with the gradients.
         init_sync: Whether to compare the ranks' models and copy the first one's values now.
         process_group: The ranks that take part; by default, all.
-        bucket_cap_mb: How many MiB of gradients travel in one collective.
+        bucket_cap_mb: How many MiB of gradients travel in one collective. A full bucket leaves
+            while the backward pass goes on.
+        find_unused_parameters: Hold all buckets until the pass ends. That is needed if ranks use
+            different parameters, and the model has collectives of its own.
     """
 
     def __init__(
@@ -67,9 +73,14 @@ class DistributedDataParallel(Module):
         _check_parameters(parameters, self.device_ids)
         self.device = parameters[0].device
         self.device_type = self.device.type
-        self._reducer = Reducer(self)
+        self._reducer = self._new_reducer()
         if init_sync:
-            self._reducer.sync_from_first_rank([*parameters, *self._shared_buffers()])
+            self._reducer.sync_from(0, [*parameters, *self._shared_buffers()])
+
+    def _new_reducer(self) -> Reducer:
+        # Buckets that leave early could fall among other collectives differently on each rank.
+        has_collectives = any(isinstance(each, SyncBatchNorm) for each in self.module.modules())
+        return Reducer(self, may_overlap=not (self.find_unused_parameters or has_collectives))
 
     def _shared(self, members: Iterable[tuple[str, Tensor]]) -> list[Tensor]:
         return [tensor for name, tensor in members if name not in self.parameters_to_ignore]
@@ -82,6 +93,9 @@ class DistributedDataParallel(Module):
             device = as_device(self.device_ids[0])
             inputs = tuple([moved(each, device) for each in inputs])
             kwargs = {name: moved(each, device) for name, each in kwargs.items()}
+        if self._join_config.enable and jtorch.is_grad_enabled():
+            Join.notify_join_context(self)
+            self._reducer.announce(self.require_backward_grad_sync)
         output = self.module(*inputs, **kwargs)
         if jtorch.is_grad_enabled():
             self._reducer.prepare_for_backward(
@@ -98,6 +112,46 @@ class DistributedDataParallel(Module):
         finally:
             self.require_backward_grad_sync = outer
 
+    def register_comm_hook(self, state: object, hook: Callable[[Any, GradBucket], Any]) -> None:
+        """Have `hook(state, bucket)` take the place of the average of each bucket of gradients.
+
+        It returns a `futures.Future` of the new flat gradients, and does any division itself.
+        """
+        if not callable(hook):
+            raise TypeError("Communication hook must be callable.")
+        self._reducer.set_hook(functools.partial(hook, state))
+
+    def join(
+        self,
+        divide_by_initial_world_size: bool = True,
+        enable: bool = True,
+        throw_on_early_termination: bool = False,
+    ) -> Join:
+        """Return a context for a loop in which the ranks have different numbers of batches.
+
+        A rank that has run out sends zeros. At the end, all take the model of one that ran longest.
+
+        Args:
+            divide_by_initial_world_size: False averages over only the ranks that still have inputs.
+            enable: False makes the context do nothing.
+            throw_on_early_termination: Raise on every rank as soon as one has run out. That is the
+                only choice if the loop has other collectives, as SyncBatchNorm has.
+        """
+        options = {"divide_by_initial_world_size": divide_by_initial_world_size}
+        return Join([self], enable, throw_on_early_termination, **options)
+
+    def join_hook(self, **kwargs: Any) -> JoinHook:
+        self._reducer.divides_by_all = kwargs.get("divide_by_initial_world_size", True)
+        return self._reducer
+
+    @property
+    def join_device(self) -> jtorch.device:
+        return self.device
+
+    @property
+    def join_process_group(self) -> Any:
+        return self.process_group
+
     @staticmethod
     def _set_params_and_buffers_to_ignore_for_model(module: Any, names: Iterable[str]) -> None:
         module._ddp_params_and_buffers_to_ignore = list(names)
@@ -109,7 +163,7 @@ class DistributedDataParallel(Module):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state | {"process_group": jtorch.distributed.group.WORLD})
-        self._reducer = Reducer(self)
+        self._reducer = self._new_reducer()
 
 
 def _check_parameters(parameters: Sequence[Tensor], device_ids: Any) -> None:

@@ -26,7 +26,9 @@ collect_ignore_glob = [] if importlib.util.find_spec("torch") else ["*_parity.py
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if "slow" not in config.option.markexpr:
+        items[:] = [item for item in items if not item.get_closest_marker("slow")]
     for item in items:
         if item.path.stem.endswith("_parity"):
             item.add_marker("pytorch")

@@ -24,6 +24,8 @@ MODULES = {
         _ops.matrices.functions _ops.matrices.least_squares _ops.matrices.orthogonal
         _ops.matrices.solving _ops.matrices.spectral _ops.matrices.triangular
     """,
+    "distributed.checkpoint": "distributed.checkpoint._transfer",
+    "distributed.tensor": "_alias.placements",
     "fft": "_ops.fourier",
     "overrides": "overrides._guards overrides._protocol",
     "special": "_ops.special",

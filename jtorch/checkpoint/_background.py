@@ -9,8 +9,8 @@ from jtorch.checkpoint._io_thread import Job, is_exiting, wait_for_jobs
 class PendingSave:
     """A save that runs in the background."""
 
-    def __init__(self, write: Callable[[], None], description: str) -> None:
-        self._job = Job(write)
+    def __init__(self, write: Callable[[], None], description: str, stays_here: bool) -> None:
+        self._job = Job(write, stays_here)
         self._description = description
 
     def done(self) -> bool:
@@ -46,14 +46,19 @@ def _report(saves: list[PendingSave]) -> None:
         _unreported.pop(pending, None)
 
 
-def start(prepare: Callable[[], Callable[[], None]], description: str, block: bool) -> PendingSave:
+def start(
+    prepare: Callable[[], Callable[[], None]],
+    description: str,
+    block: bool,
+    stays_here: bool = False,
+) -> PendingSave:
     """Once the last save is over, call `prepare` here and its result in the background.
 
     An earlier save's failure is raised only afterwards, so that it does not cost this one too.
     """
     earlier = list(_unreported)
     wait_for_jobs()
-    pending = PendingSave(prepare(), description)
+    pending = PendingSave(prepare(), description, stays_here)
     try:
         pending._job.submit()
         if block or is_exiting():

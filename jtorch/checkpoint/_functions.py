@@ -46,7 +46,7 @@ def load(
     *,
     weights_only: bool | None = None,
 ) -> Any:
-    """Read a checkpoint directory, ours or plain Orbax's, or the last step of a manager's.
+    """Read a checkpoint directory: ours, Orbax's or PyTorch's, or the last step of a manager's.
 
     `map_location` and `weights_only` are those of `jtorch.load`.
     """

@@ -16,16 +16,20 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from jtorch.checkpoint import _orbax
-from jtorch.checkpoint._process import NeedsNewProcess, call_in_new_process
+from jtorch.checkpoint._process import call_in_new_process
 
 _POLL_SECONDS = 0.001
 
 
 class Job:
-    """A call of `work`, which must pickle, since it may have to be made in another process."""
+    """A call of `work`, which must pickle, since it may have to be made in another process.
 
-    def __init__(self, work: Callable[[], Any]) -> None:
+    Work that `stays_here` never is, and makes its own calls into Orbax with `call_orbax`.
+    """
+
+    def __init__(self, work: Callable[[], Any], stays_here: bool = False) -> None:
         self._work: Any = work
+        self._stays_here = stays_here
         self.finished = False
         self.value: Any = None
         self.error: Exception | None = None
@@ -49,7 +53,7 @@ class Job:
 
     def _run(self, isolated: bool) -> None:
         try:
-            self.value = _call(self._work, isolated)
+            self.value = self._work() if self._stays_here else _call(self._work, isolated)
         except Exception as error:
             self.error = error
         self._work = None  # Frees a snapshot.
@@ -120,13 +124,18 @@ def _queued() -> Iterator[Job]:
             yield _state.queue.popleft()
 
 
+def call_orbax(work: Callable[[], Any]) -> Any:
+    """From a job, return what `work` gives: in a new process, if Orbax cannot run in this one."""
+    return _call(work, _state.inherits_orbax or is_exiting())
+
+
 def _call(work: Callable[[], Any], isolated: bool) -> Any:
     if not isolated:
         try:
             return work()
         except RuntimeError as error:
             # Before Python 3.12.3, no thread can start once the script's last line has run.
-            if "shutdown" not in str(error) and not isinstance(error, NeedsNewProcess):
+            if "shutdown" not in str(error):
                 raise
     return call_in_new_process(work)
 

@@ -31,12 +31,16 @@ _DRAFT = re.compile(rf"\.{MANIFEST}\.[0-9a-f]+\.tmp")
 
 @dataclasses.dataclass
 class Manifest:
-    """The contents of `jtorch.json`. `arrays` maps a storage's key to its name and its CRC."""
+    """The contents of `jtorch.json`. `arrays` maps a storage's key to its name and its CRC.
+
+    `sharded` has the size in bytes of each storage that several processes wrote, by its key.
+    """
 
     data: str
     structure_crc32: int
     arrays: dict[str, tuple[str, int]]
     metric: float | None = None
+    sharded: dict[str, int] = dataclasses.field(default_factory=dict)
 
 
 def has_manifest(directory: Path) -> bool:
@@ -63,7 +67,11 @@ def read_manifest(directory: Path) -> Manifest:
             "arrays": dict(arrays),
             "metric": None | float() as metric,
         } if _DATA.fullmatch(data) and all(map(_is_array_entry, arrays.values())):
-            return Manifest(data, crc, arrays, metric)
+            sharded = fields.get("sharded", {})
+            if isinstance(sharded, dict) and all(
+                key in arrays and type(size) is int and size > 0 for key, size in sharded.items()
+            ):
+                return Manifest(data, crc, arrays, metric, sharded)
     raise DamagedFileError(f"checkpoint: {directory / MANIFEST} is damaged.")
 
 

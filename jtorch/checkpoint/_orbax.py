@@ -8,8 +8,9 @@ from typing import Any
 import jax
 import numpy as np
 
+from jtorch.checkpoint import _chunks
+from jtorch.checkpoint._chunks import Blank
 from jtorch.checkpoint._layout import size_on_disk
-from jtorch.checkpoint._process import NeedsNewProcess
 from jtorch.serialization._budget import check_expansion
 from jtorch.serialization._errors import DamagedFileError
 
@@ -29,23 +30,51 @@ def has_started() -> bool:
     return bool(_start.cache_info().currsize)
 
 
-def _handler() -> tuple[Any, Any, Any]:
+def _handler(is_chunked: bool = False) -> tuple[Any, Any, Any]:
     ocp = _start()
     # Tensors are local, so a process saves alone instead of waiting for the others.
     rank = jax.process_index()
     alone = ocp.options.MultiprocessingOptions(primary_host=rank, active_processes={rank})
     # Trained weights hardly compress.
-    handler = ocp.PyTreeCheckpointHandler(use_compression=False, multiprocessing_options=alone)
+    options = {"use_compression": False} | (_chunked_options() if is_chunked else {})
+    handler = ocp.PyTreeCheckpointHandler(multiprocessing_options=alone, **options)
+    if is_chunked:
+        handler.finalize = lambda directory: None  # It would warn of having no databases to merge.
     return ocp, handler, alone
 
 
-def write_arrays(directory: Path, arrays: dict[str, np.ndarray]) -> None:
+def write_arrays(directory: Path, arrays: dict[str, np.ndarray | Blank]) -> None:
     """Write a flat dict of non-empty arrays to a directory that does not exist yet."""
-    if jax.process_index():
-        raise NeedsNewProcess("Orbax skips NumPy arrays on any process of a run but the first")
-    ocp, handler, alone = _handler()
+    whole = {name: each for name, each in arrays.items() if not isinstance(each, Blank)}
+    # Orbax skips NumPy arrays on any process of a run but the first.
+    is_chunked = len(whole) < len(arrays) or jax.process_index() > 0
+    if is_chunked:
+        arrays = arrays | {
+            name: Blank(each.shape, each.dtype, len(each) if each.ndim else 1)
+            for name, each in whole.items()
+        }
+    ocp, handler, alone = _handler(is_chunked)
     with ocp.Checkpointer(handler, multiprocessing_options=alone) as checkpointer:
         checkpointer.save(directory, arrays)
+    if is_chunked:
+        _chunks.write((directory / name, 0, each) for name, each in whole.items())
+
+
+@functools.cache
+def _chunked_options() -> dict[str, Any]:
+    """Return the options under which each Blank is saved as a NumPy array with no chunks yet."""
+    types = _start().type_handlers
+
+    class BlankHandler(types.NumpyHandler):  # type: ignore[name-defined]
+        async def serialize(self, values: Any, infos: Any, args: Any = None) -> list[Any]:
+            paths = [Path(info.parent_dir, info.name) for info in infos]
+            for creation in [*map(_chunks.create, paths, values)]:
+                await creation
+            return []
+
+    handlers = (Blank, BlankHandler()), (jax.Array, types.ArrayHandler())
+    registry = types.create_type_handler_registry(*handlers)
+    return {"use_ocdbt": False, "use_zarr3": True, "type_handler_registry": registry}
 
 
 def read_tree(directory: Path, values: bool, limited: bool) -> Any:

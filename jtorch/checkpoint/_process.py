@@ -19,10 +19,6 @@ _serve(answer)
 """
 
 
-class NeedsNewProcess(RuntimeError):
-    """Raised by work that has to be done again with `call_in_new_process`."""
-
-
 def call_in_new_process(work: Callable[[], Any]) -> Any:
     """Return or raise what `work()` does in a child process."""
     with subprocess.Popen(

@@ -1,6 +1,8 @@
-"""Reads a directory that `jtorch.checkpoint`, its manager or plain Orbax wrote."""
+"""Reads a directory that `jtorch.checkpoint`, its manager, plain Orbax or PyTorch wrote."""
 
 import contextlib
+import math
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -9,8 +11,13 @@ from typing import Any
 import jax
 import numpy as np
 
-from jtorch.checkpoint import _io_thread, _layout, _orbax, _steps
+from jtorch._core.pytree import map_leaves
+from jtorch._tensor import Tensor, UntypedStorage
+from jtorch.checkpoint import _chunks, _distcp, _io_thread, _layout, _orbax, _steps
 from jtorch.checkpoint._extras import BUILDERS
+from jtorch.checkpoint._snapshot import storable
+from jtorch.checkpoint._stored import StoredTensor
+from jtorch.serialization._budget import check_expansion
 from jtorch.serialization._checksums import crc32, verify_crc
 from jtorch.serialization._describe import Contents, TensorSummary, outline_pickle
 from jtorch.serialization._errors import DamagedFileError
@@ -18,15 +25,20 @@ from jtorch.serialization._locations import Locator
 from jtorch.serialization._rebuild import tensor_from_array
 from jtorch.serialization._source import bytes_of
 from jtorch.serialization._storages import Archive
-from jtorch.serialization._unpickling import unpickle
+from jtorch.serialization._unpickling import trusted_module, unpickle
 
 Reader = Callable[[Path], Any]
 
 
 class _DirectoryArchive(Archive):
-    """One of our checkpoints, read into memory and checked. Without `values`, only its pickle."""
+    """One of our checkpoints, read into memory and checked. Without `values`, only its pickle.
 
-    def __init__(self, directory: Path, values: bool, limited: bool) -> None:
+    With `leaves_shards`, tensors that were saved in shards stay on disk.
+    """
+
+    def __init__(
+        self, directory: Path, values: bool, limited: bool, leaves_shards: bool = False
+    ) -> None:
         manifest = _layout.read_manifest(directory)
         self._folder = directory / manifest.data
         structure = self._folder / _layout.STRUCTURE
@@ -36,14 +48,45 @@ class _DirectoryArchive(Archive):
         verify_crc(crc32(self.pickled), manifest.structure_crc32, str(structure))
         self.size = _layout.size_on_disk(self._folder)
         self._storages: dict[str, np.ndarray] = {}
-        if values and manifest.arrays:
-            arrays = _orbax.read_tree(self._folder / _layout.ARRAYS, values, limited)
-            for key, (name, crc) in manifest.arrays.items():
+        self._manifest = manifest
+        self.left_on_disk = manifest.sharded if leaves_shards else {}
+        wanted = {
+            key: each for key, each in manifest.arrays.items() if key not in self.left_on_disk
+        }
+        if values and wanted:
+            if self.left_on_disk:
+                arrays = self._read_chunked({name for name, _ in wanted.values()})
+            else:
+                arrays = _orbax.read_tree(self._folder / _layout.ARRAYS, values, limited)
+            for key, (name, crc) in wanted.items():
                 array = arrays.pop(name, None) if isinstance(arrays, dict) else None
                 if not isinstance(array, np.ndarray):
                     raise DamagedFileError(f"checkpoint: {self._folder} lacks the array {name!r}.")
                 data = self._storages[key] = bytes_of(array)
                 verify_crc(crc32(data.data), crc, f"array {name!r} of {self._folder}")
+
+    def _path_of(self, name: str) -> Path:
+        if not re.fullmatch(r"[\w-][\w.-]*", name):
+            raise DamagedFileError(f"checkpoint: {self._folder} lacks the array {name!r}.")
+        return self._folder / _layout.ARRAYS / name
+
+    def _read_chunked(self, names: set[str]) -> dict[str, np.ndarray]:
+        arrays, total = {}, 0
+        for name in names:
+            arrays[name] = _chunks.read(self._path_of(name), (), self.size)
+            check_expansion(total := total + arrays[name].nbytes, self.size)
+        return arrays
+
+    def stored(self, key: str, outline: Tensor) -> StoredTensor:
+        """Return the tensor that a storage which was left on disk holds."""
+        path = self._path_of(self._manifest.arrays[key][0])
+        blank = _chunks.Blank(tuple(outline.shape), storable(outline.dtype), 0)
+        size = self.size
+
+        def fetch(region: _chunks.Region) -> np.ndarray:
+            return _io_thread.perform(partial(_chunks.read, path, region, size, blank))
+
+        return StoredTensor(blank.shape, outline.dtype, fetch)
 
     def read(self, key: str, nbytes: int) -> np.ndarray:
         data = self._storages.pop(key, np.empty(0, np.uint8))
@@ -104,14 +147,36 @@ def _fetch(directory: Path, read_ours: Reader, read_plain: Reader) -> Any:
                 raise
 
 
-def read_directory(directory: Path, locator: Locator, pickle_module: Any) -> Any:
+def _is_pytorchs(directory: Path) -> bool:
+    return _distcp.is_distcp(directory) and not _layout.has_manifest(directory)
+
+
+def _with_each_stored(function: Callable[[StoredTensor], Any], state: Any) -> Any:
+    return map_leaves(
+        lambda leaf: function(leaf) if isinstance(leaf, StoredTensor) else leaf, state
+    )
+
+
+def open_directory(directory: Path) -> Any:
+    """Return the object in `directory` on the CPU, with a StoredTensor for each sharded tensor."""
+    return read_directory(directory, Locator("cpu"), trusted_module(None, None), True)
+
+
+def read_directory(
+    directory: Path, locator: Locator, pickle_module: Any, leaves_shards: bool = False
+) -> Any:
     """Return the object in `directory`; the arrays of plain Orbax come back as tensors."""
     limited = pickle_module is None
-    ours = partial(_DirectoryArchive, values=locator.reads_data, limited=limited)
+    if _is_pytorchs(directory):
+        state = _distcp.open_distcp(directory, limited)
+        return state if leaves_shards else _with_each_stored(lambda t: t.read(None, locator), state)
+    ours = partial(
+        _DirectoryArchive, values=locator.reads_data, limited=limited, leaves_shards=leaves_shards
+    )
     plain = partial(_read_plain, values=True, limited=limited)
     found = _io_thread.perform(partial(_fetch, directory, ours, plain))
     if isinstance(found, _DirectoryArchive):
-        return unpickle(found, locator, pickle_module, BUILDERS)
+        return _unpickled(found, locator, pickle_module)
 
     def convert(leaf: Any) -> Any:
         return tensor_from_array(leaf, locator) if isinstance(leaf, np.ndarray) else leaf
@@ -119,8 +184,28 @@ def read_directory(directory: Path, locator: Locator, pickle_module: Any) -> Any
     return jax.tree.map(convert, found)
 
 
+def _unpickled(archive: _DirectoryArchive, locator: Locator, pickle_module: Any) -> Any:
+    archive.stand_ins = {k: UntypedStorage.on_meta(n) for k, n in archive.left_on_disk.items()}
+    keys = {id(storage): key for key, storage in archive.stand_ins.items()}
+    state = unpickle(archive, locator, pickle_module, BUILDERS)
+
+    def left(leaf: Any) -> Any:
+        key = keys.get(id(leaf.untyped_storage())) if type(leaf) is Tensor else None
+        return leaf if key is None else archive.stored(key, leaf)
+
+    return map_leaves(left, state) if keys else state
+
+
+def _summary(tensor: StoredTensor) -> TensorSummary:
+    nbytes = math.prod(tensor.shape) * tensor.dtype.itemsize
+    return TensorSummary(tensor.shape, tensor.dtype.name, "cpu", nbytes)
+
+
 def outline_directory(directory: Path) -> Contents:
     """Return what `directory` holds, without reading any array."""
+    if _is_pytorchs(directory):
+        state = _distcp.open_distcp(directory, weights_only=True, values=False)
+        return Contents("PyTorch distributed", _with_each_stored(_summary, state))
     readers = (
         partial(read, values=False, limited=True) for read in (_DirectoryArchive, _read_plain)
     )

@@ -84,7 +84,7 @@ class Checksummer:
             while piece.data is not None:
                 if not self._help():
                     piece.compute()
-            crc = (crc and _multiply(crc, _shift(piece.size))) ^ piece.crc
+            crc = joined_crc(crc, piece.crc, piece.size)
         return crc
 
     def _help(self) -> bool:
@@ -109,6 +109,11 @@ class Checksummer:
 def _serve(pieces: "queue.SimpleQueue[Piece | None]") -> None:
     while piece := pieces.get():
         piece.compute()
+
+
+def joined_crc(first: int, second: int, second_size: int) -> int:
+    """Return the CRC of some bytes followed by others, given that of each."""
+    return (first and _multiply(first, _shift(second_size))) ^ second
 
 
 def _multiply(first: int, second: int) -> int:

@@ -10,6 +10,7 @@ from typing import Any, cast
 import jtorch
 from jtorch._tensor import Tensor, TypedStorage, UntypedStorage, is_dense
 from jtorch._tensor.host_memory import UncheckedStorage, is_exported
+from jtorch.distributed.tensor import DTensor
 from jtorch.nn.parameter import Parameter
 from jtorch.serialization import _rebuild
 from jtorch.serialization._locations import location_tag
@@ -26,6 +27,7 @@ class Record:
     storage: UntypedStorage
     dtype: jtorch.dtype | None
     count: int
+    location: str | None = None  # By default the storage's.
 
 
 class Pickled:
@@ -56,9 +58,12 @@ class Pickled:
                 elif type(obj) is not Record:
                     obj = record_for(obj, None)
                 cls = STORAGE_CLASSES.get(obj.dtype, UntypedStorage)
-                return "storage", cls, obj.key, location_tag(obj.storage), obj.count, *no_view
+                location = obj.location or location_tag(obj.storage)
+                return "storage", cls, obj.key, location, obj.count, *no_view
 
             def reducer_override(self, obj: Any) -> Any:
+                if isinstance(obj, DTensor):
+                    return reduce_tensor(obj._to_pickle())
                 if isinstance(obj, Tensor) and not _has_own_reduction(obj):
                     return reduce_tensor(obj)
                 if type(obj) is OrderedDict and not obj and not vars(obj):

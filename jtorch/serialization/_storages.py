@@ -1,7 +1,7 @@
 """How a pickle refers to a storage: by a class that gives the dtype, a key, a device and a size."""
 
 import dataclasses
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ class Archive:
     pickled: bytes
     size: int
     big_endian = False
+    stand_ins: Mapping[str, UntypedStorage] = {}  # For storages that are not to be read.
 
     def read(self, key: str, nbytes: int) -> np.ndarray:
         """Return the bytes of one storage."""

@@ -80,7 +80,7 @@ class _Storages:
 
     def __init__(self, archive: Archive, locator: Locator) -> None:
         self._archive, self._locator = archive, locator
-        self._loaded: dict[str, UntypedStorage] = {}
+        self._loaded: dict[str, UntypedStorage] = dict(archive.stand_ins)
 
     def load(self, pid: Any) -> Any:
         if type(pid) is tuple and len(pid) == 4 and isinstance(pid[1], type):

@@ -13,7 +13,9 @@ CHECKS = [
 ]
 
 
-@pytest.fixture(scope="module", params=[2, *(pytest.param(n, marks=pytest.mark.slow) for n in (3, 4))])
+@pytest.fixture(
+    scope="module", params=[2, *(pytest.param(n, marks=pytest.mark.slow) for n in (3, 4))]
+)
 def outcome(request, launch, tmp_path_factory):
     arguments = HERE / "sharded_on_ranks.py", tmp_path_factory.mktemp("ranks")
     return request.param, *launch(f"--nproc-per-node={request.param}", *arguments).finish()

@@ -1,23 +1,37 @@
 """State dicts whose keys are the bare model's parameter names, whatever wraps or optimizes it."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import jtorch
+from jtorch import Tensor
 from jtorch import distributed as dist
+from jtorch._core.pytree import leaves_of, map_leaves, rebuilt
+from jtorch._tensor import flush
+from jtorch.distributed.checkpoint._loading import OptimizerState
+from jtorch.distributed.tensor._dtensor import DTensor, on_mesh_device, sharded_like, whole_of
 from jtorch.nn import Module
 from jtorch.nn.parallel import DistributedDataParallel
-from jtorch.nn.parallel.scatter_gather import moved
 from jtorch.optim import Optimizer
 
 Optimizers = Optimizer | Iterable[Optimizer]
 State = dict[str, Any]
 
+_WRAPPERS = "_orig_mod", "_checkpoint_wrapped_module"
+
 
 @dataclasses.dataclass
 class StateDictOptions:
-    """How to get or set a state. Tensors are never sharded, so a state is always a full one."""
+    """How to get or set a state.
+
+    Args:
+        full_state_dict: Gather each DTensor into a plain tensor, with every rank's help.
+        cpu_offload: Move tensors to the CPU. Only rank 0 then gets a full state.
+        ignore_frozen_params: Leave out the parameters that do not require grad.
+        strict: Whether a model's missing and unexpected keys are an error.
+        broadcast_from_rank0: Set the full state that rank 0 has, a tensor at a time.
+    """
 
     full_state_dict: bool = False
     cpu_offload: bool = False
@@ -30,54 +44,133 @@ def _bare_name(model: Any, key: str) -> str:
     """Return a state dict's key without the parts that name wrappers."""
     kept = []
     for part in key.split("."):
-        if part != "_orig_mod" and not isinstance(model, DistributedDataParallel):
+        if part not in _WRAPPERS and not isinstance(model, DistributedDataParallel):
             kept.append(part)
         model = getattr(model, part, None)
     return ".".join(kept)
 
 
 def _exported(state: State, options: StateDictOptions | None) -> State:
-    if options is None or not options.cpu_offload:
+    if options is None or not (options.cpu_offload or options.full_state_dict):
         return state
-    if options.full_state_dict and dist.is_initialized() and dist.get_rank():
-        return {}
-    return moved(state, jtorch.device("cpu"))
+    is_dropped = options.cpu_offload and options.full_state_dict and _rank() > 0
+
+    def export(leaf: Any) -> Any:
+        if not isinstance(leaf, Tensor):
+            return leaf
+        leaf = whole_of(leaf) if options.full_state_dict else leaf
+        return None if is_dropped else leaf.cpu() if options.cpu_offload else leaf
+
+    exported = map_leaves(export, state)
+    return {} if is_dropped else exported
 
 
-def _imported(state: State, options: StateDictOptions | None) -> State:
-    if options is None or not options.broadcast_from_rank0:
-        return state
-    dist.broadcast_object_list(holder := [moved(state, jtorch.device("cpu"))])
+def _rank() -> int:
+    return dist.get_rank() if dist.is_initialized() else 0
+
+
+def _imported(state: State, targets: Mapping[str, Any], options: StateDictOptions | None) -> State:
+    """Return the entries of a state, in the sharding of the targets that have their keys."""
+    if not (options and options.broadcast_from_rank0 and dist.is_initialized()):
+        return {key: _fitted(value, targets.get(key)) for key, value in state.items()}
+    found = {}
+    outline = _from_first_rank(_rank() or map_leaves(_without_values, state))
+    for key, entry in outline.items():
+        leaves = leaves_of(entry if _rank() else state[key])
+        found[key] = _fitted(rebuilt(entry, map(_broadcast, leaves)), targets.get(key))
+    return found
+
+
+def _from_first_rank(value: Any) -> Any:
+    dist.broadcast_object_list(holder := [value])
     return holder[0]
 
 
-def _left_out(model: Module, options: StateDictOptions | None) -> set[str]:
+@dataclasses.dataclass
+class _Coming:
+    """A tensor that rank 0 is about to broadcast."""
+
+    shape: tuple[int, ...]
+    dtype: jtorch.dtype
+
+
+def _is_broadcast(leaf: Any) -> bool:
+    return isinstance(leaf, Tensor) and leaf.layout is jtorch.strided and leaf.ndim > 0
+
+
+def _without_values(leaf: Any) -> Any:
+    if isinstance(leaf, DTensor):
+        raise ValueError("broadcast_from_rank0 needs a full state, but this one has a DTensor.")
+    if _is_broadcast(leaf):
+        return _Coming(tuple(leaf.shape), leaf.dtype)
+    return leaf.cpu() if isinstance(leaf, Tensor) else leaf
+
+
+def _broadcast(leaf: Any) -> Any:
+    if isinstance(leaf, _Coming):
+        leaf = jtorch.empty(leaf.shape, dtype=leaf.dtype, device="cpu")
+    if _is_broadcast(leaf):
+        dist.broadcast(leaf := leaf.detach().to("cpu", copy=True), 0)
+    return leaf
+
+
+def _fitted(entry: Any, target: Any) -> Any:
+    if not isinstance(target, DTensor):
+        return entry
+
+    def fit(leaf: Any) -> Any:
+        return sharded_like(leaf, target) if isinstance(leaf, Tensor) else leaf
+
+    fitted = map_leaves(fit, entry)
+    flush()  # The queue would keep the whole tensors alive.
+    return fitted
+
+
+def _frozen(model: Module, options: StateDictOptions | None) -> set[str]:
     if options is None or not options.ignore_frozen_params:
         return set()
-    return {k for k, p in model.named_parameters(remove_duplicate=False) if not p.requires_grad}
+    named = model.named_parameters(remove_duplicate=False)
+    return {_bare_name(model, key) for key, parameter in named if not parameter.requires_grad}
 
 
 def get_model_state_dict(model: Module, *, options: StateDictOptions | None = None) -> State:
-    """Return the model's state."""
-    frozen = _left_out(model, options)
-    state = {_bare_name(model, k): v for k, v in model.state_dict().items() if k not in frozen}
-    return _exported(state, options)
+    """Return the model's state, whose sharded parameters are by default DTensors."""
+    state = {_bare_name(model, key): value for key, value in model.state_dict().items()}
+    frozen = _frozen(model, options)
+    return _exported({key: value for key, value in state.items() if key not in frozen}, options)
 
 
 def set_model_state_dict(
     model: Module, model_state_dict: State, *, options: StateDictOptions | None = None
 ) -> Any:
-    """Load what `get_model_state_dict` gave, and return the missing and unexpected keys."""
-    current = model.state_dict()
-    keys = {_bare_name(model, key): key for key in current}
-    state = {key: current[key] for key in _left_out(model, options)}
-    state |= {keys.get(k, k): v for k, v in _imported(model_state_dict, options).items()}
-    return model.load_state_dict(state, strict=options is None or options.strict)
+    """Load a full or a sharded state, and return the missing and unexpected keys.
+
+    A model that has tensors on `meta` takes the loaded ones in their place.
+    """
+    own = model.state_dict()
+    keys = {_bare_name(model, key): key for key in own}
+    current = {name: own[key] for name, key in keys.items()}
+    state = {name: current[name] for name in _frozen(model, options)}
+    state |= _imported(model_state_dict, current, options)
+    assign = any(getattr(current.get(name), "is_meta", False) for name in state)
+    for name, value in state.items() if assign else ():
+        if isinstance(target := current.get(name), Tensor) and isinstance(value, Tensor):
+            value = value.to(None if target.is_meta else target.device, target.dtype)
+            if isinstance(target, DTensor) and target.is_meta:
+                value = on_mesh_device(value, target.device_mesh)
+            state[name] = value
+    state = {keys.get(name, name): value for name, value in state.items()}
+    return model.load_state_dict(state, options is None or options.strict, assign)
+
+
+def _parameters(model: Module) -> dict[str, Tensor]:
+    model.state_dict()  # Its hooks give a sharded module its shards back.
+    return {_bare_name(model, key): parameter for key, parameter in model.named_parameters()}
 
 
 def _named(model: Module, optimizers: Optimizers) -> list[tuple[Optimizer, list[str]]]:
     """Pair each optimizer with the names of its parameters, in its own order."""
-    names = {id(p): _bare_name(model, key) for key, p in model.named_parameters()}
+    names = {id(parameter): name for name, parameter in _parameters(model).items()}
     paired = []
     for optimizer in [optimizers] if isinstance(optimizers, Optimizer) else optimizers:
         parameters = [id(p) for group in optimizer.param_groups for p in group["params"]]
@@ -96,7 +189,10 @@ def get_optimizer_state_dict(
         own = optimizer.state_dict()
         state.update({names[index]: value for index, value in own["state"].items()})
         groups += [g | {"params": [names[i] for i in g["params"]]} for g in own["param_groups"]]
-    return _exported({"state": state, "param_groups": groups}, options)
+    found = _exported({"state": state, "param_groups": groups}, options)
+    if not (options and options.full_state_dict):
+        found["state"] = OptimizerState(found["state"], _parameters(model))
+    return found
 
 
 def set_optimizer_state_dict(
@@ -107,13 +203,14 @@ def set_optimizer_state_dict(
     options: StateDictOptions | None = None,
 ) -> None:
     """Load what `get_optimizer_state_dict` gave."""
-    saved = _imported(optim_state_dict, options)
-    groups = iter(saved["param_groups"])
+    given = optim_state_dict or {"state": {}, "param_groups": []}
+    saved = _imported(given["state"], _parameters(model), options)
+    groups = iter(_imported({"all": given["param_groups"]}, {}, options)["all"])
     for optimizer, names in _named(model, optimizers):
         own = [group for _, group in zip(optimizer.param_groups, groups)]
         if (found := [name for group in own for name in group["params"]]) != names:
             raise ValueError(f"The optimizer has the parameters {names}, but the state {found}.")
-        state = {name: saved["state"][name] for name in names if name in saved["state"]}
+        state = {name: saved[name] for name in names if name in saved}
         optimizer.load_state_dict({"state": state, "param_groups": own})
 
 

@@ -1,0 +1,62 @@
+"""What saving and loading take and raise."""
+
+import dataclasses
+import os
+from typing import Any
+
+from jtorch.distributed._groups import refuse
+
+__all__ = [
+    "CheckpointException", "DefaultLoadPlanner", "DefaultSavePlanner", "FileSystemReader",
+    "FileSystemWriter",
+]  # fmt: skip
+
+Path = str | os.PathLike[str]
+Keys = tuple[Any, ...]
+
+
+class CheckpointException(RuntimeError):
+    """A checkpoint does not fit the state, or another rank failed to write it."""
+
+
+@dataclasses.dataclass
+class FileSystemWriter:
+    """Names the directory to save to."""
+
+    path: Path
+
+
+@dataclasses.dataclass
+class FileSystemReader:
+    """Names the directory to load from."""
+
+    path: Path
+
+
+class DefaultSavePlanner:
+    """The one way to save: each rank writes its shards, and the first writes the rest."""
+
+
+@dataclasses.dataclass(kw_only=True)
+class DefaultLoadPlanner:
+    """The one way to load. With `allow_partial_load`, keys that were not saved stay as they are."""
+
+    allow_partial_load: bool = False
+
+
+def directory_of(name: str, checkpoint_id: Path | None, storage: Any, planner: Any) -> Path:
+    """Check the arguments of a save or a load, and return the directory that they name."""
+    if type(planner) not in (DefaultSavePlanner, DefaultLoadPlanner):
+        refuse(name, planner=planner)
+    if storage is not None and not isinstance(storage, FileSystemWriter | FileSystemReader):
+        raise NotImplementedError(f"{name}: storage must be a FileSystemWriter or Reader.")
+    if checkpoint_id is not None:
+        return checkpoint_id
+    if storage is None:
+        raise RuntimeError(f"{name}: checkpoint_id must be specified, as the directory to use.")
+    return storage.path
+
+
+def dotted(keys: Keys) -> str:
+    """Return the name of an entry, for an error."""
+    return ".".join(map(str, keys))

@@ -1,0 +1,180 @@
+"""Loading. Each rank reads its own shards, so no rank waits for another."""
+
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from jtorch import Tensor
+from jtorch._core.pytree import map_leaves
+from jtorch.checkpoint._functions import local_directory
+from jtorch.checkpoint._restore import open_directory
+from jtorch.checkpoint._stored import StoredTensor
+from jtorch.distributed.checkpoint._arguments import (
+    CheckpointException,
+    DefaultLoadPlanner,
+    FileSystemReader,
+    Keys,
+    Path,
+    directory_of,
+    dotted,
+)
+from jtorch.distributed.checkpoint.stateful import Stateful
+from jtorch.distributed.tensor._dtensor import DTensor, local_of, on_mesh_device
+from jtorch.optim import Optimizer
+
+__all__ = ["load"]
+
+
+class OptimizerState(dict[Any, Any]):
+    """An optimizer's state, which knows the parameter of each key, and so how to shard it."""
+
+    def __init__(self, state: Mapping[Any, Any], parameters: Mapping[Any, Tensor]) -> None:
+        super().__init__(state)
+        self.parameters = parameters
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        return dict, (dict(self),)
+
+
+def _state_of(target: Stateful) -> dict[str, Any]:
+    state = target.state_dict()
+    if isinstance(target, Optimizer) and isinstance(state.get("state"), dict):
+        parameters = [each for group in target.param_groups for each in group["params"]]
+        state["state"] = OptimizerState(state["state"], dict(enumerate(parameters)))
+    return state
+
+
+def _read(saved: Any, like: Tensor | None) -> Any:
+    """Return a saved value. Of a tensor with the shape of a DTensor, only this rank's shard."""
+    if not isinstance(saved, Tensor | StoredTensor):
+        return saved
+    if not isinstance(like, DTensor) or saved.shape != like.shape:
+        return saved.read() if isinstance(saved, StoredTensor) else saved
+    if isinstance(saved, Tensor):
+        return like._like(like._sharding.cut(saved))
+    return like._like(saved.read(like._sharding.region(saved.shape)))
+
+
+def _fill(target: Tensor, saved: Any) -> None:
+    local_of(target).detach().copy_(local_of(_read(saved, target)))
+
+
+class _Load:
+    """Checks that a checkpoint fits a state, and lists the writes that would fill it."""
+
+    def __init__(self, is_partial: bool) -> None:
+        self.is_partial = is_partial
+        self.writes: list[Callable[[], Any]] = []
+
+    def restored(self, target: Any, saved: Any, keys: Keys) -> Any:
+        """Return what takes the place of `target`, once the writes have been made."""
+        if isinstance(target, Stateful):
+            state = self.restored(_state_of(target), saved, keys)
+            self.writes.append(lambda: target.load_state_dict(state))
+        elif isinstance(target, Tensor):
+            return self._tensor(target, saved, keys)
+        elif isinstance(target, dict) and isinstance(saved, dict):
+            self._entries(target, saved, keys)
+        elif (
+            type(target) in (list, tuple)
+            and type(saved) in (list, tuple)
+            and len(target) == len(saved)
+        ):
+            items = enumerate(zip(target, saved))
+            return type(saved)(self.restored(a, b, (*keys, at)) for at, (a, b) in items)
+        else:
+            return _whole(saved)
+        return target
+
+    def _tensor(self, target: Tensor, saved: Any, keys: Keys) -> Tensor:
+        is_tensor = isinstance(saved, Tensor | StoredTensor)
+        if not is_tensor or saved.shape != target.shape:
+            found = list(saved.shape) if is_tensor else type(saved).__name__
+            raise CheckpointException(
+                f"Size mismatch between saved {found} and current: {list(target.shape)} for "
+                f"{dotted(keys)}"
+            )
+        if target.is_meta:
+            found = _read(saved, target)
+            return on_mesh_device(found, found.device_mesh) if isinstance(found, DTensor) else found
+        self.writes.append(functools.partial(_fill, target, saved))
+        return target
+
+    def _entries(self, target: dict[Any, Any], saved: dict[Any, Any], keys: Keys) -> None:
+        new = {}
+        for key, value in target.items():
+            # PyTorch saves every key as a string, and saves nothing for an empty dict.
+            name = key if key in saved else str(key)
+            if key == "state" and "param_groups" in target:
+                self._optimizer_state(target, saved.get(key, {}), (*keys, key))
+            elif name in saved:
+                new[key] = self.restored(value, saved[name], (*keys, key))
+            elif not (self.is_partial or (isinstance(value, dict) and not value)):
+                missing = dotted((*keys, key))
+                raise CheckpointException(f"Missing key in checkpoint state_dict: {missing}.")
+        self.writes.append(lambda: target.update(new))
+
+    def _optimizer_state(self, target: dict[Any, Any], saved: Any, keys: Keys) -> None:
+        """Take all that was saved, since an optimizer that has not stepped has nothing to fill."""
+        held = target["state"]
+        if not (isinstance(saved, dict) and isinstance(held, dict)):
+            self.writes.append(lambda: target.update(state=_whole(saved)))
+            return
+        parameters = getattr(held, "parameters", {})
+        spellings = {
+            str(key): key for group in target["param_groups"] for key in group.get("params", ())
+        }
+
+        def write() -> None:
+            state = {}
+            for name, slots in saved.items():
+                key = spellings.get(name, name)
+                state[key] = _slots(held.get(key), slots, parameters.get(key))
+            target["state"] = state
+
+        self.writes.append(write)
+
+
+def _slots(held: Any, saved: Any, parameter: Tensor | None) -> Any:
+    """Return one parameter's state. Existing shards are filled, so memory does not double."""
+    if not isinstance(saved, dict):
+        return _whole(saved)
+    slots = {}
+    for name, value in saved.items():
+        old = held.get(name) if isinstance(held, dict) else None
+        if isinstance(old, DTensor) and getattr(value, "shape", None) == old.shape:
+            _fill(old, value)
+            slots[name] = old
+        else:
+            slots[name] = _whole(_read(value, parameter))
+    return slots
+
+
+def _whole(saved: Any) -> Any:
+    if type(saved) not in (dict, list, tuple, StoredTensor):
+        return saved
+    return map_leaves(lambda leaf: _read(leaf, None), saved)
+
+
+def load(
+    state_dict: dict[str, Any],
+    *,
+    checkpoint_id: Path | None = None,
+    storage_reader: FileSystemReader | None = None,
+    planner: DefaultLoadPlanner | None = None,
+    process_group: Any = None,
+    no_dist: bool = False,
+) -> None:
+    """Fill a state in place from a checkpoint. If it does not fit, raise and change nothing.
+
+    The directory may be jtorch's or PyTorch's, from any number of ranks. Each rank reads its own
+    shards of any DTensors, so no rank waits for another.
+    """
+    path = directory_of(name := "checkpoint.load", checkpoint_id, storage_reader, planner)
+    saved = open_directory(local_directory(path))
+    if not isinstance(saved, dict):
+        raise CheckpointException(f"{name}: the checkpoint holds a {type(saved)}, not a dict.")
+    loading = _Load(getattr(planner, "allow_partial_load", False))
+    loading.restored(state_dict, saved, ())
+    for write in loading.writes:
+        write()

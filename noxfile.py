@@ -177,3 +177,19 @@ def bench_scripts(session):
     session.install("-e", ".")
     install_pytorch(session)
     session.run("python", "benchmarks/scripts.py", *session.posargs)
+
+
+@nox.session
+def distributed(session):
+    """Run the slow tests of several processes. Two hosts need root, and a 1 GB model 12 GB."""
+    session.install("-e", ".[test]", *PACKAGES)
+    session.install(*PACKAGES_THAT_WANT_TORCH)
+    install_pytorch(session)
+    session.run("pytest", "-q", "-m", "slow", "tests/distributed", *session.posargs, env=ONE_THREAD)
+
+
+@nox.session
+def absent_gpus(session):
+    """Compile the collectives for eight H100s, which takes JAX's CUDA plugin and no GPU."""
+    session.install("-e", ".[cuda,test]")
+    session.run("pytest", "-q", "tests/distributed/test_absent_gpus.py", *session.posargs)

@@ -43,10 +43,10 @@ Type checkers read `generated.pyi`, which has their overloads.
 METHODS_IMPORTS = [
     "from jtorch._core import dtypes, layouts",
     "from jtorch._tensor.base import Tensor, TensorBase",
-    "from jtorch._tensor.dispatch.call import call",
     "from jtorch._tensor.dispatch.hook import (PROCEED, intercept_operator, modes, "
     "overridable_methods, overridable_property, plain_operands)",
     "from jtorch._tensor.dispatch.registry import ops",
+    "from jtorch._tensor.dispatch.specialization import calls",
     "from jtorch._tensor.writes import update",
 ]
 # Handlers of `__torch_function__` see these operators as the methods that they stand for.

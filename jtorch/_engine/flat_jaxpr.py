@@ -145,6 +145,28 @@ class FlatJaxpr:
         return outputs
 
 
+def evaluate_given(closed: Any, arguments: Sequence[Any], known: Sequence[Any]) -> list[Any]:
+    """Return a jaxpr's further results, given its first ones, which are not computed again."""
+    jaxpr = closed.jaxpr
+    arrays = dict(zip([*jaxpr.constvars, *jaxpr.invars], [*closed.consts, *arguments]))
+    for atom, array in zip(jaxpr.outvars, known):
+        if not isinstance(atom, Literal):
+            arrays.setdefault(atom, array)
+
+    def read(atom: Any) -> Any:
+        return atom.val if isinstance(atom, Literal) else arrays[atom]
+
+    for equation in jaxpr.eqns:
+        if equation.effects or not all(each in arrays for each in equation.outvars):
+            results = Equation("", [], [], equation.params, equation).bind(
+                *map(read, equation.invars)
+            )
+            several = results if equation.primitive.multiple_results else [results]
+            for variable, result in zip(equation.outvars, several):
+                arrays.setdefault(variable, result)
+    return [*map(read, jaxpr.outvars[len(known) :])]
+
+
 def _barrier(*arrays: Any) -> Any:
     return lax.optimization_barrier(arrays)
 

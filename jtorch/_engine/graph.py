@@ -29,6 +29,10 @@ class Node(NamedTuple):
     inputs: tuple[int, ...]
     outputs: range
 
+    def variables(self, places: Iterable[int]) -> tuple[int, ...]:
+        """Return some of its inputs and outputs, counted in that order."""
+        return tuple(map([*self.inputs, *self.outputs].__getitem__, places))
+
 
 @dataclass(frozen=True, repr=False)
 class Graph:
@@ -150,7 +154,7 @@ class Graph:
                 candidates = (
                     earlier
                     for earlier in reversed(unpaired[kernel.forward])
-                    if tuple([self.nodes[earlier].inputs[at] for at in kernel.reads]) == saved
+                    if self.nodes[earlier].variables(kernel.reads) == saved
                 )
                 if (earlier := next(candidates, None)) is not None:
                     pairs[earlier] = (position, kernel)

@@ -11,12 +11,16 @@ from jtorch._core.devices import device
 from jtorch._core.errors import is_interruption
 from jtorch._core.settings import Settings, settings
 from jtorch._engine import policy
+from jtorch._engine.flat_jaxpr import evaluate_given
 from jtorch._engine.liveness import isolated
 from jtorch._engine.symbolic_trace import Function, Sizes, Trace, Tracer, abstract, tracing
 from jtorch._engine.tables import InternTable
 from jtorch._engine.value import JaxArray, Spec, spec_of
 
 Mask = tuple[bool, ...]
+
+# Keeping this much for the backward pass costs less than finding out whether it is needed.
+_SMALL_BYTES = 1 << 14
 
 
 class Kernel:
@@ -69,7 +73,7 @@ class Kernel:
 class TracedKernel(Kernel):
     """A definition's trace at given sizes. Its inputs are those of `signature` that it reads."""
 
-    __slots__ = ("definition", "signature", "sizes", "trace")
+    __slots__ = ("definition", "is_plain", "signature", "sizes", "trace", "unread")
 
     def __init__(
         self, definition: "Definition", trace: Trace, sizes: Sizes, signature: Sequence[Spec]
@@ -88,6 +92,10 @@ class TracedKernel(Kernel):
         )
         self.definition, self.trace, self.sizes = definition, trace, sizes
         self.signature = signature
+        self.is_plain = False  # Whether the specialized forms of `call` may serve it.
+        # For a large kernel, what `unread_by_pullback` has answered.
+        is_large = self.input_bytes + sum([each.nbytes for each in self.outputs]) > _SMALL_BYTES
+        self.unread: dict[Mask, list[int]] | None = {} if is_large else None
 
 
 class Definition:
@@ -122,12 +130,18 @@ class Definition:
         return TracedKernel(self, *self.tracer.fit(inputs), inputs)
 
     def pullback(self, wanted: Mask, present: Mask) -> "Definition":
-        """Return the function of the inputs, then the output gradients, that gives gradients."""
+        """Return the map from the inputs, the outputs and their gradients to the inputs' ones."""
         if (wanted, present) not in self.pullbacks:
 
+            def from_inputs(inputs: Sequence[JaxArray], grads: Sequence[JaxArray]) -> Any:
+                outputs, transpose = linearize(self.source, inputs, wanted, present)
+                return outputs, transpose(*grads)
+
             def backward(*arrays: JaxArray) -> Sequence[JaxArray]:
-                _, transpose = linearize(self.source, arrays[: len(wanted)], wanted, present)
-                return transpose(*arrays[len(wanted) :])
+                start, stop = len(wanted), len(wanted) + len(present)
+                inputs, outputs, grads = arrays[:start], arrays[start:stop], arrays[stop:]
+                closed = jax.make_jaxpr(from_inputs)(inputs, grads)
+                return evaluate_given(closed, [*inputs, *grads], outputs)
 
             self.pullbacks[wanted, present] = Definition(
                 f"{self.name}_backward", backward, self.device, self.symbolic, self.settings
@@ -138,8 +152,8 @@ class Definition:
 class Pullback(TracedKernel):
     """The vector-Jacobian product of another kernel.
 
-    It takes the inputs of `forward` that it `reads`, then the gradients of the outputs that are
-    `present`. It returns the gradients of the inputs that are `wanted`.
+    It takes those of `forward`'s inputs and outputs that it `reads`, then the gradients of the
+    outputs that are `present`. It returns the gradients of the inputs that are `wanted`.
     """
 
     __slots__ = ("forward", "present", "reads", "wanted")
@@ -149,10 +163,11 @@ class Pullback(TracedKernel):
         varying = set(itertools.compress(passed, wanted))
         mask = tuple([position in varying for position in range(count)])
         definition = forward.definition.pullback(mask, present)
-        signature = [*forward.signature, *itertools.compress(forward.outputs, present)]
+        saved = [*forward.signature, *forward.outputs]
+        signature = [*saved, *itertools.compress(forward.outputs, present)]
         trace, sizes = _trace_pullback(forward.trace, definition, present), forward.sizes
         if trace is None:
-            definition.tracer.optional = count
+            definition.tracer.optional = len(saved)
             trace, sizes = definition.tracer.fit(signature)
         super().__init__(definition, trace, sizes, signature)
         positions = trace.reads
@@ -167,7 +182,8 @@ class Pullback(TracedKernel):
             )
 
         self.function, self.forward, self.wanted, self.present = function, forward, wanted, present
-        self.reads = [passed.index(position) for position in positions if position < count]
+        passed = [*passed, *range(count, len(saved))]
+        self.reads = [passed.index(position) for position in positions if position < len(saved)]
 
 
 _pullbacks: InternTable[Pullback] = InternTable(4096)
@@ -179,10 +195,23 @@ def pullback(kernel: TracedKernel, wanted: Mask, present: Mask) -> Pullback:
     return _pullbacks.get(key) or _pullbacks.add(key, Pullback(kernel, wanted, present))
 
 
+def unread_by_pullback(kernel: TracedKernel, wanted: Mask) -> list[int]:
+    """Return the places, among a kernel's inputs and outputs, that its gradients do not need."""
+    present = tuple([spec.dtype.is_inexact for spec in kernel.outputs])
+    try:
+        reads = pullback(kernel, wanted, present).reads if any(present) else ()
+    except Exception as error:  # It is raised again if the gradient is ever asked for.
+        if is_interruption(error):
+            raise
+        return []
+    return [at for at in range(len(wanted) + len(present)) if at not in reads]
+
+
 def _trace_pullback(forward: Trace, definition: Definition, present: Mask) -> Trace | None:
     """Trace a pullback with the symbols of its forward trace, if they are general enough."""
     if definition not in forward.derived:
-        types = [*forward.types, *itertools.compress(forward.results, present)]
+        saved = [*forward.types, *forward.results]
+        types = [*saved, *itertools.compress(forward.results, present)]
         try:
             forward.derived[definition] = isolated(
                 Trace,
@@ -190,7 +219,7 @@ def _trace_pullback(forward: Trace, definition: Definition, present: Mask) -> Tr
                 definition.settings,
                 types,
                 forward.symbols,
-                len(forward.types),
+                len(saved),
             )
         except Exception as error:  # A real fault is met again with concrete sizes.
             if is_interruption(error):

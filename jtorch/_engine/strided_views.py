@@ -29,16 +29,22 @@ _kernels: InternTable[Kernel] = InternTable(4096)
 
 def host_window(base: Any, spec: Spec, strides: Shape | None, offset: int) -> Any:
     """Return a window on a NumPy array, as a view if that is contiguous."""
-    if not spec.numel:
-        return np.empty(spec.shape, spec.dtype.numpy)
     element = spec.dtype.numpy
     if strides is None and spec.numel == base.size and base.dtype == element:
         return base.reshape(spec.shape)
-    if not (base.ndim and base.flags.c_contiguous):
+    if not spec.numel:
+        return np.empty(spec.shape, element)
+    if not (base.flags.c_contiguous and base.ndim):
         base = np.ascontiguousarray(base)
     size = element.itemsize
-    steps = strides and [stride * size for stride in strides]
-    return np.ndarray(spec.shape, element, base, offset * size, steps)
+    return np.ndarray(
+        spec.shape, element, base, offset * size, strides and _in_bytes(strides, size)
+    )
+
+
+@functools.lru_cache(1024)
+def _in_bytes(strides: Shape, size: int) -> Shape:
+    return tuple([stride * size for stride in strides])
 
 
 class _Window:
@@ -123,11 +129,10 @@ class _Window:
 def _cached(make: Callable[..., Kernel]) -> Callable[..., Kernel]:
     @functools.wraps(make)
     def lookup(*arguments: Any) -> Kernel:
-        key = (make, *arguments)
-        if (kernel := _kernels.get(key)) is None:
+        if (kernel := _kernels.get((make, arguments))) is None:
             kernel = make(*arguments)
             kernel.moves_data = True
-            kernel = _kernels.add(key, kernel)
+            kernel = _kernels.add((make, arguments), kernel)
         return kernel
 
     return lookup

@@ -1,5 +1,6 @@
 """Values: immutable arrays that may not have been computed yet."""
 
+import functools
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -59,6 +60,12 @@ def spec_of(shape: Shape, dtype: dtype, device: device) -> Spec:
     """Return the one Spec with these fields."""
     key = (shape, dtype, device)
     return _specs.get(key) or _specs.add(key, Spec(tuple(shape), dtype, device))
+
+
+@functools.lru_cache(1024)
+def spec_of_array(shape: Shape, element: np.dtype, device: device) -> Spec:
+    """Like `spec_of`, given a NumPy dtype."""
+    return spec_of(shape, dtypes.from_numpy_dtype(element), device)
 
 
 class Value:

@@ -75,6 +75,8 @@ from jtorch._tensor.value_checks import require as require
 # Views and copies
 from jtorch._tensor.indexing import put as put
 from jtorch._tensor.methods.converting import dimension_order as dimension_order
+from jtorch._tensor.splits import are_dense as are_dense
+from jtorch._tensor.splits import joined as joined
 from jtorch._tensor.splits import pieces as pieces
 from jtorch._tensor.variants.sparse import rows_with_sparse_gradient as rows_with_sparse_gradient
 from jtorch._tensor.views import conjugate_view as conjugate_view

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from jtorch._core.devices import CPU
+from jtorch._engine.numpy_backend.runner import quiet_context
 from jtorch._engine.strided_views import host_window
-from jtorch._engine.value import HostArray
-from jtorch._tensor.base import Tensor
+from jtorch._engine.value import HostArray, spec_of_array
+from jtorch._tensor.base import Tensor, view_on
 from jtorch._tensor.storage.cell import Exported
 from jtorch._tensor.storage.mapped_files import SharedFile, nameless_file, unlink
 from jtorch._tensor.storage.unchecked import UncheckedStorage
@@ -15,7 +16,8 @@ from jtorch._tensor.storage.untyped import UntypedStorage
 
 __all__ = [
     "SharedFile", "UncheckedStorage", "arrays_to_stack", "contents_of", "file_of", "host_view",
-    "is_exported", "mapping", "nameless_file", "sharing", "storage_of", "unlink",
+    "is_exported", "mapping", "nameless_file", "quiet_context", "sharing", "storage_of",
+    "tensor_sharing", "unlink",
 ]  # fmt: skip
 
 _ROW_BYTES = 1 << 12  # For larger tensors, the copy costs more than finding each one.
@@ -29,6 +31,11 @@ def storage_of(tensor: Tensor) -> UntypedStorage:
 def sharing(memory: np.ndarray) -> UntypedStorage:
     """Return a new storage on a contiguous array that others may read and write."""
     return UntypedStorage._holding(Exported(memory))
+
+
+def tensor_sharing(memory: np.ndarray) -> Tensor:
+    """Return a tensor on a contiguous array that others may read and write."""
+    return view_on(sharing(memory), spec_of_array(memory.shape, memory.dtype, CPU), None, 0)
 
 
 def mapping(file: SharedFile, nbytes: int) -> UntypedStorage:

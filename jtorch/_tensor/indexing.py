@@ -72,37 +72,42 @@ def _as_index(item: Any) -> Any:
         advice = "indexing with dtype torch.uint8 is now deprecated, please use torch.bool instead."
         warnings.warn(advice, stacklevel=6)
     is_number = not spec.shape and spec.dtype not in _MASKS and spec.device is CPU
-    return item._host().item() if is_number and not (captures and is_placeholder(item)) else item
+    return item._number() if is_number and not (captures and is_placeholder(item)) else item
 
 
 def _split(tensor: Tensor, items: list[Any]) -> tuple[Tensor, list[Tensor | None]]:
     """Apply the basic items. Return the view, and the tensor items at their places in it."""
-    tensors = [item for item in items if isinstance(item, Tensor)]
-    taken = sum(item.__class__ in (int, tuple) for item in items)
-    taken += sum(item.ndim if item.dtype in _MASKS else 1 for item in tensors)
+    rank, has_ellipsis = len(tensor._spec.shape), False
     basic: list[Any] = []
     indices: list[Tensor | None] = []
     for item in items:
         if item is ...:
-            basic += [_ALL] * (tensor.ndim - taken)
-            indices += [None] * (tensor.ndim - taken)
-            taken = tensor.ndim
+            skipped = 0 if has_ellipsis else rank - sum(map(_dims_taken, items))
+            basic += [_ALL] * skipped
+            indices += [None] * skipped
+            has_ellipsis = True
         elif not isinstance(item, Tensor):
             basic.append(item)
             indices += [None] * (item.__class__ is not int)
-        elif item.dtype in _MASKS:
+        elif item._spec.dtype in _MASKS:
             basic += [_ALL] * item.ndim or [None]
             indices.append(item if item.ndim else item.reshape(1))
         else:
             basic.append(_ALL)
             indices.append(item)
-    if all(item is _ALL for item in basic) and len(basic) <= tensor.ndim:
+    if basic.count(_ALL) == len(basic) <= rank:
         return tensor, indices
     return views.view_of(tensor, geometry.subscript, tuple(basic)), indices
 
 
+def _dims_taken(item: Any) -> int:
+    if isinstance(item, Tensor):
+        return item.ndim if item.dtype in _MASKS else 1
+    return item.__class__ in (int, tuple)
+
+
 def _check_mask(mask: Tensor, tensor: Tensor, dim: int) -> None:
-    if mask.shape != tensor.shape[dim : dim + mask.ndim]:
+    if mask._spec.shape != tensor._spec.shape[dim : dim + mask.ndim]:
         raise IndexError(
             f"The shape of the mask {list(mask.shape)} does not match the shape of the indexed "
             f"tensor {list(tensor.shape)} at index {dim}"
@@ -114,14 +119,14 @@ def positions(tensor: Tensor, indices: Sequence[Tensor | None]) -> list[Tensor |
     result: list[Tensor | None] = []
     for index in indices:
         dim = len(result)
-        if dim >= tensor.ndim:
+        if dim >= len(tensor._spec.shape):
             raise IndexError(f"too many indices for tensor of dimension {tensor.ndim}")
-        if index is not None and index.dtype in _MASKS:
+        if index is not None and index._spec.dtype in _MASKS:
             _check_mask(index, tensor, dim)
-            result += [from_host(found, tensor.device) for found in np.nonzero(index._host())]
+            result += [from_host(found, tensor.device) for found in index._host().nonzero()]
             continue
         if index is not None:
-            if index.dtype.kind != "i":
+            if index._spec.dtype.kind != "i":
                 raise IndexError("tensors used as indices must be long, int, byte or bool tensors")
             size = tensor._spec.shape[dim]
             check_indices(index, -size, size, functools.partial(_out_of_bounds, dim, size))
@@ -221,15 +226,12 @@ def set_item(tensor: Tensor, index: Any, value: Any) -> None:
         value = views.filled(
             spec_of((), tensor.dtype, tensor.device), checked_number(value, tensor.dtype)
         )
-    rank = view.ndim if not advanced else 0
-    while value.ndim > rank and value.shape[0] == 1:
+    rank = 0 if advanced else len(view._spec.shape)
+    while len(value._spec.shape) > rank and value._spec.shape[0] == 1:
         value = value[0]
     if advanced:
         source = value.to(tensor.device)
         update(view, lambda: put(view, indices, source, False))
     # After `x[i] += y`, Python assigns the view to itself.
-    elif view._base is None or (id(value._base), place_of(value)) != (
-        id(view._base),
-        place_of(view),
-    ):
+    elif view._base is None or value._base is not view._base or place_of(value) != place_of(view):
         view.copy_(value)

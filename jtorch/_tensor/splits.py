@@ -1,16 +1,23 @@
-"""Views that tile a tensor, so that one concatenation gives its gradient."""
+"""Splitting a tensor into views that tile it, and joining pieces. Each is the other's gradient."""
 
+import itertools
 from collections.abc import Hashable, Sequence
 
 import jax.numpy as jnp
-from jax import Array
+import numpy as np
 
 from jtorch._core import geometry
-from jtorch._engine.value import Spec
+from jtorch._core.settings import local
+from jtorch._engine.engine import engine
+from jtorch._engine.kernel import Kernel
+from jtorch._engine.policy import Work
+from jtorch._engine.tables import InternTable
+from jtorch._engine.value import HostArray, JaxArray, Spec, spec_of
 from jtorch._tensor import views
 from jtorch._tensor.autograd.node import Edge, Grads, Mask, Node
-from jtorch._tensor.base import Tensor, view_on
-from jtorch._tensor.dispatch.declaration import op
+from jtorch._tensor.base import Tensor, view_on, wrap
+
+_kernels: InternTable[Kernel] = InternTable(256)
 
 
 def pieces(
@@ -20,11 +27,13 @@ def pieces(
     parts, start, edge = [], 0, None
     step = views.strides_of(tensor)[dim]
     lead = ((None, None, None),) * dim
+    previous = None
     for size in sizes:
-        index = ((*lead, 0 if drop else (0, size, None)),)
-        spec, strides, _ = views.relative_place(
-            geometry.subscript, tensor._spec, tensor._strides, index
-        )
+        if size != previous:
+            index, previous = ((*lead, 0 if drop else (0, size, None)),), size
+            spec, strides, _ = views.relative_place(
+                geometry.subscript, tensor._spec, tensor._strides, index
+            )
         parts.append(view_on(tensor._storage, spec, strides, tensor._offset + start * step))
         edge = views.link(parts[-1], tensor)
         start += size
@@ -50,9 +59,60 @@ class SplitNode(Node):
 
     def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
         parts = [views.filled(spec, 0) if g is None else g for g, spec in zip(grads, self.specs)]
-        return [_join(parts, self.dim, self.drop)]
+        return [joined(parts, self.dim, self.drop)]
 
 
-@op(widen=False)
-def _join(parts: Sequence[Array], dim: int, stack: bool) -> Array:
-    return (jnp.stack if stack else jnp.concatenate)(parts, dim)
+def are_dense(items: Sequence[object]) -> bool:
+    """Return whether all the items are tensors that no other kind of tensor has to compute for."""
+    return all(issubclass(kind, Tensor) and not kind._dispatches for kind in set(map(type, items)))
+
+
+def joined(parts: Sequence[Tensor], dim: int, stack: bool) -> Tensor:
+    """Concatenate or stack dense tensors that are known to fit, and share a dtype and a device.
+
+    Nothing is traced, since lists come in every length, and tracing grows with it.
+    """
+    values = [each._read() for each in parts]
+    specs = tuple([each.spec for each in values])
+    kernel = _kernels.get(key := (specs, dim, stack)) or _kernels.add(key, _join_kernel(*key))
+    edges = [each._history() for each in parts] if local.grad_enabled else []
+    if not any(edges):
+        return wrap(engine.record(kernel, values, [None] * len(parts), kernel.runs_at_call)[0])
+    sizes = [1 if stack else spec.shape[dim] for spec in specs]
+    return wrap(engine.record(kernel, values, edges)[0], (JoinNode(edges, dim, sizes, stack), 0))
+
+
+def _join_kernel(specs: Sequence[Spec], dim: int, stack: bool) -> Kernel:
+    first = specs[0]
+    length = len(specs) if stack else sum([spec.shape[dim] for spec in specs])
+    shape = *first.shape[:dim], length, *first.shape[dim + (not stack) :]
+    result = spec_of(shape, first.dtype, first.device)
+    engine.check_room([result])
+
+    def function(*arrays: JaxArray) -> list[JaxArray]:
+        return [(jnp.stack if stack else jnp.concatenate)(arrays, dim)]
+
+    def host(*arrays: HostArray) -> list[HostArray]:
+        if stack and not dim:
+            return [np.array(arrays, order="C")]  # `np.stack` loops in Python.
+        return [(np.stack if stack else np.concatenate)(arrays, dim)]
+
+    work = Work(1 + len(specs) // 8, result.numel)
+    return Kernel("stack" if stack else "cat", function, host, specs, [result], first.device, work)
+
+
+class JoinNode(Node):
+    """A concatenation, or a stack."""
+
+    def __init__(self, edges: list[Edge | None], dim: int, sizes: list[int], stack: bool) -> None:
+        super().__init__(edges, [None])
+        self.dim, self.sizes, self.stack = dim, sizes, stack
+
+    def structure(self) -> Hashable:
+        return JoinNode, self.dim, self.stack, *self.sizes
+
+    def name(self) -> str:
+        return "StackBackward0" if self.stack else "CatBackward0"
+
+    def propagate(self, grads: Grads, wanted: Mask, keep: bool) -> Grads:
+        return [*itertools.compress(pieces(grads[0], self.dim, self.sizes, self.stack), wanted)]

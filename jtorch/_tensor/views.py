@@ -16,6 +16,7 @@ from jtorch._engine.engine import engine
 from jtorch._engine.value import OFFSET, Spec, Value, spec_of
 from jtorch._tensor.autograd.node import Edge, ErrorNode, Grads, Mask, Node, next_order
 from jtorch._tensor.base import OpaqueView, Tensor, from_host, from_storage, view_on, wrap
+from jtorch._tensor.storage.untyped import UntypedStorage
 from jtorch._tensor.variants.conjugate import ConjugateNode, ConjugateStorage
 
 Rule = Callable[..., geometry.Geometry | None]
@@ -23,6 +24,7 @@ Rule = Callable[..., geometry.Geometry | None]
 Place = tuple[Spec, Shape | None, int]
 
 _SURELY_FITS = 1 << 20
+_SHARED_ELEMENTS = 256
 _UNDER_NO_GRAD = OpaqueView(None, "in no_grad mode")
 
 
@@ -222,16 +224,29 @@ def reordered(result: Tensor, order: tuple[int, ...]) -> Tensor:
 
 
 def _packed(tensor: Tensor, order: tuple[int, ...]) -> Tensor:
-    spec, strides, _ = relative_place(geometry.permute, tensor._spec, tensor._strides, (order,))
-    packed = wrap(tensor._storage._read(spec, strides, tensor._offset, own=True))
+    spec, strides, restored = _permutation(tensor._spec, tensor._strides, order)
+    value = tensor._storage._value
+    if value.spec is tensor._whole_spec and value.host is not None and value.array is None:
+        value = Value(spec, value.host.transpose(order))
+    else:
+        value = tensor._storage._read(spec, strides, tensor._offset, own=True)
+    return view_on(UntypedStorage._holding(value), *restored)
+
+
+@functools.lru_cache(1024)
+def _permutation(spec: Spec, strides: Shape | None, order: tuple[int, ...]) -> Any:
+    """Return the spec and strides of a permuted view, and the place that undoes it on a copy."""
+    spec, strides, _ = relative_place(geometry.permute, spec, strides, (order,))
     inverse = tuple(sorted(range(len(order)), key=order.__getitem__))
-    return view_on(packed._storage, *relative_place(geometry.permute, spec, None, (inverse,)))
+    return spec, strides, relative_place(geometry.permute, spec, None, (inverse,))
 
 
 def filled(spec: Spec, number: Any) -> Tensor:
     """Return a tensor that holds one number throughout."""
     if spec.device is META:
         return wrap(Value(spec))
+    if spec.numel <= _SHARED_ELEMENTS and number.__class__ is int:
+        return wrap(_small_constant(spec, number))
     element = np.asarray(number).astype(spec.dtype.numpy)
     if spec.nbytes > _SURELY_FITS:
         engine.check_room([spec])
@@ -242,6 +257,11 @@ def filled(spec: Spec, number: Any) -> Tensor:
     scalar = from_host(element, spec.device)
     kernel = strided_views.read_kernel(scalar._spec, spec, (0,) * len(spec.shape), True)
     return wrap(engine.record(kernel, [scalar._read(), Value(OFFSET, 0)])[0])
+
+
+@functools.lru_cache(256)
+def _small_constant(spec: Spec, number: int) -> Value:
+    return Value(spec, np.full(spec.shape, np.asarray(number).astype(spec.dtype.numpy)))
 
 
 def _as_placed(shape: Shape, strides: Shape, *place: Any) -> geometry.Geometry:

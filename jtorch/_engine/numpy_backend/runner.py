@@ -17,6 +17,7 @@ from jtorch._engine.value import HostArray, Value
 # NumPy keeps its error state in a context variable, and entering a context is nearly free.
 _quiet = contextvars.Context()
 _quiet.run(np.seterr, all="ignore")
+quiet_context = _quiet.copy
 
 
 def run_on_host(kernel: Kernel, inputs: Sequence[Value]) -> HostArray:
@@ -32,8 +33,8 @@ def call_host(kernel: Any, arrays: Sequence[HostArray]) -> HostArray:
     """Like `run_on_host`, given the inputs' arrays."""
     try:
         if observers:
-            return observed("host", _quiet.copy().run, kernel.host, *arrays, work=kernel)
-        return _quiet.copy().run(kernel.host, *arrays)
+            return observed("host", quiet_context().run, kernel.host, *arrays, work=kernel)
+        return quiet_context().run(kernel.host, *arrays)
     except MemoryError as error:
         raise out_of_memory(CPU, error) from None
 
@@ -57,7 +58,7 @@ class Overwrite:
             target = Value(target.spec, np.array(target.computed_host(), order="C"))
         self.output, self.result = output, target.host
         self.call: Once[None] = Once(
-            run_on_host(kernel, [target, *inputs[1:]]), [_quiet.copy().run]
+            run_on_host(kernel, [target, *inputs[1:]]), [quiet_context().run]
         )
 
     def finish(self) -> None:

@@ -64,7 +64,7 @@ def tensor(data: Any, **options: Any) -> Tensor:
     wanted = target(natural, **options)
     if elements.__class__ is np.ndarray:
         return wanted.holding(elements.reshape(shape))
-    array = _pack(elements, natural, wanted.dtype)
+    array = host_memory.quiet_context().run(_pack, elements, natural, wanted.dtype)
     return wanted.finish(
         from_host(array if len(shape) == 1 else array.reshape(shape), wanted.device)
     )
@@ -145,7 +145,6 @@ def _widest(found: set[dtypes.dtype]) -> dtypes.dtype:
     return widest
 
 
-@np.errstate(all="ignore")
 def _pack(numbers: Any, natural: dtypes.dtype, wanted: dtypes.dtype) -> np.ndarray:
     if natural.is_complex and wanted.kind in "if":
         raise TypeError(f"must be real number, not complex, to be stored as {wanted}")
@@ -256,10 +255,9 @@ def from_numpy(array: np.ndarray, /) -> Tensor:
     """
     if not isinstance(array, np.ndarray):
         raise TypeError(f"expected np.ndarray (got {type(array).__name__})")
-    element, size = dtypes.from_numpy_dtype(array.dtype), array.itemsize
     if array.flags.c_contiguous:
-        storage = host_memory.sharing(np.asarray(array).view())
-        return from_storage(storage, element, array.shape)
+        return host_memory.tensor_sharing(array.view(np.ndarray))
+    element, size = dtypes.from_numpy_dtype(array.dtype), array.itemsize
     steps = [step if n > 1 else 0 for n, step in zip(array.shape, array.strides)]
     if any(step < 0 or step % size for step in steps):
         raise ValueError(

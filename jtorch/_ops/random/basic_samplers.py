@@ -3,6 +3,7 @@
 On the CPU they are PyTorch's, drawn at the call. On a GPU they are ops on a key.
 """
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -18,7 +19,7 @@ from jtorch._core.devices import CPU, META
 from jtorch._core.settings import get_default_dtype
 from jtorch._core.size import ShapeLike, SizeOrShape, as_shape, broadcast_shape
 from jtorch._ops.creation.factories import empty_like, shape_argument
-from jtorch._ops.creation.factory_options import factory, target
+from jtorch._ops.creation.factory_options import factory, target, target_like
 from jtorch._ops.random import keys
 from jtorch._ops.random.generators import Generator, stream_for
 from jtorch._ops.random.keys import next_key
@@ -46,7 +47,7 @@ __all__ = [
 
 
 def _shaped(spec: Spec, flat: np.ndarray) -> Tensor:
-    return from_host(flat.reshape(spec.shape), spec.device)
+    return from_host(flat if len(spec.shape) == 1 else flat.reshape(spec.shape), spec.device)
 
 
 def _from_key(sample: Any, spec: Spec, generator: Generator | None, *arguments: Any) -> Tensor:
@@ -118,6 +119,7 @@ def _normal(like: Exact, key: Scalar, mean: Scalar, std: Scalar) -> Array:
     return (unit * std + mean).astype(like.dtype)
 
 
+@functools.cache
 def _whole_numbers(dtype: dtypes.dtype) -> tuple[int, int]:
     """Return the ends of the range in which a dtype holds every integer."""
     if dtype.kind == "b":
@@ -373,20 +375,27 @@ def _permutation(like: Exact, key: Scalar) -> Array:
     return jnp.argsort(keys.wide_bits(key, like.shape)).astype(like.dtype)
 
 
+def _drawn_like(
+    input: Tensor, options: dict[str, Any], fill: Any, draw: Any, generator: Generator | None
+) -> Tensor:
+    wanted = target_like(input, options)
+    if wanted.memory_format is None and not input.is_sparse and input.is_contiguous():
+        return wanted.finish(draw(wanted.spec(input._spec.shape), generator))
+    made = empty_like(input, **options)  # The numbers are drawn in the order of its memory.
+    fill(made.detach(), generator=generator)
+    return made
+
+
 @factory
 def rand_like(input: Tensor, *, generator: Generator | None = None, **options: Any) -> Tensor:
     """Return a tensor like `input` of numbers that are uniform in [0, 1)."""
-    made = empty_like(input, **options)
-    fill_with(made.detach(), draw_uniform, generator)
-    return made
+    return _drawn_like(input, options, uniform_, draw_uniform, generator)
 
 
 @factory
 def randn_like(input: Tensor, *, generator: Generator | None = None, **options: Any) -> Tensor:
     """Return a tensor like `input` of standard normal numbers."""
-    made = empty_like(input, **options)
-    normal_(made.detach(), generator=generator)
-    return made
+    return _drawn_like(input, options, normal_, draw_normal, generator)
 
 
 @factory

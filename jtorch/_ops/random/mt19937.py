@@ -9,6 +9,7 @@ import numpy as np
 _PIECE = 1 << 15
 # Normal numbers are made in blocks of 16: eight radii, then eight angles.
 _BLOCK = 16
+_MANTISSA = 2**53 - 1
 _WIDE_RANGE = 1 << 28
 # Rows of eight are too short for NumPy's loops, so each is moved as one opaque element.
 _ROWS = {size: np.dtype((np.void, 8 * size)) for size in (4, 8)}
@@ -81,7 +82,9 @@ class MT19937:
                 piece[:] = self.unit(piece.size, double)
             return result
         if double:
-            return (self.wide_words(count) & (2**53 - 1)).view(np.int64) * 2.0**-53
+            return (self.wide_words(count) & _MANTISSA).view(np.int64) * 2.0**-53
+        if count < _BLOCK:
+            return np.array([(w & 0xFFFFFF) * 2.0**-24 for w in self.words(count).tolist()], "f")
         words = self.words(count).astype(np.int32)
         words &= 0xFFFFFF
         return np.multiply(words, 2.0**-24, dtype=np.float32)
@@ -103,7 +106,7 @@ class MT19937:
     def normal(self, count: int, dtype: np.dtype, mean: float, std: float) -> np.ndarray:
         """Return normal numbers as a contiguous tensor gets them."""
         if count < _BLOCK:
-            return (self.normal_in_turn(count) * std + mean).astype(dtype)
+            return np.array([self._next_normal() * std + mean for _ in range(count)], dtype)
         double, extra = dtype.itemsize == 8, count % _BLOCK
         result = np.empty(count, np.float64 if double else np.float32)
         for piece in _pieces(result[: count - extra]):
@@ -126,6 +129,17 @@ class MT19937:
         if mean:
             out += mean
 
+    def _next_normal(self) -> float:
+        """Return what `normal_in_turn(1)` would. For a few numbers, NumPy's calls cost more."""
+        if (result := self.spare) is not None:
+            self.spare = None
+            return result
+        high, low, next_high, next_low = self.words(4).tolist()
+        angle = ((high << 32 | low) & _MANTISSA) * 2.0**-53 * (2 * math.pi)
+        radius = math.sqrt(-2 * math.log1p(-((next_high << 32 | next_low) & _MANTISSA) * 2.0**-53))
+        self.spare = radius * math.sin(angle)
+        return radius * math.cos(angle)
+
     def normal_in_turn(self, count: int) -> np.ndarray:
         """Return standard normal float64 numbers as PyTorch draws them one at a time."""
         held = int(self.spare is not None)
@@ -146,6 +160,8 @@ class MT19937:
                 piece[:] = self.integers(piece.size, low, span, wide)
             return result
         words = self.wide_words(count) if wide else self.words(count)
+        if count < _BLOCK and low + span <= 2**63:
+            return np.array([word % span + low for word in words.tolist()], np.int64)
         if span < 2**64:
             words -= words // span * span  # NumPy vectorises this division, but not a remainder.
             words += low % 2**64

@@ -11,7 +11,7 @@ from jax import Array, lax
 
 from jtorch._core import dtypes
 from jtorch._core.size import Shape, SizeOrShape, as_shape, wrap_dim
-from jtorch._tensor import Tensor, composite, op
+from jtorch._tensor import Tensor, are_dense, composite, joined, op
 from jtorch._tensor.dispatch.layout_rules import (
     Statics,
     Strided,
@@ -28,9 +28,27 @@ __all__ = [
 ]  # fmt: skip
 
 
-def _check_listed(tensors: Any) -> None:
+# A longer list is joined without tracing, if its tensors need no conversion.
+_MAX_TRACED = 8
+
+
+def _join(traced: Callable[..., Tensor], tensors: Sequence[Tensor], dim: int) -> Tensor:
     if isinstance(tensors, Tensor):
         raise TypeError("argument 'tensors' must be tuple of Tensors, not Tensor")
+    if len(tensors) <= _MAX_TRACED or not are_dense(tensors):
+        return traced(tensors, dim)
+    is_stack, specs = traced is _stack, {each._spec for each in tensors}
+    if not is_stack and any(spec.shape in ((), (0,)) for spec in specs):
+        return traced(tensors, dim)
+    at = wrap_dim(dim, tensors[0].ndim + is_stack)
+    others = {
+        s.shape if is_stack else (s.shape[:at], s.shape[at + 1 :], len(s.shape)) for s in specs
+    }
+    is_uniform = len(others) == len({(spec.dtype, spec.device) for spec in specs}) == 1
+    is_image = tensors[0].ndim > 2 and not tensors[0].is_contiguous()  # It may decide the layout.
+    if not is_uniform or is_image:
+        return traced(tensors, dim)
+    return joined(tensors, at, is_stack)
 
 
 def _joined_order(
@@ -51,8 +69,8 @@ def _stacked_order(
     return [new for dim in joined for new in range(dim + (dim > at), dim + (dim >= at) + 1)]
 
 
-@op(widen=False, check=_check_listed, layout=each_result(_joined_order))
-def cat(tensors: Sequence[Array], dim: int = 0) -> Array:
+@composite(out=True)
+def cat(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Join tensors along an existing dimension. Those of shape `(0,)` are skipped.
 
     Along `dim`, the result's size is the sum of theirs. Mixed dtypes are promoted.
@@ -69,6 +87,11 @@ def cat(tensors: Sequence[Array], dim: int = 0) -> Array:
         >>> torch.cat([x, x], dim=1)
         tensor([[1, 2, 1, 2]])
     """
+    return _join(_cat, tensors, dim)
+
+
+@op(widen=False, layout=each_result(_joined_order))
+def _cat(tensors: Sequence[Array], dim: int) -> Array:
     if not tensors:
         raise ValueError("torch.cat(): expected a non-empty list of Tensors")
     for position, tensor in enumerate(tensors):
@@ -95,8 +118,8 @@ def cat(tensors: Sequence[Array], dim: int = 0) -> Array:
     return lax.concatenate(list(parts.values()), dim)
 
 
-@op(widen=False, check=_check_listed, layout=each_result(_stacked_order))
-def stack(tensors: Sequence[Array], dim: int = 0) -> Array:
+@composite(out=True)
+def stack(tensors: Sequence[Tensor], dim: int = 0) -> Tensor:
     """Join tensors of one shape along a new dimension.
 
     Args:
@@ -111,6 +134,11 @@ def stack(tensors: Sequence[Array], dim: int = 0) -> Array:
         >>> torch.stack([x, y], dim=1).shape
         torch.Size([3, 2])
     """
+    return _join(_stack, tensors, dim)
+
+
+@op(widen=False, layout=each_result(_stacked_order))
+def _stack(tensors: Sequence[Array], dim: int) -> Array:
     if not tensors:
         raise RuntimeError("stack expects a non-empty TensorList")
     for position, tensor in enumerate(tensors):

@@ -115,7 +115,8 @@ def _build(nodes: list[Node], index: int, seed: Spec, walk: Walk) -> _BackwardGr
         for twin in twins.values():
             twin.edges = [edge and (twins[edge[0]], edge[1]) for edge in twin.edges]
             if isinstance(twin, OpNode):
-                twin.values = [capture.placeholder(value.spec) for value in twin.values]
+                specs = *twin.kernel.inputs, *twin.kernel.outputs
+                twin.values = [*map(capture.placeholder, specs)]
         found = walk([root], list(leaves.values()))
         grads = {at: found[edge]._read() for at, edge in leaves.items() if edge in found}
         whole, constants, _ = capture.finish([(grad, None) for grad in grads.values()])

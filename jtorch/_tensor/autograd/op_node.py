@@ -1,10 +1,11 @@
 """Ops on the tape. An op's gradient is one more kernel, so higher derivatives need no more code."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from jtorch._core.settings import local
 from jtorch._engine.engine import engine
-from jtorch._engine.kernel import Mask, TracedKernel, pullback
+from jtorch._engine.kernel import Mask, TracedKernel, pullback, unread_by_pullback
 from jtorch._engine.value import Value
 from jtorch._tensor.autograd.node import Edge, Grads, Node, next_order
 from jtorch._tensor.autograd.saved_hooks import Packed
@@ -12,15 +13,25 @@ from jtorch._tensor.base import Tensor, wrap
 
 
 class OpNode(Node):
-    """A kernel on the tape. It holds its inputs' values, so later writes cannot spoil it."""
+    """A kernel on the tape. It holds values, not tensors, so later writes cannot spoil it."""
 
     __slots__ = ("kernel", "values")
 
-    values: Sequence[Value]
+    # The kernel's inputs and outputs. Those that its gradients do not need may be None.
+    values: Sequence[Any]
 
-    def __init__(self, kernel: TracedKernel, values: list[Value], edges: list[Edge | None]) -> None:
+    def __init__(self, kernel: TracedKernel, values: list[Any], edges: list[Edge | None]) -> None:
         self.kernel, self.values = kernel, values
         self.edges, self.outputs, self.order = edges, kernel.outputs, next_order()
+        if kernel.unread is not None or local.saved_hooks:
+            known, wanted = kernel.unread, tuple(map(bool, edges))
+            known = {} if known is None else known
+            if wanted not in known:
+                known[wanted] = unread_by_pullback(kernel, wanted)
+            for position in known[wanted]:
+                values[position] = None
+            if local.saved_hooks:
+                self.values = Packed(values, range(len(values)))
 
     def name(self) -> str:
         return self.kernel.name.title().replace("_", "") + "Backward0"
@@ -43,7 +54,9 @@ class OpNode(Node):
         if not keep:
             self.values = []
         if local.grad_enabled:
-            edges = [self.edges[position] for position in kernel.reads]
+            outputs = enumerate(self.kernel.outputs)
+            own = [(self, at) if spec.dtype.is_inexact else None for at, spec in outputs]
+            edges = [*map([*self.edges, *own].__getitem__, kernel.reads)]
             edges += [grad._history() for grad in grads]
             if any(edges):
                 return record_with_history(kernel, values, edges)
@@ -54,12 +67,8 @@ def record_with_history(
     kernel: TracedKernel, values: list[Value], edges: list[Edge | None]
 ) -> list[Tensor]:
     """Queue a kernel, and put it on the tape."""
-    node = OpNode(kernel, values, edges)
-    if local.saved_hooks:
-        present = tuple(spec.dtype.is_inexact for spec in kernel.outputs)
-        needed = pullback(kernel, tuple(map(bool, edges)), present).reads if any(present) else ()
-        node.values = Packed(values, needed)
     results = engine.record(kernel, values, edges)
+    node = OpNode(kernel, values + results, edges)
     if len(results) == 1:
         return [wrap(results[0], (node, 0) if results[0].spec.dtype.is_inexact else None)]
     return [

@@ -9,7 +9,6 @@ import numpy as np
 
 from jtorch._core.devices import device
 from jtorch._core.settings import local, process
-from jtorch._core.size import Shape
 from jtorch._engine import policy
 from jtorch._engine.capture import captures
 from jtorch._engine.engine import engine
@@ -21,13 +20,13 @@ from jtorch._tensor.autograd.node import Edge
 from jtorch._tensor.autograd.op_node import record_with_history
 from jtorch._tensor.base import Tensor, from_host, wrap
 from jtorch._tensor.dispatch import op_modes
-from jtorch._tensor.dispatch.layout_rules import Order, Strided
+from jtorch._tensor.dispatch.layout_rules import Order
 from jtorch._tensor.dispatch.registry import REPEATED_FORMS, Op
 from jtorch._tensor.dispatch.variant import Variant, variant_of
 
 Statics = tuple[Any, ...]
 
-_kernels: InternTable[TracedKernel] = InternTable(8192)
+kernels: InternTable[TracedKernel] = InternTable(8192)
 _PLAIN_STATICS = {int, float, bool, str, type(None)}
 _KEY_PREFIX = 4  # The items of a kernel's key that come before its operands' specs.
 # Only a view of more elements than this is offered to one of the REPEATED_FORMS.
@@ -69,14 +68,14 @@ def call(op: Op, operands: Sequence[Any], statics: Statics) -> Any:
             key.append(spec)
             edges.append(None)
     try:
-        kernel = _kernels.get(tuple(key))
+        kernel = kernels.get(tuple(key))
     except TypeError:  # A list among the static arguments.
-        kernel = _kernels.get((op, statics := _frozen(statics), *key[2:]))
+        kernel = kernels.get((op, statics := _frozen(statics), *key[2:]))
     if kernel is None and key[3].has_op_modes:
         if op_modes.state.handlers:
             return op_modes.offer_op(call, op, operands, statics)
         key[1:3] = _frozen(statics), (key[2],)  # Under the usual key, the next call would find it.
-        kernel = _kernels.get(tuple(key))
+        kernel = kernels.get(tuple(key))
     is_tracked = any(edges) and local.grad_enabled and op.differentiable
     if kernel is not None:
         at_once = kernel.runs_at_call
@@ -99,7 +98,7 @@ def call(op: Op, operands: Sequence[Any], statics: Statics) -> Any:
         outputs = engine.record(kernel, values, None, at_once)
         results = [wrap(outputs[0])] if len(outputs) == 1 else [*map(wrap, outputs)]
     if op.layout is not None and (is_strided or op.layout.always):
-        results = _laid_out(op, results, operands, statics)
+        results = laid_out(op, results, operands, statics)
     structure = kernel.definition.structure
     return results[0] if structure is None else structure.unflatten(results)
 
@@ -121,7 +120,10 @@ def _new_kernel(
     if not (must_queue or captures) and policy.runs_first_call_at_once(kernel):
         # Most new shapes never return, and keeping their kernels would wake the garbage collector.
         return kernel, True
-    kernel = _kernels.add(key, kernel)
+    op, is_single = variant.op, variant.structure is None
+    is_large = any(spec.numel > LARGE_VIEW for spec in (*specs, *kernel.outputs))
+    kernel.is_plain = is_single and not (is_large or (op.layout and op.layout.always))
+    kernel = kernels.add(key, kernel)
     return kernel, kernel.runs_at_call
 
 
@@ -129,20 +131,27 @@ def _moved(operands: Sequence[Any], where: device) -> list[Any]:
     return [each.to(where) if isinstance(each, Tensor) else each for each in operands]
 
 
-def _laid_out(
+def laid_out(
     op: Op, results: list[Tensor], operands: Sequence[Any], statics: Statics
 ) -> list[Tensor]:
-    given = tuple([(t._spec.shape, t._strides) for t in operands if isinstance(t, Tensor)])
-    orders = _orders(op, tuple([result._spec.shape for result in results]), given, statics)
+    """Give the results of a call the strides that the op's layout asks for."""
+    given: list[Any] = []
+    for each in (*results, *operands):
+        if isinstance(each, Tensor):
+            given += each._spec, each._strides
+    orders = _orders(op, statics, len(results), *given)
+    if orders is None:
+        return results
     return [t if order is None else views.reordered(t, order) for t, order in zip(results, orders)]
 
 
 @functools.lru_cache(4096)
-def _orders(
-    op: Op, shapes: tuple[Shape, ...], operands: tuple[Strided, ...], statics: Statics
-) -> Sequence[Order | None]:
+def _orders(op: Op, statics: Statics, count: int, *given: Any) -> Sequence[Order | None] | None:
     assert op.layout is not None
-    return op.layout.orders(shapes, operands, op.arguments(itertools.repeat(None), statics))
+    tensors = [(spec.shape, strides) for spec, strides in zip(given[::2], given[1::2])]
+    shapes, operands = [shape for shape, _ in tensors[:count]], tensors[count:]
+    orders = op.layout.orders(shapes, operands, op.arguments(itertools.repeat(None), statics))
+    return orders if any(orders) else None
 
 
 def _owned(value: Value) -> Value:

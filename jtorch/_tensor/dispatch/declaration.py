@@ -8,7 +8,6 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from jtorch._tensor.base import Tensor
-from jtorch._tensor.dispatch.call import call
 from jtorch._tensor.dispatch.hook import overridable
 from jtorch._tensor.dispatch.layout_rules import Layout
 from jtorch._tensor.dispatch.operands import ANY, Dtypes, Role
@@ -22,10 +21,13 @@ from jtorch._tensor.dispatch.registry import (
     register_method,
 )
 from jtorch._tensor.dispatch.signatures import signed_like
+from jtorch._tensor.dispatch.specialization import call_listed, calls
 from jtorch._tensor.methods.generated import OpMethods
 from jtorch._tensor.writes import deliver, update
 
 _Function = TypeVar("_Function", bound=Function)
+# What the source of an op's function can name.
+_NAMES = {"__name__": __name__, "calls": calls, "call_listed": call_listed, "deliver": deliver}
 
 
 def op(
@@ -156,10 +158,11 @@ def call_source(declared: Op, reference: str, values: dict[str, str]) -> tuple[s
         # 1, 1.0 and True are equal keys, but they promote differently, and only one is a `dim`.
         if role is Role.STATIC and (parameter.annotation is complex or parameter.name == "dim"):
             kinds.append(f"{value}.__class__")
-    tuples = [
-        f"({', '.join(each)}{',' * (len(each) == 1)})" for each in (operands, statics + kinds)
-    ]
-    called = f"call({reference}, {', '.join(tuples)})"
+    fixed = ", ".join(statics + kinds) + "," * (len(statics + kinds) == 1)
+    is_listed = not operands or any(each.startswith("*") for each in operands)
+    classes = ", ".join(f"type({each})" for each in operands)
+    chosen = "call_listed" if is_listed else f"calls[{classes}]"
+    called = f"{chosen}({', '.join([reference, f'({fixed})', *operands])})"
     if declared.check is None:
         return called, None
     code = inspect.unwrap(declared.check).__code__
@@ -178,7 +181,7 @@ def _function_of(declared: Op) -> Function:
     text = f"def op({', '.join(names)}):\n" + "".join(f"    {line}\n" for line in lines if line)
     function = types.FunctionType(
         _compiled(text).replace(co_name=declared.name),
-        {"__name__": __name__, "op": declared, "call": call, "deliver": deliver},
+        {**_NAMES, "op": declared},
         argdefs=tuple(each.default for each in positional if each.default is not each.empty),
     )
     given = {each.name: each.default for each in keywords if each.default is not each.empty}

@@ -177,8 +177,9 @@ def _may_override(argument: Any) -> bool:
     """Return whether an argument, or an item of it, takes over calls. Remember those that don't."""
     kind = type(argument)
     if kind is tuple or kind is list:
-        unusual = set(map(type, argument)) - plain_types
-        return bool(unusual) and any([*map(_classify, unusual - {tuple, list})])
+        if plain_types.issuperset(map(type, argument)):
+            return False
+        return any([*map(_classify, set(map(type, argument)) - {tuple, list})])
     return _classify(kind)
 
 

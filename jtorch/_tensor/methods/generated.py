@@ -13,11 +13,11 @@ from jtorch._core.devices import DeviceLike
 from jtorch._core.dtypes import DTypeLike
 from jtorch._core.size import ShapeLike, SizeOrShape
 from jtorch._tensor.base import Tensor, TensorBase
-from jtorch._tensor.dispatch.call import call
 from jtorch._tensor.dispatch.hook import (
     PROCEED, intercept_operator, modes, overridable_methods, overridable_property, plain_operands,
 )
 from jtorch._tensor.dispatch.registry import ops
+from jtorch._tensor.dispatch.specialization import calls
 from jtorch._tensor.writes import update
 
 if TYPE_CHECKING:
@@ -74,27 +74,27 @@ class OpMethods(TensorBase):
             >>> torch.tensor([-2, 0, 3]).abs()
             tensor([2, 0, 3])
         """
-        return call(ops.abs, (self,), ())
+        return calls[type(self)](ops.abs, (), self)
 
     def abs_(self) -> Tensor:
         """Apply `abs` in place, and return this tensor."""
-        return update(self, lambda: call(ops.abs, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.abs, (), self))
 
     def acos(self) -> Tensor:
         """Return the inverse cosines."""
-        return call(ops.acos, (self,), ())
+        return calls[type(self)](ops.acos, (), self)
 
     def acos_(self) -> Tensor:
         """Apply `acos` in place, and return this tensor."""
-        return update(self, lambda: call(ops.acos, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.acos, (), self))
 
     def acosh(self) -> Tensor:
         """Return the inverse hyperbolic cosines."""
-        return call(ops.acosh, (self,), ())
+        return calls[type(self)](ops.acosh, (), self)
 
     def acosh_(self) -> Tensor:
         """Apply `acosh` in place, and return this tensor."""
-        return update(self, lambda: call(ops.acosh, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.acosh, (), self))
 
     def add(self, other: Tensor | complex, *, alpha: Tensor | complex | None = None) -> Tensor:
         """Return `self + alpha * other`.
@@ -110,18 +110,23 @@ class OpMethods(TensorBase):
             tensor([[11, 12],
                     [21, 22]])
         """
-        return call(ops.add, (self, other, alpha), ())
+        return calls[type(self), type(other), type(alpha)](ops.add, (), self, other, alpha)
 
     def add_(self, other: Tensor | complex, *, alpha: Tensor | complex | None = None) -> Tensor:
         """Apply `add` in place, and return this tensor."""
-        return update(self, lambda: call(ops.add, (self, other, alpha), ()))
+        return update(
+            self,
+            lambda: calls[type(self), type(other), type(alpha)](ops.add, (), self, other, alpha),
+        )
 
     def addbmm(
         self, batch1: Tensor, batch2: Tensor, *, beta: Tensor | complex | None = None,
         alpha: Tensor | complex | None = None,
     ) -> Tensor:
         """Return `beta * self + alpha * bmm(batch1, batch2).sum(0)`."""
-        return call(ops.addbmm, (self, batch1, batch2, beta, alpha), ())
+        return calls[
+            type(self), type(batch1), type(batch2), type(beta), type(alpha),
+        ](ops.addbmm, (), self, batch1, batch2, beta, alpha)
 
     def addbmm_(self, batch1: Tensor, batch2: Tensor, **factors: Any) -> Tensor:
         """Apply `addbmm` in place. Unlike other in-place ops, it grows the tensor to fit."""
@@ -131,67 +136,102 @@ class OpMethods(TensorBase):
         self, tensor1: Tensor, tensor2: Tensor, *, value: Tensor | complex | None = None,
     ) -> Tensor:
         """Return `self + value * tensor1 / tensor2`."""
-        return call(ops.addcdiv, (self, tensor1, tensor2, value), ())
+        return calls[
+            type(self), type(tensor1), type(tensor2), type(value),
+        ](ops.addcdiv, (), self, tensor1, tensor2, value)
 
     def addcdiv_(
         self, tensor1: Tensor, tensor2: Tensor, *, value: Tensor | complex | None = None,
     ) -> Tensor:
         """Apply `addcdiv` in place, and return this tensor."""
-        return update(self, lambda: call(ops.addcdiv, (self, tensor1, tensor2, value), ()))
+        return update(
+            self,
+            lambda: calls[
+                type(self), type(tensor1), type(tensor2), type(value),
+            ](ops.addcdiv, (), self, tensor1, tensor2, value),
+        )
 
     def addcmul(
         self, tensor1: Tensor, tensor2: Tensor, *, value: Tensor | complex | None = None,
     ) -> Tensor:
         """Return `self + value * tensor1 * tensor2`."""
-        return call(ops.addcmul, (self, tensor1, tensor2, value), ())
+        return calls[
+            type(self), type(tensor1), type(tensor2), type(value),
+        ](ops.addcmul, (), self, tensor1, tensor2, value)
 
     def addcmul_(
         self, tensor1: Tensor, tensor2: Tensor, *, value: Tensor | complex | None = None,
     ) -> Tensor:
         """Apply `addcmul` in place, and return this tensor."""
-        return update(self, lambda: call(ops.addcmul, (self, tensor1, tensor2, value), ()))
+        return update(
+            self,
+            lambda: calls[
+                type(self), type(tensor1), type(tensor2), type(value),
+            ](ops.addcmul, (), self, tensor1, tensor2, value),
+        )
 
     def addmm(
         self, mat1: Tensor, mat2: Tensor, *, beta: Tensor | complex | None = None,
         alpha: Tensor | complex | None = None,
     ) -> Tensor:
         """Return `beta * self + alpha * (mat1 @ mat2)`."""
-        return call(ops.addmm, (self, mat1, mat2, beta, alpha), ())
+        return calls[
+            type(self), type(mat1), type(mat2), type(beta), type(alpha),
+        ](ops.addmm, (), self, mat1, mat2, beta, alpha)
 
     def addmm_(
         self, mat1: Tensor, mat2: Tensor, *, beta: Tensor | complex | None = None,
         alpha: Tensor | complex | None = None,
     ) -> Tensor:
         """Apply `addmm` in place, and return this tensor."""
-        return update(self, lambda: call(ops.addmm, (self, mat1, mat2, beta, alpha), ()))
+        return update(
+            self,
+            lambda: calls[
+                type(self), type(mat1), type(mat2), type(beta), type(alpha),
+            ](ops.addmm, (), self, mat1, mat2, beta, alpha),
+        )
 
     def addmv(
         self, mat: Tensor, vec: Tensor, *, beta: Tensor | complex | None = None,
         alpha: Tensor | complex | None = None,
     ) -> Tensor:
         """Return `beta * self + alpha * (mat @ vec)`."""
-        return call(ops.addmv, (self, mat, vec, beta, alpha), ())
+        return calls[
+            type(self), type(mat), type(vec), type(beta), type(alpha),
+        ](ops.addmv, (), self, mat, vec, beta, alpha)
 
     def addmv_(
         self, mat: Tensor, vec: Tensor, *, beta: Tensor | complex | None = None,
         alpha: Tensor | complex | None = None,
     ) -> Tensor:
         """Apply `addmv` in place, and return this tensor."""
-        return update(self, lambda: call(ops.addmv, (self, mat, vec, beta, alpha), ()))
+        return update(
+            self,
+            lambda: calls[
+                type(self), type(mat), type(vec), type(beta), type(alpha),
+            ](ops.addmv, (), self, mat, vec, beta, alpha),
+        )
 
     def addr(
         self, vec1: Tensor, vec2: Tensor, *, beta: Tensor | complex | None = None,
         alpha: Tensor | complex | None = None,
     ) -> Tensor:
         """Return `beta * self + alpha * outer(vec1, vec2)`."""
-        return call(ops.addr, (self, vec1, vec2, beta, alpha), ())
+        return calls[
+            type(self), type(vec1), type(vec2), type(beta), type(alpha),
+        ](ops.addr, (), self, vec1, vec2, beta, alpha)
 
     def addr_(
         self, vec1: Tensor, vec2: Tensor, *, beta: Tensor | complex | None = None,
         alpha: Tensor | complex | None = None,
     ) -> Tensor:
         """Apply `addr` in place, and return this tensor."""
-        return update(self, lambda: call(ops.addr, (self, vec1, vec2, beta, alpha), ()))
+        return update(
+            self,
+            lambda: calls[
+                type(self), type(vec1), type(vec2), type(beta), type(alpha),
+            ](ops.addr, (), self, vec1, vec2, beta, alpha),
+        )
 
     def adjoint(self) -> Tensor:
         """Return the conjugate, with the last two dimensions swapped."""
@@ -199,7 +239,7 @@ class OpMethods(TensorBase):
 
     def all(self, dim: int | Sequence[int] | None = None, keepdim: bool = False) -> Tensor:
         """Return whether every element over `dim` is nonzero."""
-        return call(ops.all, (self,), (dim, keepdim, dim.__class__))
+        return calls[type(self)](ops.all, (dim, keepdim, dim.__class__), self)
 
     def allclose(
         self, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False,
@@ -209,27 +249,27 @@ class OpMethods(TensorBase):
 
     def amax(self, dim: int | Sequence[int] | None = (), keepdim: bool = False) -> Tensor:
         """Return the greatest values over `dim`. Ties share the gradient."""
-        return call(ops.amax, (self,), (dim, keepdim, dim.__class__))
+        return calls[type(self)](ops.amax, (dim, keepdim, dim.__class__), self)
 
     def amin(self, dim: int | Sequence[int] | None = (), keepdim: bool = False) -> Tensor:
         """Return the least values over `dim`. Ties share the gradient."""
-        return call(ops.amin, (self,), (dim, keepdim, dim.__class__))
+        return calls[type(self)](ops.amin, (dim, keepdim, dim.__class__), self)
 
     def aminmax(
         self, *, dim: int | None = None, keepdim: bool = False,
     ) -> jtorch.return_types.aminmax:
         """Return the least and the greatest values along `dim`, or of all elements."""
-        result = call(ops.aminmax, (self,), (dim, keepdim, dim.__class__))
+        result = calls[type(self)](ops.aminmax, (dim, keepdim, dim.__class__), self)
         ops.aminmax.check(result, None)
         return result
 
     def angle(self) -> Tensor:
         """Return the angles in the complex plane, which are 0 or pi for real numbers."""
-        return call(ops.angle, (self,), ())
+        return calls[type(self)](ops.angle, (), self)
 
     def any(self, dim: int | Sequence[int] | None = None, keepdim: bool = False) -> Tensor:
         """Return whether any element over `dim` is nonzero."""
-        return call(ops.any, (self,), (dim, keepdim, dim.__class__))
+        return calls[type(self)](ops.any, (dim, keepdim, dim.__class__), self)
 
     def argmax(self, dim: int | None = None, keepdim: bool = False) -> Tensor:
         """Return the index of the first greatest element along `dim`, or in the flattened tensor.
@@ -245,11 +285,11 @@ class OpMethods(TensorBase):
             >>> logits.argmax(dim=1), torch.argmax(logits)
             (tensor([1, 0]), tensor(3))
         """
-        return call(ops.argmax, (self,), (dim, keepdim, dim.__class__))
+        return calls[type(self)](ops.argmax, (dim, keepdim, dim.__class__), self)
 
     def argmin(self, dim: int | None = None, keepdim: bool = False) -> Tensor:
         """Return the index of the first least element along `dim`, or in the flattened tensor."""
-        return call(ops.argmin, (self,), (dim, keepdim, dim.__class__))
+        return calls[type(self)](ops.argmin, (dim, keepdim, dim.__class__), self)
 
     def argsort(
         self, dim: int = -1, descending: bool = False, stable: bool | None = False,
@@ -282,57 +322,64 @@ class OpMethods(TensorBase):
 
     def asin(self) -> Tensor:
         """Return the inverse sines."""
-        return call(ops.asin, (self,), ())
+        return calls[type(self)](ops.asin, (), self)
 
     def asin_(self) -> Tensor:
         """Apply `asin` in place, and return this tensor."""
-        return update(self, lambda: call(ops.asin, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.asin, (), self))
 
     def asinh(self) -> Tensor:
         """Return the inverse hyperbolic sines."""
-        return call(ops.asinh, (self,), ())
+        return calls[type(self)](ops.asinh, (), self)
 
     def asinh_(self) -> Tensor:
         """Apply `asinh` in place, and return this tensor."""
-        return update(self, lambda: call(ops.asinh, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.asinh, (), self))
 
     def atan(self) -> Tensor:
         """Return the inverse tangents."""
-        return call(ops.atan, (self,), ())
+        return calls[type(self)](ops.atan, (), self)
 
     def atan2(self, other: Tensor) -> Tensor:
         """Return the angle of each point `(other, self)`, between -pi and pi."""
-        return call(ops.atan2, (self, other), ())
+        return calls[type(self), type(other)](ops.atan2, (), self, other)
 
     def atan2_(self, other: Tensor) -> Tensor:
         """Apply `atan2` in place, and return this tensor."""
-        return update(self, lambda: call(ops.atan2, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.atan2, (), self, other))
 
     def atan_(self) -> Tensor:
         """Apply `atan` in place, and return this tensor."""
-        return update(self, lambda: call(ops.atan, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.atan, (), self))
 
     def atanh(self) -> Tensor:
         """Return the inverse hyperbolic tangents."""
-        return call(ops.atanh, (self,), ())
+        return calls[type(self)](ops.atanh, (), self)
 
     def atanh_(self) -> Tensor:
         """Apply `atanh` in place, and return this tensor."""
-        return update(self, lambda: call(ops.atanh, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.atanh, (), self))
 
     def baddbmm(
         self, batch1: Tensor, batch2: Tensor, *, beta: Tensor | complex | None = None,
         alpha: Tensor | complex | None = None,
     ) -> Tensor:
         """Return `beta * self + alpha * bmm(batch1, batch2)`."""
-        return call(ops.baddbmm, (self, batch1, batch2, beta, alpha), ())
+        return calls[
+            type(self), type(batch1), type(batch2), type(beta), type(alpha),
+        ](ops.baddbmm, (), self, batch1, batch2, beta, alpha)
 
     def baddbmm_(
         self, batch1: Tensor, batch2: Tensor, *, beta: Tensor | complex | None = None,
         alpha: Tensor | complex | None = None,
     ) -> Tensor:
         """Apply `baddbmm` in place, and return this tensor."""
-        return update(self, lambda: call(ops.baddbmm, (self, batch1, batch2, beta, alpha), ()))
+        return update(
+            self,
+            lambda: calls[
+                type(self), type(batch1), type(batch2), type(beta), type(alpha),
+            ](ops.baddbmm, (), self, batch1, batch2, beta, alpha),
+        )
 
     def bernoulli(
         self, p: float | None = None, *, generator: jtorch.Generator | None = None,
@@ -350,14 +397,14 @@ class OpMethods(TensorBase):
 
     def bitwise_and(self, other: Tensor | complex) -> Tensor:
         """Return `self & other`."""
-        result = call(ops.bitwise_and, (self, other), ())
+        result = calls[type(self), type(other)](ops.bitwise_and, (), self, other)
         ops.bitwise_and.check(self, other)
         return result
 
     def bitwise_and_(self, other: Tensor | complex) -> Tensor:
         """Apply `bitwise_and` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.bitwise_and, (self, other), ())
+            result = calls[type(self), type(other)](ops.bitwise_and, (), self, other)
             ops.bitwise_and.check(self, other)
             return result
 
@@ -365,14 +412,14 @@ class OpMethods(TensorBase):
 
     def bitwise_left_shift(self, other: Tensor | complex) -> Tensor:
         """Return `self << other`."""
-        result = call(ops.bitwise_left_shift, (self, other), ())
+        result = calls[type(self), type(other)](ops.bitwise_left_shift, (), self, other)
         ops.bitwise_left_shift.check(self, other)
         return result
 
     def bitwise_left_shift_(self, other: Tensor | complex) -> Tensor:
         """Apply `bitwise_left_shift` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.bitwise_left_shift, (self, other), ())
+            result = calls[type(self), type(other)](ops.bitwise_left_shift, (), self, other)
             ops.bitwise_left_shift.check(self, other)
             return result
 
@@ -380,22 +427,22 @@ class OpMethods(TensorBase):
 
     def bitwise_not(self) -> Tensor:
         """Return `~self`."""
-        return call(ops.bitwise_not, (self,), ())
+        return calls[type(self)](ops.bitwise_not, (), self)
 
     def bitwise_not_(self) -> Tensor:
         """Apply `bitwise_not` in place, and return this tensor."""
-        return update(self, lambda: call(ops.bitwise_not, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.bitwise_not, (), self))
 
     def bitwise_or(self, other: Tensor | complex) -> Tensor:
         """Return `self | other`."""
-        result = call(ops.bitwise_or, (self, other), ())
+        result = calls[type(self), type(other)](ops.bitwise_or, (), self, other)
         ops.bitwise_or.check(self, other)
         return result
 
     def bitwise_or_(self, other: Tensor | complex) -> Tensor:
         """Apply `bitwise_or` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.bitwise_or, (self, other), ())
+            result = calls[type(self), type(other)](ops.bitwise_or, (), self, other)
             ops.bitwise_or.check(self, other)
             return result
 
@@ -403,14 +450,14 @@ class OpMethods(TensorBase):
 
     def bitwise_right_shift(self, other: Tensor | complex) -> Tensor:
         """Return `self >> other`."""
-        result = call(ops.bitwise_right_shift, (self, other), ())
+        result = calls[type(self), type(other)](ops.bitwise_right_shift, (), self, other)
         ops.bitwise_right_shift.check(self, other)
         return result
 
     def bitwise_right_shift_(self, other: Tensor | complex) -> Tensor:
         """Apply `bitwise_right_shift` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.bitwise_right_shift, (self, other), ())
+            result = calls[type(self), type(other)](ops.bitwise_right_shift, (), self, other)
             ops.bitwise_right_shift.check(self, other)
             return result
 
@@ -418,14 +465,14 @@ class OpMethods(TensorBase):
 
     def bitwise_xor(self, other: Tensor | complex) -> Tensor:
         """Return `self ^ other`."""
-        result = call(ops.bitwise_xor, (self, other), ())
+        result = calls[type(self), type(other)](ops.bitwise_xor, (), self, other)
         ops.bitwise_xor.check(self, other)
         return result
 
     def bitwise_xor_(self, other: Tensor | complex) -> Tensor:
         """Apply `bitwise_xor` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.bitwise_xor, (self, other), ())
+            result = calls[type(self), type(other)](ops.bitwise_xor, (), self, other)
             ops.bitwise_xor.check(self, other)
             return result
 
@@ -433,7 +480,7 @@ class OpMethods(TensorBase):
 
     def bmm(self, mat2: Tensor, out_dtype: Any = None) -> Tensor:
         """Return the products of two equally long batches of matrices."""
-        return call(ops.bmm, (self, mat2), (out_dtype,))
+        return calls[type(self), type(mat2)](ops.bmm, (out_dtype,), self, mat2)
 
     def broadcast_to(self, size: Sequence[int]) -> Tensor:
         """Return a view expanded to `size`."""
@@ -451,11 +498,11 @@ class OpMethods(TensorBase):
 
     def ceil(self) -> Tensor:
         """Round up."""
-        return call(ops.ceil, (self,), ())
+        return calls[type(self)](ops.ceil, (), self)
 
     def ceil_(self) -> Tensor:
         """Apply `ceil` in place, and return this tensor."""
-        return update(self, lambda: call(ops.ceil, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.ceil, (), self))
 
     def cholesky(self, upper: bool = False) -> Tensor:
         """Return the Cholesky factor of a positive-definite matrix."""
@@ -463,11 +510,11 @@ class OpMethods(TensorBase):
 
     def cholesky_inverse(self, upper: bool = False) -> Tensor:
         """Return the inverse of a matrix, given its Cholesky factor."""
-        return call(ops.cholesky_inverse, (self,), (upper,))
+        return calls[type(self)](ops.cholesky_inverse, (upper,), self)
 
     def cholesky_solve(self, input2: Tensor, upper: bool = False) -> Tensor:
         """Solve `A @ X = self`, given the Cholesky factor `input2` of `A`."""
-        return call(ops.cholesky_solve, (self, input2), (upper,))
+        return calls[type(self), type(input2)](ops.cholesky_solve, (upper,), self, input2)
 
     def chunk(self, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
         """Return at most `chunks` consecutive views along a dimension, equal but for the last."""
@@ -491,7 +538,7 @@ class OpMethods(TensorBase):
             >>> x.clamp(-1, 1), torch.clamp(x, min=0)
             (tensor([-1,  0,  1]), tensor([0, 0, 5]))
         """
-        result = call(ops.clamp, (self, min, max), ())
+        result = calls[type(self), type(min), type(max)](ops.clamp, (), self, min, max)
         ops.clamp.check(result, min, max)
         return result
 
@@ -500,7 +547,7 @@ class OpMethods(TensorBase):
     ) -> Tensor:
         """Apply `clamp` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.clamp, (self, min, max), ())
+            result = calls[type(self), type(min), type(max)](ops.clamp, (), self, min, max)
             ops.clamp.check(result, min, max)
             return result
 
@@ -508,14 +555,14 @@ class OpMethods(TensorBase):
 
     def clamp_max(self, max: Tensor | complex) -> Tensor:
         """Return `self` lowered to at most `max`."""
-        result = call(ops.clamp_max, (self, max), ())
+        result = calls[type(self), type(max)](ops.clamp_max, (), self, max)
         ops.clamp_max.check(result, max)
         return result
 
     def clamp_max_(self, max: Tensor | complex) -> Tensor:
         """Apply `clamp_max` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.clamp_max, (self, max), ())
+            result = calls[type(self), type(max)](ops.clamp_max, (), self, max)
             ops.clamp_max.check(result, max)
             return result
 
@@ -523,14 +570,14 @@ class OpMethods(TensorBase):
 
     def clamp_min(self, min: Tensor | complex) -> Tensor:
         """Return `self` raised to at least `min`."""
-        result = call(ops.clamp_min, (self, min), ())
+        result = calls[type(self), type(min)](ops.clamp_min, (), self, min)
         ops.clamp_min.check(result, min)
         return result
 
     def clamp_min_(self, min: Tensor | complex) -> Tensor:
         """Apply `clamp_min` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.clamp_min, (self, min), ())
+            result = calls[type(self), type(min)](ops.clamp_min, (), self, min)
             ops.clamp_min.check(result, min)
             return result
 
@@ -558,15 +605,15 @@ class OpMethods(TensorBase):
 
     def copysign(self, other: Tensor | complex) -> Tensor:
         """Return the magnitudes of `self` with the signs of `other`."""
-        return call(ops.copysign, (self, other), ())
+        return calls[type(self), type(other)](ops.copysign, (), self, other)
 
     def copysign_(self, other: Tensor | complex) -> Tensor:
         """Apply `copysign` in place, and return this tensor."""
-        return update(self, lambda: call(ops.copysign, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.copysign, (), self, other))
 
     def corrcoef(self) -> Tensor:
         """Return the Pearson correlations of the rows."""
-        return call(ops.corrcoef, (self,), ())
+        return calls[type(self)](ops.corrcoef, (), self)
 
     def cos(self) -> Tensor:
         """Return the cosines of angles in radians. Integers give floats.
@@ -575,30 +622,32 @@ class OpMethods(TensorBase):
             >>> torch.cos(torch.tensor([0.0, torch.pi / 3, torch.pi]))
             tensor([ 1.0000,  0.5000, -1.0000])
         """
-        return call(ops.cos, (self,), ())
+        return calls[type(self)](ops.cos, (), self)
 
     def cos_(self) -> Tensor:
         """Apply `cos` in place, and return this tensor."""
-        return update(self, lambda: call(ops.cos, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.cos, (), self))
 
     def cosh(self) -> Tensor:
         """Return the hyperbolic cosines."""
-        return call(ops.cosh, (self,), ())
+        return calls[type(self)](ops.cosh, (), self)
 
     def cosh_(self) -> Tensor:
         """Apply `cosh` in place, and return this tensor."""
-        return update(self, lambda: call(ops.cosh, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.cosh, (), self))
 
     def count_nonzero(self, dim: int | Sequence[int] | None = None) -> Tensor:
         """Return how many elements over `dim` are nonzero."""
-        return call(ops.count_nonzero, (self,), (dim, dim.__class__))
+        return calls[type(self)](ops.count_nonzero, (dim, dim.__class__), self)
 
     def cov(
         self, *, correction: int = 1, fweights: Tensor | None = None,
         aweights: Tensor | None = None,
     ) -> Tensor:
         """Return the covariances of the rows, with optional frequency and importance weights."""
-        result = call(ops.cov, (self, fweights, aweights), (correction,))
+        result = calls[
+            type(self), type(fweights), type(aweights),
+        ](ops.cov, (correction,), self, fweights, aweights)
         ops.cov.check(fweights, aweights)
         return result
 
@@ -612,15 +661,15 @@ class OpMethods(TensorBase):
 
     def cummax(self, dim: int) -> jtorch.return_types.cummax:
         """Return the running maxima along `dim`, and the last index at which each was seen."""
-        return call(ops.cummax, (self,), (dim, dim.__class__))
+        return calls[type(self)](ops.cummax, (dim, dim.__class__), self)
 
     def cummin(self, dim: int) -> jtorch.return_types.cummin:
         """Return the running minima along `dim`, and the last index at which each was seen."""
-        return call(ops.cummin, (self,), (dim, dim.__class__))
+        return calls[type(self)](ops.cummin, (dim, dim.__class__), self)
 
     def cumprod(self, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
         """Return the running products along `dim`."""
-        return call(ops.cumprod, (self,), (dim, dtype, dim.__class__))
+        return calls[type(self)](ops.cumprod, (dim, dtype, dim.__class__), self)
 
     def cumprod_(self, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
         """Apply `cumprod` in place, and return this tensor."""
@@ -628,7 +677,7 @@ class OpMethods(TensorBase):
 
     def cumsum(self, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
         """Return the running sums along `dim`."""
-        return call(ops.cumsum, (self,), (dim, dtype, dim.__class__))
+        return calls[type(self)](ops.cumsum, (dim, dtype, dim.__class__), self)
 
     def cumsum_(self, dim: int, *, dtype: DTypeLike | None = None) -> Tensor:
         """Apply `cumsum` in place, and return this tensor."""
@@ -636,11 +685,11 @@ class OpMethods(TensorBase):
 
     def deg2rad(self) -> Tensor:
         """Convert degrees to radians."""
-        return call(ops.deg2rad, (self,), ())
+        return calls[type(self)](ops.deg2rad, (), self)
 
     def deg2rad_(self) -> Tensor:
         """Apply `deg2rad` in place, and return this tensor."""
-        return update(self, lambda: call(ops.deg2rad, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.deg2rad, (), self))
 
     def dense_dim(self) -> int:
         """Return the number of dimensions that are not sparse."""
@@ -660,7 +709,7 @@ class OpMethods(TensorBase):
 
     def diag_embed(self, offset: int = 0, dim1: int = -2, dim2: int = -1) -> Tensor:
         """Return matrices that hold the last dimension on a diagonal, and zeros elsewhere."""
-        return call(ops.diag_embed, (self,), (offset, dim1, dim2))
+        return calls[type(self)](ops.diag_embed, (offset, dim1, dim2), self)
 
     def diagflat(self, offset: int = 0) -> Tensor:
         """Return the matrix with all of a tensor's elements on a diagonal."""
@@ -685,15 +734,15 @@ class OpMethods(TensorBase):
 
     def digamma(self) -> Tensor:
         """Return the derivative of `lgamma`."""
-        return call(ops.digamma, (self,), ())
+        return calls[type(self)](ops.digamma, (), self)
 
     def digamma_(self) -> Tensor:
         """Apply `digamma` in place, and return this tensor."""
-        return update(self, lambda: call(ops.digamma, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.digamma, (), self))
 
     def dist(self, other: Tensor, p: float = 2) -> Tensor:
         """Return the `p`-norm of `self - other`."""
-        return call(ops.dist, (self, other), (p,))
+        return calls[type(self), type(other)](ops.dist, (p,), self, other)
 
     def div(self, other: Tensor | complex, *, rounding_mode: str | None = None) -> Tensor:
         """Return `self / other`, rounded to a whole number if the mode is "floor" or "trunc"."""
@@ -705,7 +754,7 @@ class OpMethods(TensorBase):
 
     def dot(self, tensor: Tensor) -> Tensor:
         """Return the sum of the products of two vectors' elements."""
-        return call(ops.dot, (self, tensor), ())
+        return calls[type(self), type(tensor)](ops.dot, (), self, tensor)
 
     def dsplit(
         self, indices_or_sections: SizeOrShape | None = None, **named: Any,
@@ -715,11 +764,11 @@ class OpMethods(TensorBase):
 
     def eq(self, other: Tensor | complex) -> Tensor:
         """Return where `self == other`."""
-        return call(ops.eq, (self, other), ())
+        return calls[type(self), type(other)](ops.eq, (), self, other)
 
     def eq_(self, other: Tensor | complex) -> Tensor:
         """Apply `eq` in place, and return this tensor."""
-        return update(self, lambda: call(ops.eq, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.eq, (), self, other))
 
     def equal(self, other: Tensor) -> bool:
         """Return whether two tensors have the same shape and the same values.
@@ -735,27 +784,27 @@ class OpMethods(TensorBase):
 
     def erf(self) -> Tensor:
         """Return the error function."""
-        return call(ops.erf, (self,), ())
+        return calls[type(self)](ops.erf, (), self)
 
     def erf_(self) -> Tensor:
         """Apply `erf` in place, and return this tensor."""
-        return update(self, lambda: call(ops.erf, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.erf, (), self))
 
     def erfc(self) -> Tensor:
         """Return `1 - erf(self)`, accurately for large inputs."""
-        return call(ops.erfc, (self,), ())
+        return calls[type(self)](ops.erfc, (), self)
 
     def erfc_(self) -> Tensor:
         """Apply `erfc` in place, and return this tensor."""
-        return update(self, lambda: call(ops.erfc, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.erfc, (), self))
 
     def erfinv(self) -> Tensor:
         """Return the inverse of the error function."""
-        return call(ops.erfinv, (self,), ())
+        return calls[type(self)](ops.erfinv, (), self)
 
     def erfinv_(self) -> Tensor:
         """Apply `erfinv` in place, and return this tensor."""
-        return update(self, lambda: call(ops.erfinv, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.erfinv, (), self))
 
     def exp(self) -> Tensor:
         """Return `e ** self`.
@@ -766,19 +815,19 @@ class OpMethods(TensorBase):
             >>> torch.exp(torch.tensor([0.0, 1.0]))
             tensor([1.0000, 2.7183])
         """
-        return call(ops.exp, (self,), ())
+        return calls[type(self)](ops.exp, (), self)
 
     def exp2(self) -> Tensor:
         """Return `2 ** self`."""
-        return call(ops.exp2, (self,), ())
+        return calls[type(self)](ops.exp2, (), self)
 
     def exp2_(self) -> Tensor:
         """Apply `exp2` in place, and return this tensor."""
-        return update(self, lambda: call(ops.exp2, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.exp2, (), self))
 
     def exp_(self) -> Tensor:
         """Apply `exp` in place, and return this tensor."""
-        return update(self, lambda: call(ops.exp, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.exp, (), self))
 
     def expand(self, *sizes: SizeOrShape, size: ShapeLike | None = None) -> Tensor:
         """Return a view that repeats dimensions of size one. A size of -1 keeps a dimension.
@@ -810,11 +859,11 @@ class OpMethods(TensorBase):
 
     def expm1(self) -> Tensor:
         """Return `exp(self) - 1`, accurately near 0."""
-        return call(ops.expm1, (self,), ())
+        return calls[type(self)](ops.expm1, (), self)
 
     def expm1_(self) -> Tensor:
         """Apply `expm1` in place, and return this tensor."""
-        return update(self, lambda: call(ops.expm1, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.expm1, (), self))
 
     def exponential_(
         self, lambd: float = 1, *, generator: jtorch.Generator | None = None,
@@ -864,22 +913,22 @@ class OpMethods(TensorBase):
 
     def floor(self) -> Tensor:
         """Round down."""
-        return call(ops.floor, (self,), ())
+        return calls[type(self)](ops.floor, (), self)
 
     def floor_(self) -> Tensor:
         """Apply `floor` in place, and return this tensor."""
-        return update(self, lambda: call(ops.floor, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.floor, (), self))
 
     def floor_divide(self, other: Tensor | complex) -> Tensor:
         """Return `self / other` rounded down, as Python's `//` does."""
-        result = call(ops.floor_divide, (self, other), ())
+        result = calls[type(self), type(other)](ops.floor_divide, (), self, other)
         ops.floor_divide.check(result, other)
         return result
 
     def floor_divide_(self, other: Tensor | complex) -> Tensor:
         """Apply `floor_divide` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.floor_divide, (self, other), ())
+            result = calls[type(self), type(other)](ops.floor_divide, (), self, other)
             ops.floor_divide.check(result, other)
             return result
 
@@ -887,22 +936,22 @@ class OpMethods(TensorBase):
 
     def fmax(self, other: Tensor) -> Tensor:
         """Return the greater of each pair, ignoring NaN."""
-        return call(ops.fmax, (self, other), ())
+        return calls[type(self), type(other)](ops.fmax, (), self, other)
 
     def fmin(self, other: Tensor) -> Tensor:
         """Return the lesser of each pair, ignoring NaN."""
-        return call(ops.fmin, (self, other), ())
+        return calls[type(self), type(other)](ops.fmin, (), self, other)
 
     def fmod(self, other: Tensor | complex) -> Tensor:
         """Return the remainder with the sign of `self`."""
-        result = call(ops.fmod, (self, other), ())
+        result = calls[type(self), type(other)](ops.fmod, (), self, other)
         ops.fmod.check(result, other)
         return result
 
     def fmod_(self, other: Tensor | complex) -> Tensor:
         """Apply `fmod` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.fmod, (self, other), ())
+            result = calls[type(self), type(other)](ops.fmod, (), self, other)
             ops.fmod.check(result, other)
             return result
 
@@ -910,16 +959,16 @@ class OpMethods(TensorBase):
 
     def frac(self) -> Tensor:
         """Return the fractional parts, with the signs of `self`."""
-        return call(ops.frac, (self,), ())
+        return calls[type(self)](ops.frac, (), self)
 
     def frac_(self) -> Tensor:
         """Apply `frac` in place, and return this tensor."""
-        return update(self, lambda: call(ops.frac, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.frac, (), self))
 
     def frexp(self) -> jtorch.return_types.frexp:
         """Return mantissas in (-1, 1) and exponents such that `self == mantissa * 2 **
         exponent`."""
-        return call(ops.frexp, (self,), ())
+        return calls[type(self)](ops.frexp, (), self)
 
     def gather(self, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
         """Return, for each element of `index`, the input's element at that position along `dim`.
@@ -943,19 +992,19 @@ class OpMethods(TensorBase):
 
     def gcd(self, other: Tensor) -> Tensor:
         """Return the greatest common divisors."""
-        return call(ops.gcd, (self, other), ())
+        return calls[type(self), type(other)](ops.gcd, (), self, other)
 
     def gcd_(self, other: Tensor) -> Tensor:
         """Apply `gcd` in place, and return this tensor."""
-        return update(self, lambda: call(ops.gcd, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.gcd, (), self, other))
 
     def ge(self, other: Tensor | complex) -> Tensor:
         """Return where `self >= other`."""
-        return call(ops.ge, (self, other), ())
+        return calls[type(self), type(other)](ops.ge, (), self, other)
 
     def ge_(self, other: Tensor | complex) -> Tensor:
         """Apply `ge` in place, and return this tensor."""
-        return update(self, lambda: call(ops.ge, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.ge, (), self, other))
 
     def geometric_(self, p: float, *, generator: jtorch.Generator | None = None) -> Tensor:
         """Fill this tensor with counts of the trials up to a first success, of chance `p`."""
@@ -968,29 +1017,31 @@ class OpMethods(TensorBase):
 
     def gt(self, other: Tensor | complex) -> Tensor:
         """Return where `self > other`."""
-        return call(ops.gt, (self, other), ())
+        return calls[type(self), type(other)](ops.gt, (), self, other)
 
     def gt_(self, other: Tensor | complex) -> Tensor:
         """Apply `gt` in place, and return this tensor."""
-        return update(self, lambda: call(ops.gt, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.gt, (), self, other))
 
     def hardshrink(self, lambd: float = 0.5) -> Tensor:
         """Zero the elements that are within `lambd` of zero."""
-        return call(ops.hardshrink, (self,), (lambd,))
+        return calls[type(self)](ops.hardshrink, (lambd,), self)
 
     def hash_tensor(
         self, dim: int | Sequence[int] | None = None, *, keepdim: bool = False, mode: int = 0,
     ) -> Tensor:
         """Return the exclusive or over `dim` of the elements' bits, once widened to 64."""
-        return call(ops.hash_tensor, (self,), (dim, keepdim, mode, dim.__class__))
+        return calls[type(self)](ops.hash_tensor, (dim, keepdim, mode, dim.__class__), self)
 
     def heaviside(self, values: Tensor) -> Tensor:
         """Return 0 below zero, `values` at zero and 1 above it."""
-        return call(ops.heaviside, (self, values), ())
+        return calls[type(self), type(values)](ops.heaviside, (), self, values)
 
     def heaviside_(self, values: Tensor) -> Tensor:
         """Apply `heaviside` in place, and return this tensor."""
-        return update(self, lambda: call(ops.heaviside, (self, values), ()))
+        return update(
+            self, lambda: calls[type(self), type(values)](ops.heaviside, (), self, values),
+        )
 
     def histc(self, bins: int = 100, min: float = 0, max: float = 0) -> Tensor:
         """Count the elements in equal bins from `min` to `max`, or if those are equal, of all."""
@@ -1012,35 +1063,35 @@ class OpMethods(TensorBase):
 
     def hypot(self, other: Tensor) -> Tensor:
         """Return `sqrt(self ** 2 + other ** 2)`, with no overflow on the way."""
-        return call(ops.hypot, (self, other), ())
+        return calls[type(self), type(other)](ops.hypot, (), self, other)
 
     def hypot_(self, other: Tensor) -> Tensor:
         """Apply `hypot` in place, and return this tensor."""
-        return update(self, lambda: call(ops.hypot, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.hypot, (), self, other))
 
     def i0(self) -> Tensor:
         """Return the modified Bessel function of the first kind, of order 0."""
-        return call(ops.i0, (self,), ())
+        return calls[type(self)](ops.i0, (), self)
 
     def i0_(self) -> Tensor:
         """Apply `i0` in place, and return this tensor."""
-        return update(self, lambda: call(ops.i0, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.i0, (), self))
 
     def igamma(self, other: Tensor) -> Tensor:
         """Return the regularised lower incomplete gamma function."""
-        return call(ops.igamma, (self, other), ())
+        return calls[type(self), type(other)](ops.igamma, (), self, other)
 
     def igamma_(self, other: Tensor) -> Tensor:
         """Apply `igamma` in place, and return this tensor."""
-        return update(self, lambda: call(ops.igamma, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.igamma, (), self, other))
 
     def igammac(self, other: Tensor) -> Tensor:
         """Return the regularised upper incomplete gamma function."""
-        return call(ops.igammac, (self, other), ())
+        return calls[type(self), type(other)](ops.igammac, (), self, other)
 
     def igammac_(self, other: Tensor) -> Tensor:
         """Apply `igammac` in place, and return this tensor."""
-        return update(self, lambda: call(ops.igammac, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.igammac, (), self, other))
 
     @overridable_property
     def imag(self) -> Tensor:
@@ -1055,7 +1106,9 @@ class OpMethods(TensorBase):
         self, dim: int, index: Tensor, source: Tensor, *, alpha: Tensor | complex | None = None,
     ) -> Tensor:
         """Add `alpha` times each slice of `source` at its index along `dim`."""
-        result = call(ops.index_add, (self, index, source, alpha), (dim, dim.__class__))
+        result = calls[
+            type(self), type(index), type(source), type(alpha),
+        ](ops.index_add, (dim, dim.__class__), self, index, source, alpha)
         ops.index_add.check(self, dim, index)
         return result
 
@@ -1064,7 +1117,9 @@ class OpMethods(TensorBase):
     ) -> Tensor:
         """Apply `index_add` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.index_add, (self, index, source, alpha), (dim, dim.__class__))
+            result = calls[
+                type(self), type(index), type(source), type(alpha),
+            ](ops.index_add, (dim, dim.__class__), self, index, source, alpha)
             ops.index_add.check(self, dim, index)
             return result
 
@@ -1072,14 +1127,18 @@ class OpMethods(TensorBase):
 
     def index_copy(self, dim: int, index: Tensor, source: Tensor) -> Tensor:
         """Write each slice of `source` at its index along `dim`."""
-        result = call(ops.index_copy, (self, index, source), (dim, dim.__class__))
+        result = calls[
+            type(self), type(index), type(source),
+        ](ops.index_copy, (dim, dim.__class__), self, index, source)
         ops.index_copy.check(self, dim, index)
         return result
 
     def index_copy_(self, dim: int, index: Tensor, source: Tensor) -> Tensor:
         """Apply `index_copy` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.index_copy, (self, index, source), (dim, dim.__class__))
+            result = calls[
+                type(self), type(index), type(source),
+            ](ops.index_copy, (dim, dim.__class__), self, index, source)
             ops.index_copy.check(self, dim, index)
             return result
 
@@ -1087,14 +1146,18 @@ class OpMethods(TensorBase):
 
     def index_fill(self, dim: int, index: Tensor, value: Tensor | complex) -> Tensor:
         """Write one number throughout the listed positions of a dimension."""
-        result = call(ops.index_fill, (self, index, value), (dim, dim.__class__))
+        result = calls[
+            type(self), type(index), type(value),
+        ](ops.index_fill, (dim, dim.__class__), self, index, value)
         ops.index_fill.check(self, dim, index)
         return result
 
     def index_fill_(self, dim: int, index: Tensor, value: Tensor | complex) -> Tensor:
         """Apply `index_fill` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.index_fill, (self, index, value), (dim, dim.__class__))
+            result = calls[
+                type(self), type(index), type(value),
+            ](ops.index_fill, (dim, dim.__class__), self, index, value)
             ops.index_fill.check(self, dim, index)
             return result
 
@@ -1116,9 +1179,9 @@ class OpMethods(TensorBase):
         self, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True,
     ) -> Tensor:
         """Reduce the slices of `source` that share an index: "prod", "mean", "amax" or "amin"."""
-        result = call(
-            ops.index_reduce, (self, index, source), (dim, reduce, include_self, dim.__class__),
-        )
+        result = calls[
+            type(self), type(index), type(source),
+        ](ops.index_reduce, (dim, reduce, include_self, dim.__class__), self, index, source)
         ops.index_reduce.check(self, dim, index)
         return result
 
@@ -1127,9 +1190,9 @@ class OpMethods(TensorBase):
     ) -> Tensor:
         """Apply `index_reduce` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(
-                ops.index_reduce, (self, index, source), (dim, reduce, include_self, dim.__class__),
-            )
+            result = calls[
+                type(self), type(index), type(source),
+            ](ops.index_reduce, (dim, reduce, include_self, dim.__class__), self, index, source)
             ops.index_reduce.check(self, dim, index)
             return result
 
@@ -1137,7 +1200,7 @@ class OpMethods(TensorBase):
 
     def index_select(self, dim: int, index: Tensor) -> Tensor:
         """Return the positions of a dimension that a vector of indices lists."""
-        result = call(ops.index_select, (self, index), (dim, dim.__class__))
+        result = calls[type(self), type(index)](ops.index_select, (dim, dim.__class__), self, index)
         ops.index_select.check(self, dim, index)
         return result
 
@@ -1173,31 +1236,31 @@ class OpMethods(TensorBase):
         self, other: Tensor, rtol: float = 1e-05, atol: float = 1e-08, equal_nan: bool = False,
     ) -> Tensor:
         """Return where `abs(self - other) <= atol + rtol * abs(other)`."""
-        return call(ops.isclose, (self, other), (rtol, atol, equal_nan))
+        return calls[type(self), type(other)](ops.isclose, (rtol, atol, equal_nan), self, other)
 
     def isfinite(self) -> Tensor:
         """Return where `self` is neither infinite nor NaN."""
-        return call(ops.isfinite, (self,), ())
+        return calls[type(self)](ops.isfinite, (), self)
 
     def isinf(self) -> Tensor:
         """Return where `self` is infinite."""
-        return call(ops.isinf, (self,), ())
+        return calls[type(self)](ops.isinf, (), self)
 
     def isnan(self) -> Tensor:
         """Return where `self` is NaN."""
-        return call(ops.isnan, (self,), ())
+        return calls[type(self)](ops.isnan, (), self)
 
     def isneginf(self) -> Tensor:
         """Return where `self` is negative infinity."""
-        return call(ops.isneginf, (self,), ())
+        return calls[type(self)](ops.isneginf, (), self)
 
     def isposinf(self) -> Tensor:
         """Return where `self` is positive infinity."""
-        return call(ops.isposinf, (self,), ())
+        return calls[type(self)](ops.isposinf, (), self)
 
     def isreal(self) -> Tensor:
         """Return where the imaginary part is zero."""
-        return call(ops.isreal, (self,), ())
+        return calls[type(self)](ops.isreal, (), self)
 
     def istft(
         self, n_fft: int, hop_length: int | None = None, win_length: int | None = None,
@@ -1212,7 +1275,7 @@ class OpMethods(TensorBase):
 
     def kron(self, other: Tensor) -> Tensor:
         """Return the Kronecker product: a copy of `other` scaled by each element of `self`."""
-        return call(ops.kron, (self, other), ())
+        return calls[type(self), type(other)](ops.kron, (), self, other)
 
     def kthvalue(
         self, k: int, dim: int = -1, keepdim: bool = False,
@@ -1222,43 +1285,46 @@ class OpMethods(TensorBase):
 
     def lcm(self, other: Tensor) -> Tensor:
         """Return the least common multiples."""
-        return call(ops.lcm, (self, other), ())
+        return calls[type(self), type(other)](ops.lcm, (), self, other)
 
     def lcm_(self, other: Tensor) -> Tensor:
         """Apply `lcm` in place, and return this tensor."""
-        return update(self, lambda: call(ops.lcm, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.lcm, (), self, other))
 
     def ldexp(self, other: Tensor) -> Tensor:
         """Return `self * 2 ** other`."""
-        return call(ops.ldexp, (self, other), ())
+        return calls[type(self), type(other)](ops.ldexp, (), self, other)
 
     def ldexp_(self, other: Tensor) -> Tensor:
         """Apply `ldexp` in place, and return this tensor."""
-        return update(self, lambda: call(ops.ldexp, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.ldexp, (), self, other))
 
     def le(self, other: Tensor | complex) -> Tensor:
         """Return where `self <= other`."""
-        return call(ops.le, (self, other), ())
+        return calls[type(self), type(other)](ops.le, (), self, other)
 
     def le_(self, other: Tensor | complex) -> Tensor:
         """Apply `le` in place, and return this tensor."""
-        return update(self, lambda: call(ops.le, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.le, (), self, other))
 
     def lerp(self, end: Tensor, weight: Tensor | complex) -> Tensor:
         """Return `self + weight * (end - self)`."""
-        return call(ops.lerp, (self, end, weight), ())
+        return calls[type(self), type(end), type(weight)](ops.lerp, (), self, end, weight)
 
     def lerp_(self, end: Tensor, weight: Tensor | complex) -> Tensor:
         """Apply `lerp` in place, and return this tensor."""
-        return update(self, lambda: call(ops.lerp, (self, end, weight), ()))
+        return update(
+            self,
+            lambda: calls[type(self), type(end), type(weight)](ops.lerp, (), self, end, weight),
+        )
 
     def lgamma(self) -> Tensor:
         """Return the logarithm of the gamma function's absolute value."""
-        return call(ops.lgamma, (self,), ())
+        return calls[type(self)](ops.lgamma, (), self)
 
     def lgamma_(self) -> Tensor:
         """Apply `lgamma` in place, and return this tensor."""
-        return update(self, lambda: call(ops.lgamma, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.lgamma, (), self))
 
     def log(self) -> Tensor:
         """Return the natural logarithms.
@@ -1270,35 +1336,35 @@ class OpMethods(TensorBase):
             >>> torch.log(torch.tensor([1.0, 2.0, 0.0]))
             tensor([0.0000, 0.6931,   -inf])
         """
-        return call(ops.log, (self,), ())
+        return calls[type(self)](ops.log, (), self)
 
     def log10(self) -> Tensor:
         """Return the logarithms to base 10."""
-        return call(ops.log10, (self,), ())
+        return calls[type(self)](ops.log10, (), self)
 
     def log10_(self) -> Tensor:
         """Apply `log10` in place, and return this tensor."""
-        return update(self, lambda: call(ops.log10, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.log10, (), self))
 
     def log1p(self) -> Tensor:
         """Return `log(1 + self)`, accurately near 0."""
-        return call(ops.log1p, (self,), ())
+        return calls[type(self)](ops.log1p, (), self)
 
     def log1p_(self) -> Tensor:
         """Apply `log1p` in place, and return this tensor."""
-        return update(self, lambda: call(ops.log1p, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.log1p, (), self))
 
     def log2(self) -> Tensor:
         """Return the logarithms to base 2."""
-        return call(ops.log2, (self,), ())
+        return calls[type(self)](ops.log2, (), self)
 
     def log2_(self) -> Tensor:
         """Apply `log2` in place, and return this tensor."""
-        return update(self, lambda: call(ops.log2, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.log2, (), self))
 
     def log_(self) -> Tensor:
         """Apply `log` in place, and return this tensor."""
-        return update(self, lambda: call(ops.log, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.log, (), self))
 
     def log_normal_(
         self, mean: float = 1, std: float = 2, *, generator: jtorch.Generator | None = None,
@@ -1308,75 +1374,79 @@ class OpMethods(TensorBase):
 
     def log_softmax(self, dim: int, dtype: DTypeLike | None = None) -> Tensor:
         """Return the logarithm of the softmax along `dim`, without overflow."""
-        return call(ops._log_softmax, (self,), (dim, dtype, dim.__class__))
+        return calls[type(self)](ops._log_softmax, (dim, dtype, dim.__class__), self)
 
     def logaddexp(self, other: Tensor) -> Tensor:
         """Return `log(exp(self) + exp(other))`, with no overflow on the way."""
-        return call(ops.logaddexp, (self, other), ())
+        return calls[type(self), type(other)](ops.logaddexp, (), self, other)
 
     def logaddexp2(self, other: Tensor) -> Tensor:
         """Return `log2(2 ** self + 2 ** other)`, with no overflow on the way."""
-        return call(ops.logaddexp2, (self, other), ())
+        return calls[type(self), type(other)](ops.logaddexp2, (), self, other)
 
     def logcumsumexp(self, dim: int) -> Tensor:
         """Return `log(cumsum(exp(self)))` along `dim`, with no overflow on the way."""
-        return call(ops.logcumsumexp, (self,), (dim, dim.__class__))
+        return calls[type(self)](ops.logcumsumexp, (dim, dim.__class__), self)
 
     def logdet(self) -> Tensor:
         """Return the logarithm of the determinant, which is NaN if that is negative."""
-        return call(ops.logdet, (self,), ())
+        return calls[type(self)](ops.logdet, (), self)
 
     def logical_and(self, other: Tensor) -> Tensor:
         """Return where both operands are nonzero."""
-        return call(ops.logical_and, (self, other), ())
+        return calls[type(self), type(other)](ops.logical_and, (), self, other)
 
     def logical_and_(self, other: Tensor) -> Tensor:
         """Apply `logical_and` in place, and return this tensor."""
-        return update(self, lambda: call(ops.logical_and, (self, other), ()))
+        return update(
+            self, lambda: calls[type(self), type(other)](ops.logical_and, (), self, other),
+        )
 
     def logical_not(self) -> Tensor:
         """Return where `self` is zero."""
-        return call(ops.logical_not, (self,), ())
+        return calls[type(self)](ops.logical_not, (), self)
 
     def logical_not_(self) -> Tensor:
         """Apply `logical_not` in place, and return this tensor."""
-        return update(self, lambda: call(ops.logical_not, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.logical_not, (), self))
 
     def logical_or(self, other: Tensor) -> Tensor:
         """Return where either operand is nonzero."""
-        return call(ops.logical_or, (self, other), ())
+        return calls[type(self), type(other)](ops.logical_or, (), self, other)
 
     def logical_or_(self, other: Tensor) -> Tensor:
         """Apply `logical_or` in place, and return this tensor."""
-        return update(self, lambda: call(ops.logical_or, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.logical_or, (), self, other))
 
     def logical_xor(self, other: Tensor) -> Tensor:
         """Return where exactly one operand is nonzero."""
-        return call(ops.logical_xor, (self, other), ())
+        return calls[type(self), type(other)](ops.logical_xor, (), self, other)
 
     def logical_xor_(self, other: Tensor) -> Tensor:
         """Apply `logical_xor` in place, and return this tensor."""
-        return update(self, lambda: call(ops.logical_xor, (self, other), ()))
+        return update(
+            self, lambda: calls[type(self), type(other)](ops.logical_xor, (), self, other),
+        )
 
     def logit(self, eps: float | None = None) -> Tensor:
         """Return `log(self / (1 - self))`, after clamping `self` to `[eps, 1 - eps]`."""
-        return call(ops.logit, (self,), (eps,))
+        return calls[type(self)](ops.logit, (eps,), self)
 
     def logit_(self, eps: float | None = None) -> Tensor:
         """Apply `logit` in place, and return this tensor."""
-        return update(self, lambda: call(ops.logit, (self,), (eps,)))
+        return update(self, lambda: calls[type(self)](ops.logit, (eps,), self))
 
     def logsumexp(self, dim: int | Sequence[int] | None, keepdim: bool = False) -> Tensor:
         """Return `log(sum(exp(self)))` over `dim`, with no overflow on the way."""
-        return call(ops.logsumexp, (self,), (dim, keepdim, dim.__class__))
+        return calls[type(self)](ops.logsumexp, (dim, keepdim, dim.__class__), self)
 
     def lt(self, other: Tensor | complex) -> Tensor:
         """Return where `self < other`."""
-        return call(ops.lt, (self, other), ())
+        return calls[type(self), type(other)](ops.lt, (), self, other)
 
     def lt_(self, other: Tensor | complex) -> Tensor:
         """Apply `lt` in place, and return this tensor."""
-        return update(self, lambda: call(ops.lt, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.lt, (), self, other))
 
     def lu(self, pivot: bool = True, get_infos: bool = False) -> tuple[Tensor, ...]:
         """Return the packed LU factors and their pivots, and with `get_infos` the first zero
@@ -1409,7 +1479,7 @@ class OpMethods(TensorBase):
             >>> scores.masked_fill(torch.tensor([False, False, True]), -torch.inf).softmax(0)
             tensor([0.5000, 0.5000, 0.0000])
         """
-        result = call(ops.masked_fill, (self, mask, value), ())
+        result = calls[type(self), type(mask), type(value)](ops.masked_fill, (), self, mask, value)
         ops.masked_fill.check(self, value)
         return result
 
@@ -1419,14 +1489,18 @@ class OpMethods(TensorBase):
 
     def masked_scatter(self, mask: Tensor, source: Tensor) -> Tensor:
         """Write the elements of `source`, in order, where `mask` is true."""
-        result = call(ops.masked_scatter, (self, mask, source), ())
+        result = calls[
+            type(self), type(mask), type(source),
+        ](ops.masked_scatter, (), self, mask, source)
         ops.masked_scatter.check(self, mask, source)
         return result
 
     def masked_scatter_(self, mask: Tensor, source: Tensor) -> Tensor:
         """Apply `masked_scatter` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.masked_scatter, (self, mask, source), ())
+            result = calls[
+                type(self), type(mask), type(source),
+            ](ops.masked_scatter, (), self, mask, source)
             ops.masked_scatter.check(self, mask, source)
             return result
 
@@ -1453,7 +1527,7 @@ class OpMethods(TensorBase):
             >>> (torch.ones(8, 2, 3) @ torch.ones(3, 5)).shape
             torch.Size([8, 2, 5])
         """
-        return call(ops.matmul, (self, other), ())
+        return calls[type(self), type(other)](ops.matmul, (), self, other)
 
     def matrix_exp(self) -> Tensor:
         """Return the exponential of a square matrix."""
@@ -1490,7 +1564,7 @@ class OpMethods(TensorBase):
 
     def maximum(self, other: Tensor) -> Tensor:
         """Return the greater of each pair, or NaN if either is. Ties share the gradient."""
-        return call(ops.maximum, (self, other), ())
+        return calls[type(self), type(other)](ops.maximum, (), self, other)
 
     def mean(
         self, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
@@ -1510,7 +1584,7 @@ class OpMethods(TensorBase):
             >>> x.mean(), torch.mean(x, dim=1)
             (tensor(2.5000), tensor([1.5000, 3.5000]))
         """
-        return call(ops.mean, (self,), (dim, keepdim, dtype, dim.__class__))
+        return calls[type(self)](ops.mean, (dim, keepdim, dtype, dim.__class__), self)
 
     def median(self, dim: int | None = None, keepdim: bool = False) -> Any:
         """Return the lower middle value, or NaN if there is one. With `dim`, also its index."""
@@ -1525,11 +1599,11 @@ class OpMethods(TensorBase):
 
     def minimum(self, other: Tensor) -> Tensor:
         """Return the lesser of each pair, or NaN if either is. Ties share the gradient."""
-        return call(ops.minimum, (self, other), ())
+        return calls[type(self), type(other)](ops.minimum, (), self, other)
 
     def mm(self, mat2: Tensor, out_dtype: Any = None) -> Tensor:
         """Return the product of two matrices."""
-        return call(ops.mm, (self, mat2), (out_dtype,))
+        return calls[type(self), type(mat2)](ops.mm, (out_dtype,), self, mat2)
 
     def mode(self, dim: int = -1, keepdim: bool = False) -> jtorch.return_types.mode:
         """Return the least of the commonest values along a dimension, and its last index."""
@@ -1545,11 +1619,11 @@ class OpMethods(TensorBase):
 
     def mul(self, other: Tensor | complex) -> Tensor:
         """Return `self * other`."""
-        return call(ops.mul, (self, other), ())
+        return calls[type(self), type(other)](ops.mul, (), self, other)
 
     def mul_(self, other: Tensor | complex) -> Tensor:
         """Apply `mul` in place, and return this tensor."""
-        return update(self, lambda: call(ops.mul, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.mul, (), self, other))
 
     def multinomial(
         self, num_samples: int, replacement: bool = False, *,
@@ -1577,15 +1651,15 @@ class OpMethods(TensorBase):
 
     def mv(self, vec: Tensor) -> Tensor:
         """Return the product of a matrix and a vector."""
-        return call(ops.mv, (self, vec), ())
+        return calls[type(self), type(vec)](ops.mv, (), self, vec)
 
     def mvlgamma(self, p: int) -> Tensor:
         """Return the logarithm of the multivariate gamma function of dimension `p`."""
-        return call(ops.mvlgamma, (self,), (p,))
+        return calls[type(self)](ops.mvlgamma, (p,), self)
 
     def mvlgamma_(self, p: int) -> Tensor:
         """Apply `mvlgamma` in place, and return this tensor."""
-        return update(self, lambda: call(ops.mvlgamma, (self,), (p,)))
+        return update(self, lambda: calls[type(self)](ops.mvlgamma, (p,), self))
 
     def nan_to_num(
         self, nan: Tensor | complex | None = 0.0, posinf: Tensor | complex | None = None,
@@ -1593,21 +1667,28 @@ class OpMethods(TensorBase):
     ) -> Tensor:
         """Replace NaN and the infinities. By default they become 0 and the extreme finite
         values."""
-        return call(ops.nan_to_num, (self, nan, posinf, neginf), ())
+        return calls[
+            type(self), type(nan), type(posinf), type(neginf),
+        ](ops.nan_to_num, (), self, nan, posinf, neginf)
 
     def nan_to_num_(
         self, nan: Tensor | complex | None = 0.0, posinf: Tensor | complex | None = None,
         neginf: Tensor | complex | None = None,
     ) -> Tensor:
         """Apply `nan_to_num` in place, and return this tensor."""
-        return update(self, lambda: call(ops.nan_to_num, (self, nan, posinf, neginf), ()))
+        return update(
+            self,
+            lambda: calls[
+                type(self), type(nan), type(posinf), type(neginf),
+            ](ops.nan_to_num, (), self, nan, posinf, neginf),
+        )
 
     def nanmean(
         self, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
         dtype: DTypeLike | None = None,
     ) -> Tensor:
         """Return the mean over `dim` of the elements that are not NaN."""
-        return call(ops.nanmean, (self,), (dim, keepdim, dtype, dim.__class__))
+        return calls[type(self)](ops.nanmean, (dim, keepdim, dtype, dim.__class__), self)
 
     def nanmedian(self, dim: int | None = None, keepdim: bool = False) -> Any:
         """Like `median`, but leaving out NaNs."""
@@ -1625,7 +1706,7 @@ class OpMethods(TensorBase):
         dtype: DTypeLike | None = None,
     ) -> Tensor:
         """Return the sum over `dim`, counting NaN as zero."""
-        return call(ops.nansum, (self,), (dim, keepdim, dtype, dim.__class__))
+        return calls[type(self)](ops.nansum, (dim, keepdim, dtype, dim.__class__), self)
 
     def narrow(self, dim: int, start: int, length: int) -> Tensor:
         """Return the view of `length` positions of a dimension, from `start`."""
@@ -1637,19 +1718,19 @@ class OpMethods(TensorBase):
 
     def ne(self, other: Tensor | complex) -> Tensor:
         """Return where `self != other`."""
-        return call(ops.ne, (self, other), ())
+        return calls[type(self), type(other)](ops.ne, (), self, other)
 
     def ne_(self, other: Tensor | complex) -> Tensor:
         """Apply `ne` in place, and return this tensor."""
-        return update(self, lambda: call(ops.ne, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.ne, (), self, other))
 
     def neg(self) -> Tensor:
         """Return `-self`."""
-        return call(ops.neg, (self,), ())
+        return calls[type(self)](ops.neg, (), self)
 
     def neg_(self) -> Tensor:
         """Apply `neg` in place, and return this tensor."""
-        return update(self, lambda: call(ops.neg, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.neg, (), self))
 
     def new(self, *arguments: Any, device: Any = None, size: Any = None) -> Tensor:
         """Like calling `Tensor`, but with this tensor's dtype and device."""
@@ -1747,11 +1828,11 @@ class OpMethods(TensorBase):
 
     def nextafter(self, other: Tensor) -> Tensor:
         """Return the floating-point neighbours of `self` in the direction of `other`."""
-        return call(ops.nextafter, (self, other), ())
+        return calls[type(self), type(other)](ops.nextafter, (), self, other)
 
     def nextafter_(self, other: Tensor) -> Tensor:
         """Apply `nextafter` in place, and return this tensor."""
-        return update(self, lambda: call(ops.nextafter, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.nextafter, (), self, other))
 
     def nonzero(self, *, as_tuple: bool = False) -> Any:
         """Return the indices of the elements that are not zero: as rows, or a vector a
@@ -1760,7 +1841,7 @@ class OpMethods(TensorBase):
 
     def nonzero_static(self, *, size: int, fill_value: int = -1) -> Tensor:
         """Like `nonzero`, but cut or filled to `size` rows, so that no value need be read."""
-        return call(ops.nonzero_static, (self,), (size, fill_value))
+        return calls[type(self)](ops.nonzero_static, (size, fill_value), self)
 
     def norm(
         self, p: float | str | None = "fro", dim: int | Sequence[int] | None = None,
@@ -1810,11 +1891,13 @@ class OpMethods(TensorBase):
         self, input2: Tensor, input3: Tensor, left: bool = True, transpose: bool = False,
     ) -> Tensor:
         """Multiply `input3` by the `Q` that `geqrf` packed as `self` and `input2`."""
-        return call(ops.ormqr, (self, input2, input3), (left, transpose))
+        return calls[
+            type(self), type(input2), type(input3),
+        ](ops.ormqr, (left, transpose), self, input2, input3)
 
     def outer(self, vec2: Tensor) -> Tensor:
         """Return the matrix of every product of an element of each vector."""
-        return call(ops.outer, (self, vec2), ())
+        return calls[type(self), type(vec2)](ops.outer, (), self, vec2)
 
     def permute(self, *order: SizeOrShape, dims: ShapeLike | None = None) -> Tensor:
         """Return a view with the dimensions reordered.
@@ -1835,11 +1918,11 @@ class OpMethods(TensorBase):
 
     def polygamma(self, n: int) -> Tensor:
         """Return the `n`th derivative of `digamma`."""
-        return call(ops._polygamma, (self,), (n,))
+        return calls[type(self)](ops._polygamma, (n,), self)
 
     def polygamma_(self, n: int) -> Tensor:
         """Apply `polygamma` in place, and return this tensor."""
-        return update(self, lambda: call(ops._polygamma, (self,), (n,)))
+        return update(self, lambda: calls[type(self)](ops._polygamma, (n,), self))
 
     def positive(self) -> Tensor:
         """Return `self` itself."""
@@ -1866,25 +1949,29 @@ class OpMethods(TensorBase):
 
     def prelu(self, weight: Tensor) -> Tensor:
         """Multiply the negative elements by a learnt slope: one in all, or one for each channel."""
-        return call(ops.prelu, (self, weight), ())
+        return calls[type(self), type(weight)](ops.prelu, (), self, weight)
 
     def prod(
         self, dim: int | Sequence[int] | None = None, keepdim: bool = False, *,
         dtype: DTypeLike | None = None,
     ) -> Tensor:
         """Return the product over `dim`, or of all elements."""
-        return call(ops.prod, (self,), (dim, keepdim, dtype, dim.__class__))
+        return calls[type(self)](ops.prod, (dim, keepdim, dtype, dim.__class__), self)
 
     def put(self, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
         """Write or add `source` at `index`, counting through the input as if it were one row."""
-        result = call(ops.put, (self, index, source), (accumulate,))
+        result = calls[
+            type(self), type(index), type(source),
+        ](ops.put, (accumulate,), self, index, source)
         ops.put.check(self, index)
         return result
 
     def put_(self, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
         """Apply `put` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.put, (self, index, source), (accumulate,))
+            result = calls[
+                type(self), type(index), type(source),
+            ](ops.put, (accumulate,), self, index, source)
             ops.put.check(self, index)
             return result
 
@@ -1903,11 +1990,11 @@ class OpMethods(TensorBase):
 
     def rad2deg(self) -> Tensor:
         """Convert radians to degrees."""
-        return call(ops.rad2deg, (self,), ())
+        return calls[type(self)](ops.rad2deg, (), self)
 
     def rad2deg_(self) -> Tensor:
         """Apply `rad2deg` in place, and return this tensor."""
-        return update(self, lambda: call(ops.rad2deg, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.rad2deg, (), self))
 
     def random_(
         self, *bounds: Any, generator: jtorch.Generator | None = None, **named: Any,
@@ -1930,11 +2017,11 @@ class OpMethods(TensorBase):
 
     def reciprocal(self) -> Tensor:
         """Return `1 / self`."""
-        return call(ops.reciprocal, (self,), ())
+        return calls[type(self)](ops.reciprocal, (), self)
 
     def reciprocal_(self) -> Tensor:
         """Apply `reciprocal` in place, and return this tensor."""
-        return update(self, lambda: call(ops.reciprocal, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.reciprocal, (), self))
 
     def relu(self, inplace: bool = False) -> Tensor:
         """Return `max(self, 0)`.
@@ -1956,14 +2043,14 @@ class OpMethods(TensorBase):
 
     def remainder(self, other: Tensor | complex) -> Tensor:
         """Return the remainder with the sign of `other`, as Python's `%` does."""
-        result = call(ops.remainder, (self, other), ())
+        result = calls[type(self), type(other)](ops.remainder, (), self, other)
         ops.remainder.check(result, self, other)
         return result
 
     def remainder_(self, other: Tensor | complex) -> Tensor:
         """Apply `remainder` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.remainder, (self, other), ())
+            result = calls[type(self), type(other)](ops.remainder, (), self, other)
             ops.remainder.check(result, self, other)
             return result
 
@@ -1971,14 +2058,18 @@ class OpMethods(TensorBase):
 
     def renorm(self, p: float, dim: int, maxnorm: Tensor | complex) -> Tensor:
         """Scale down each slice along `dim` whose `p`-norm exceeds `maxnorm`."""
-        result = call(ops.renorm, (self, maxnorm), (p, dim, dim.__class__))
+        result = calls[
+            type(self), type(maxnorm),
+        ](ops.renorm, (p, dim, dim.__class__), self, maxnorm)
         ops.renorm.check(maxnorm)
         return result
 
     def renorm_(self, p: float, dim: int, maxnorm: Tensor | complex) -> Tensor:
         """Apply `renorm` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.renorm, (self, maxnorm), (p, dim, dim.__class__))
+            result = calls[
+                type(self), type(maxnorm),
+            ](ops.renorm, (p, dim, dim.__class__), self, maxnorm)
             ops.renorm.check(maxnorm)
             return result
 
@@ -2054,19 +2145,19 @@ class OpMethods(TensorBase):
     def roll(self, shifts: int | Sequence[int], dims: int | Sequence[int] | None = None) -> Tensor:
         """Shift elements along dimensions, wrapping round. Without `dims`, shift them as one
         row."""
-        return call(ops.roll, (self,), (shifts, dims))
+        return calls[type(self)](ops.roll, (shifts, dims), self)
 
     def rot90(self, k: int = 1, dims: Sequence[int] = (0, 1)) -> Tensor:
         """Rotate by `k` quarter turns, from the first of two dimensions towards the second."""
-        return call(ops.rot90, (self,), (k, dims))
+        return calls[type(self)](ops.rot90, (k, dims), self)
 
     def round(self, *, decimals: int = 0) -> Tensor:
         """Round to `decimals` places, with halves going to the even neighbour."""
-        return call(ops.round, (self,), (decimals,))
+        return calls[type(self)](ops.round, (decimals,), self)
 
     def round_(self, *, decimals: int = 0) -> Tensor:
         """Apply `round` in place, and return this tensor."""
-        return update(self, lambda: call(ops.round, (self,), (decimals,)))
+        return update(self, lambda: calls[type(self)](ops.round, (decimals,), self))
 
     def row_indices(self) -> Any:
         """Only sparse tensors have this."""
@@ -2074,11 +2165,11 @@ class OpMethods(TensorBase):
 
     def rsqrt(self) -> Tensor:
         """Return `1 / sqrt(self)`."""
-        return call(ops.rsqrt, (self,), ())
+        return calls[type(self)](ops.rsqrt, (), self)
 
     def rsqrt_(self) -> Tensor:
         """Apply `rsqrt` in place, and return this tensor."""
-        return update(self, lambda: call(ops.rsqrt, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.rsqrt, (), self))
 
     def scatter(
         self, dim: int, index: Tensor, src: Tensor | complex | None = None, *,
@@ -2097,14 +2188,18 @@ class OpMethods(TensorBase):
 
     def scatter_add(self, dim: int, index: Tensor, src: Tensor) -> Tensor:
         """Add each element of `src` at its index along `dim`."""
-        result = call(ops.scatter_add, (self, index, src), (dim, dim.__class__))
+        result = calls[
+            type(self), type(index), type(src),
+        ](ops.scatter_add, (dim, dim.__class__), self, index, src)
         ops.scatter_add.check(self, dim, index)
         return result
 
     def scatter_add_(self, dim: int, index: Tensor, src: Tensor) -> Tensor:
         """Apply `scatter_add` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.scatter_add, (self, index, src), (dim, dim.__class__))
+            result = calls[
+                type(self), type(index), type(src),
+            ](ops.scatter_add, (dim, dim.__class__), self, index, src)
             ops.scatter_add.check(self, dim, index)
             return result
 
@@ -2118,9 +2213,9 @@ class OpMethods(TensorBase):
 
         `reduce` is "sum", "prod", "mean", "amax" or "amin".
         """
-        result = call(
-            ops.scatter_reduce, (self, index, src), (dim, reduce, include_self, dim.__class__),
-        )
+        result = calls[
+            type(self), type(index), type(src),
+        ](ops.scatter_reduce, (dim, reduce, include_self, dim.__class__), self, index, src)
         ops.scatter_reduce.check(self, dim, index)
         return result
 
@@ -2129,9 +2224,9 @@ class OpMethods(TensorBase):
     ) -> Tensor:
         """Apply `scatter_reduce` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(
-                ops.scatter_reduce, (self, index, src), (dim, reduce, include_self, dim.__class__),
-            )
+            result = calls[
+                type(self), type(index), type(src),
+            ](ops.scatter_reduce, (dim, reduce, include_self, dim.__class__), self, index, src)
             ops.scatter_reduce.check(self, dim, index)
             return result
 
@@ -2147,11 +2242,11 @@ class OpMethods(TensorBase):
 
     def sgn(self) -> Tensor:
         """Return `self / abs(self)`, or 0 at 0. This is `sign` extended to complex numbers."""
-        return call(ops.sgn, (self,), ())
+        return calls[type(self)](ops.sgn, (), self)
 
     def sgn_(self) -> Tensor:
         """Apply `sgn` in place, and return this tensor."""
-        return update(self, lambda: call(ops.sgn, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.sgn, (), self))
 
     def sigmoid(self) -> Tensor:
         """Return `1 / (1 + exp(-self))`.
@@ -2162,23 +2257,23 @@ class OpMethods(TensorBase):
             >>> torch.sigmoid(torch.tensor([-2.0, 0.0, 2.0]))
             tensor([0.1192, 0.5000, 0.8808])
         """
-        return call(ops.sigmoid, (self,), ())
+        return calls[type(self)](ops.sigmoid, (), self)
 
     def sigmoid_(self) -> Tensor:
         """Apply `sigmoid` in place, and return this tensor."""
-        return update(self, lambda: call(ops.sigmoid, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.sigmoid, (), self))
 
     def sign(self) -> Tensor:
         """Return -1, 0 or 1 for negative, zero or positive elements."""
-        return call(ops.sign, (self,), ())
+        return calls[type(self)](ops.sign, (), self)
 
     def sign_(self) -> Tensor:
         """Apply `sign` in place, and return this tensor."""
-        return update(self, lambda: call(ops.sign, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.sign, (), self))
 
     def signbit(self) -> Tensor:
         """Return whether each element's sign bit is set, as that of `-0.0` is."""
-        return call(ops.signbit, (self,), ())
+        return calls[type(self)](ops.signbit, (), self)
 
     def sin(self) -> Tensor:
         """Return the sines of angles in radians. Integers give floats.
@@ -2187,27 +2282,27 @@ class OpMethods(TensorBase):
             >>> torch.sin(torch.tensor([0.0, torch.pi / 6, torch.pi / 2]))
             tensor([0.0000, 0.5000, 1.0000])
         """
-        return call(ops.sin, (self,), ())
+        return calls[type(self)](ops.sin, (), self)
 
     def sin_(self) -> Tensor:
         """Apply `sin` in place, and return this tensor."""
-        return update(self, lambda: call(ops.sin, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.sin, (), self))
 
     def sinc(self) -> Tensor:
         """Return `sin(pi * self) / (pi * self)`, or 1 at 0."""
-        return call(ops.sinc, (self,), ())
+        return calls[type(self)](ops.sinc, (), self)
 
     def sinc_(self) -> Tensor:
         """Apply `sinc` in place, and return this tensor."""
-        return update(self, lambda: call(ops.sinc, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.sinc, (), self))
 
     def sinh(self) -> Tensor:
         """Return the hyperbolic sines."""
-        return call(ops.sinh, (self,), ())
+        return calls[type(self)](ops.sinh, (), self)
 
     def sinh_(self) -> Tensor:
         """Apply `sinh` in place, and return this tensor."""
-        return update(self, lambda: call(ops.sinh, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.sinh, (), self))
 
     def slice_scatter(
         self, src: Tensor, dim: int = 0, start: int | None = None, end: int | None = None,
@@ -2235,7 +2330,7 @@ class OpMethods(TensorBase):
             tensor([[0.5000, 0.5000],
                     [0.1192, 0.8808]])
         """
-        return call(ops._softmax, (self,), (dim, dtype, dim.__class__))
+        return calls[type(self)](ops._softmax, (dim, dtype, dim.__class__), self)
 
     def sort(
         self, dim: int = -1, descending: bool = False, stable: bool | None = False,
@@ -2299,11 +2394,11 @@ class OpMethods(TensorBase):
             >>> torch.sqrt(torch.tensor([4.0, 2.0, -1.0]))
             tensor([2.0000, 1.4142,    nan])
         """
-        return call(ops.sqrt, (self,), ())
+        return calls[type(self)](ops.sqrt, (), self)
 
     def sqrt_(self) -> Tensor:
         """Apply `sqrt` in place, and return this tensor."""
-        return update(self, lambda: call(ops.sqrt, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.sqrt, (), self))
 
     def square(self) -> Tensor:
         """Return `self ** 2`."""
@@ -2366,14 +2461,14 @@ class OpMethods(TensorBase):
 
     def sub(self, other: Tensor | complex, *, alpha: Tensor | complex | None = None) -> Tensor:
         """Return `self - alpha * other`."""
-        result = call(ops.sub, (self, other, alpha), ())
+        result = calls[type(self), type(other), type(alpha)](ops.sub, (), self, other, alpha)
         ops.sub.check(self, other)
         return result
 
     def sub_(self, other: Tensor | complex, *, alpha: Tensor | complex | None = None) -> Tensor:
         """Apply `sub` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.sub, (self, other, alpha), ())
+            result = calls[type(self), type(other), type(alpha)](ops.sub, (), self, other, alpha)
             ops.sub.check(self, other)
             return result
 
@@ -2395,7 +2490,7 @@ class OpMethods(TensorBase):
             >>> x.sum(), torch.sum(x, 0), x.sum(1, keepdim=True).shape
             (tensor(10), tensor([4, 6]), torch.Size([2, 1]))
         """
-        return call(ops.sum, (self,), (dim, keepdim, dtype, dim.__class__))
+        return calls[type(self)](ops.sum, (dim, keepdim, dtype, dim.__class__), self)
 
     def sum_to_size(self, *sizes: SizeOrShape, size: ShapeLike | None = None) -> Tensor:
         """Undo a broadcast from the given shape, by summing."""
@@ -2428,7 +2523,7 @@ class OpMethods(TensorBase):
 
     def take(self, index: Tensor) -> Tensor:
         """Return the elements at `index`, counting through the input as if it were one row."""
-        result = call(ops.take, (self, index), ())
+        result = calls[type(self), type(index)](ops.take, (), self, index)
         ops.take.check(self, index)
         return result
 
@@ -2438,11 +2533,11 @@ class OpMethods(TensorBase):
 
     def tan(self) -> Tensor:
         """Return the tangents."""
-        return call(ops.tan, (self,), ())
+        return calls[type(self)](ops.tan, (), self)
 
     def tan_(self) -> Tensor:
         """Apply `tan` in place, and return this tensor."""
-        return update(self, lambda: call(ops.tan, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.tan, (), self))
 
     def tanh(self) -> Tensor:
         """Return the hyperbolic tangents.
@@ -2453,11 +2548,11 @@ class OpMethods(TensorBase):
             >>> torch.tanh(torch.tensor([-1.0, 0.0, 20.0]))
             tensor([-0.7616,  0.0000,  1.0000])
         """
-        return call(ops.tanh, (self,), ())
+        return calls[type(self)](ops.tanh, (), self)
 
     def tanh_(self) -> Tensor:
         """Apply `tanh` in place, and return this tensor."""
-        return update(self, lambda: call(ops.tanh, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.tanh, (), self))
 
     def tensor_split(
         self, indices_or_sections: SizeOrShape | None = None, dim: int = 0, **named: Any,
@@ -2521,7 +2616,7 @@ class OpMethods(TensorBase):
 
     def trace(self) -> Tensor:
         """Return the sum of a matrix's diagonal."""
-        return call(ops.trace, (self,), ())
+        return calls[type(self)](ops.trace, (), self)
 
     def transpose(self, dim0: int, dim1: int) -> Tensor:
         """Return a view with two dimensions swapped.
@@ -2563,27 +2658,27 @@ class OpMethods(TensorBase):
                     [1., 1., 0.],
                     [1., 1., 1.]])
         """
-        return call(ops.tril, (self, diagonal), ())
+        return calls[type(self), type(diagonal)](ops.tril, (), self, diagonal)
 
     def tril_(self, diagonal: Tensor | complex = 0) -> Tensor:
         """Apply `tril` in place, and return this tensor."""
-        return update(self, lambda: call(ops.tril, (self, diagonal), ()))
+        return update(self, lambda: calls[type(self), type(diagonal)](ops.tril, (), self, diagonal))
 
     def triu(self, diagonal: Tensor | complex = 0) -> Tensor:
         """Return the matrices with zeros below a diagonal."""
-        return call(ops.triu, (self, diagonal), ())
+        return calls[type(self), type(diagonal)](ops.triu, (), self, diagonal)
 
     def triu_(self, diagonal: Tensor | complex = 0) -> Tensor:
         """Apply `triu` in place, and return this tensor."""
-        return update(self, lambda: call(ops.triu, (self, diagonal), ()))
+        return update(self, lambda: calls[type(self), type(diagonal)](ops.triu, (), self, diagonal))
 
     def trunc(self) -> Tensor:
         """Round towards zero."""
-        return call(ops.trunc, (self,), ())
+        return calls[type(self)](ops.trunc, (), self)
 
     def trunc_(self) -> Tensor:
         """Apply `trunc` in place, and return this tensor."""
-        return update(self, lambda: call(ops.trunc, (self,), ()))
+        return update(self, lambda: calls[type(self)](ops.trunc, (), self))
 
     def type(self, dtype: Any = None, non_blocking: bool = False) -> Any:
         """Return the name of this tensor's legacy type, or convert it to a dtype or legacy type.
@@ -2676,7 +2771,7 @@ class OpMethods(TensorBase):
 
     def vdot(self, other: Tensor) -> Tensor:
         """Return the dot product of the conjugate of `self` with `other`."""
-        return call(ops.vdot, (self, other), ())
+        return calls[type(self), type(other)](ops.vdot, (), self, other)
 
     def view(self, *sizes: Any, size: Any = None, dtype: Any = None) -> Tensor:
         """Return a view with another shape, or one that reads the same bytes as another dtype.
@@ -2714,14 +2809,14 @@ class OpMethods(TensorBase):
 
     def xlogy(self, other: Tensor | complex) -> Tensor:
         """Return `self * log(other)`, or 0 where `self` is 0."""
-        result = call(ops.xlogy, (self, other), ())
+        result = calls[type(self), type(other)](ops.xlogy, (), self, other)
         ops.xlogy.check(self, other)
         return result
 
     def xlogy_(self, other: Tensor | complex) -> Tensor:
         """Apply `xlogy` in place, and return this tensor."""
         def compute() -> Tensor:
-            result = call(ops.xlogy, (self, other), ())
+            result = calls[type(self), type(other)](ops.xlogy, (), self, other)
             ops.xlogy.check(self, other)
             return result
 
@@ -2792,14 +2887,14 @@ class Operators(TensorBase):
             taken = intercept_operator("add", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops.add, (self, other, None), ())
+        return calls[type(self), type(other), type(None)](ops.add, (), self, other, None)
 
     def __and__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("__and__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.bitwise_and, (self, other), ())
+        result = calls[type(self), type(other)](ops.bitwise_and, (), self, other)
         ops.bitwise_and.check(self, other)
         return result
 
@@ -2808,21 +2903,21 @@ class Operators(TensorBase):
             taken = intercept_operator("__div__", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops._div, (self, other), ())
+        return calls[type(self), type(other)](ops._div, (), self, other)
 
     def __eq__(self, other: object) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("__eq__", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops.eq, (self, other), ())
+        return calls[type(self), type(other)](ops.eq, (), self, other)
 
     def __floordiv__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("__floordiv__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.floor_divide, (self, other), ())
+        result = calls[type(self), type(other)](ops.floor_divide, (), self, other)
         ops.floor_divide.check(result, other)
         return result
 
@@ -2831,21 +2926,24 @@ class Operators(TensorBase):
             taken = intercept_operator("ge", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops.ge, (self, other), ())
+        return calls[type(self), type(other)](ops.ge, (), self, other)
 
     def __gt__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("gt", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops.gt, (self, other), ())
+        return calls[type(self), type(other)](ops.gt, (), self, other)
 
     def __iadd__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("add_", self, other)
             if taken is not PROCEED:
                 return taken
-        return update(self, lambda: call(ops.add, (self, other, None), ()))
+        return update(
+            self,
+            lambda: calls[type(self), type(other), type(None)](ops.add, (), self, other, None),
+        )
 
     def __iand__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
@@ -2853,7 +2951,7 @@ class Operators(TensorBase):
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
-            result = call(ops.bitwise_and, (self, other), ())
+            result = calls[type(self), type(other)](ops.bitwise_and, (), self, other)
             ops.bitwise_and.check(self, other)
             return result
 
@@ -2864,7 +2962,7 @@ class Operators(TensorBase):
             taken = intercept_operator("__idiv__", self, other)
             if taken is not PROCEED:
                 return taken
-        return update(self, lambda: call(ops._div, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops._div, (), self, other))
 
     def __ifloordiv__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
@@ -2872,7 +2970,7 @@ class Operators(TensorBase):
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
-            result = call(ops.floor_divide, (self, other), ())
+            result = calls[type(self), type(other)](ops.floor_divide, (), self, other)
             ops.floor_divide.check(result, other)
             return result
 
@@ -2884,7 +2982,7 @@ class Operators(TensorBase):
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
-            result = call(ops.bitwise_left_shift, (self, other), ())
+            result = calls[type(self), type(other)](ops.bitwise_left_shift, (), self, other)
             ops.bitwise_left_shift.check(self, other)
             return result
 
@@ -2896,7 +2994,7 @@ class Operators(TensorBase):
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
-            result = call(ops.remainder, (self, other), ())
+            result = calls[type(self), type(other)](ops.remainder, (), self, other)
             ops.remainder.check(result, self, other)
             return result
 
@@ -2907,7 +3005,7 @@ class Operators(TensorBase):
             taken = intercept_operator("mul_", self, other)
             if taken is not PROCEED:
                 return taken
-        return update(self, lambda: call(ops.mul, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops.mul, (), self, other))
 
     def __ior__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
@@ -2915,7 +3013,7 @@ class Operators(TensorBase):
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
-            result = call(ops.bitwise_or, (self, other), ())
+            result = calls[type(self), type(other)](ops.bitwise_or, (), self, other)
             ops.bitwise_or.check(self, other)
             return result
 
@@ -2934,7 +3032,7 @@ class Operators(TensorBase):
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
-            result = call(ops.bitwise_right_shift, (self, other), ())
+            result = calls[type(self), type(other)](ops.bitwise_right_shift, (), self, other)
             ops.bitwise_right_shift.check(self, other)
             return result
 
@@ -2946,7 +3044,7 @@ class Operators(TensorBase):
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
-            result = call(ops.sub, (self, other, None), ())
+            result = calls[type(self), type(other), type(None)](ops.sub, (), self, other, None)
             ops.sub.check(self, other)
             return result
 
@@ -2957,7 +3055,7 @@ class Operators(TensorBase):
             taken = intercept_operator("div_", self, other)
             if taken is not PROCEED:
                 return taken
-        return update(self, lambda: call(ops._div, (self, other), ()))
+        return update(self, lambda: calls[type(self), type(other)](ops._div, (), self, other))
 
     def __ixor__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Self:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
@@ -2965,7 +3063,7 @@ class Operators(TensorBase):
             if taken is not PROCEED:
                 return taken
         def compute() -> Tensor:
-            result = call(ops.bitwise_xor, (self, other), ())
+            result = calls[type(self), type(other)](ops.bitwise_xor, (), self, other)
             ops.bitwise_xor.check(self, other)
             return result
 
@@ -2976,14 +3074,14 @@ class Operators(TensorBase):
             taken = intercept_operator("le", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops.le, (self, other), ())
+        return calls[type(self), type(other)](ops.le, (), self, other)
 
     def __lshift__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("__lshift__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.bitwise_left_shift, (self, other), ())
+        result = calls[type(self), type(other)](ops.bitwise_left_shift, (), self, other)
         ops.bitwise_left_shift.check(self, other)
         return result
 
@@ -2992,21 +3090,21 @@ class Operators(TensorBase):
             taken = intercept_operator("lt", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops.lt, (self, other), ())
+        return calls[type(self), type(other)](ops.lt, (), self, other)
 
     def __matmul__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("matmul", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops.matmul, (self, other), ())
+        return calls[type(self), type(other)](ops.matmul, (), self, other)
 
     def __mod__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("__mod__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.remainder, (self, other), ())
+        result = calls[type(self), type(other)](ops.remainder, (), self, other)
         ops.remainder.check(result, self, other)
         return result
 
@@ -3015,21 +3113,21 @@ class Operators(TensorBase):
             taken = intercept_operator("mul", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops.mul, (self, other), ())
+        return calls[type(self), type(other)](ops.mul, (), self, other)
 
     def __ne__(self, other: object) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("__ne__", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops.ne, (self, other), ())
+        return calls[type(self), type(other)](ops.ne, (), self, other)
 
     def __or__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("__or__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.bitwise_or, (self, other), ())
+        result = calls[type(self), type(other)](ops.bitwise_or, (), self, other)
         ops.bitwise_or.check(self, other)
         return result
 
@@ -3045,14 +3143,14 @@ class Operators(TensorBase):
             taken = intercept_operator("add", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops.add, (other, self, None), ())
+        return calls[type(other), type(self), type(None)](ops.add, (), other, self, None)
 
     def __rand__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("__rand__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.bitwise_and, (other, self), ())
+        result = calls[type(other), type(self)](ops.bitwise_and, (), other, self)
         ops.bitwise_and.check(other, self)
         return result
 
@@ -3061,14 +3159,14 @@ class Operators(TensorBase):
             taken = intercept_operator("__rdiv__", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops._div, (other, self), ())
+        return calls[type(other), type(self)](ops._div, (), other, self)
 
     def __rfloordiv__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("__rfloordiv__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.floor_divide, (other, self), ())
+        result = calls[type(other), type(self)](ops.floor_divide, (), other, self)
         ops.floor_divide.check(result, self)
         return result
 
@@ -3077,7 +3175,7 @@ class Operators(TensorBase):
             taken = intercept_operator("__rlshift__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.bitwise_left_shift, (other, self), ())
+        result = calls[type(other), type(self)](ops.bitwise_left_shift, (), other, self)
         ops.bitwise_left_shift.check(other, self)
         return result
 
@@ -3086,14 +3184,14 @@ class Operators(TensorBase):
             taken = intercept_operator("__rmatmul__", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops.matmul, (other, self), ())
+        return calls[type(other), type(self)](ops.matmul, (), other, self)
 
     def __rmod__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("__rmod__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.remainder, (other, self), ())
+        result = calls[type(other), type(self)](ops.remainder, (), other, self)
         ops.remainder.check(result, other, self)
         return result
 
@@ -3102,14 +3200,14 @@ class Operators(TensorBase):
             taken = intercept_operator("mul", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops.mul, (other, self), ())
+        return calls[type(other), type(self)](ops.mul, (), other, self)
 
     def __ror__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("__ror__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.bitwise_or, (other, self), ())
+        result = calls[type(other), type(self)](ops.bitwise_or, (), other, self)
         ops.bitwise_or.check(other, self)
         return result
 
@@ -3125,7 +3223,7 @@ class Operators(TensorBase):
             taken = intercept_operator("__rrshift__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.bitwise_right_shift, (other, self), ())
+        result = calls[type(other), type(self)](ops.bitwise_right_shift, (), other, self)
         ops.bitwise_right_shift.check(other, self)
         return result
 
@@ -3134,7 +3232,7 @@ class Operators(TensorBase):
             taken = intercept_operator("__rshift__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.bitwise_right_shift, (self, other), ())
+        result = calls[type(self), type(other)](ops.bitwise_right_shift, (), self, other)
         ops.bitwise_right_shift.check(self, other)
         return result
 
@@ -3143,7 +3241,7 @@ class Operators(TensorBase):
             taken = intercept_operator("__rsub__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.sub, (other, self, None), ())
+        result = calls[type(other), type(self), type(None)](ops.sub, (), other, self, None)
         ops.sub.check(other, self)
         return result
 
@@ -3152,14 +3250,14 @@ class Operators(TensorBase):
             taken = intercept_operator("__rtruediv__", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops._div, (other, self), ())
+        return calls[type(other), type(self)](ops._div, (), other, self)
 
     def __rxor__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("__rxor__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.bitwise_xor, (other, self), ())
+        result = calls[type(other), type(self)](ops.bitwise_xor, (), other, self)
         ops.bitwise_xor.check(other, self)
         return result
 
@@ -3168,7 +3266,7 @@ class Operators(TensorBase):
             taken = intercept_operator("sub", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.sub, (self, other, None), ())
+        result = calls[type(self), type(other), type(None)](ops.sub, (), self, other, None)
         ops.sub.check(self, other)
         return result
 
@@ -3177,13 +3275,13 @@ class Operators(TensorBase):
             taken = intercept_operator("div", self, other)
             if taken is not PROCEED:
                 return taken
-        return call(ops._div, (self, other), ())
+        return calls[type(self), type(other)](ops._div, (), self, other)
 
     def __xor__(self, other: Tensor | complex | numpy.ndarray | numpy.generic) -> Tensor:
         if type(self) not in plain_operands or type(other) not in plain_operands or modes:
             taken = intercept_operator("__xor__", self, other)
             if taken is not PROCEED:
                 return taken
-        result = call(ops.bitwise_xor, (self, other), ())
+        result = calls[type(self), type(other)](ops.bitwise_xor, (), self, other)
         ops.bitwise_xor.check(self, other)
         return result

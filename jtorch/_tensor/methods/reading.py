@@ -38,12 +38,9 @@ class ReadingMethods(TensorBase):
             >>> torch.tensor([[2.5]]).item(), torch.arange(4).sum().item()
             (2.5, 6)
         """
-        spec = self._spec
-        if spec.numel != 1:
-            raise RuntimeError(f"a Tensor with {spec.numel} elements cannot be converted to Scalar")
-        if spec.device is META:
-            raise RuntimeError("Tensor.item() cannot be called on meta tensors")
-        return engine.to_host(self._read()).item()
+        if (count := self._spec.numel) != 1:
+            raise RuntimeError(f"a Tensor with {count} elements cannot be converted to Scalar")
+        return self._number()
 
     def tolist(self) -> Any:
         """Return the elements as nested lists of Python numbers.
@@ -117,7 +114,7 @@ class ReadingMethods(TensorBase):
         if self._spec.numel != 1:
             count = "more than one value" if self._spec.numel else "no values"
             raise RuntimeError(f"Boolean value of Tensor with {count} is ambiguous")
-        return bool(self.item())
+        return bool(self._number())
 
     def __int__(self) -> int:
         return int(self._number())
@@ -131,12 +128,22 @@ class ReadingMethods(TensorBase):
     def __index__(self) -> int:
         if self._spec.numel != 1 or self._spec.dtype.is_inexact:
             raise TypeError("only integer tensors of a single element can be converted to an index")
-        return int(self.item())
+        return int(self._number())
 
     def _number(self) -> Any:
-        if self._spec.numel != 1:
+        spec = self._spec
+        if spec.numel != 1:
             raise ValueError("only one element tensors can be converted to Python scalars")
-        return self.item()
+        if spec.device is META:
+            raise RuntimeError("Tensor.item() cannot be called on meta tensors")
+        value = self._storage._value
+        if (
+            (host := value.host) is not None
+            and value.spec.dtype is spec.dtype
+            and spec.device is CPU
+        ):
+            return host.item(self._offset)  # Its argument counts in row-major order too.
+        return engine.to_host(self._read()).item()
 
     def __format__(self: Tensor, format_spec: str) -> str:
         if self.ndim == 0 and not self.is_meta:

@@ -18,7 +18,7 @@ from jtorch._engine.capture import capture_of, captures
 from jtorch._engine.engine import engine
 from jtorch._engine.numpy_backend.runner import is_writable
 from jtorch._engine.platform import jax_fork
-from jtorch._engine.value import OFFSET, HostArray, Spec, Value, spec_of
+from jtorch._engine.value import OFFSET, HostArray, Spec, Value, spec_of_array
 from jtorch._tensor.storage import mapped_files
 
 # Copying this much costs less than the bookkeeping that would avoid it.
@@ -36,10 +36,18 @@ class Exported(Value):
     Its spec is no tensor's, so no tensor takes it for an immutable value.
     """
 
+    __slots__ = ("is_addressed", "memory")
+
     def __init__(self, memory: np.ndarray, is_addressed: bool = False) -> None:
-        super().__init__(Spec(memory.shape, dtypes.from_numpy_dtype(memory.dtype), CPU))
+        self.spec = _exported_spec(memory.shape, memory.dtype)
+        self.host = self.array = self.recorder = None
         self.memory = memory
         self.is_addressed = is_addressed  # Whether `data_ptr` was called since the last write.
+
+
+@functools.lru_cache(1024)
+def _exported_spec(shape: Shape, element: np.dtype) -> Spec:
+    return Spec(shape, dtypes.from_numpy_dtype(element), CPU)
 
 
 class Cell:
@@ -158,21 +166,26 @@ class Cell:
             return value
         if base.spec is spec and strides is None:
             return base
-        is_part = spec.nbytes < base.spec.nbytes
+        whole, host = base.spec, base.host
+        is_part, is_retyped = spec.nbytes < whole.nbytes, spec.dtype is not whole.dtype
         # The owner gives the value its own shape, so that its next read is free. So does a tiny
         # view, such as a sample in a replay buffer.
-        may_adopt = is_owner or (spec.numel <= _TINY_ELEMENTS and base.host is not None)
+        may_adopt = is_owner or (spec.numel <= _TINY_ELEMENTS and host is not None)
         adopts = may_adopt and not is_part and strides is None
-        if _is_cut_on_host(base, spec, strides, adopts):
-            host = base.host
-            if host is None or base.spec.dtype is not spec.dtype or not host.flags.c_contiguous:
+        if host is None and (base.array is None or spec.device is not CPU):
+            is_cut_now = False
+        elif adopts or is_retyped:
+            is_cut_now = base.array is None
+        else:
+            is_cut_now = policy.slices_on_host(engine.mode, base, spec, strides)
+        if is_cut_now:
+            if host is None or is_retyped or not host.flags.c_contiguous:
                 host = _viewable(base, spec, is_part)
             view = strided_views.host_window(host, spec, strides, offset)
             is_copied = is_part and (own or spec.nbytes <= _SMALL_BYTES)
             value = Value(spec, view.copy() if is_copied else view)
         else:
-            same = base.spec.dtype is spec.dtype
-            source = base if same else strided_views.reinterpret(base, spec.dtype)
+            source = strided_views.reinterpret(base, spec.dtype) if is_retyped else base
             kernel = strided_views.read_kernel(source.spec, spec, strides, own and is_part)
             (value,) = engine.record(kernel, (source, Value(OFFSET, offset)))
         if adopts and spec.dtype.kind != "b":
@@ -230,14 +243,6 @@ def written(old: Value, value: Value, strides: Shape | None, offset: int) -> Val
     if strides is None and value.spec.nbytes == old.spec.nbytes:
         return value
     return strided_views.write(old, value, strides, offset) if value.spec.numel else old
-
-
-def _is_cut_on_host(base: Value, spec: Spec, strides: Shape | None, adopts: bool) -> bool:
-    if base.host is None and (base.array is None or spec.device is not CPU):
-        return False
-    if adopts or base.spec.dtype is not spec.dtype:
-        return base.array is None
-    return policy.slices_on_host(engine.mode, base, spec, strides)
 
 
 def _viewable(base: Value, spec: Spec, is_part: bool) -> HostArray:
@@ -309,5 +314,4 @@ def exclusive(cell: Cell) -> Iterator[None]:
 
 def value_from_host(array: HostArray, where: device) -> Value:
     """Return a value that takes over a NumPy array."""
-    spec = spec_of(array.shape, dtypes.from_numpy_dtype(array.dtype), where)
-    return Value(spec, None if where is META else array)
+    return Value(spec_of_array(array.shape, array.dtype, where), None if where is META else array)

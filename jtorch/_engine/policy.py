@@ -100,6 +100,11 @@ def estimate_graph(graph: "Graph", where: device) -> tuple[float, float]:
     saving = sum(each.saving for each in kernels)
     saving += sum(costs.launch if each.host is None else -costs.record for each in kernels)
     arrays = sum(graph.specs[each].number is None for each in (*graph.inputs, *graph.outputs))
+    if where is CPU:  # XLA copies an array that it must both read and overwrite. NumPy need not.
+        uses = graph.use_counts()
+        targets = [node.inputs[0] for node in graph.nodes if node.kernel.overwrites]
+        shared = [each for each in targets if each >= graph.result_count and uses[each] > 1]
+        saving -= sum(graph.specs[each].nbytes for each in shared) * costs.copied_byte
     compile_time = costs.compile_base + sum(each.compile_time for each in kernels)
     return saving - costs.launch - costs.buffer * arrays, compile_time
 
@@ -111,7 +116,8 @@ _LIGHT_SAVING = 100.0
 _UNFUSED_RUNS = 100
 _TINY_SAVING = 4.0
 _HOST_FILL_ELEMENTS = 4096
-_seen_views = SeenSet()
+_TABLE_ELEMENTS = 1 << 23
+_seen_views, _seen_fills = SeenSet(), SeenSet()
 
 
 def is_light(kernel: "Kernel") -> bool:
@@ -166,7 +172,11 @@ def slices_on_host(mode: Mode, base: Value, view: Spec, strides: Shape | None) -
 
 def fills_on_host(spec: Spec) -> bool:
     """Return whether NumPy makes a constant array now, in place of a queued broadcast."""
-    return spec.numel <= _HOST_FILL_ELEMENTS or (spec.device is CPU and not spec.dtype.is_inexact)
+    if spec.numel <= _HOST_FILL_ELEMENTS:
+        return True
+    # The first huge one of its shape is a table, which no program would spare from being filled.
+    is_table = spec.numel >= _TABLE_ELEMENTS and _seen_fills.is_new(spec)
+    return spec.device is CPU and (is_table or not spec.dtype.is_inexact)
 
 
 # When a batch ends, although nothing is read

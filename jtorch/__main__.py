@@ -1,6 +1,8 @@
 """Run a PyTorch script or module on jtorch, or examine one without running it."""
 
 import argparse
+import atexit
+import contextlib
 import io
 import os
 import pkgutil
@@ -11,8 +13,8 @@ from pathlib import Path
 
 import jtorch
 
-_USAGE = """python -m jtorch SCRIPT [ARG ...]
-       python -m jtorch -m MODULE [ARG ...]
+_USAGE = """python -m jtorch [--report] SCRIPT [ARG ...]
+       python -m jtorch [--report] -m MODULE [ARG ...]
        python -m jtorch --check PATH [PATH ...]
        python -m jtorch --inspect FILE"""
 
@@ -20,6 +22,9 @@ _USAGE = """python -m jtorch SCRIPT [ARG ...]
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("python -m jtorch", _USAGE, __doc__, allow_abbrev=False)
     parser.add_argument("--version", action="version", version=f"jtorch {jtorch.__version__}")
+    parser.add_argument(
+        "--report", action="store_true", help="at exit, print where the engine spent its time"
+    )
     task = parser.add_mutually_exclusive_group(required=True)
     task.add_argument("script", nargs="?", metavar="SCRIPT", help="run a script")
     task.add_argument("-m", dest="module", help="run a module")
@@ -36,6 +41,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def _own_arguments(arguments: list[str]) -> int:
     """Return how many arguments are ours. The rest belong to the script."""
+    if arguments[:1] == ["--report"]:
+        return 1 + _own_arguments(arguments[1:])
     if arguments[:1] == ["-m"]:
         return 2
     return 1 if arguments and not arguments[0].startswith("-") else len(arguments)
@@ -56,6 +63,8 @@ def main(arguments: list[str]) -> None:
     for path in filter(None, [options.script, options.inspect, *(options.check or ())]):
         if not os.path.exists(path):
             parser.error(f"no such file or folder: {path}")
+    if options.report and not (options.script or options.module):
+        parser.error("--report needs a script or a module to run")
     if options.inspect:
         print(jtorch.serialization.describe(options.inspect))
         return
@@ -68,11 +77,25 @@ def main(arguments: list[str]) -> None:
     sys.argv[:] = [options.script or options.module, *arguments[count:]]
     # The program keeps `__main__` after its last line, for its threads and `atexit` hooks.
     program = sys.modules["__main__"] = types.ModuleType("__main__")
+    if options.report:
+        _report_at_exit()
     if options.module:
         # A module of `torch` has its code under jtorch's name.
         _run_module("j" * options.module.startswith("torch.") + options.module)
     else:
         _run_script(os.path.abspath(options.script), program)
+
+
+def _report_at_exit() -> None:
+    watching, process = contextlib.ExitStack(), os.getpid()
+    report = watching.enter_context(jtorch.engine.report())
+
+    def finish() -> None:
+        if os.getpid() == process:  # Not in a forked child.
+            watching.close()
+            print(report, file=sys.stderr)
+
+    atexit.register(finish)
 
 
 def _run_module(name: str, alter_argv: bool = True) -> None:

@@ -57,7 +57,8 @@ def small_blocks(monkeypatch):
 @pytest.fixture(autouse=True)
 def _fresh_credit():
     """Let each test's loops be compiled as soon as they would be in a new process."""
-    the_engine.programs.credit = policy.Credit()
+    for queue in the_engine.all_queues():
+        queue.ledger = policy.Ledger()
 
 
 @pytest.fixture(autouse=True, scope="module")

@@ -20,7 +20,7 @@ from jtorch._engine.value import Value
 from jtorch._engine.xla_backend.program import BoundProgram, Launch
 
 if TYPE_CHECKING:
-    from jtorch._engine.engine import Engine
+    from jtorch._engine.queue import Queue
 
 _NEVER_COMPUTED = "This tensor has no values, because the work that led to it failed."
 
@@ -51,9 +51,9 @@ class Batch:
     calls: list[Call]
     request: policy.CompileRequest | None
 
-    def __init__(self, engine: "Engine", where: device, failures: list[Failure]) -> None:
-        self.engine, self.where = engine, where
-        self.failures = failures  # The queue's, since a failure also reaches later batches.
+    def __init__(self, queue: "Queue") -> None:
+        self.queue, self.engine, self.where = queue, queue.engine, queue.where
+        self.failures = queue.failures  # The queue's, since a failure also reaches later batches.
         # The first two hold at most one entry. Only a dict can be filled in one step.
         self.launches: dict[None, Launch | None] = {}
         self.steps: dict[None, list[Call | None]] = {}
@@ -105,7 +105,7 @@ class Batch:
         self, calls: Sequence[Call], reason: str | None
     ) -> tuple[BoundProgram | None, list[Value]]:
         graph, values = Graph.of(calls)
-        return self.engine.programs.lookup(graph, values, self.where, self.request, reason), values
+        return self.engine.programs.lookup(graph, values, self.queue, self.request, reason), values
 
     def _run_step(self, steps: list[Call | None], index: int, call: Call) -> None:
         kernel, inputs, outputs, undo = call
@@ -144,7 +144,8 @@ class Batch:
         if kernel.host is None:
             jax_fork.require_xla(f"{kernel.name} has no NumPy form, so it")
             return "no NumPy form"
-        return "heavy or frequent" if mode.fuses and policy.prefers_xla(kernel, inputs) else None
+        is_preferred = mode.fuses and policy.prefers_xla(kernel, inputs, self.queue.ledger)
+        return "heavy or frequent" if is_preferred else None
 
     def _plan_step(
         self, steps: list[Call | None], index: int, call: Call, reason: str | None

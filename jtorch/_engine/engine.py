@@ -13,13 +13,14 @@ from jtorch._core.errors import out_of_memory
 from jtorch._core.settings import local
 from jtorch._engine import policy
 from jtorch._engine.capture import Edge, captures, innermost
-from jtorch._engine.graph import Subgraph, Undo
+from jtorch._engine.graph import Subgraph, Undo, kernel_of
 from jtorch._engine.kernel import Kernel
 from jtorch._engine.numpy_backend.runner import call_host
 from jtorch._engine.platform import jax_devices, jax_fork, malloc, memory_limits
 from jtorch._engine.program_cache import ProgramCache
 from jtorch._engine.queue import Queue
 from jtorch._engine.value import HostArray, JaxArray, Spec, Value
+from jtorch._engine.xla_backend import compilation
 
 
 class _Queues(dict[device, Queue]):
@@ -208,6 +209,13 @@ class Engine:
         for queue in list(self.thread.queues.values()):
             queue.flush()
 
+    def finish_backward(self, where: device) -> None:
+        """Run this thread's work so far, if the policy ends a batch after a backward pass."""
+        queue = self.thread.queues[where]
+        is_free = self.mode.uses_host and local.compiling is None and queue.request is None
+        if is_free and policy.ends_after_backward(where, map(kernel_of, queue.calls)):
+            queue.flush()
+
     def flush_all_threads(self) -> None:
         """Run everything that any thread has recorded."""
         for queue in self.all_queues():
@@ -247,6 +255,7 @@ class Engine:
     def restarting_backends(self) -> Iterator[None]:
         """Stop JAX's backends for the length of a block, as joining other processes requires."""
         self.flush_all_threads()
+        compilation.finish_all()
         self.programs = ProgramCache()
         with jax_devices.restarting():
             yield

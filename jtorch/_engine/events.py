@@ -34,7 +34,7 @@ class Work(Protocol):
 class Event(NamedTuple):
     """One thing that the engine did for a line of the user's code."""
 
-    kind: str  # "flush", "trace", "compile", "host", "op" or "fused"
+    kind: str  # "flush", "trace", "compile", "wait", "host", "op" or "fused"
     seconds: float  # not counting the events inside it
     cause: str
     work: Work | None

@@ -7,6 +7,7 @@ import jax
 
 from jtorch._engine.engine import engine
 from jtorch._engine.platform import jax_devices, jax_fork
+from jtorch._engine.xla_backend import compilation
 
 
 class _Forking(threading.local):
@@ -26,6 +27,7 @@ def prepare() -> None:
     try:
         engine.flush_all_threads()
     finally:
+        compilation.finish_all()  # The child would inherit the compiler's locks.
         _forking.xla_runs = not jax_fork.host_only and jax_fork.is_running()
         for array in jax.live_arrays("cpu") if _forking.xla_runs else ():
             with contextlib.suppress(RuntimeError):  # Whoever reads the array is told.

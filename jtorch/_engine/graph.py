@@ -19,7 +19,7 @@ Undo = Callable[[Sequence[Value]], None]
 # A kernel, its inputs, its pending results and, if it only marks a write, how to undo that.
 # One is made for every op, so it is a plain tuple.
 Call = tuple[Kernel, tuple[Value, ...], tuple[Value, ...], Undo | None]
-_KERNEL, _INPUTS, _RESULTS = map(operator.itemgetter, range(3))
+kernel_of, _INPUTS, _RESULTS = map(operator.itemgetter, range(3))
 
 
 class Node(NamedTuple):
@@ -58,7 +58,11 @@ class Graph:
 
         The graph's inputs are `inputs`, then any other value that is read but not computed.
         """
-        kernels, operands, results = map(_KERNEL, calls), map(_INPUTS, calls), map(_RESULTS, calls)
+        kernels, operands, results = (
+            map(kernel_of, calls),
+            map(_INPUTS, calls),
+            map(_RESULTS, calls),
+        )
         flatten = itertools.chain.from_iterable
         variables = dict(zip(itertools.chain(flatten(results), inputs), itertools.count()))
         next_variable = map(len, itertools.repeat(variables))
@@ -191,7 +195,7 @@ class Subgraph(Kernel):
     def __init__(self, name: str, graph: Graph, where: device) -> None:
         inputs, outputs = ([graph.specs[v] for v in each] for each in (graph.inputs, graph.outputs))
         super().__init__(name, graph.evaluate, None, inputs, outputs, where, Work(0, 0))
-        self.graph = graph
+        self.graph, self.host_time = graph, sum(each.host_time for each in graph.kernels)
         self.result_specs = [graph.specs[each] for each in range(graph.result_count)]
 
     def expand(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> Iterator[Call]:

@@ -19,6 +19,9 @@ from jtorch._engine.value import JaxArray, Spec, spec_of
 
 Mask = tuple[bool, ...]
 
+# The recipe of a function that cannot be described, such as one that holds the user's code.
+OPAQUE = object()
+
 # Keeping this much for the backward pass costs less than finding out whether it is needed.
 _SMALL_BYTES = 1 << 14
 
@@ -33,13 +36,24 @@ class Kernel:
     """
 
     __slots__ = (
-        *("__dict__", "compile_time", "device", "function", "host", "input_bytes", "inputs"),
+        *(
+            "__dict__",
+            "compile_time",
+            "device",
+            "function",
+            "host",
+            "host_time",
+            "input_bytes",
+            "inputs",
+        ),
         *("name", "outputs", "overwrites", "runs_at_call", "saving", "skips_queue", "time_lost"),
         *("may_prefer_xla", "unfused_runs"),
     )
 
     # Whether it only moves elements, as a view does, so that the tape has no node for it.
     moves_data = False
+    # All that decides `function`, apart from the specs: plain data, and jtorch's own functions.
+    recipe: Any = OPAQUE
 
     def __init__(
         self,
@@ -60,7 +74,7 @@ class Kernel:
         self.device = device
         self.overwrites = overwrites
         self.input_bytes = sum([spec.nbytes for spec in inputs])
-        self.saving, self.compile_time = policy.estimate_kernel(work, device)
+        self.host_time, self.saving, self.compile_time = policy.estimate_kernel(work, device)
         self.runs_at_call = policy.runs_at_call(self)
         self.may_prefer_xla = policy.may_prefer_xla(self)
         # What the policy learns of it.
@@ -97,12 +111,17 @@ class TracedKernel(Kernel):
         is_large = self.input_bytes + sum([each.nbytes for each in self.outputs]) > _SMALL_BYTES
         self.unread: dict[Mask, list[int]] | None = {} if is_large else None
 
+    @property
+    def recipe(self) -> Any:
+        return self.definition.recipe, self.signature, self.trace.reads
+
 
 class Definition:
     """A pure JAX function for fixed dtypes and ranks. It makes a kernel for any sizes."""
 
     # The pytree structure in which callers want the results, or None for a single array.
     structure: Any = None
+    recipe: Any = OPAQUE  # As a kernel's.
 
     def __init__(
         self,
@@ -143,9 +162,10 @@ class Definition:
                 closed = jax.make_jaxpr(from_inputs)(inputs, grads)
                 return evaluate_given(closed, [*inputs, *grads], outputs)
 
-            self.pullbacks[wanted, present] = Definition(
-                f"{self.name}_backward", backward, self.device, self.symbolic, self.settings
-            )
+            name = f"{self.name}_backward"
+            made = Definition(name, backward, self.device, self.symbolic, self.settings)
+            made.recipe = "pullback", self.recipe, wanted, present
+            self.pullbacks[wanted, present] = made
         return self.pullbacks[wanted, present]
 
 

@@ -5,7 +5,9 @@ counts and sizes, and never from a timer, a thread's progress or what is cached 
 are estimates in microseconds.
 """
 
+import collections
 import math
+import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
@@ -46,6 +48,9 @@ class Mode:
 class CostProfile:
     """What the engine's basic actions cost on one platform. `tools/calibrate.py` measures them."""
 
+    call: float  # The Python of one call of an op.
+    flop: float  # Each operation of a matrix product.
+    host_pass: float  # Each element that NumPy writes.
     record: float  # Queueing a call and flushing it.
     launch: float  # Starting a program.
     buffer: float  # Each array that enters or leaves a program.
@@ -55,10 +60,14 @@ class CostProfile:
     host_element: float
     host_flop: float
     compile_base: float  # Compiling the smallest program.
-    compile_primitive: float  # Each primitive in a program.
+    compile_primitive: float  # Each primitive of a program's distinct kernels.
+    compile_repeat: float  # The share of that which every use of the kernel adds.
 
 
 CPU_COSTS = CostProfile(
+    call=4.0,
+    flop=1e-5,
+    host_pass=4e-4,
     record=1.0,
     launch=40.0,
     buffer=1.5,
@@ -67,7 +76,8 @@ CPU_COSTS = CostProfile(
     host_element=3e-4,
     host_flop=0.0,  # Both sides multiply matrices equally fast.
     compile_base=25_000.0,
-    compile_primitive=2_000.0,
+    compile_primitive=3_000.0,
+    compile_repeat=0.15,
 )
 GPU_COSTS = replace(CPU_COSTS, host_flop=1e-5, compile_primitive=6_000.0)
 
@@ -75,6 +85,9 @@ GPU_COSTS = replace(CPU_COSTS, host_flop=1e-5, compile_primitive=6_000.0)
 def costs_on(where: device) -> CostProfile:
     """Return the profile of a device's platform."""
     return CPU_COSTS if where is CPU else GPU_COSTS
+
+
+HOST_TIME = operator.attrgetter("host_time")
 
 
 class Work(NamedTuple):
@@ -85,12 +98,14 @@ class Work(NamedTuple):
     flops: float = 0  # Operations inside matrix products.
 
 
-def estimate_kernel(work: Work, where: device) -> tuple[float, float]:
-    """Return the time that a program saves over the host on each run, and adds to a compile."""
+def estimate_kernel(work: Work, where: device) -> tuple[float, float, float]:
+    """Return a kernel's time on the host, what a program saves of it, and its time to compile."""
     costs, (primitives, elements, flops) = costs_on(where), work
     elements = elements if where is CPU else abs(elements)
-    saving = primitives * costs.host_call + elements * costs.host_element + flops * costs.host_flop
-    return saving, primitives * costs.compile_primitive
+    calls = primitives * costs.host_call
+    saving = calls + elements * costs.host_element + flops * costs.host_flop
+    host_time = costs.call + calls + abs(elements) * costs.host_pass + flops * costs.flop
+    return host_time, saving, primitives * costs.compile_primitive
 
 
 def estimate_graph(graph: "Graph", where: device) -> tuple[float, float]:
@@ -105,7 +120,9 @@ def estimate_graph(graph: "Graph", where: device) -> tuple[float, float]:
         targets = [node.inputs[0] for node in graph.nodes if node.kernel.overwrites]
         shared = [each for each in targets if each >= graph.result_count and uses[each] > 1]
         saving -= sum(graph.specs[each].nbytes for each in shared) * costs.copied_byte
-    compile_time = costs.compile_base + sum(each.compile_time for each in kernels)
+    # XLA generates code once for equal fusions, so a repeated block is cheap.
+    compile_time = costs.compile_base + sum(each.compile_time for each in dict.fromkeys(kernels))
+    compile_time += costs.compile_repeat * sum(each.compile_time for each in kernels)
     return saving - costs.launch - costs.buffer * arrays, compile_time
 
 
@@ -113,7 +130,7 @@ def estimate_graph(graph: "Graph", where: device) -> tuple[float, float]:
 
 # The most to lose by running a call at once, where that has other merits.
 _LIGHT_SAVING = 100.0
-_UNFUSED_RUNS = 100
+_UNFUSED_RUNS = 256
 _TINY_SAVING = 4.0
 _HOST_FILL_ELEMENTS = 4096
 _TABLE_ELEMENTS = 1 << 23
@@ -136,15 +153,21 @@ def runs_at_call(kernel: "Kernel") -> bool:
     return not any(each.dtype.is_inexact for each in arrays)
 
 
-def note_unfused(kernels: Iterable["Kernel"]) -> None:
-    """Count a run of a graph that is new, or too small for a program to repay its launch.
+def note_unfused(kernels: Iterable["Kernel"], may_be_compiled: bool = False) -> None:
+    """Count a run of a graph that has no program. One that is new, or too small, counts for more.
 
     A light kernel that keeps turning up in such graphs stops being queued, whatever its use.
     """
+    for kernel, uses in collections.Counter(kernels).items():
+        kernel.unfused_runs += 1 if may_be_compiled else 2 + uses // 4
+        if kernel.unfused_runs >= _UNFUSED_RUNS and kernel.device is CPU:
+            kernel.skips_queue = is_light(kernel)
+
+
+def note_compiled(kernels: Iterable["Kernel"]) -> None:
+    """Keep queueing the kernels of a program, which would otherwise never match again."""
     for kernel in kernels:
-        kernel.unfused_runs += 1
-        if kernel.unfused_runs == _UNFUSED_RUNS:
-            kernel.skips_queue = kernel.device is CPU and is_light(kernel)
+        kernel.unfused_runs = -16 * _UNFUSED_RUNS
 
 
 def writes_at_call(mode: Mode, base: Value, source: Value) -> bool:
@@ -187,6 +210,15 @@ MAX_CALLS = 8192
 # The most memory that a queue alone may keep alive.
 MAX_QUEUED_BYTES = 128 << 20
 MAX_DEFERRED_CHECKS = 4096
+_HEAVY_BATCH = 10_000.0
+
+
+def ends_after_backward(where: device, kernels: Iterable["Kernel"]) -> bool:
+    """Return whether a batch is so heavy that what follows its backward pass should run apart.
+
+    That part differs between steps that accumulate, clip or log, and each would compile it all.
+    """
+    return where is CPU and sum(map(HOST_TIME, kernels)) > _HEAVY_BATCH
 
 
 # One kernel: NumPy or XLA
@@ -203,7 +235,7 @@ def needs_host(kernel: "Kernel", inputs: Sequence[Value]) -> bool:
     return kernel.device is CPU and kernel.host is not None and jax_compat.would_flush(floats)
 
 
-def prefers_xla(kernel: "Kernel", inputs: Sequence[Value]) -> bool:
+def prefers_xla(kernel: "Kernel", inputs: Sequence[Value], ledger: "Ledger") -> bool:
     """Count what running on the host would lose, and say whether that has paid for a compile."""
     costs = costs_on(kernel.device)
     gain = kernel.saving - costs.launch
@@ -217,8 +249,8 @@ def prefers_xla(kernel: "Kernel", inputs: Sequence[Value]) -> bool:
         gain -= costs.launch * 3  # Waking XLA's threads, and copying unaligned inputs.
     if gain <= 0 or needs_host(kernel, inputs):
         return False
-    kernel.time_lost += gain
     # A loop should get the chance to be compiled whole before its parts are.
+    kernel.time_lost += gain * (ledger.now >= ledger.compiler_busy_until)
     return kernel.time_lost > 2 * (costs.compile_base + kernel.compile_time)
 
 
@@ -236,18 +268,21 @@ class CompileRequest:
         return self.compiles_left > 0
 
 
-class Credit:
-    """The time that may be spent compiling ahead of need. Programs earn it back as they run."""
+class Ledger:
+    """One thread's account of estimated time on a device, which stands in for a clock."""
 
-    LIMIT = 8e6
+    # The most that may be spent compiling ahead of need. Programs earn it back as they run.
+    CREDIT = 6e6
 
     def __init__(self) -> None:
-        self.balance = self.LIMIT
+        self.now = 0.0  # The time that the batches so far would take on the host.
+        self.compiler_busy_until = 0.0
+        self.credit = self.CREDIT
 
     def earn(self, saving: float) -> None:
         """Count one run of a program."""
         if saving > 0:
-            self.balance = min(self.balance + saving, self.LIMIT)
+            self.credit = min(self.credit + saving, self.CREDIT)
 
 
 class Candidate(NamedTuple):
@@ -255,10 +290,11 @@ class Candidate(NamedTuple):
 
     graph: "Graph"
     runs: int
+    period: float  # The mean time from one run to the next.
     saving: float
     compile_time: float
     request: CompileRequest | None
-    credit: Credit
+    ledger: Ledger
 
 
 CompileRule = Callable[[Candidate], str | None]
@@ -296,18 +332,46 @@ def _has_paid_for_itself(candidate: Candidate) -> str | None:
 
 @compile_rule
 def _is_expected_to_pay(candidate: Candidate) -> str | None:
-    _, runs, saving, compile_time, _, credit = candidate
+    _, runs, period, saving, compile_time, _, ledger = candidate
     shortfall = compile_time - runs * saving
-    if expected_runs(runs, compile_time) * saving < compile_time or shortfall > credit.balance:
+    if expected_runs(runs, period) * saving < compile_time or shortfall > ledger.credit:
         return None
-    credit.balance -= shortfall
+    ledger.credit -= shortfall
     return f"recurred {runs} times"
 
 
-def expected_runs(runs: int, compile_time: float) -> float:
-    """Estimate a loop's remaining runs from its runs so far.
+_LEAST_RUNS = 4
+_USUAL_LOOP = 6e6
+# The share of a compile's time for which the loop goes on without it. A longer overlap helps a
+# script's first run, and costs every later one, which finds the program on disk.
+_OVERLAP = 0.5
 
-    A loop that has run 24 times is trusted to go on up to 100 times as long, and less so the more
-    a wrong guess would cost.
+
+def expected_runs(runs: int, period: float) -> float:
+    """Estimate a loop's remaining runs.
+
+    The longer it has run, the more it is trusted to go on: up to 100 times as long, but for no more
+    than a few seconds, or twice its time so far.
     """
-    return runs * (min(runs, 100, 20e6 / compile_time) if runs >= 24 else 1)
+    if runs < _LEAST_RUNS:
+        return 0
+    return min(runs * min(runs, 100), max(_USUAL_LOOP / period, 2 * runs))
+
+
+def may_borrow(wanted: "Graph", compiled: "Graph", copies: int, unused_bytes: int) -> bool:
+    """Return whether a graph should run the program of one that has all its outputs, or more.
+
+    That must first copy some live inputs which it donates, and may leave dead ones unused.
+    """
+    own, other = (sum(map(HOST_TIME, each.kernels)) for each in (wanted, compiled))
+    return other <= 1.1 * own and copies <= 8 and unused_bytes <= 1 << 20
+
+
+def runs_until_takeover(candidate: Candidate) -> int:
+    """Return how many more times a graph runs without the program that has just been ordered."""
+    if candidate.request is not None:
+        return 0
+    ledger = candidate.ledger
+    start = max(ledger.now, ledger.compiler_busy_until)
+    ledger.compiler_busy_until = start + _OVERLAP * candidate.compile_time
+    return int((ledger.compiler_busy_until - ledger.now) / candidate.period)

@@ -1,10 +1,12 @@
 """Counts the graphs that are flushed, and holds the programs of those that the policy compiles."""
 
+import contextlib
 import dataclasses
 import itertools
 import warnings
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from jtorch._core.devices import device
 from jtorch._core.errors import is_interruption
@@ -13,6 +15,9 @@ from jtorch._engine.events import observed
 from jtorch._engine.graph import Graph
 from jtorch._engine.value import OFFSET, Value
 from jtorch._engine.xla_backend.program import BoundProgram, Program, choose_donations
+
+if TYPE_CHECKING:
+    from jtorch._engine.queue import Queue
 
 _MAX_NODES = 100_000
 # Each graph counts as this many nodes more, which bounds the number of short ones.
@@ -24,11 +29,13 @@ class _Use:
     """A graph with one pattern of live values, which decides its outputs and its donations."""
 
     program: BoundProgram | None = None
+    takeover = 0  # The first run on which the program is used. Until then it may be compiling.
     is_refused = False  # Whether XLA has failed on it, or it computes nothing.
     runs = 0
 
     def __init__(self, whole: Graph, live: bytes, values: Sequence[Value], where: device) -> None:
-        wanted = itertools.compress(range(whole.result_count), live)
+        wanted = [*itertools.compress(range(whole.result_count), live)]
+        self.live, self.wanted = live, set(wanted)
         self.graph, self.origins = whole.simplified(wanted)
         inputs = {each: at for each in self.graph.inputs if (at := self.origins[each]) is not None}
         self.donations = choose_donations(
@@ -42,20 +49,25 @@ class _Use:
     def _fix(self, places: dict[int, int], values: Sequence[Value]) -> None:
         self.offset_places = places
         self.offsets = [values[at].host for at in places.values()]
+        constants = tuple(zip(places, self.offsets))
+        self.specialized = dataclasses.replace(self.graph, constants=constants)
 
     def release_moved_offsets(self, values: Sequence[Value]) -> None:
         """Turn the offsets that have changed into inputs."""
         places = self.offset_places
         if [values[at].host for at in places.values()] != self.offsets:
             if self.program is not None:
-                self.program, self.runs = None, 0
+                self.program, self.runs, self.takeover = None, 0, 0
             pairs = zip(places.items(), self.offsets)
             self._fix({v: at for (v, at), offset in pairs if values[at].host == offset}, values)
 
-    def specialized(self) -> Graph:
-        """Return the graph to compile."""
-        constants = tuple(zip(self.offset_places, self.offsets))
-        return dataclasses.replace(self.graph, constants=constants)
+    def can_borrow(self, program: Program, origins: Sequence[int | None]) -> bool:
+        """Return whether a program that gives the results is nearly as fast as one's own."""
+        graph, specs = program.graph, self.graph.specs
+        donated = {origins[program.array_inputs[at]] for at in program.donated}
+        copies = sum(self.live[place] for place in donated if place is not None)
+        unused = sum(specs[v].nbytes for v in self.donations if self.origins[v] not in donated)
+        return policy.may_borrow(self.graph, graph, copies, unused)
 
 
 class _History:
@@ -64,8 +76,29 @@ class _History:
     last_seen = 0
     thresholds: tuple[int, ...] = ()
 
-    def __init__(self) -> None:
+    def __init__(self, graph: Graph, ledger: policy.Ledger) -> None:
+        self.host_time = sum(map(policy.HOST_TIME, graph.kernels))
+        self.first_seen = ledger.now
         self.uses: dict[bytes, _Use] = {}
+        self.compiled: list[_Use] = []
+
+
+@contextlib.contextmanager
+def _failure_tolerated(use: _Use, reason: str | None) -> Iterator[None]:
+    """Let a graph on which XLA fails run op by op from then on."""
+    try:
+        yield
+    except Exception as error:
+        if is_interruption(error):
+            raise
+        use.program = None
+        if len(use.graph.kernels) == 1:
+            raise
+        use.is_refused = True
+        if reason == "JTORCH_MODE":
+            raise
+        message = f"A loop runs op by op, as XLA failed on it: {error}"
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
 
 
 class ProgramCache:
@@ -75,7 +108,6 @@ class ProgramCache:
         self.histories: dict[Graph, _History] = {}
         # Graphs that differ only in calls whose results are dead share a program.
         self.programs: weakref.WeakValueDictionary[object, Program] = weakref.WeakValueDictionary()
-        self.credit = policy.Credit()
         self.nodes = 0
         self.clock = itertools.count()
 
@@ -83,20 +115,21 @@ class ProgramCache:
         self,
         graph: Graph,
         values: Sequence[Value],
-        where: device,
+        queue: "Queue",
         request: policy.CompileRequest | None = None,
         reason: str | None = None,
     ) -> BoundProgram | None:
-        """Count one run of a graph. Return its program, if it has one or the policy now wants one.
+        """Count one run of a graph, and return its program if the time has come to use one.
 
         With a `reason`, the policy is not asked. Only the calls and `values` may refer to the
         values that are dead.
         """
-        history = self.histories.get(graph)
+        history, ledger = self.histories.get(graph), queue.ledger
         is_new = history is None
         if history is None:
-            history = self._add(graph)
+            history = self._add(graph, ledger)
         history.last_seen = next(self.clock)
+        ledger.now += 0 if reason else history.host_time
         if is_new and not (request or reason):
             policy.note_unfused(graph.kernels)
             return None  # Most graphs never recur, and are not worth analysing.
@@ -105,60 +138,79 @@ class ProgramCache:
         live = liveness.live_mask(values, history.thresholds)
         use = history.uses.get(live)
         if use is None:
-            use = _Use(graph, live, values, where)
+            use = _Use(graph, live, values, queue.where)
             use.runs = int(not (is_new or history.uses))
             history.uses[live] = use
             self.nodes += len(use.graph.kernels)
         use.runs += 1
         if use.offsets:
             use.release_moved_offsets(values)
-        if use.program is not None:
-            self.credit.earn(use.saving)
-        elif not use.is_refused:
-            reason = reason or policy.reason_to_compile(
-                policy.Candidate(
-                    use.graph, use.runs, use.saving, use.compile_time, request, self.credit
-                )
-            )
-            if reason:
-                self._compile(use, where, reason)
-            elif use.saving <= 0:
-                policy.note_unfused(graph.kernels)
-        return use.program
+        if use.program is None and not use.is_refused:
+            self._consider(use, history, queue, request, reason)
+        bound = use.program
+        if bound is None or (use.runs < use.takeover and not (reason or request)):
+            return None
+        if not bound.program.is_ready:
+            with _failure_tolerated(use, reason):
+                observed("wait", bound.program.wait)
+        ledger.earn(use.saving)
+        return bound if bound.program.is_ready else None
 
-    def _compile(self, use: _Use, where: device, reason: str) -> None:
-        graph = use.specialized()
-        key = graph, tuple(use.donations.items())
-        count = len(graph.kernels)
+    def _consider(
+        self,
+        use: _Use,
+        history: _History,
+        queue: "Queue",
+        request: policy.CompileRequest | None,
+        reason: str | None,
+    ) -> None:
+        """Give a use a program that exists, or order one if the policy wants that."""
+        found = self._find(use, history)
+        if found is not None and found.program.is_ready:
+            use.program = found
+            return
+        if reason is None:
+            elapsed = queue.ledger.now - history.first_seen
+            period = max(elapsed / use.runs, history.host_time)
+            candidate = policy.Candidate(
+                use.graph, use.runs, period, use.saving, use.compile_time, request, queue.ledger
+            )
+            if (reason := policy.reason_to_compile(candidate)) is None:
+                policy.note_unfused(use.graph.kernels, may_be_compiled=use.saving > 0)
+                return
+            use.takeover = use.runs + policy.runs_until_takeover(candidate)
+            policy.note_compiled(use.graph.kernels)
+        with _failure_tolerated(use, reason):
+            use.program = found or BoundProgram(
+                self._order(use, queue, reason), use.origins, use.live
+            )
+            history.compiled.append(use)
+
+    def _find(self, use: _Use, history: _History) -> BoundProgram | None:
+        """Return a program that was compiled for other live values, but serves these too."""
+        others: list[tuple[Program | None, Sequence[int | None]]]
+        others = [(self.programs.get(use.specialized), use.origins)]
+        for other in history.compiled:
+            if other.program is not None and not other.offsets and use.wanted <= other.wanted:
+                others.append((other.program.program, other.program.origins))
+        for program, origins in others:
+            if program is not None and use.can_borrow(program, origins):
+                return BoundProgram(program, origins, use.live)
+        return None
+
+    def _order(self, use: _Use, queue: "Queue", reason: str) -> Program:
+        graph, count = use.specialized, len(use.graph.kernels)
         cause = f"{f'{count} ops' if count > 1 else graph.kernels[0].name} ({reason})"
-        try:
-            program = self.programs.get(key) or observed(
-                "compile",
-                liveness.isolated,
-                Program,
-                graph,
-                use.donations,
-                where,
-                cause=cause,
-                graph=graph,
-            )
-        except Exception as error:
-            if count == 1 or is_interruption(error):
-                raise
-            use.is_refused = True
-            if reason == "JTORCH_MODE":
-                raise
-            message = f"A loop runs op by op, as XLA failed on it: {error}"
-            warnings.warn(message, RuntimeWarning, stacklevel=1)
-        else:
-            self.programs[key] = program
-            use.program = BoundProgram(program, use.origins)
+        arguments = Program, graph, use.donations, queue.where
+        made = observed("compile", liveness.isolated, *arguments, cause=cause, graph=graph)
+        self.programs[graph] = made
+        return made
 
-    def _add(self, graph: Graph) -> _History:
+    def _add(self, graph: Graph, ledger: policy.Ledger) -> _History:
         if self.nodes > _MAX_NODES or len(self.programs) > _MAX_PROGRAMS:
             self._forget_older_half()
         self.nodes += len(graph.kernels) + _ENTRY_NODES
-        return self.histories.setdefault(graph, _History())
+        return self.histories.setdefault(graph, _History(graph, ledger))
 
     def _forget_older_half(self) -> None:
         entries = sorted(self.histories.copy().items(), key=lambda entry: entry[1].last_seen)

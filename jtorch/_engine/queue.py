@@ -28,6 +28,7 @@ class Queue(Recorder):
     def __init__(self, engine: "Engine", where: device) -> None:
         self.engine, self.where = engine, where
         self.lock = threading.RLock()
+        self.ledger = policy.Ledger()
         self.calls = []
         # Those that have been taken from `calls`. One is left here if its flush is interrupted.
         self.batches: list[Batch] = []
@@ -86,7 +87,7 @@ class Queue(Recorder):
         lock = self.lock
         with lock:
             if self.calls:
-                batch = Batch(self.engine, self.where, self.failures)
+                batch = Batch(self)
                 batch.request = local.compiling or self.request
                 # One statement with no call in it, so no handler or thread comes between.
                 batch.calls, self.calls, self.batches = self.calls, [], [*self.batches, batch]

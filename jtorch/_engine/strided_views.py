@@ -131,7 +131,7 @@ def _cached(make: Callable[..., Kernel]) -> Callable[..., Kernel]:
     def lookup(*arguments: Any) -> Kernel:
         if (kernel := _kernels.get((make, arguments))) is None:
             kernel = make(*arguments)
-            kernel.moves_data = True
+            kernel.moves_data, kernel.recipe = True, (make.__name__, arguments)
             kernel = _kernels.add((make, arguments), kernel)
         return kernel
 
@@ -230,6 +230,6 @@ def _reinterpret_kernel(spec: Spec, target: dtype) -> Kernel:
         return [lax.complex(flat[0::2], flat[1::2]) if target.is_complex else flat]
 
     made = Definition("reinterpret", bitcast, spec.device, symbolic=False).kernel([spec])
-    made.moves_data = True
+    made.moves_data, made.definition.recipe = True, ("reinterpret", target)
     made.host = lambda array: [host_window(array, made.outputs[0], None, 0)]
     return made

@@ -98,7 +98,10 @@ def _join_kernel(specs: Sequence[Spec], dim: int, stack: bool) -> Kernel:
         return [(np.stack if stack else np.concatenate)(arrays, dim)]
 
     work = Work(1 + len(specs) // 8, result.numel)
-    return Kernel("stack" if stack else "cat", function, host, specs, [result], first.device, work)
+    name = "stack" if stack else "cat"
+    kernel = Kernel(name, function, host, specs, [result], first.device, work)
+    kernel.recipe = name, dim
+    return kernel
 
 
 class JoinNode(Node):

@@ -25,7 +25,8 @@ class Activity:
     """Counts and seconds for each kind of event, and the causes of compiles.
 
     The kinds are `flush`, `trace` and `compile`, and the three paths: `host` (NumPy), `op` (one op
-    through XLA) and `fused` (a sequence as one XLA program).
+    through XLA) and `fused` (a sequence as one XLA program). A compile's seconds are those for
+    which it held the script up.
     """
 
     counts: collections.Counter[str] = field(default_factory=collections.Counter)
@@ -35,7 +36,7 @@ class Activity:
     def add(self, event: events.Event) -> None:
         """Count an event."""
         self.counts[event.kind] += 1
-        self.seconds[event.kind] += event.seconds
+        self.seconds["compile" if event.kind == "wait" else event.kind] += event.seconds
         if event.cause:
             self.causes[event.cause] += 1
 

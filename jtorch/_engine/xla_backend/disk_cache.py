@@ -7,6 +7,7 @@ import os
 import pickle
 import platform
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -24,19 +25,31 @@ class _Written:
     since_trim = _MAX_BYTES
 
 
-def compile_cached(lowered: Any, options: dict[str, Any], device: Any) -> Any:
-    """Return the executable of a lowered program, from the disk if it is there."""
-    folder = _private_folder()
+def compile_job(
+    lower: Callable[[], Any], fingerprint: str | None, options: dict[str, Any], device: Any
+) -> Callable[[], Any]:
+    """Return a function for another thread, which loads a program's executable or compiles it.
+
+    Lowering holds the GIL, so it is done here, unless an entry under the `fingerprint` spares it.
+    """
+    folder, lowered = _private_folder(), functools.cache(lower)
     if folder is None:
-        return lowered.compile(options)
-    facts = (_environment(device), sorted(options.items()), _jax_settings(), _source(lowered))
+        return functools.partial(lowered().compile, options)
+    source = fingerprint or _source(lowered())
+    facts = (_environment(device), sorted(options.items()), _jax_settings(), source)
     path = folder / f"{hashlib.sha256(repr(facts).encode()).hexdigest()}.program"
-    with contextlib.suppress(Exception):
-        return _load(path, device)
-    executable = lowered.compile(options)
-    with contextlib.suppress(Exception):  # Some programs, such as those with callbacks, refuse.
-        _store(path, pickle.dumps(serialize_executable.serialize(executable)))
-    return executable
+    if not os.path.exists(path):
+        lowered()
+
+    def job() -> Any:
+        with contextlib.suppress(Exception):
+            return _load(path, device)
+        executable = lowered().compile(options)
+        with contextlib.suppress(Exception):  # Some programs, such as those with callbacks, refuse.
+            _store(path, pickle.dumps(serialize_executable.serialize(executable)))
+        return executable
+
+    return job
 
 
 def _source(lowered: Any) -> tuple[Any, ...]:

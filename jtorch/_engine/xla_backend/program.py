@@ -11,15 +11,17 @@ from jax import lax
 
 from jtorch._core.devices import CPU, device
 from jtorch._core.errors import out_of_memory
-from jtorch._core.settings import settings
+from jtorch._core.settings import Settings, settings
 from jtorch._engine.atomic import Once
 from jtorch._engine.graph import Graph
 from jtorch._engine.platform import jax_compat, jax_devices, malloc, memory_limits
 from jtorch._engine.platform.jax_compat import eval_context
 from jtorch._engine.symbolic_trace import abstract, tracing
 from jtorch._engine.value import JaxArray, Spec, Value
-from jtorch._engine.xla_backend.disk_cache import compile_cached
-from jtorch._engine.xla_backend.passes.rewrite import rewrite
+from jtorch._engine.xla_backend.compilation import Compilation
+from jtorch._engine.xla_backend.disk_cache import compile_job
+from jtorch._engine.xla_backend.fingerprint import fingerprint
+from jtorch._engine.xla_backend.passes.rewrite import disabled_passes, rewrite
 
 
 def choose_donations(graph: Graph, dead: Collection[int]) -> dict[int, int]:
@@ -44,10 +46,12 @@ def choose_donations(graph: Graph, dead: Collection[int]) -> dict[int, int]:
 
 
 class Program:
-    """A compiled graph. It reuses the memory of the inputs in `donations` for their outputs.
+    """A graph that XLA compiles, in the background, to reuse the inputs in `donations` as outputs.
 
     Its arguments are the graph's arrays, then one packed array for each type of Python number.
     """
+
+    is_ready = False
 
     def __init__(self, graph: Graph, donations: dict[int, int], where: device) -> None:
         self.graph, self.device = graph, where
@@ -66,8 +70,18 @@ class Program:
         self.types = [abstract(graph.specs[each]) for each in self.array_inputs]
         self.types += [jax.ShapeDtypeStruct((len(v),), k) for k, v in self.number_inputs.items()]
         self.uploaders = [jax_compat.uploader(each, self.target) for each in self.types]
-        with jax_devices.profiling_signals_blocked():
-            self.compiled = self._compile()
+        identity = fingerprint(graph)
+        identity = identity and f"{identity} {donations} {disabled_passes()}"
+        with tracing(under := settings()):
+            options = jax_compat.compiler_options(self.target.platform)
+            job = compile_job(lambda: self._lower(under), identity, options, self.target)
+        self.compilation = Compilation(job, self.description)
+
+    def wait(self) -> None:
+        """Make the program ready to launch, or raise the compiler's error."""
+        if self.is_ready:
+            return
+        self.compiled = self.compilation.result()
         self.launch_steps = jax_compat.launch_steps(self.compiled, len(self.types))
         memory: Any = self.compiled.memory_analysis()
         self.scratch_bytes = memory.temp_size_in_bytes
@@ -76,23 +90,22 @@ class Program:
         )
         if self.target.platform == "cpu":
             malloc.keep(self.scratch_bytes)
+        self.is_ready = True
 
-    def _compile(self) -> jax.stages.Compiled:
+    def _lower(self, under: Settings) -> jax.stages.Lowered:
         def program(*arguments: JaxArray) -> list[JaxArray]:
             closed = jax.make_jaxpr(self._evaluate)(*arguments)
             return rewrite(closed, self.target.platform, arguments, len(self.number_inputs))
 
         sharding = jax_compat.on_device(self.target)
-        with tracing(settings()):
-            jitted = jax.jit(
+        with tracing(under), jax_devices.profiling_signals_blocked():
+            return jax.jit(
                 program,
                 donate_argnums=self.donated,
                 in_shardings=sharding,
                 out_shardings=sharding,
                 keep_unused=True,
-            )
-            options = jax_compat.compiler_options(self.target.platform)
-            return compile_cached(jitted.lower(*self.types), options, self.target)
+            ).lower(*self.types)
 
     def _evaluate(self, *arguments: JaxArray) -> list[JaxArray]:
         known = dict(zip(self.array_inputs, arguments))
@@ -102,6 +115,11 @@ class Program:
         outputs = self.graph.evaluate(*map(known.__getitem__, self.graph.inputs))
         by_variable = dict(zip(self.graph.outputs, outputs))
         return [by_variable[each] for each in self.results]
+
+    @property
+    def description(self) -> str:
+        kernels = self.graph.kernels
+        return f"{len(kernels)} ops" if len(kernels) > 1 else kernels[0].name
 
     # What a profile shows of a program, in the terms of a kernel.
 
@@ -121,16 +139,21 @@ class Program:
 
 
 class BoundProgram:
-    """A program, with the place of each of its variables among the values of a batch."""
+    """A program, with the place of each of its variables among the values of a batch.
 
-    def __init__(self, program: Program, origins: Sequence[int | None]) -> None:
+    It may have been compiled for other `live` values, and so donate one that must be copied first.
+    """
+
+    def __init__(self, program: Program, origins: Sequence[int | None], live: bytes) -> None:
         def selector(variables: Sequence[int]) -> Callable[[Sequence[Value]], Sequence[Value]]:
             places = [place for each in variables if (place := origins[each]) is not None]
             if len(places) > 1:
                 return operator.itemgetter(*places)
             return lambda values: [values[place] for place in places]
 
-        self.program = program
+        self.program, self.origins = program, origins
+        places = {at: origins[program.array_inputs[at]] for at in program.donated}
+        self.kept = {at for at, place in places.items() if place is not None and live[place]}
         self.arrays, self.results = selector(program.array_inputs), selector(program.results)
         self.packs = [(selector(each), dtype) for dtype, each in program.number_inputs.items()]
         self.floats = selector(program.number_inputs.get(np.dtype(float), []))
@@ -154,12 +177,10 @@ class BoundProgram:
             arguments.append(upload(np.array([each.host for each in select(values)], dtype)))
         may_fail, is_doubtful = self._risks()
         for position in program.donated:
-            if is_doubtful or inputs[position].exported:
+            if is_doubtful or inputs[position].exported or position in self.kept:
                 arguments[position] = jax_devices.copied(arguments[position])
             elif inputs[position].array is not None:
-                inputs[
-                    position
-                ].host = None  # A NumPy view would keep the buffer from being reused.
+                inputs[position].host = None  # A NumPy view would keep the buffer from reuse.
         steps = program.launch_steps or [lambda arguments: program.compiled(*arguments)]
         return Launch(program, Once(arguments, steps), self.results(values), may_fail)
 

@@ -161,10 +161,13 @@ def _ran_from_cache(roots: Sequence[tuple[Edge, Tensor]], keep: bool) -> bool:
     grads = cached_backward(
         root, seed, keep, lambda roots, leaves: _walk(roots, True, leaves, False)
     )
-    _note_first_grads([leaf for leaf, _ in grads or ()])
-    for leaf, grad in grads or ():
+    if grads is None:
+        return False
+    engine.finish_backward(seed._spec.device)
+    _note_first_grads([leaf for leaf, _ in grads])
+    for leaf, grad in grads:
         _reach_leaf(leaf, [wrap(grad)])
-    return grads is not None
+    return True
 
 
 def _walk(

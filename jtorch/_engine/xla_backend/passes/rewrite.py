@@ -82,14 +82,15 @@ def rewrite(
             inner = max(scope, Scope.BODY)
             bodies = {key: _rewritten(equation.params[key], platform, inner) for key in keys}
             jaxpr.equations[at] = equation._replace(params=equation.params | bodies)
-    disabled = _disabled()
+    disabled = disabled_passes()
     for each in PASSES:
         if each.platform in (platform, "any") and each.scope >= scope and each.name not in disabled:
             each.edit(jaxpr)
     return jaxpr.evaluate(arrays)
 
 
-def _disabled() -> list[str]:
+def disabled_passes() -> list[str]:
+    """Return the names of the passes that the user has switched off."""
     names = [each.name for each in PASSES]
     disabled = os.environ.get("JTORCH_DISABLE_PASSES", "").replace(",", " ").split()
     if unknown := [name for name in disabled if name not in names]:

@@ -1,11 +1,12 @@
 """`compile`, which asks for XLA programs from the first call."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from jtorch._core.lazy import submodule
 from jtorch._core.settings import local
+from jtorch._tensor import Tensor
 from jtorch.engine import _requests as requests
 from jtorch.nn import Module
 
@@ -51,8 +52,8 @@ def compile(
 
     Args:
         fullgraph: raise if the code reads a value that it has computed.
-        dynamic: True if shapes keep changing, so that only those that recur are compiled. None
-            does the same after a few compiles, and False compiles every shape.
+        dynamic: True pads from the first call, so that one program serves many shapes. None does
+            so from the second shape on, and False compiles every shape.
     """
     checked = requests.Options(fullgraph, dynamic, backend, mode, options, disable)
 
@@ -62,6 +63,20 @@ def compile(
         return checked.compiled(model)
 
     return decorate if model is None else decorate(model)
+
+
+def mark_dynamic(
+    t: Tensor, index: int | Sequence[int], *, min: int | None = None, max: int | None = None
+) -> None:
+    """Say that a dimension's size will change, so that work on it is padded from the first call.
+
+    `min` and `max` are checked against its present size. Capacities grow as sizes need them.
+    """
+    sizes = [t.size(dim) for dim in ([index] if isinstance(index, int) else index)]
+    for size in sizes:
+        if (min is not None and size < min) or (max is not None and size > max):
+            raise ValueError(f"mark_dynamic: the size {size} is not between {min} and {max}")
+    requests.note_dynamic(t, sizes)
 
 
 class OptimizedModule(Module):

@@ -39,7 +39,8 @@ COMPILER_HINTS: Table = {
     },
     "_dynamo": {
         **each("allow_in_graph assume_constant_result disallow_in_graph", unchanged),
-        **each("graph_break reset mark_dynamic maybe_mark_dynamic", nothing),
+        **each("graph_break reset", nothing),
+        **each("mark_dynamic maybe_mark_dynamic", Alias("jtorch.compiler:mark_dynamic")),
         **each("mark_static mark_static_address", nothing),
         "OptimizedModule": Alias("jtorch.compiler:OptimizedModule"),
         "disable": Alias("jtorch.compiler:disable"),

@@ -9,7 +9,7 @@ simply finishes what has been published.
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from jtorch._core.devices import device
+from jtorch._core.devices import CPU, device
 from jtorch._core.errors import OutOfMemoryError, is_interruption, is_out_of_memory, out_of_memory
 from jtorch._engine import liveness, policy
 from jtorch._engine.events import observed
@@ -91,7 +91,7 @@ class Batch:
         if mode.uses_host and len(calls) == 1 and not isinstance(calls[0][0], Subgraph):
             policy.note_unfused([calls[0][0]])
             return None
-        program, values = self._program_for(calls, None if mode.uses_host else "JTORCH_MODE")
+        program, values = self._program_for(calls, None if mode.uses_host else "JTORCH_MODE", False)
         if program is None or program.would_flush(values):
             return None
         try:
@@ -102,10 +102,12 @@ class Batch:
             return None
 
     def _program_for(
-        self, calls: Sequence[Call], reason: str | None
+        self, calls: Sequence[Call], reason: str | None, is_single: bool
     ) -> tuple[BoundProgram | None, list[Value]]:
         graph, values = Graph.of(calls)
-        return self.engine.programs.lookup(graph, values, self.queue, self.request, reason), values
+        ledger = self.queue.ledger
+        setting = policy.Setting(self.engine.mode, self.where, ledger, self.request, is_single)
+        return self.engine.programs.lookup(graph, values, setting, reason), values
 
     def _run_step(self, steps: list[Call | None], index: int, call: Call) -> None:
         kernel, inputs, outputs, undo = call
@@ -145,7 +147,7 @@ class Batch:
             jax_fork.require_xla(f"{kernel.name} has no NumPy form, so it")
             return "no NumPy form"
         is_preferred = mode.fuses and policy.prefers_xla(kernel, inputs, self.queue.ledger)
-        return "heavy or frequent" if is_preferred else None
+        return ("heavy or frequent" if self.where is CPU else "on a GPU") if is_preferred else None
 
     def _plan_step(
         self, steps: list[Call | None], index: int, call: Call, reason: str | None
@@ -158,7 +160,7 @@ class Batch:
         writes = [following] if following is not None and following[3] is not None else []
         if reason is not None:
             results = list(outputs)  # All are then live, so one program serves every use.
-            program, values = self._program_for([call, *writes], reason)
+            program, values = self._program_for([call, *writes], reason, True)
             del results
             return None if program is None else program.prepare(values)
         uses = sum(replaced.count(inputs[0]) for _, replaced, _, _ in writes)

@@ -13,9 +13,9 @@ from typing import Any, Self
 
 from jax import lax
 
+from jtorch._engine.costs import Work
 from jtorch._engine.graph import Graph
 from jtorch._engine.kernel import Kernel
-from jtorch._engine.policy import Work
 from jtorch._engine.recorder import Recorder
 from jtorch._engine.value import OFFSET, Spec, Value
 

@@ -21,6 +21,7 @@ from jtorch._engine.program_cache import ProgramCache
 from jtorch._engine.queue import Queue
 from jtorch._engine.value import HostArray, JaxArray, Spec, Value
 from jtorch._engine.xla_backend import compilation
+from jtorch._engine.xla_backend.resizing import resized
 
 
 class _Queues(dict[device, Queue]):
@@ -147,7 +148,7 @@ class Engine:
         queue.flush()
         for output in outputs:
             if any(np.may_share_memory(output.computed_host(), array) for array in arrays):
-                output.host, output.array = output.host.copy(), None
+                output.host, output.array, output.padded = output.host.copy(), None, None
         return outputs
 
     def request_compile(self, request: policy.CompileRequest) -> None:
@@ -191,6 +192,8 @@ class Engine:
         if value.is_pending():
             self._compute(value)
         value.exported = True
+        if value.array is None and value.padded is not None and value.spec.device is not CPU:
+            value.array = resized(value.padded, value.spec.shape)
         if value.array is None:
             value.array = jax_devices.upload(np.asarray(self.to_host(value)), value.spec.device)
         elif jax_devices.has_restarted():

@@ -4,14 +4,14 @@ import collections
 import functools
 import itertools
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from jtorch._core.devices import CPU, device
+from jtorch._engine.costs import Work
 from jtorch._engine.kernel import Kernel, Pullback, linearize
 from jtorch._engine.platform import jax_compat
-from jtorch._engine.policy import Work
 from jtorch._engine.value import OFFSET, JaxArray, Spec, Value
 
 # Takes the values that a write replaced, and puts them back.
@@ -192,11 +192,26 @@ class Subgraph(Kernel):
     Its outputs are distinct, and each is computed by one of its nodes.
     """
 
+    is_polymorphic = True
+
     def __init__(self, name: str, graph: Graph, where: device) -> None:
-        inputs, outputs = ([graph.specs[v] for v in each] for each in (graph.inputs, graph.outputs))
+        inputs = [graph.specs.get(each, OFFSET) for each in graph.inputs]
+        outputs = [graph.specs[each] for each in graph.outputs]
         super().__init__(name, graph.evaluate, None, inputs, outputs, where, Work(0, 0))
-        self.graph, self.host_time = graph, sum(each.host_time for each in graph.kernels)
+        self.graph, self.time_alone = graph, sum(each.time_alone for each in graph.kernels)
+        self.saving = sum(each.saving for each in graph.kernels)
         self.result_specs = [graph.specs[each] for each in range(graph.result_count)]
+
+    @property
+    def parts(self) -> Sequence[Kernel]:
+        return self.graph.kernels
+
+    @functools.cached_property
+    def dims(self) -> Sequence[int]:
+        return [size for kernel in self.graph.kernels for size in kernel.dims]
+
+    def _family(self) -> Hashable:
+        return self.graph.wiring, self.graph.outputs, *(each.family for each in self.graph.kernels)
 
     def expand(self, inputs: Sequence[Value], outputs: Sequence[Value]) -> Iterator[Call]:
         """Yield the calls that compute `outputs` one node at a time."""

@@ -1,7 +1,9 @@
 """Kernels: functions of arrays at fixed shapes, and the definitions that they are made from."""
 
+import array
+import functools
 import itertools
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import jax
@@ -10,7 +12,7 @@ import jax.numpy as jnp
 from jtorch._core.devices import device
 from jtorch._core.errors import is_interruption
 from jtorch._core.settings import Settings, settings
-from jtorch._engine import policy
+from jtorch._engine import costs, policy
 from jtorch._engine.flat_jaxpr import evaluate_given
 from jtorch._engine.liveness import isolated
 from jtorch._engine.symbolic_trace import Function, Sizes, Trace, Tracer, abstract, tracing
@@ -42,7 +44,7 @@ class Kernel:
             "device",
             "function",
             "host",
-            "host_time",
+            "time_alone",
             "input_bytes",
             "inputs",
         ),
@@ -54,6 +56,8 @@ class Kernel:
     moves_data = False
     # All that decides `function`, apart from the specs: plain data, and jtorch's own functions.
     recipe: Any = OPAQUE
+    # Whether its function would do for other sizes too, and whether it is the padded form of such.
+    is_polymorphic = is_padded = False
 
     def __init__(
         self,
@@ -63,7 +67,7 @@ class Kernel:
         inputs: Sequence[Spec],
         outputs: Sequence[Spec],
         device: device,
-        work: policy.Work,
+        work: costs.Work,
         overwrites: bool = False,
     ) -> None:
         self.name = name
@@ -74,11 +78,48 @@ class Kernel:
         self.device = device
         self.overwrites = overwrites
         self.input_bytes = sum([spec.nbytes for spec in inputs])
-        self.host_time, self.saving, self.compile_time = policy.estimate_kernel(work, device)
+        self.time_alone, self.saving, self.compile_time = costs.estimate_kernel(work, device)
         self.runs_at_call = policy.runs_at_call(self)
         self.may_prefer_xla = policy.may_prefer_xla(self)
         # What the policy learns of it.
         self.skips_queue, self.unfused_runs, self.time_lost = False, 0, 0.0
+
+    @functools.cached_property
+    def sized(self) -> Sequence[Spec]:
+        """The specs that decide it, ending with those of its outputs."""
+        return [*self.inputs, *self.outputs]
+
+    @functools.cached_property
+    def sized_inputs(self) -> Sequence[int]:
+        """The places of its inputs among those."""
+        return range(len(self.inputs))
+
+    @property
+    def parts(self) -> Sequence["Kernel"]:
+        """The kernels that it runs as."""
+        return [self]
+
+    # Padded programs serve the kernels of one `family`, which differ only in their `dims`.
+
+    @functools.cached_property
+    def family(self) -> Hashable:
+        return self._family() if self.is_polymorphic else object()
+
+    @functools.cached_property
+    def dims(self) -> Sequence[int]:
+        if not self.is_polymorphic:
+            return ()
+        return [*(size for spec in self.sized for size in spec.shape), *self._further_dims()]
+
+    @functools.cached_property
+    def packed_dims(self) -> bytes:
+        return array.array("q", self.dims).tobytes()
+
+    def _family(self) -> Hashable:
+        return self.recipe, *(spec.family for spec in self.sized)
+
+    def _further_dims(self) -> Sequence[int]:
+        return ()
 
     def __repr__(self) -> str:
         return f"<kernel {self.name}: {list(self.inputs)} -> {list(self.outputs)}>"
@@ -87,7 +128,15 @@ class Kernel:
 class TracedKernel(Kernel):
     """A definition's trace at given sizes. Its inputs are those of `signature` that it reads."""
 
-    __slots__ = ("definition", "is_plain", "signature", "sizes", "trace", "unread")
+    __slots__ = (
+        "definition",
+        "is_plain",
+        "is_polymorphic",
+        "signature",
+        "sizes",
+        "trace",
+        "unread",
+    )
 
     def __init__(
         self, definition: "Definition", trace: Trace, sizes: Sizes, signature: Sequence[Spec]
@@ -101,11 +150,12 @@ class TracedKernel(Kernel):
             [signature[position] for position in trace.reads],
             [spec_of(shape, dtype, where) for shape, dtype in zip(shapes, trace.dtypes)],
             where,
-            policy.Work(*work),
+            costs.Work(*work),
             trace.overwrites,
         )
         self.definition, self.trace, self.sizes = definition, trace, sizes
         self.signature = signature
+        self.is_polymorphic = definition.symbolic
         self.is_plain = False  # Whether the specialized forms of `call` may serve it.
         # For a large kernel, what `unread_by_pullback` has answered.
         is_large = self.input_bytes + sum([each.nbytes for each in self.outputs]) > _SMALL_BYTES
@@ -113,7 +163,18 @@ class TracedKernel(Kernel):
 
     @property
     def recipe(self) -> Any:
-        return self.definition.recipe, self.signature, self.trace.reads
+        return self.definition.recipe, self.trace.reads
+
+    @property
+    def sized(self) -> Sequence[Spec]:
+        return [*self.signature, *self.outputs]
+
+    @property
+    def sized_inputs(self) -> Sequence[int]:
+        return self.trace.reads
+
+    def _family(self) -> Hashable:
+        return self.definition, *self.trace.reads
 
 
 class Definition:
@@ -122,6 +183,8 @@ class Definition:
     # The pytree structure in which callers want the results, or None for a single array.
     structure: Any = None
     recipe: Any = OPAQUE  # As a kernel's.
+    # Whether, given zeros for padding and `real_shapes`, the function is right on padded arrays.
+    masks_padding = False
 
     def __init__(
         self,
@@ -165,6 +228,7 @@ class Definition:
             name = f"{self.name}_backward"
             made = Definition(name, backward, self.device, self.symbolic, self.settings)
             made.recipe = "pullback", self.recipe, wanted, present
+            made.masks_padding = self.masks_padding
             self.pullbacks[wanted, present] = made
         return self.pullbacks[wanted, present]
 
@@ -264,6 +328,6 @@ def linearize(
     return outputs, lambda *grads: [*map(conjugate, transpose([*map(conjugate, grads)]))]
 
 
-def conjugate(array: JaxArray) -> JaxArray:
+def conjugate(x: JaxArray) -> JaxArray:
     """Convert a gradient between PyTorch's convention and JAX's."""
-    return jnp.conj(array) if jnp.iscomplexobj(array) else array
+    return jnp.conj(x) if jnp.iscomplexobj(x) else x

@@ -2,19 +2,21 @@
 
 A choice changes speed and the low bits of some results. Runs must repeat, so each is made from
 counts and sizes, and never from a timer, a thread's progress or what is cached on disk. All times
-are estimates in microseconds.
+are the estimates of `costs`, in microseconds.
 """
 
 import collections
 import math
-import operator
+import weakref
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from jtorch._core.devices import CPU, device
 from jtorch._core.settings import local
 from jtorch._core.size import Shape
+from jtorch._engine import costs
+from jtorch._engine.costs import TIME_ALONE
 from jtorch._engine.platform import jax_compat
 from jtorch._engine.tables import SeenSet
 from jtorch._engine.value import Spec, Value
@@ -41,91 +43,6 @@ class Mode:
         return Mode(name, name in ("auto", "host"), name in ("auto", "fused"), name == "op")
 
 
-# Costs
-
-
-@dataclass(frozen=True, slots=True)
-class CostProfile:
-    """What the engine's basic actions cost on one platform. `tools/calibrate.py` measures them."""
-
-    call: float  # The Python of one call of an op.
-    flop: float  # Each operation of a matrix product.
-    host_pass: float  # Each element that NumPy writes.
-    record: float  # Queueing a call and flushing it.
-    launch: float  # Starting a program.
-    buffer: float  # Each array that enters or leaves a program.
-    copied_byte: float
-    # What the host loses to a program on each NumPy call, element and operation of a product.
-    host_call: float
-    host_element: float
-    host_flop: float
-    compile_base: float  # Compiling the smallest program.
-    compile_primitive: float  # Each primitive of a program's distinct kernels.
-    compile_repeat: float  # The share of that which every use of the kernel adds.
-
-
-CPU_COSTS = CostProfile(
-    call=4.0,
-    flop=1e-5,
-    host_pass=4e-4,
-    record=1.0,
-    launch=40.0,
-    buffer=1.5,
-    copied_byte=2e-4,
-    host_call=1.0,
-    host_element=3e-4,
-    host_flop=0.0,  # Both sides multiply matrices equally fast.
-    compile_base=25_000.0,
-    compile_primitive=3_000.0,
-    compile_repeat=0.15,
-)
-GPU_COSTS = replace(CPU_COSTS, host_flop=1e-5, compile_primitive=6_000.0)
-
-
-def costs_on(where: device) -> CostProfile:
-    """Return the profile of a device's platform."""
-    return CPU_COSTS if where is CPU else GPU_COSTS
-
-
-HOST_TIME = operator.attrgetter("host_time")
-
-
-class Work(NamedTuple):
-    """How much a kernel does."""
-
-    primitives: float
-    elements: float  # Those written, weighted by their expense. Negative where NumPy is faster.
-    flops: float = 0  # Operations inside matrix products.
-
-
-def estimate_kernel(work: Work, where: device) -> tuple[float, float, float]:
-    """Return a kernel's time on the host, what a program saves of it, and its time to compile."""
-    costs, (primitives, elements, flops) = costs_on(where), work
-    elements = elements if where is CPU else abs(elements)
-    calls = primitives * costs.host_call
-    saving = calls + elements * costs.host_element + flops * costs.host_flop
-    host_time = costs.call + calls + abs(elements) * costs.host_pass + flops * costs.flop
-    return host_time, saving, primitives * costs.compile_primitive
-
-
-def estimate_graph(graph: "Graph", where: device) -> tuple[float, float]:
-    """Return the time that a graph's program saves on each run, and the time to compile it."""
-    costs, kernels = costs_on(where), graph.kernels
-    # Off a program, a light kernel need not be queued, and one with no NumPy form is launched.
-    saving = sum(each.saving for each in kernels)
-    saving += sum(costs.launch if each.host is None else -costs.record for each in kernels)
-    arrays = sum(graph.specs[each].number is None for each in (*graph.inputs, *graph.outputs))
-    if where is CPU:  # XLA copies an array that it must both read and overwrite. NumPy need not.
-        uses = graph.use_counts()
-        targets = [node.inputs[0] for node in graph.nodes if node.kernel.overwrites]
-        shared = [each for each in targets if each >= graph.result_count and uses[each] > 1]
-        saving -= sum(graph.specs[each].nbytes for each in shared) * costs.copied_byte
-    # XLA generates code once for equal fusions, so a repeated block is cheap.
-    compile_time = costs.compile_base + sum(each.compile_time for each in dict.fromkeys(kernels))
-    compile_time += costs.compile_repeat * sum(each.compile_time for each in kernels)
-    return saving - costs.launch - costs.buffer * arrays, compile_time
-
-
 # Now or later
 
 # The most to lose by running a call at once, where that has other merits.
@@ -133,13 +50,27 @@ _LIGHT_SAVING = 100.0
 _UNFUSED_RUNS = 256
 _TINY_SAVING = 4.0
 _HOST_FILL_ELEMENTS = 4096
+# What may stay on the host although it belongs to a GPU: indices, and a few scalars.
+_INDEX_BYTES = 1 << 20
+_SCALARS = 16
 _TABLE_ELEMENTS = 1 << 23
 _seen_views, _seen_fills = SeenSet(), SeenSet()
 
 
 def is_light(kernel: "Kernel") -> bool:
     """Return whether running a kernel at its call, on the host, loses little."""
-    return kernel.host is not None and not kernel.overwrites and kernel.saving <= _LIGHT_SAVING
+    if kernel.host is None or kernel.overwrites:
+        return False
+    return kernel.saving <= _LIGHT_SAVING if kernel.device is CPU else _is_bookkeeping(kernel)
+
+
+def _is_bookkeeping(kernel: "Kernel") -> bool:
+    arrays = [each for each in (*kernel.inputs, *kernel.outputs) if each.number is None]
+    return all(map(_may_stay_on_host, arrays))
+
+
+def _may_stay_on_host(spec: Spec) -> bool:
+    return spec.numel <= _SCALARS if spec.dtype.is_inexact else spec.nbytes <= _INDEX_BYTES
 
 
 def runs_at_call(kernel: "Kernel") -> bool:
@@ -195,17 +126,33 @@ def slices_on_host(mode: Mode, base: Value, view: Spec, strides: Shape | None) -
 
 def fills_on_host(spec: Spec) -> bool:
     """Return whether NumPy makes a constant array now, in place of a queued broadcast."""
+    if spec.device is not CPU:
+        return _may_stay_on_host(spec)
     if spec.numel <= _HOST_FILL_ELEMENTS:
         return True
     # The first huge one of its shape is a table, which no program would spare from being filled.
     is_table = spec.numel >= _TABLE_ELEMENTS and _seen_fills.is_new(spec)
-    return spec.device is CPU and (is_table or not spec.dtype.is_inexact)
+    return is_table or not spec.dtype.is_inexact
+
+
+def uploads_at_once(spec: Spec) -> bool:
+    """Return whether host data goes to a GPU now, and not with the first program that reads it."""
+    is_ragged = spec.family in _ragged_uploads and spec.shape not in weight_shapes
+    return not (is_ragged or spec.numel <= _SCALARS or _is_few_indices(spec))
+
+
+def _is_few_indices(spec: Spec) -> bool:
+    return not spec.dtype.is_inexact and spec.nbytes <= _INDEX_BYTES // 16
+
+
+def keeps_host_copy(spec: Spec) -> bool:
+    """Return whether data that has been uploaded stays on the host too."""
+    is_batch = spec.shape not in weight_shapes and spec.nbytes <= 16 * _INDEX_BYTES
+    return is_batch and not spec.dtype.is_inexact
 
 
 # When a batch ends, although nothing is read
 
-# Past this many calls, a batch ends when its first kernel recurs, so a loop is cut in phase.
-LOOP_CALLS = 256
 MAX_CALLS = 8192
 # The most memory that a queue alone may keep alive.
 MAX_QUEUED_BYTES = 128 << 20
@@ -213,12 +160,17 @@ MAX_DEFERRED_CHECKS = 4096
 _HEAVY_BATCH = 10_000.0
 
 
+def loop_calls(where: device) -> int:
+    """Return the length past which a batch ends when its first kernel recurs, in phase."""
+    return 256 if where is CPU else 2048
+
+
 def ends_after_backward(where: device, kernels: Iterable["Kernel"]) -> bool:
     """Return whether a batch is so heavy that what follows its backward pass should run apart.
 
     That part differs between steps that accumulate, clip or log, and each would compile it all.
     """
-    return where is CPU and sum(map(HOST_TIME, kernels)) > _HEAVY_BATCH
+    return where is CPU and sum(map(TIME_ALONE, kernels)) > _HEAVY_BATCH
 
 
 # One kernel: NumPy or XLA
@@ -236,22 +188,21 @@ def needs_host(kernel: "Kernel", inputs: Sequence[Value]) -> bool:
 
 
 def prefers_xla(kernel: "Kernel", inputs: Sequence[Value], ledger: "Ledger") -> bool:
-    """Count what running on the host would lose, and say whether that has paid for a compile."""
-    costs = costs_on(kernel.device)
-    gain = kernel.saving - costs.launch
+    """Return whether a kernel gets its own program: on the CPU, once NumPy has lost enough."""
     if kernel.device is not CPU:
-        moved = sum(each.spec.nbytes for each in inputs if each.host is None)
-        gain += moved and costs.launch * 4 + moved * costs.copied_byte
-    elif kernel.overwrites:
+        return not (_is_bookkeeping(kernel) and all(each.host is not None for each in inputs))
+    prices = costs.CPU_COSTS
+    gain = kernel.saving - prices.launch
+    if kernel.overwrites:
         # Whichever side does not hold the array must copy it first.
-        gain += inputs[0].spec.nbytes * costs.copied_byte * (-1 if inputs[0].array is None else 1)
+        gain += inputs[0].spec.nbytes * prices.copied_byte * (-1 if inputs[0].array is None else 1)
     else:
-        gain -= costs.launch * 3  # Waking XLA's threads, and copying unaligned inputs.
+        gain -= prices.launch * 3  # Waking XLA's threads, and copying unaligned inputs.
     if gain <= 0 or needs_host(kernel, inputs):
         return False
     # A loop should get the chance to be compiled whole before its parts are.
     kernel.time_lost += gain * (ledger.now >= ledger.compiler_busy_until)
-    return kernel.time_lost > 2 * (costs.compile_base + kernel.compile_time)
+    return kernel.time_lost > 2 * (prices.compile_base + kernel.compile_time)
 
 
 # A whole graph: when to compile
@@ -261,11 +212,9 @@ class CompileRequest:
     """The wish, from `jtorch.compile`, that some code be compiled without waiting to recur."""
 
     def __init__(self, dynamic: bool | None, fullgraph: bool) -> None:
-        self.compiles_left = {True: 0, None: 8, False: math.inf}[dynamic]
-        self.fullgraph = fullgraph
-
-    def __bool__(self) -> bool:
-        return self.compiles_left > 0
+        self.dynamic, self.fullgraph = dynamic, fullgraph
+        # Those for exact shapes. Graphs that cannot be padded then wait to recur, as others do.
+        self.compiles_left = math.inf if dynamic is False else 8
 
 
 class Ledger:
@@ -275,7 +224,8 @@ class Ledger:
     CREDIT = 6e6
 
     def __init__(self) -> None:
-        self.now = 0.0  # The time that the batches so far would take on the host.
+        self.batches = 0
+        self.now = 0.0  # The time that their kernels would take alone.
         self.compiler_busy_until = 0.0
         self.credit = self.CREDIT
 
@@ -283,6 +233,16 @@ class Ledger:
         """Count one run of a program."""
         if saving > 0:
             self.credit = min(self.credit + saving, self.CREDIT)
+
+
+class Setting(NamedTuple):
+    """The circumstances in which a graph is about to run."""
+
+    mode: Mode
+    where: device
+    ledger: Ledger
+    request: CompileRequest | None
+    is_single: bool  # Whether it is one call of a batch that has no program.
 
 
 class Candidate(NamedTuple):
@@ -318,7 +278,7 @@ def reason_to_compile(candidate: Candidate) -> str | None:
 
 @compile_rule
 def _was_requested(candidate: Candidate) -> str | None:
-    if not candidate.request:
+    if candidate.request is None or not candidate.request.compiles_left:
         return None
     candidate.request.compiles_left -= 1
     return "compile()"
@@ -363,7 +323,7 @@ def may_borrow(wanted: "Graph", compiled: "Graph", copies: int, unused_bytes: in
 
     That must first copy some live inputs which it donates, and may leave dead ones unused.
     """
-    own, other = (sum(map(HOST_TIME, each.kernels)) for each in (wanted, compiled))
+    own, other = (sum(map(TIME_ALONE, each.kernels)) for each in (wanted, compiled))
     return other <= 1.1 * own and copies <= 8 and unused_bytes <= 1 << 20
 
 
@@ -375,3 +335,86 @@ def runs_until_takeover(candidate: Candidate) -> int:
     start = max(ledger.now, ledger.compiler_busy_until)
     ledger.compiler_busy_until = start + _OVERLAP * candidate.compile_time
     return int((ledger.compiler_busy_until - ledger.now) / candidate.period)
+
+
+# Changing shapes: when to pad
+
+CHANGING_SHAPES = "changing shapes"
+_LEAST_CAPACITY = 8
+_WEIGHT_ELEMENTS = 4096
+
+# The shapes of large parameters. Padding one would copy it, and its sizes never change.
+weight_shapes: set[Shape] = set()
+# The sizes that `mark_dynamic` has named, for as long as each marked tensor's storage lives.
+marked_sizes: weakref.WeakKeyDictionary[object, set[int]] = weakref.WeakKeyDictionary()
+_ragged_uploads: set[object] = set()
+
+
+def note_weight(spec: Spec) -> None:
+    """Learn the shape of a parameter."""
+    if spec.numel >= _WEIGHT_ELEMENTS and len(weight_shapes) < 4096:
+        weight_shapes.add(spec.shape)
+
+
+def note_padded_input(spec: Spec) -> None:
+    """Learn that data of some rank and dtype comes in changing shapes, and is uploaded padded."""
+    _ragged_uploads.add(spec.family)
+
+
+def may_pad(setting: Setting) -> bool:
+    """Return whether a padded program may stand in for an exact one."""
+    if not (setting.mode.uses_host and setting.mode.fuses):
+        return False
+    if setting.is_single:
+        return setting.where is not CPU
+    return setting.request is None or setting.request.dynamic is not False
+
+
+def pads_at_once(setting: Setting) -> bool:
+    """Return whether a new shape that no padded program serves would be compiled anyway."""
+    return setting.where is not CPU or setting.request is not None
+
+
+def is_ragged(shapes: int, setting: Setting) -> bool:
+    """Return whether a graph has been seen in enough shapes to expect more."""
+    return shapes >= (3 if setting.is_single else 2 if pads_at_once(setting) else 4)
+
+
+def sizes_said_to_vary(inputs: Sequence[Value], setting: Setting) -> set[int]:
+    """Return the sizes of a graph's inputs that are known to change, although it may be new."""
+    if setting.is_single:
+        held = [(each.spec.shape, each.padded.shape) for each in inputs if each.padded is not None]
+        return {size for shapes in held for size, capacity in zip(*shapes) if size != capacity}
+    is_dynamic = setting.request is not None and setting.request.dynamic
+    if not (is_dynamic or marked_sizes):
+        return set()
+    sizes = set[int]().union(*(each.spec.shape for each in inputs))
+    marked = sizes & set[int]().union(*[*marked_sizes.values()])
+    return sizes if is_dynamic and not marked else marked
+
+
+def pads_coarsely(setting: Setting, is_unserved: bool) -> bool:
+    """Return whether capacities should be few and roomy, as a GPU's are until that costs time."""
+    return setting.where is not CPU and is_unserved
+
+
+def capacity_for(size: int, is_coarse: bool) -> int:
+    """Return the next power of two or, unless `is_coarse`, one and a half times one."""
+    power = 1 << (max(size, _LEAST_CAPACITY) - 1).bit_length()
+    middle = power // 4 * 3
+    return middle if _LEAST_CAPACITY < middle >= size and not is_coarse else power
+
+
+def order_padded(
+    graph: "Graph", setting: Setting, runs: int, first_seen: float, saving: float
+) -> tuple[str, int] | None:
+    """Return why a padded program should be compiled now, and the runs until it takes over."""
+    if saving <= 0:
+        return None
+    ledger, time = setting.ledger, costs.compile_time(graph.kernels, setting.where)
+    period = max((ledger.now - first_seen) / runs, sum(map(TIME_ALONE, graph.kernels)))
+    candidate = Candidate(graph, runs, period, saving, time, None, ledger)
+    if reason_to_compile(candidate) is None:
+        return None
+    note_compiled(part for kernel in graph.kernels for part in kernel.parts)
+    return CHANGING_SHAPES, runs_until_takeover(candidate) if setting.where is CPU else 0

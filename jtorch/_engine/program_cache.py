@@ -6,18 +6,15 @@ import itertools
 import warnings
 import weakref
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from jtorch._core.devices import device
 from jtorch._core.errors import is_interruption
-from jtorch._engine import liveness, policy
+from jtorch._engine import costs, liveness, policy
 from jtorch._engine.events import observed
 from jtorch._engine.graph import Graph
-from jtorch._engine.value import OFFSET, Value
+from jtorch._engine.padding.families import Families
+from jtorch._engine.value import OFFSET, Value, number_value
 from jtorch._engine.xla_backend.program import BoundProgram, Program, choose_donations
-
-if TYPE_CHECKING:
-    from jtorch._engine.queue import Queue
 
 _MAX_NODES = 100_000
 # Each graph counts as this many nodes more, which bounds the number of short ones.
@@ -41,7 +38,8 @@ class _Use:
         self.donations = choose_donations(
             self.graph, [v for v, at in inputs.items() if not live[at]]
         )
-        self.saving, self.compile_time = policy.estimate_graph(self.graph, where)
+        self.saving = costs.fused_saving(self.graph, where)
+        self.compile_time = costs.compile_time(self.graph.kernels, where)
         self.is_refused = not self.graph.kernels
         # An offset is compiled in for as long as it stays the same, since slices then fuse.
         self._fix({v: at for v, at in inputs.items() if values[at].spec is OFFSET}, values)
@@ -77,10 +75,14 @@ class _History:
     thresholds: tuple[int, ...] = ()
 
     def __init__(self, graph: Graph, ledger: policy.Ledger) -> None:
-        self.host_time = sum(map(policy.HOST_TIME, graph.kernels))
+        self.time_alone = sum(map(costs.TIME_ALONE, graph.kernels))
         self.first_seen = ledger.now
         self.uses: dict[bytes, _Use] = {}
         self.compiled: list[_Use] = []
+
+    def worth(self) -> tuple[bool, int]:
+        """Return a key by which the graphs to forget first come first."""
+        return bool(self.compiled), self.last_seen
 
 
 @contextlib.contextmanager
@@ -108,28 +110,48 @@ class ProgramCache:
         self.histories: dict[Graph, _History] = {}
         # Graphs that differ only in calls whose results are dead share a program.
         self.programs: weakref.WeakValueDictionary[object, Program] = weakref.WeakValueDictionary()
+        self.families = Families()
         self.nodes = 0
         self.clock = itertools.count()
 
     def lookup(
-        self,
-        graph: Graph,
-        values: Sequence[Value],
-        queue: "Queue",
-        request: policy.CompileRequest | None = None,
-        reason: str | None = None,
+        self, graph: Graph, values: list[Value], setting: policy.Setting, reason: str | None = None
     ) -> BoundProgram | None:
         """Count one run of a graph, and return its program if the time has come to use one.
 
         With a `reason`, the policy is not asked. Only the calls and `values` may refer to the
-        values that are dead.
+        values that are dead. For a padded program, the real sizes are added to `values`.
         """
-        history, ledger = self.histories.get(graph), queue.ledger
+        history = self.histories.get(graph)
+        is_compiled = history is not None and bool(history.compiled)
+        if is_compiled and (found := self._run(graph, history, values, setting, reason)):
+            return found
+        choice = self.families.choose(graph, values, setting) if policy.may_pad(setting) else None
+        if not is_compiled and (choice is None or choice.is_steady):
+            found = self._run(graph, history, values, setting, None if choice else reason)
+            if found is not None:
+                return found
+        if choice is None:
+            return None
+        values += map(number_value, choice.values)
+        history = self.histories.get(choice.graph)
+        return self._run(choice.graph, history, values, setting, choice.reason, choice.delay)
+
+    def _run(
+        self,
+        graph: Graph,
+        history: _History | None,
+        values: Sequence[Value],
+        setting: policy.Setting,
+        reason: str | None,
+        delay: int = 0,
+    ) -> BoundProgram | None:
+        ledger, request = setting.ledger, setting.request
         is_new = history is None
         if history is None:
             history = self._add(graph, ledger)
         history.last_seen = next(self.clock)
-        ledger.now += 0 if reason else history.host_time
+        ledger.now += 0 if setting.is_single else history.time_alone
         if is_new and not (request or reason):
             policy.note_unfused(graph.kernels)
             return None  # Most graphs never recur, and are not worth analysing.
@@ -138,7 +160,7 @@ class ProgramCache:
         live = liveness.live_mask(values, history.thresholds)
         use = history.uses.get(live)
         if use is None:
-            use = _Use(graph, live, values, queue.where)
+            use = _Use(graph, live, values, setting.where)
             use.runs = int(not (is_new or history.uses))
             history.uses[live] = use
             self.nodes += len(use.graph.kernels)
@@ -146,9 +168,10 @@ class ProgramCache:
         if use.offsets:
             use.release_moved_offsets(values)
         if use.program is None and not use.is_refused:
-            self._consider(use, history, queue, request, reason)
+            use.takeover = use.runs + delay
+            self._consider(use, history, setting, reason)
         bound = use.program
-        if bound is None or (use.runs < use.takeover and not (reason or request)):
+        if bound is None or (use.runs < use.takeover and (delay or not (reason or request))):
             return None
         if not bound.program.is_ready:
             with _failure_tolerated(use, reason):
@@ -157,32 +180,34 @@ class ProgramCache:
         return bound if bound.program.is_ready else None
 
     def _consider(
-        self,
-        use: _Use,
-        history: _History,
-        queue: "Queue",
-        request: policy.CompileRequest | None,
-        reason: str | None,
+        self, use: _Use, history: _History, setting: policy.Setting, reason: str | None
     ) -> None:
         """Give a use a program that exists, or order one if the policy wants that."""
         found = self._find(use, history)
         if found is not None and found.program.is_ready:
-            use.program = found
+            use.program, use.takeover = found, 0
+            history.compiled.append(use)
             return
         if reason is None:
-            elapsed = queue.ledger.now - history.first_seen
-            period = max(elapsed / use.runs, history.host_time)
+            elapsed = setting.ledger.now - history.first_seen
+            period = max(elapsed / use.runs, history.time_alone)
             candidate = policy.Candidate(
-                use.graph, use.runs, period, use.saving, use.compile_time, request, queue.ledger
+                use.graph,
+                use.runs,
+                period,
+                use.saving,
+                use.compile_time,
+                setting.request,
+                setting.ledger,
             )
             if (reason := policy.reason_to_compile(candidate)) is None:
                 policy.note_unfused(use.graph.kernels, may_be_compiled=use.saving > 0)
                 return
             use.takeover = use.runs + policy.runs_until_takeover(candidate)
-            policy.note_compiled(use.graph.kernels)
+        policy.note_compiled(use.graph.kernels)
         with _failure_tolerated(use, reason):
             use.program = found or BoundProgram(
-                self._order(use, queue, reason), use.origins, use.live
+                self._order(use, setting.where, reason), use.origins, use.live
             )
             history.compiled.append(use)
 
@@ -198,10 +223,10 @@ class ProgramCache:
                 return BoundProgram(program, origins, use.live)
         return None
 
-    def _order(self, use: _Use, queue: "Queue", reason: str) -> Program:
+    def _order(self, use: _Use, where: device, reason: str) -> Program:
         graph, count = use.specialized, len(use.graph.kernels)
         cause = f"{f'{count} ops' if count > 1 else graph.kernels[0].name} ({reason})"
-        arguments = Program, graph, use.donations, queue.where
+        arguments = Program, graph, use.donations, where
         made = observed("compile", liveness.isolated, *arguments, cause=cause, graph=graph)
         self.programs[graph] = made
         return made
@@ -213,7 +238,7 @@ class ProgramCache:
         return self.histories.setdefault(graph, _History(graph, ledger))
 
     def _forget_older_half(self) -> None:
-        entries = sorted(self.histories.copy().items(), key=lambda entry: entry[1].last_seen)
+        entries = sorted(self.histories.copy().items(), key=lambda entry: entry[1].worth())
         kept = entries[len(entries) // 2 :]
         self.histories = dict(kept)
         self.nodes = sum(

@@ -39,7 +39,7 @@ class Queue(Recorder):
     def _start_batch(self) -> None:
         self.request: policy.CompileRequest | None = None
         # The engine asks `should_flush_before` once either of these is used up.
-        self.call_limit, self.byte_limit = policy.LOOP_CALLS, policy.MAX_QUEUED_BYTES
+        self.call_limit, self.byte_limit = policy.loop_calls(self.where), policy.MAX_QUEUED_BYTES
         self._scanned_calls = self._unchecked_bytes = 0
         self._seen_inputs: set[int] = set()
 
@@ -92,6 +92,7 @@ class Queue(Recorder):
                 # One statement with no call in it, so no handler or thread comes between.
                 batch.calls, self.calls, self.batches = self.calls, [], [*self.batches, batch]
                 self._start_batch()
+                self.ledger.batches += 1
             for batch in self.batches[:]:
                 observed("flush", batch.run)
                 self.batches = [each for each in self.batches if each is not batch]

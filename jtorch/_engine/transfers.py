@@ -1,6 +1,7 @@
 """Moves values between devices."""
 
 from jtorch._core.devices import CPU, META, device
+from jtorch._engine import policy
 from jtorch._engine.capture import capture_of
 from jtorch._engine.engine import engine
 from jtorch._engine.platform.jax_devices import upload
@@ -25,6 +26,9 @@ def transfer(value: Value, target: Spec) -> Value:
         host = None if target.dtype.is_inexact else engine.to_host(value)
         return Value(target, host, upload(value.page_locked[1], target.device, "device"))
     if value.spec.device is CPU or target.device is CPU or value.host is not None:
-        # Host data goes to a GPU with the first program that reads it.
-        return Value(target, engine.to_host(value))
+        host = engine.to_host(value)
+        if target.device is CPU or not (engine.mode.fuses and policy.uploads_at_once(target)):
+            return Value(target, host)
+        kept = host if policy.keeps_host_copy(target) else None
+        return Value(target, kept, upload(host, target.device))
     return Value(target, array=upload(engine.to_array(value), target.device))

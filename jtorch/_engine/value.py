@@ -83,6 +83,8 @@ class Value:
     page_locked: tuple[device, JaxArray] | None = None
     # The least and greatest element, for checking indices.
     bounds: tuple[int, int] | None = None
+    # What it has in place of `array`, if a padded program made it: the same, with padding.
+    padded: JaxArray = None
     # Why the value will never be computed.
     error: RuntimeError | None = None
 
@@ -100,7 +102,7 @@ class Value:
 
     def is_pending(self) -> bool:
         """Return whether the value has no data yet."""
-        return self.host is None and self.array is None
+        return self.host is None and self.array is None and self.padded is None
 
     def computed_host(self) -> HostArray:
         """Return a value that is no longer pending as a NumPy array or scalar."""
@@ -108,7 +110,10 @@ class Value:
         if host is None:
             self.raise_if_failed()
             try:
-                host = self.host = np.asarray(self.array)
+                if (array := self.array) is not None:
+                    host = self.host = np.asarray(array)
+                else:
+                    host = self.host = np.asarray(self.padded)[*map(slice, self.spec.shape)]
             except Exception as error:
                 reraise_out_of_memory(error, self.spec.device)
                 raise

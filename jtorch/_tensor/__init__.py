@@ -19,6 +19,7 @@ from jtorch._engine.value import spec_of as spec_of
 from jtorch._tensor.base import from_host as from_host
 from jtorch._tensor.base import from_storage as from_storage
 from jtorch._tensor.base import is_dense as is_dense
+from jtorch._tensor.base import note_weight as note_weight
 from jtorch._tensor.methods.subclassing import swap_tensors as swap_tensors
 from jtorch._tensor.printing import set_printoptions as set_printoptions
 from jtorch._tensor.storage.by_dtype import LEGACY_TYPES as LEGACY_TYPES

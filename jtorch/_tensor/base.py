@@ -16,6 +16,7 @@ from jtorch._core.devices import CPU, device
 from jtorch._core.dtypes import dtype
 from jtorch._core.layouts import strided
 from jtorch._core.size import Shape
+from jtorch._engine import policy
 from jtorch._engine.engine import engine
 from jtorch._engine.value import HostArray, Spec, Value, spec_of
 from jtorch._tensor.autograd.node import Edge
@@ -180,6 +181,11 @@ def is_dense(tensor: Tensor) -> bool:
 def from_host(array: HostArray, device: device = CPU) -> Tensor:
     """Return a tensor that takes over a NumPy array or scalar, which must not change afterwards."""
     return wrap(value_from_host(array, device))
+
+
+def note_weight(tensor: Tensor) -> None:
+    """Tell the engine that a tensor is a parameter, whose shape is never worth padding."""
+    policy.note_weight(tensor._spec)
 
 
 def from_storage(

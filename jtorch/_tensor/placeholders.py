@@ -12,8 +12,8 @@ import jax
 
 from jtorch._core.settings import local
 from jtorch._engine.capture import Capture, capture_of, innermost
+from jtorch._engine.costs import Work
 from jtorch._engine.kernel import Kernel
-from jtorch._engine.policy import Work
 from jtorch._engine.value import Spec, Value
 from jtorch._tensor.autograd.node import Grads, Mask, Node
 from jtorch._tensor.base import Tensor, wrap

@@ -8,9 +8,9 @@ import numpy as np
 
 from jtorch._core import geometry
 from jtorch._core.settings import local
+from jtorch._engine.costs import Work
 from jtorch._engine.engine import engine
 from jtorch._engine.kernel import Kernel
-from jtorch._engine.policy import Work
 from jtorch._engine.tables import InternTable
 from jtorch._engine.value import HostArray, JaxArray, Spec, spec_of
 from jtorch._tensor import views
@@ -100,7 +100,7 @@ def _join_kernel(specs: Sequence[Spec], dim: int, stack: bool) -> Kernel:
     work = Work(1 + len(specs) // 8, result.numel)
     name = "stack" if stack else "cat"
     kernel = Kernel(name, function, host, specs, [result], first.device, work)
-    kernel.recipe = name, dim
+    kernel.recipe, kernel.is_polymorphic = (name, dim), True
     return kernel
 
 

@@ -245,7 +245,7 @@ def filled(spec: Spec, number: Any) -> Tensor:
     """Return a tensor that holds one number throughout."""
     if spec.device is META:
         return wrap(Value(spec))
-    if spec.numel <= _SHARED_ELEMENTS and number.__class__ is int:
+    if spec.numel <= _SHARED_ELEMENTS and number.__class__ is int and policy.fills_on_host(spec):
         return wrap(_small_constant(spec, number))
     element = np.asarray(number).astype(spec.dtype.numpy)
     if spec.nbytes > _SURELY_FITS:

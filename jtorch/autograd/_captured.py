@@ -9,9 +9,9 @@ import jax
 from jtorch._core.errors import is_interruption
 from jtorch._core.settings import local
 from jtorch._engine.capture import Capture, innermost
+from jtorch._engine.costs import Work
 from jtorch._engine.graph import Graph
 from jtorch._engine.kernel import Kernel, conjugate
-from jtorch._engine.policy import Work
 from jtorch._engine.value import Spec
 from jtorch._tensor import Tensor, filled, overwrite, rebind
 from jtorch._tensor.tape import placeholder, wrap

@@ -2,12 +2,14 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from jtorch._core.settings import local
+from jtorch._engine import policy
 from jtorch._engine.engine import engine
 from jtorch._engine.policy import CompileRequest
+from jtorch._tensor import Tensor
 
 # Each of PyTorch's modes trades compile time for speed. XLA always gets its best settings.
 _MODES = (None, "default", "reduce-overhead", "max-autotune", "max-autotune-no-cudagraphs")
@@ -44,6 +46,11 @@ class Options:
         return functools.wraps(function)(
             lambda *args, **kwargs: call_under(request, function, args, kwargs)
         )
+
+
+def note_dynamic(tensor: Tensor, sizes: Iterable[int]) -> None:
+    """Have work on these sizes compiled as padded programs, for as long as a tensor lives."""
+    policy.marked_sizes.setdefault(tensor.untyped_storage(), set()).update(sizes)
 
 
 def call_under(request: CompileRequest | None, function: Any, args: Any, kwargs: Any) -> Any:

@@ -9,7 +9,7 @@ import jtorch
 from jtorch import Tensor
 from jtorch._core.devices import DeviceLike
 from jtorch._core.dtypes import DTypeLike
-from jtorch._tensor import UninitializedTensor
+from jtorch._tensor import UninitializedTensor, note_weight
 from jtorch.multiprocessing.reductions import ForkingPickler, reduce_tensor
 from jtorch.overrides import ordinary
 
@@ -51,6 +51,7 @@ class Parameter(Tensor, metaclass=_ByFlag):
             data = jtorch.empty(0)
         if not isinstance(data, Tensor):
             raise TypeError(f"Parameter: data must be a Tensor, not {type(data).__name__}")
+        note_weight(data)
         if cls is not Parameter or type(data) is Tensor or issubclass(type(data), Parameter):
             return Tensor._make_subclass(cls, data, requires_grad)
         flagged = Tensor._make_subclass(type(data), data, requires_grad)

@@ -26,7 +26,7 @@ class _Opaque(Exception):
 def fingerprint(graph: Graph) -> str | None:
     """Return all that decides a graph's program, or None if it holds code of the user's."""
     distinct = {kernel: at for at, kernel in enumerate(dict.fromkeys(graph.kernels))}
-    recipes = [(kernel.recipe, kernel.inputs, kernel.outputs) for kernel in distinct]
+    recipes = [(kernel.recipe, kernel.sized, kernel.inputs) for kernel in distinct]
     nodes = [*map(distinct.get, graph.kernels)], graph.wiring, graph.outputs, graph.constants
     try:
         return f"{_source_digest()} {_described(recipes)} {nodes}"

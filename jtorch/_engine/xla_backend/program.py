@@ -12,6 +12,7 @@ from jax import lax
 from jtorch._core.devices import CPU, device
 from jtorch._core.errors import out_of_memory
 from jtorch._core.settings import Settings, settings
+from jtorch._engine import policy
 from jtorch._engine.atomic import Once
 from jtorch._engine.graph import Graph
 from jtorch._engine.platform import jax_compat, jax_devices, malloc, memory_limits
@@ -22,6 +23,7 @@ from jtorch._engine.xla_backend.compilation import Compilation
 from jtorch._engine.xla_backend.disk_cache import compile_job
 from jtorch._engine.xla_backend.fingerprint import fingerprint
 from jtorch._engine.xla_backend.passes.rewrite import disabled_passes, rewrite
+from jtorch._engine.xla_backend.resizing import padded_on_host, resized
 
 
 def choose_donations(graph: Graph, dead: Collection[int]) -> dict[int, int]:
@@ -56,6 +58,7 @@ class Program:
     def __init__(self, graph: Graph, donations: dict[int, int], where: device) -> None:
         self.graph, self.device = graph, where
         self.path = "fused" if len(graph.kernels) > 1 else "op"
+        self.is_padded = any(kernel.is_padded for kernel in graph.kernels)
         self.array_inputs = [each for each in graph.inputs if graph.specs[each].number is None]
         self.number_inputs: dict[np.dtype, list[int]] = {}
         for variable in graph.inputs:
@@ -169,8 +172,8 @@ class BoundProgram:
         inputs, uploaders = self.arrays(values), program.uploaders
         arguments = [value.array for value in inputs]
         for position, array in enumerate(arguments):
-            if array is None:
-                arguments[position] = self._from_host(inputs[position], uploaders[position])
+            if array is None or program.is_padded:
+                arguments[position] = self._argument(inputs[position], position)
         if jax_devices.has_restarted():
             arguments = [jax_devices.adopted(each, program.device) for each in arguments]
         for (select, dtype), upload in zip(self.packs, uploaders[len(arguments) :]):
@@ -179,7 +182,9 @@ class BoundProgram:
         for position in program.donated:
             if is_doubtful or inputs[position].exported or position in self.kept:
                 arguments[position] = jax_devices.copied(arguments[position])
-            elif inputs[position].array is not None:
+            elif arguments[position] is inputs[position].array or (
+                arguments[position] is inputs[position].padded
+            ):
                 inputs[position].host = None  # A NumPy view would keep the buffer from reuse.
         steps = program.launch_steps or [lambda arguments: program.compiled(*arguments)]
         return Launch(program, Once(arguments, steps), self.results(values), may_fail)
@@ -200,9 +205,20 @@ class BoundProgram:
             raise out_of_memory(program.device, f"A step needs {program.new_bytes:,} more bytes.")
         return True, not memory_limits.has_room(2 * program.new_bytes + (64 << 20))
 
-    def _from_host(self, value: Value, upload: Callable[[np.ndarray], JaxArray]) -> JaxArray:
-        """Upload a value for this launch alone the first time, and for good if it comes back."""
+    def _argument(self, value: Value, position: int) -> JaxArray:
+        """Return a value on the device, in the shape that the program takes."""
+        shape, upload = self.program.types[position].shape, self.program.uploaders[position]
+        held = value.padded if value.array is None else value.array
+        if held is not None and held.shape == shape:
+            return held
+        if value.padded is None and shape != value.spec.shape:
+            policy.note_padded_input(value.spec)
+        if held is not None and value.host is None and self.program.device is not CPU:
+            return resized(jax_devices.adopted(held, self.program.device), shape)
+        if shape != value.spec.shape:
+            return upload(padded_on_host(value.computed_host(), shape))
         array = upload(np.asarray(value.computed_host()))
+        # It is uploaded for this launch alone the first time, and for good if it comes back.
         if value.uploaded:
             value.array = array
             if self.program.device is CPU or value.spec.dtype.is_inexact:
@@ -226,5 +242,8 @@ class Launch:
                 jax.block_until_ready(self.call.run())
         arrays = self.call.run()
         for output, array in zip(self.outputs, arrays):
-            output.array = array
+            if self.program.is_padded and array.shape != output.spec.shape:
+                output.padded = array
+            else:
+                output.array = array
         return arrays

@@ -53,7 +53,7 @@ def folded(salt: Exact, key: Scalar) -> Array:
 
 def random_bits(key: Array, shape: Sequence[Any], stream: int = 0) -> Array:
     """Return uint32 words, which repeat after 2**32. Each `stream` of a key is independent."""
-    return bits_at(key, lax.iota("uint32", math.prod(shape)), stream).reshape(shape)
+    return bits_at(key, lax.iota("uint32", math.prod(shape)).reshape(shape), stream)
 
 
 def bits_at(key: Array, positions: Array, stream: int = 0) -> Array:

@@ -5,10 +5,11 @@ import dataclasses
 from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
+from jtorch._core.devices import CPU
 from jtorch._engine.capture import Capture
 from jtorch._engine.engine import engine
 from jtorch._engine.graph import Subgraph
-from jtorch._engine.tables import InternTable
+from jtorch._engine.tables import InternTable, SeenSet
 from jtorch._engine.value import OFFSET, Spec, Value
 from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Node
 from jtorch._tensor.autograd.op_node import OpNode
@@ -47,7 +48,8 @@ class _Entry:
     graph: _BackwardGraph | None = None  # None once it is built, if it cannot be cached.
 
 
-_entries: InternTable[_Entry] = InternTable(64)
+_entries: InternTable[_Entry] = InternTable(256)
+_seen_tapes = SeenSet()
 
 
 def cached_backward(
@@ -61,7 +63,9 @@ def cached_backward(
     entry = _entries.get(tape.structure)
     if entry is None:
         entry = _entries.add(tape.structure, _Entry())
-        if not queue.request:
+        # A padded program must see the same graph for a new shape as for one that has recurred.
+        definitions = tuple([n.kernel.definition for n in tape.nodes if isinstance(n, OpNode)])
+        if _seen_tapes.is_new(definitions) and not (queue.request or queue.where is not CPU):
             return None
     if not entry.is_built:
         entry.graph, entry.is_built = _build(tape.nodes, root[1], seed._spec, walk), True

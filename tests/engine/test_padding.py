@@ -1,0 +1,109 @@
+"""Padded programs give what exact shapes give, whatever their padding holds."""
+
+import numpy as np
+import pytest
+
+import jtorch as torch
+from jtorch._engine.padding import masking
+from jtorch._engine.xla_backend import resizing
+from jtorch.nn import functional as F
+
+WIDTH = 6
+
+
+@pytest.fixture(autouse=True)
+def _nan_in_all_padding(monkeypatch):
+    monkeypatch.setattr(masking, "poisons", True)
+    monkeypatch.setattr(resizing, "float_filler", np.nan)
+
+
+def written(x, w):
+    y = x.clone()
+    y[:, 1:, :2] = x[:, :-1, 2:4]
+    y[:, -1] += 1
+    return y
+
+
+def scattered(x, w):
+    index = torch.arange(x.shape[1], device=x.device) // 2
+    return torch.zeros_like(x).index_add(1, index, x)
+
+
+def attended(x, w):
+    heads = x.view(*x.shape[:2], 2, 3).transpose(1, 2)
+    mixed = F.scaled_dot_product_attention(heads, heads, heads, is_causal=True, dropout_p=0.2)
+    return mixed.transpose(1, 2).reshape(x.shape)
+
+
+def convolved(x, w):
+    y = F.conv1d(x.transpose(1, 2), w[:, :, None].repeat(1, 1, 3), padding=2, stride=2)
+    return F.max_pool1d(y, 2, 1, 1).transpose(1, 2)
+
+
+def classified(x, w):
+    target = torch.arange(x.shape[0] * x.shape[1], device=x.device) % WIDTH
+    return x * F.cross_entropy(x.reshape(-1, WIDTH), target, ignore_index=1)
+
+
+def recurred(x, w):
+    state = x.new_zeros(2, len(x), WIDTH // 2)
+    weights = [w[:3], w[:3, :3]] * 2
+    return torch.rnn_tanh(x, state, weights, False, 1, 0.0, False, True, True)[0]
+
+
+# Each takes a (batch, length, WIDTH) tensor and a square weight, and gives such a tensor.
+STEPS = {
+    "linear": lambda x, w: F.linear(x, w, w[0]).tanh(),
+    "rows": lambda x, w: (x.reshape(-1, WIDTH) @ w).view(x.shape),
+    "softmax": lambda x, w: x.softmax(1) + x.log_softmax(0),
+    "moments": lambda x, w: (x - x.mean(1, keepdim=True)) / (x.var((0, 1)) + 1),
+    "extremes": lambda x, w: x * x.amax() - x.min(1, keepdim=True).values,
+    "scores": lambda x, w: (x @ x.mT).tril().sigmoid() @ x,
+    "norms": lambda x, w: F.batch_norm(F.layer_norm(x, [WIDTH]).mT, None, None, training=True).mT,
+    "grown": lambda x, w: torch.cat([x, x[:, -1:] * 2], 1),
+    "doubled": lambda x, w: torch.cat([x[:, 1:], x], 1),
+    "flipped": lambda x, w: x.flip(1).cumsum(1).roll(1, 1) / 4,
+    "sorted": lambda x, w: x.sort(1, descending=True).values + x.topk(2, 1).values[:, 1:],
+    "padded": lambda x, w: F.pad(x, (0, 0, 2, 1), value=0.5),
+    "gathered": lambda x, w: x.gather(1, x.argmax(1, keepdim=True).expand(x.shape)) * x,
+    "indexed": lambda x, w: x[:, -1 - torch.arange(x.shape[1], device=x.device) // 3],
+    "dropout": lambda x, w: F.dropout(x, 0.3),
+    "swapped": lambda x, w: x.transpose(0, 1).contiguous().view(x.shape),
+    "halves": lambda x, w: torch.cat(x.chunk(2, -1)[::-1], -1),
+    "repeated": lambda x, w: x.repeat(1, 2, 1) + x[:1, :1].expand(-1, 2 * x.shape[1], -1),
+    "flat": lambda x, w: x * x.flatten()[3:9],
+    **{f.__name__: f for f in (written, scattered, attended, convolved, classified, recurred)},
+}
+
+
+def run(program, shape, device):
+    torch.manual_seed(0)
+    x = torch.randn(*shape, WIDTH).to(device).requires_grad_()
+    w = (torch.randn(WIDTH, WIDTH) / 3).to(device).requires_grad_()
+    y = program(x, w)
+    (y.sin().sum() + w.sum()).backward()
+    return [each.detach().cpu().numpy() for each in (y, x.grad, w.grad)]
+
+
+def check(names, shapes, device="cpu"):
+    def program(x, w):
+        for name in names:
+            x = STEPS[name](x, w)
+        return x
+
+    compiled, padded_runs = torch.compile(program), 0
+    for shape in shapes:
+        with torch.engine.mode("host"):
+            expected = run(program, shape, device)
+        with torch.engine.report() as report:
+            found = run(compiled, shape, device)
+        padded_runs += any(k.is_padded for each in report.programs for k in each.graph.kernels)
+        for ours, theirs in zip(found, expected):
+            assert np.isfinite(theirs).all()
+            np.testing.assert_allclose(ours, theirs, rtol=2e-3, atol=2e-4, err_msg=f"{names}")
+    return padded_runs
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_each_step(name):
+    assert check([name], [(3, 13), (5, 15), (7, 14), (4, 16), (2, 9)]) >= 3

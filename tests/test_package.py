@@ -2,7 +2,9 @@ import ast
 import re
 import sys
 import tomllib
+import typing
 
+import jtorch
 from tests.helpers import ROOT, python
 
 
@@ -15,6 +17,13 @@ print(*{name.partition(".")[0] for name in set(sys.modules) - before if name[0] 
 """
     printed = python("-c", script, cwd=ROOT).stdout
     assert set(printed.split()) - sys.stdlib_module_names - {"jax", "zlib_ng"} == {"jtorch"}
+
+
+def test_the_annotations_of_public_classes_can_be_resolved():
+    packages = jtorch, jtorch.nn, jtorch.optim, jtorch.distributions, jtorch.utils.data
+    classes = [each for p in packages for each in vars(p).values() if isinstance(each, type)]
+    hints = {each: typing.get_type_hints(each) for each in classes}
+    assert hints[jtorch.nn.Linear]["training"] is bool
 
 
 def test_the_declared_dependencies_are_those_that_the_package_imports():

@@ -1,8 +1,9 @@
 """Gives functions and classes public names, so that no pickle depends on where they are defined."""
 
+import inspect
 import sys
 from types import FunctionType
-from typing import Any
+from typing import Any, ForwardRef
 
 
 def publish(module: str) -> None:
@@ -10,10 +11,22 @@ def publish(module: str) -> None:
     members = vars(sys.modules[module])
     for name, obj in list(members.items()):
         if isinstance(obj, (FunctionType, type)) and _has_private_module(obj):
+            if isinstance(obj, type):
+                _bind_annotations(obj)
             if members.get(obj.__qualname__) is obj:
                 obj.__module__ = module
             elif not name.startswith("_") and "." not in obj.__qualname__:
                 obj.__module__, obj.__qualname__ = module, name
+
+
+def _bind_annotations(cls: type) -> None:
+    """Keep `get_type_hints` looking for a class's quoted names in the module that defines it."""
+    annotations = inspect.get_annotations(cls)
+    if quoted := {name: hint for name, hint in annotations.items() if isinstance(hint, str)}:
+        cls.__annotations__ = annotations | {
+            name: ForwardRef(hint, module=cls.__module__, is_class=True)
+            for name, hint in quoted.items()
+        }
 
 
 def publish_methods(cls: type) -> None:

@@ -3,7 +3,7 @@
 import array
 import functools
 import itertools
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any
 
 import jax
@@ -183,8 +183,7 @@ class Definition:
     # The pytree structure in which callers want the results, or None for a single array.
     structure: Any = None
     recipe: Any = OPAQUE  # As a kernel's.
-    # Whether, given zeros for padding and `real_shapes`, the function is right on padded arrays.
-    masks_padding = False
+    takes_padding: Callable[..., bool] | None = None  # As `@op` describes it.
 
     def __init__(
         self,
@@ -228,7 +227,6 @@ class Definition:
             name = f"{self.name}_backward"
             made = Definition(name, backward, self.device, self.symbolic, self.settings)
             made.recipe = "pullback", self.recipe, wanted, present
-            made.masks_padding = self.masks_padding
             self.pullbacks[wanted, present] = made
         return self.pullbacks[wanted, present]
 

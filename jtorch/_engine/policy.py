@@ -8,7 +8,7 @@ are the estimates of `costs`, in microseconds.
 import collections
 import math
 import weakref
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -348,6 +348,7 @@ weight_shapes: set[Shape] = set()
 # The sizes that `mark_dynamic` has named, for as long as each marked tensor's storage lives.
 marked_sizes: weakref.WeakKeyDictionary[object, set[int]] = weakref.WeakKeyDictionary()
 _ragged_uploads: set[object] = set()
+_lost_by_resizing: dict[Hashable, float] = collections.defaultdict(float)
 
 
 def note_weight(spec: Spec) -> None:
@@ -403,6 +404,15 @@ def capacity_for(size: int, is_coarse: bool) -> int:
     power = 1 << (max(size, _LEAST_CAPACITY) - 1).bit_length()
     middle = power // 4 * 3
     return middle if _LEAST_CAPACITY < middle >= size and not is_coarse else power
+
+
+def resizes_on_device(change: Hashable, nbytes: int) -> bool:
+    """Count a move to another capacity, and say whether those through the host have lost enough."""
+    if len(_lost_by_resizing) > 4096:
+        _lost_by_resizing.clear()
+    prices = costs.GPU_COSTS
+    _lost_by_resizing[change] += 2 * nbytes * prices.copied_byte + 16 * prices.launch
+    return _lost_by_resizing[change] > 4 * prices.compile_base
 
 
 def order_padded(

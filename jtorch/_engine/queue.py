@@ -84,22 +84,26 @@ class Queue(Recorder):
 
         If a call fails, the writes that were queued after it are undone, and its error is raised.
         """
-        lock = self.lock
-        with lock:
-            if self.calls:
-                batch = Batch(self)
-                batch.request = local.compiling or self.request
-                # One statement with no call in it, so no handler or thread comes between.
-                batch.calls, self.calls, self.batches = self.calls, [], [*self.batches, batch]
-                self._start_batch()
-                self.ledger.batches += 1
-            for batch in self.batches[:]:
-                observed("flush", batch.run)
-                self.batches = [each for each in self.batches if each is not batch]
-            for failure in self.failures[:]:
-                failure.undo_writes()
-                self.failures.clear()
-                raise failure.error
+        # Python 3.12 and 3.13.0 skip the exit of a `with` block if a signal handler raises at the
+        # end of a loop in it, so the block is one call.
+        with self.lock:
+            self._run_batches()
+
+    def _run_batches(self) -> None:
+        if self.calls:
+            batch = Batch(self)
+            batch.request = local.compiling or self.request
+            # One statement with no call in it, so no handler or thread comes between.
+            batch.calls, self.calls, self.batches = self.calls, [], [*self.batches, batch]
+            self._start_batch()
+            self.ledger.batches += 1
+        for batch in self.batches[:]:
+            observed("flush", batch.run)
+            self.batches = [each for each in self.batches if each is not batch]
+        for failure in self.failures[:]:
+            failure.undo_writes()
+            self.failures.clear()
+            raise failure.error
 
     def verify(self) -> None:
         """Raise the error of the first deferred check that failed."""

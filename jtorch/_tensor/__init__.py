@@ -14,6 +14,7 @@ Those layers may also use PyTorch's own underscore members of Tensor, such as `_
 """
 
 # Tensors and storages
+from jtorch._engine.padding.kernels import real_shapes as real_shapes
 from jtorch._engine.value import Spec as Spec
 from jtorch._engine.value import spec_of as spec_of
 from jtorch._tensor.base import from_host as from_host

@@ -103,13 +103,16 @@ def test_an_intruder_at_any_line(mode, intruder, seed):
         run(program, state)
         torch.engine.flush()
 
+    def read_all():
+        seen.append([each.numpy() + 0 for each in state])
+
     def handle(*_):
         if intruder == "raises":
             raise Preempted
         if intruder == "reads":
             seen.append(arrays_of(state))
             return
-        threads.append(threading.Thread(target=lambda: seen.append([t.numpy() + 0 for t in state])))
+        threads.append(threading.Thread(target=read_all, daemon=True))
         threads[-1].start()
         threads[-1].join(0.02)  # It may have to wait for this thread.
 
@@ -126,7 +129,8 @@ def test_an_intruder_at_any_line(mode, intruder, seed):
                 except Preempted:
                     allowed = states
                 while threads:
-                    threads.pop().join()
+                    threads[-1].join(60)
+                    assert not threads.pop().is_alive(), line
                 assert is_among(arrays_of(state), allowed), line
                 while seen:  # A thread reads the two tensors at different moments.
                     for at, array in enumerate(seen.pop()):

@@ -9,6 +9,7 @@ from jtorch._engine.xla_backend import resizing
 from jtorch.nn import functional as F
 
 WIDTH = 6
+LSTM = torch.nn.LSTM(WIDTH, WIDTH // 2, batch_first=True, bidirectional=True).requires_grad_(False)
 
 
 @pytest.fixture(autouse=True)
@@ -46,9 +47,7 @@ def classified(x, w):
 
 
 def recurred(x, w):
-    state = x.new_zeros(2, len(x), WIDTH // 2)
-    weights = [w[:3], w[:3, :3]] * 2
-    return torch.rnn_tanh(x, state, weights, False, 1, 0.0, False, True, True)[0]
+    return LSTM.to(x.device)(x)[0] @ w
 
 
 # Each takes a (batch, length, WIDTH) tensor and a square weight, and gives such a tensor.

@@ -72,7 +72,7 @@ def masked(x: JaxArray, shape: Sequence[Extent], axes: Iterable[int], fill: Any 
     return x if mask is None else lax.select(mask, x, lax.full_like(x, fill))
 
 
-def _with_room(x: JaxArray, starts: Sequence[Position], block: Sequence[Extent]) -> JaxArray:
+def with_room(x: JaxArray, starts: Sequence[Position], block: Sequence[Extent]) -> JaxArray:
     """Extend an array so that a block's padding fits too. XLA would move the block instead."""
     room = []
     for held, start, extent in zip(x.shape, starts, block):
@@ -88,7 +88,7 @@ def _as_indices(starts: Sequence[Position]) -> list[JaxArray]:
 
 def block_of(x: JaxArray, starts: Sequence[Position], block: Sequence[Extent]) -> JaxArray:
     """Return a block whose real elements lie within those of an array."""
-    x, held = _with_room(x, starts, block), capacities(block)
+    x, held = with_room(x, starts, block), capacities(block)
     if all(isinstance(start, int) for start in starts):
         return lax.slice(x, starts, [*map(operator.add, starts, held)])
     return lax.dynamic_slice(x, _as_indices(starts), held, allow_negative_indices=False)
@@ -100,7 +100,7 @@ def with_block(
     """Replace such a block. Its padding overwrites what follows it only if it `spills`."""
     if not spills and (mask := is_real(block, range(len(block)))) is not None:
         update = lax.select(mask, update, block_of(x, starts, block))
-    wide = _with_room(x, starts, block)
+    wide = with_room(x, starts, block)
     return fit(lax.dynamic_update_slice(wide, update, _as_indices(starts)), x.shape)
 
 

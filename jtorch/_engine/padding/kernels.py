@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 from jax import export
 
 from jtorch._core.errors import is_interruption
@@ -43,9 +44,16 @@ Guard = Callable[[Sequence[int]], bool]
 # Takes the arrays and each symbol's extent.
 PaddedFunction = Callable[[Sequence[JaxArray], Sequence[Varying]], Sequence[JaxArray]]
 
-# While an op that `masks_padding` is traced at its capacities, the real shapes of its operands.
-real_shapes: contextvars.ContextVar[list[list[Any]] | None]
-real_shapes = contextvars.ContextVar("real_shapes", default=None)
+_real_shapes: contextvars.ContextVar[list[list[Any]] | None]
+_real_shapes = contextvars.ContextVar("real_shapes", default=None)
+
+
+def real_shapes() -> list[list[Any]] | None:
+    """Inside an op that `takes_padding`, return its operands' real shapes if they are padded.
+
+    A size that varies is an integer array with no dimensions.
+    """
+    return _real_shapes.get()
 
 
 class NeedsExactSizes(Exception):
@@ -129,36 +137,37 @@ def _by_masking(kernel: Kernel, sizes: Sequence[Size], is_bounded: bool) -> Padd
     return made
 
 
+def _types(kernel: Kernel, shapes: Sequence[Sequence[Any]]) -> list[jax.ShapeDtypeStruct]:
+    """Return the types of a function's arguments. A pullback's follow from its forward's."""
+    if not isinstance(kernel, Pullback):
+        given = zip(shapes, kernel.sized[: -len(kernel.outputs)])
+        return [jax.ShapeDtypeStruct(tuple(shape), spec.dtype.numpy) for shape, spec in given]
+    forward = _trace(kernel.forward, shapes)
+    grads = itertools.compress(forward.out_avals, kernel.present)
+    avals = *forward.in_avals, *forward.out_avals, *grads
+    return [jax.ShapeDtypeStruct(each.shape, each.dtype) for each in avals]
+
+
 def _trace(kernel: Kernel, shapes: Sequence[Sequence[Any]]) -> Any:
-    if isinstance(kernel, Pullback):
-        forward = _trace(kernel.forward, shapes)
-        saved = [*forward.in_avals, *forward.out_avals]
-        given = [*saved, *itertools.compress(forward.out_avals, kernel.present)]
-    else:
-        given = [*zip(shapes, kernel.sized[: -len(kernel.outputs)])]
-        given = [jax.ShapeDtypeStruct(tuple(shape), spec.dtype.numpy) for shape, spec in given]
-    types = [jax.ShapeDtypeStruct(each.shape, each.dtype) for each in given]
-    if not isinstance(kernel, TracedKernel):
-        with tracing(settings()):
-            return jax.make_jaxpr(kernel.function)(*types)
-    with tracing(kernel.definition.settings):
-        return jax.make_jaxpr(kernel.definition.source)(*types)
+    definition = kernel.definition if isinstance(kernel, TracedKernel) else None
+    with tracing(definition.settings if definition else settings()):
+        function = definition.source if definition else kernel.function
+        return jax.make_jaxpr(function)(*_types(kernel, shapes))
 
 
 def _by_itself(kernel: TracedKernel, sizes: Sequence[Size]) -> PaddedKernel:
-    """Call a function that `masks_padding` at the capacities, with zeros in all the padding."""
+    """Call a function that `takes_padding` at the capacities, with zeros in all the padding."""
 
     def function(arrays: Sequence[JaxArray], varying: Sequence[Varying]) -> Sequence[JaxArray]:
-        read = dict(zip(kernel.sized_inputs, arrays))
         shapes: list[list[Extent]] = _shapes(kernel.signature, _resolved(sizes, varying))
-        operands = [
-            extents.masked(read[at], shape, range(len(shape)))
-            if at in read
-            else jax.numpy.zeros(extents.capacities(shape), spec.dtype.numpy)
-            for at, (spec, shape) in enumerate(zip(kernel.signature, shapes))
-        ]
+        given = zip(kernel.sized_inputs, arrays)
+        read = {at: extents.masked(x, shapes[at], range(x.ndim)) for at, x in given}
         context = contextvars.copy_context()
-        context.run(real_shapes.set, [[*map(extents.size, shape)] for shape in shapes])
+        context.run(_real_shapes.set, [[*map(extents.size, shape)] for shape in shapes])
+        operands = [
+            extents.fit(read[at], kind.shape) if at in read else jnp.zeros(kind.shape, kind.dtype)
+            for at, kind in enumerate(_types(kernel, [*map(extents.capacities, shapes)]))
+        ]
         return context.run(kernel.definition.source, *operands)
 
     made = PaddedKernel(kernel, sizes, function)
@@ -176,11 +185,19 @@ def _of_window(kernel: WindowKernel, sizes: Sequence[Size], is_block: bool) -> P
     return made
 
 
+def _takes_padding(kernel: TracedKernel, sizes: Sequence[Size]) -> bool:
+    if isinstance(kernel, Pullback):
+        return _takes_padding(kernel.forward, sizes)
+    varies = _shapes(kernel.signature, [isinstance(each, Symbol) for each in sizes])
+    takes_padding = kernel.definition.takes_padding
+    return takes_padding is not None and takes_padding(*varies)
+
+
 def _make(kernel: Kernel, sizes: Sequence[Size], is_block: bool) -> PaddedKernel | None:
     ways: list[Callable[[], PaddedKernel]]
     if isinstance(kernel, WindowKernel):
         ways = [lambda: _of_window(kernel, sizes, is_block)]
-    elif isinstance(kernel, TracedKernel) and kernel.definition.masks_padding:
+    elif isinstance(kernel, TracedKernel) and _takes_padding(kernel, sizes):
         ways = [lambda: _by_itself(kernel, sizes)]
     else:
         ways = [lambda: _by_masking(kernel, sizes, False), lambda: _by_masking(kernel, sizes, True)]

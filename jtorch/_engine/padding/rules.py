@@ -20,6 +20,7 @@ from jtorch._engine.padding.extents import (
     masked,
     size,
     with_block,
+    with_room,
 )
 from jtorch._engine.padding.masking import Sizes, evaluate, identity_of, is_symbolic, rule
 from jtorch._engine.platform import jax_compat
@@ -137,8 +138,7 @@ def _tile(sizes: Sizes, equation: Equation, x: JaxArray) -> JaxArray:
 def _bounded(sizes: Sizes, equation: Equation, indices: JaxArray, dims: Any, spans: Any) -> Any:
     """Clamp indices to an operand's real elements. Also return where they already were."""
     shape = sizes.of(equation.inputs[0])
-    _require_fixed(equation, *(spans[dim] for dim in dims))
-    limits = jnp.array([size(shape[dim]) - spans[dim] for dim in dims], "int64")
+    limits = jnp.array([size(shape[dim]) - sizes.position(spans[dim]) for dim in dims], "int64")
     clamped = jnp.clip(indices.astype("int64"), 0, limits)
     return clamped, clamped == indices.astype("int64")
 
@@ -156,9 +156,10 @@ def _gather(sizes: Sizes, equation: Equation, x: JaxArray, indices: JaxArray) ->
     clamped, is_inside = _bounded(sizes, equation, indices, dims, spans)
     if equation.params["mode"] == _MODES.FILL_OR_DROP:
         clamped = jnp.where(is_inside, clamped, _OUTSIDE)
-    held = tuple(map(min, sizes.at_capacity(spans), x.shape))
+    block, whole = [*map(sizes.extent, spans)], sizes.of(equation.inputs[0])
+    starts = [None if dim in dims and block[dim] != whole[dim] else 0 for dim in range(x.ndim)]
     promises = {"unique_indices": False, "indices_are_sorted": False}
-    return sizes.bind(equation, x, clamped, slice_sizes=held, **promises)
+    return sizes.bind(equation, with_room(x, starts, block), clamped, **promises)
 
 
 @rule("scatter", "scatter-add", "scatter-sub", "scatter-mul", "scatter-min", "scatter-max")

@@ -8,6 +8,7 @@ import numpy as np
 from jax import lax
 
 from jtorch._core.size import Shape
+from jtorch._engine import policy
 from jtorch._engine.events import observed
 from jtorch._engine.platform import jax_compat
 from jtorch._engine.platform.jax_compat import eval_context
@@ -34,8 +35,12 @@ def resized(array: JaxArray, shape: Shape) -> JaxArray:
     """Return a JAX array with the end of each axis cut or extended, on its device."""
     if array.shape == shape:
         return array
+    change = array.shape, array.dtype, array.device, shape
     with jax.enable_x64(True), eval_context():
-        return _program(array.shape, array.dtype, array.device, shape)(array)
+        if policy.resizes_on_device(change, array.nbytes):
+            return _program(*change)(array)
+        kept = np.asarray(array)[*map(slice, shape)]
+        return jax.device_put(padded_on_host(kept, shape), array.device)
 
 
 @functools.lru_cache(1024)

@@ -165,7 +165,17 @@ def _convolved_order(
     return channels_last_order(rank + 2) if is_batched else (*range(1, rank + 1), 0)
 
 
-@op(dtypes=SAME_NUMBERS, widen=False, autocast="lower", layout=each_result(_convolved_order))
+def _only_batch_or_space(input: list[bool], weight: list[bool], *bias: list[bool]) -> bool:
+    return not (any(weight) or input[1 - len(weight)])
+
+
+@op(
+    dtypes=SAME_NUMBERS,
+    widen=False,
+    autocast="lower",
+    layout=each_result(_convolved_order),
+    takes_padding=_only_batch_or_space,
+)
 def _convolution(
     input: Array, weight: Array, bias: Array | None, options: tuple[Any, ...], on_cpu: bool
 ) -> Array:

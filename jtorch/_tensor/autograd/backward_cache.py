@@ -110,21 +110,26 @@ def _list_tape(root: Edge, seed: Value, most_ops: int) -> _Tape | None:
     return _Tape(tuple(structure), nodes, saved)
 
 
+def _relink(twins: dict[Node, Node], capture: Capture) -> None:
+    """Point the copies of nodes at each other, and give them placeholders for saved values."""
+    for twin in twins.values():
+        twin.edges = [edge and (twins[edge[0]], edge[1]) for edge in twin.edges]
+        if isinstance(twin, OpNode):
+            specs = *twin.kernel.inputs, *twin.kernel.outputs
+            twin.values = [*map(capture.placeholder, specs)]
+
+
 def _build(nodes: list[Node], index: int, seed: Spec, walk: Walk) -> _BackwardGraph | None:
     """Capture the walk of a copy of the tape, which holds placeholders for its saved values."""
     twins = {node: copy.copy(node) for node in nodes}
     leaves = {at: (twins[n], 0) for at, n in enumerate(nodes) if isinstance(n, AccumulateGrad)}
     with Capture("A backward graph that is being built has no values.", False) as capture:
         root = (twins[nodes[0]], index), wrap(capture.placeholder(seed))
-        for twin in twins.values():
-            twin.edges = [edge and (twins[edge[0]], edge[1]) for edge in twin.edges]
-            if isinstance(twin, OpNode):
-                specs = *twin.kernel.inputs, *twin.kernel.outputs
-                twin.values = [*map(capture.placeholder, specs)]
+        _relink(twins, capture)
         found = walk([root], list(leaves.values()))
-        grads = {at: found[edge]._read() for at, edge in leaves.items() if edge in found}
-        whole, constants, _ = capture.finish([(grad, None) for grad in grads.values()])
-    is_computed = grads and max(whole.outputs) < whole.result_count
+        reached = [*filter(lambda at: leaves[at] in found, leaves)]
+        whole, constants, _ = capture.finish([(found[leaves[at]]._read(), None) for at in reached])
+    is_computed = reached and max(whole.outputs) < whole.result_count
     if not is_computed or sum(each.spec.nbytes for each in constants) > _MAX_CONSTANT_BYTES:
         return None
     # Offsets become inputs, which come last, and a program then fixes them again.
@@ -132,5 +137,5 @@ def _build(nodes: list[Node], index: int, seed: Spec, walk: Walk) -> _BackwardGr
     outputs = {variable: at for at, variable in enumerate(dict.fromkeys(whole.outputs))}
     graph, origins = dataclasses.replace(whole, constants=()).simplified(outputs)
     picks = [at - whole.result_count for v in graph.inputs if (at := origins[v]) is not None]
-    places = [(leaf, outputs[variable]) for leaf, variable in zip(grads, whole.outputs)]
+    places = [(leaf, outputs[variable]) for leaf, variable in zip(reached, whole.outputs)]
     return _BackwardGraph(Subgraph("backward", graph, seed.device), picks, constants, places)

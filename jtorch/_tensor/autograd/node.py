@@ -14,8 +14,6 @@ from jtorch._engine.value import Spec
 if TYPE_CHECKING:
     from jtorch._tensor.tensor import Tensor
 
-# The node that made a tensor, and which of its outputs the tensor is.
-Edge = tuple["Node", int]
 # A gradient for each of a node's outputs, or for each wanted input. Some may be None.
 Grads = Sequence[Any]
 
@@ -32,7 +30,7 @@ class Node:
     # Set on a huge view whose user gives its gradient straight to the view's base.
     is_bypassed = False
 
-    def __init__(self, edges: Sequence[Edge | None], outputs: Sequence[Spec | None]) -> None:
+    def __init__(self, edges: "Sequence[Edge | None]", outputs: Sequence[Spec | None]) -> None:
         self.edges = edges
         self.outputs = outputs
         self.order = next_order()
@@ -82,6 +80,10 @@ class Node:
 
     def __repr__(self) -> str:
         return f"<{self.name()} object at {id(self):#x}>"
+
+
+# The node that made a tensor, and which of its outputs the tensor is.
+Edge = tuple[Node, int]
 
 
 class AccumulateGrad(Node):

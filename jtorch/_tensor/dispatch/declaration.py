@@ -41,6 +41,7 @@ def op(
     symbolic: bool = True,
     differentiable: bool = True,
     layout: Layout | None = None,
+    takes_padding: Callable[..., bool] | None = None,
 ) -> Callable[[Function], Function]:
     """Declare a pure JAX function as an op on tensors. Its annotations give each argument's role.
 
@@ -56,13 +57,15 @@ def op(
         symbolic: False if the function compares a size with `==` to choose what it computes.
         differentiable: False if its floating results never require grad.
         layout: the rule for its results' strides. Without one they are contiguous.
+        takes_padding: gets a flag for each dimension of each operand, and returns whether the
+            function is right if the flagged ones are padded with zeros. It may read
+            `real_shapes()`. Only an op that needs to know its sizes has a use for this.
     """
 
     def declare(source: Function) -> Function:
         name = source.__name__.strip("_")
-        declared = Op(
-            name, source, dtypes, widen, autocast, check, symbolic, differentiable, layout
-        )
+        options = widen, autocast, check, symbolic, differentiable, layout, takes_padding
+        declared = Op(name, source, dtypes, *options)
         OPS[f"{source.__module__}.{source.__name__}"] = declared
         declared.function = _function_of(declared)
         return _declare_methods(declared.function, name, method, inplace)

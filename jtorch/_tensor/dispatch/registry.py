@@ -26,6 +26,7 @@ class Op:
     symbolic: bool
     differentiable: bool
     layout: Layout | None
+    takes_padding: Callable[..., bool] | None
     parameters: list[Parameter] = field(init=False)
     function: Function = field(init=False)  # The function of tensors that `@op` returns.
 

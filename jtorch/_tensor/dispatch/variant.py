@@ -51,6 +51,7 @@ class Variant(Definition):
         narrow = self.dtype is not None and self.dtype.is_floating_point and self.dtype.itemsize < 4
         self.widens = op.widen and narrow
         super().__init__(op.name, self._compute, where, op.symbolic)
+        self.takes_padding = op.takes_padding
         self.recipe = op.source, statics, self.absent, self.dtype, self.widens, self.settings
 
     def _choose_dtype(self, promoted: list[Spec], where: device) -> dtype | None:

@@ -37,7 +37,7 @@ _SHORT_ROW, _MEDIUM_ROW = 24, 1024
 
 
 def _first_axis(equation: Equation) -> int:
-    return min(equation.params["axes"])
+    return 0 if 0 in equation.inputs[0].shape else min(equation.params["axes"])
 
 
 @rule("reduce_prod", weight=3, allocates=True, parallel_axes=_first_axis)

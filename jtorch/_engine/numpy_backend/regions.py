@@ -14,7 +14,6 @@ from jtorch._engine.numpy_backend.rules import (
     RULES,
     invocation,
     is_narrow,
-    is_one,
     rule,
     size_source,
     without_ones,
@@ -40,40 +39,52 @@ class _Region:
         self.sums |= other.sums
         self.lead = self.lead[: len(other.lead)]
 
+    def equations(self) -> list[Equation]:
+        return [self.members[at] for at in sorted(self.members)]
+
+    def inputs(self) -> list[Variable]:
+        """Return what the region reads from outside, apart from constant scalars."""
+        equations = self.equations()
+        made = {x for each in equations for x in each.outputs}
+        read = dict.fromkeys(x for each in equations for x in each.inputs if x not in made)
+        return [x for x in read if x.constant is None or x.shape]
+
+    def as_equation(self, outer: FlatJaxpr, shared: set[Variable]) -> Equation:
+        """Return an equation for the whole, whose results are those in `shared`."""
+        inner = copy.copy(outer)
+        inner.inputs, inner.equations = self.inputs(), self.equations()
+        inner.outputs = [x for each in inner.equations for x in each.outputs if x in shared]
+        params = {"regions": [inner], "lead": self.lead, "sums": self.sums}
+        return Equation("blocks", inner.inputs, inner.outputs, params)
+
 
 def in_regions(jaxpr: FlatJaxpr) -> tuple[FlatJaxpr, bool | str]:
     """Return the jaxpr with each region as one equation, and the condition on which that pays."""
-    if sum(map(_passes, jaxpr.equations)) < 2:
+    if sum(map(_passes, jaxpr.equations)) < 2 or not _may_be_large(_shapes(jaxpr.equations)):
         return jaxpr, False
-    readers: dict[Variable, list[int]] = {}
-    for at, equation in enumerate(jaxpr.equations):
-        for each in equation.inputs:
-            readers.setdefault(each, []).append(at)
-    readers |= {each: [-1] for each in jaxpr.outputs}
+    regions = _partition(jaxpr.equations)
+    shared = set(jaxpr.outputs).union(*(region.inputs() for region in regions))
     blocked, sizes = copy.copy(jaxpr), set()
     blocked.equations = []
-    for region in _partition(jaxpr.equations):
-        members = [region.members[at] for at in sorted(region.members)]
-        if not without_ones(region.lead) or sum(map(_passes, members)) < 2:
-            blocked.equations += members
-            continue
-        made = [each for equation in members for each in equation.outputs]
-        inputs = dict.fromkeys(x for equation in members for x in equation.inputs)
-        inner = copy.copy(jaxpr)
-        inner.equations = members
-        inner.inputs = [x for x in inputs if x not in made and (x.constant is None or x.shape)]
-        inner.outputs = [x for x in made if not region.members.keys() >= {*readers.get(x, ())}]
-        own = {size_source(each.shape) for each in (*inner.inputs, *made)}
-        own = {size for size in own if not size.isdigit() or int(size) >= blocks.LEAST_ELEMENTS}
-        summed = [each in region.sums for each in inner.outputs]
-        shapes = {x.shape[len(region.lead) :] for x in (*inner.inputs, *made)}
-        params = {"regions": [inner], "lead": region.lead, "summed": summed, "rows": shapes}
-        whole = Equation("blocks", inner.inputs, inner.outputs, params)
-        blocked.equations += [whole] if own else members
-        sizes |= own
+    for region in regions:
+        members = region.equations()
+        is_chain = without_ones(region.lead) and sum(map(_passes, members)) >= 2
+        large = _may_be_large(_shapes(members)) if is_chain else set()
+        blocked.equations += [region.as_equation(jaxpr, shared)] if large else members
+        sizes |= large
     if not sizes or any(map(str.isdigit, sizes)):
         return blocked, bool(sizes)
     return blocked, " or ".join(f"{size} >= {blocks.LEAST_ELEMENTS}" for size in _largest(sizes))
+
+
+def _shapes(equations: Sequence[Equation]) -> set[tuple[Any, ...]]:
+    return {x.shape for each in equations for x in (*each.inputs, *each.outputs)}
+
+
+def _may_be_large(shapes: set[tuple[Any, ...]]) -> set[str]:
+    """Return source for the size of each shape, unless it is known to be too small for blocks."""
+    sizes = map(size_source, shapes)
+    return {size for size in sizes if not size.isdigit() or int(size) >= blocks.LEAST_ELEMENTS}
 
 
 def _largest(sizes: set[str]) -> list[str]:
@@ -102,9 +113,9 @@ def _partition(equations: Sequence[Equation]) -> list[_Region]:
             if not source.admits(region, equation.inputs):
                 closed.append(source)
                 continue
-            homes |= {x: source for each in region.members.values() for x in each.outputs}
-            source.absorb(region)
-            region = source
+            source, region = sorted((source, region), key=lambda each: len(each.members))
+            homes |= {x: region for each in source.members.values() for x in each.outputs}
+            region.absorb(source)
         homes |= dict.fromkeys(equation.outputs, region)
         if without_ones(region.lead):
             growing[region] = None
@@ -137,18 +148,15 @@ def _parallel_sizes(equation: Equation) -> tuple[Any, ...]:
     depth = _summed_axes(equation) or (
         found and found.parallel_axes and found.parallel_axes(equation)
     )
-    lead = equation.inputs[0].shape[:depth] if depth else ()
-    return () if all(map(is_one, lead)) else lead
+    return equation.inputs[0].shape[:depth] if depth else ()
 
 
 @rule("blocks")
 def _blocks(equation: Equation, function: str, *inputs: str) -> str:
-    params = equation.params
-    results = [
-        None if is_summed else (each.shape, each.dtype)
-        for each, is_summed in zip(equation.outputs, params["summed"])
-    ]
-    rows = ", ".join(sorted(map(size_source, params["rows"])))
+    params, (inner,) = equation.params, equation.params["regions"]
+    results = [None if x in params["sums"] else (x.shape, x.dtype) for x in equation.outputs]
+    depth = len(params["lead"])
+    rows = ", ".join(sorted({size_source(shape[depth:]) for shape in _shapes(inner.equations)}))
     arrays = [function, f"[{', '.join(inputs)}]", f"max([{rows}])"]
     call = invocation(blocks.in_blocks, arrays, params["lead"], results)
     return call if len(results) > 1 else f"{call}[0]"

@@ -149,6 +149,13 @@ def bench(session):
 
 
 @nox.session
+def h100(session):
+    """Compile steps for an absent H100, beside hand-written JAX. This downloads 2 GB."""
+    session.install("-e", ".[cuda,test]")
+    session.run("python", "benchmarks/absent_gpu.py", *session.posargs)
+
+
+@nox.session
 def third_party(session):
     """Run other packages with no PyTorch, and compare. `-- -m quick` selects the part for CI."""
     reference = Path(session.cache_dir, "reference").resolve()

@@ -20,6 +20,7 @@ class Settings:
     matmul_tf32: bool = False
     convolution_tf32: bool = True
     deterministic: bool = False
+    cudnn_deterministic: bool = False
     has_op_modes: bool = False
 
 

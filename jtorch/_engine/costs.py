@@ -50,7 +50,7 @@ CPU_COSTS = CostProfile(
     compile_primitive=3_000.0,
     compile_repeat=0.15,
 )
-# From JAX's own times on an H100.
+# From JAX's own times on an H100. A kernel alone also costs the Python that finds its program.
 GPU_COSTS = CostProfile(
     call=4.0,
     record=0.0,
@@ -59,7 +59,7 @@ GPU_COSTS = CostProfile(
     copied_byte=1.6e-4,
     flop=2e-8,
     element=2e-6,
-    saved_call=43.0,
+    saved_call=100.0,
     saved_primitive=0.0,
     saved_element=1e-6,
     compile_base=65_000.0,
@@ -104,10 +104,11 @@ def compile_time(kernels: Iterable["Kernel"], where: device) -> float:
 def fused_saving(graph: "Graph", where: device) -> float:
     """Return the time that a graph's program saves on each run."""
     costs, kernels = costs_on(where), graph.kernels
-    arrays = sum(graph.specs[each].number is None for each in (*graph.inputs, *graph.outputs))
-    saving: float = sum(map(_SAVING, kernels)) - costs.launch - costs.buffer * arrays
+    saving: float = sum(map(_SAVING, kernels))
     if where is not CPU:
-        return saving
+        return saving - costs.saved_call
+    arrays = sum(graph.specs[each].number is None for each in (*graph.inputs, *graph.outputs))
+    saving -= costs.launch + costs.buffer * arrays
     # Alone, a light kernel need not be queued, and one with no NumPy form is launched.
     launched = sum(each.host is None and not each.is_padded for each in kernels)
     saving += launched * costs.launch - len(kernels) * costs.record

@@ -17,6 +17,7 @@ _CALLS = {
     "closed_call": "call_jaxpr",
     "custom_jvp_call": "call_jaxpr",
     "custom_vjp_call": "call_jaxpr",
+    "vendor_call": "kernel",
 }
 # Calls whose derivative may read an input that their value does not.
 _CUSTOM = {"custom_jvp_call", "custom_vjp_call"}

@@ -32,6 +32,7 @@ def tracing(settings: Settings) -> Iterator[None]:
     try:
         with (
             jax.enable_x64(True),
+            jax.disable_jit(False),
             jax.numpy_rank_promotion("allow"),
             jax.numpy_dtype_promotion("standard"),
             jax.default_matmul_precision("tensorfloat32" if settings.matmul_tf32 else "highest"),

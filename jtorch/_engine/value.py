@@ -4,6 +4,7 @@ import functools
 import math
 from typing import TYPE_CHECKING, Any
 
+import jax
 import numpy as np
 
 from jtorch._core import dtypes
@@ -109,11 +110,12 @@ class Value:
         host = self.host  # Another thread may drop it in favour of `array`.
         if host is None:
             self.raise_if_failed()
+            download = np.asarray if self.spec.device is CPU else _download
             try:
                 if (array := self.array) is not None:
-                    host = self.host = np.asarray(array)
+                    host = self.host = download(array)
                 else:
-                    host = self.host = np.asarray(self.padded)[*map(slice, self.spec.shape)]
+                    host = self.host = download(self.padded)[*map(slice, self.spec.shape)]
             except Exception as error:
                 reraise_out_of_memory(error, self.spec.device)
                 raise
@@ -126,6 +128,11 @@ class Value:
 
     def __repr__(self) -> str:
         return f"<{'pending' if self.is_pending() else 'computed'} {self.spec}>"
+
+
+def _download(array: JaxArray) -> np.ndarray:
+    with jax.transfer_guard_device_to_host("allow"):
+        return np.asarray(array)
 
 
 def number_value(number: complex) -> Value:

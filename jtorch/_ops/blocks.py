@@ -14,7 +14,7 @@ from jtorch._core.devices import CPU, device
 # The elements of an intermediate array past which it is made in blocks, and those of one block.
 # A CPU's block should stay in its cache, and a GPU's should fill it.
 _CPU_MOST, _CPU_BLOCK = 1 << 24, 1 << 20
-_GPU_MOST, _GPU_BLOCK = 1 << 26, 1 << 26
+_GPU_MOST, _GPU_BLOCK = 1 << 26, 1 << 24
 
 
 def elements_per_block(where: device) -> int:

@@ -109,5 +109,6 @@ from jtorch._tensor.writes import update_untracked as update_untracked
 from jtorch._engine.engine import engine as _engine
 from jtorch._engine.platform.jax_devices import gpu_count as gpu_count
 from jtorch._engine.platform.jax_devices import resolve as _resolve
+from jtorch._engine.platform.jax_devices import start as _start
 
-flush, resolve_device = _engine.flush, _resolve
+flush, resolve_device, start_jax = _engine.flush, _resolve, _start

@@ -10,14 +10,15 @@ from jtorch._engine.strided_views import host_window
 from jtorch._engine.value import HostArray, spec_of_array
 from jtorch._tensor.base import Tensor, view_on
 from jtorch._tensor.storage.cell import Exported
+from jtorch._tensor.storage.dlpack import Producer, array_of
 from jtorch._tensor.storage.mapped_files import SharedFile, nameless_file, unlink
 from jtorch._tensor.storage.unchecked import UncheckedStorage
 from jtorch._tensor.storage.untyped import UntypedStorage
 
 __all__ = [
-    "SharedFile", "UncheckedStorage", "arrays_to_stack", "contents_of", "file_of", "host_view",
-    "is_exported", "mapping", "nameless_file", "quiet_context", "sharing", "storage_of",
-    "tensor_sharing", "unlink",
+    "Producer", "SharedFile", "UncheckedStorage", "array_of", "arrays_to_stack", "contents_of",
+    "file_of", "host_view", "is_exported", "mapping", "nameless_file", "quiet_context", "sharing",
+    "storage_of", "tensor_sharing", "unlink",
 ]  # fmt: skip
 
 _ROW_BYTES = 1 << 12  # For larger tensors, the copy costs more than finding each one.

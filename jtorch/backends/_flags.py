@@ -35,10 +35,13 @@ class Requests:
     deterministic_algorithms = deterministic_convolutions = warn_only = False
 
     def change(self, **changes: bool) -> None:
-        """Note a request about determinism, and pass on whether any asks for it."""
+        """Note a request about determinism, and pass it on."""
         vars(self).update(changes)
         engine.flush()  # The setting is read when a program is compiled.
-        configure(deterministic=self.deterministic_algorithms or self.deterministic_convolutions)
+        configure(
+            deterministic=self.deterministic_algorithms,
+            cudnn_deterministic=self.deterministic_convolutions,
+        )
 
 
 requests = Requests()

@@ -8,7 +8,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from jtorch._tensor import Tensor, from_host
+from jtorch._tensor import Tensor, from_host, start_jax
 from jtorch.serialization._budget import ENTRY, charge
 
 _CLASS_BYTES = 8192
@@ -42,6 +42,7 @@ def _rebuild_jax_array(tensor: Any, key_kind: Any) -> jax.Array:
     if not isinstance(tensor, Tensor) or not isinstance(key_kind, str | None):
         raise TypeError("a JAX array needs a tensor")
     charge(tensor.numel() * tensor.dtype.itemsize, is_copy=True)
+    start_jax()
     with jax.enable_x64(True):
         array = jax.device_put(np.array(tensor._host()))
     return array if key_kind is None else jax.random.wrap_key_data(array, impl=key_kind)

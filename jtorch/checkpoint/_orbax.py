@@ -8,6 +8,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from jtorch._tensor import start_jax
 from jtorch.checkpoint import _chunks
 from jtorch.checkpoint._chunks import Blank
 from jtorch.checkpoint._layout import size_on_disk
@@ -19,9 +20,9 @@ TREE_MARKER = "_METADATA"
 
 @functools.cache
 def _start() -> Any:
+    start_jax()  # Before Orbax does, which would let JAX take most of a GPU's memory.
     import orbax.checkpoint as ocp
 
-    jax.devices()
     return ocp
 
 
@@ -45,6 +46,7 @@ def _handler(is_chunked: bool = False) -> tuple[Any, Any, Any]:
 
 def write_arrays(directory: Path, arrays: dict[str, np.ndarray | Blank]) -> None:
     """Write a flat dict of non-empty arrays to a directory that does not exist yet."""
+    start_jax()
     whole = {name: each for name, each in arrays.items() if not isinstance(each, Blank)}
     # Orbax skips NumPy arrays on any process of a run but the first.
     is_chunked = len(whole) < len(arrays) or jax.process_index() > 0

@@ -3,21 +3,21 @@
 from typing import Any
 
 import jax
-import numpy as np
 
 import jtorch
 from jtorch._core import dtypes
 from jtorch._core.devices import CPU, device
 from jtorch._engine.engine import engine
 from jtorch._engine.platform import jax_devices
-from jtorch._engine.platform.jax_compat import Tracer, eval_context
+from jtorch._engine.platform.jax_compat import Tracer, outside_user_settings
 from jtorch._engine.value import Value, spec_of
 from jtorch._tensor import Tensor
+from jtorch._tensor.host_memory import Producer, array_of
 from jtorch._tensor.tape import wrap
 
 __all__ = ["from_dlpack", "from_jax", "to_dlpack", "to_jax"]
 
-_DLPACK_CPU = 1
+_DLPACK_CPU = 1, 0
 
 
 def to_jax(tensor: Tensor) -> jax.Array:
@@ -60,7 +60,7 @@ def from_jax(array: jax.Array) -> Tensor:
     (source,), gpus = array.devices(), jax_devices.gpus()
     where = device("cuda", gpus.index(source)) if source in gpus else CPU
     spec = spec_of(array.shape, dtypes.from_numpy_dtype(array.dtype), where)
-    with jax.enable_x64(True), eval_context():
+    with outside_user_settings():
         if array.weak_type:
             array = jax.lax.convert_element_type(array, array.dtype)
         value = Value(spec, array=jax.device_put(array, jax_devices.jax_device(where)))
@@ -73,41 +73,28 @@ def to_dlpack(tensor: Tensor) -> Any:
     return tensor.detach().__dlpack__()
 
 
-class _Capsule:
-    """Offers a bare capsule, which is taken to be on the CPU, as NumPy wants it."""
-
-    def __init__(self, capsule: Any) -> None:
-        self.capsule = capsule
-
-    def __dlpack__(self, **requests: Any) -> Any:
-        return self.capsule
-
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return _DLPACK_CPU, 0
-
-    @property
-    def __array_interface__(self) -> dict[str, Any]:
-        # A bare capsule cannot say that it is writable, so NumPy assumes that it is not.
-        self.array = np.from_dlpack(self)
-        return {**self.array.__array_interface__, "data": (self.array.ctypes.data, False)}
+def _imported(producer: Any) -> Tensor:
+    if tuple(producer.__dlpack_device__()) == _DLPACK_CPU:
+        try:
+            capsule = producer.__dlpack__(max_version=(1, 0))
+        except TypeError:  # It is older than versions of the protocol.
+            capsule = producer.__dlpack__()
+        return jtorch.from_numpy(array_of(capsule))
+    jax_devices.start()
+    with outside_user_settings():
+        # The owner may write to its memory, and a JAX array must never change.
+        return from_jax(jax.dlpack.from_dlpack(producer).copy().block_until_ready())
 
 
 def from_dlpack(ext_tensor: Any, *, device: Any = None, copy: bool | None = None) -> Tensor:
     """Return a tensor on the memory of another library's array.
 
-    Writes are shared both ways if it is on the CPU, writable and of a dtype that NumPy has.
+    Writes are shared both ways if it is on the CPU and writable.
     """
-    is_bfloat16 = str(getattr(ext_tensor, "dtype", "")).endswith("bfloat16")
     if isinstance(ext_tensor, Tensor):
         found = ext_tensor.detach()
     elif isinstance(ext_tensor, jax.Array):
         found = from_jax(ext_tensor)
-    elif not hasattr(ext_tensor, "__dlpack__"):
-        found = jtorch.from_numpy(np.asarray(_Capsule(ext_tensor)))
-    elif ext_tensor.__dlpack_device__()[0] == _DLPACK_CPU and not is_bfloat16:
-        found = jtorch.from_numpy(np.from_dlpack(ext_tensor))
     else:
-        with jax.enable_x64(True), eval_context():
-            # The owner may write to its memory, and a JAX array must never change.
-            found = from_jax(jax.dlpack.from_dlpack(ext_tensor).copy().block_until_ready())
+        found = _imported(ext_tensor if hasattr(ext_tensor, "__dlpack__") else Producer(ext_tensor))
     return jtorch.asarray(found, device=found.device if device is None else device, copy=copy)

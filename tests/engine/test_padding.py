@@ -1,5 +1,7 @@
 """Padded programs give what exact shapes give, whatever their padding holds."""
 
+import random
+
 import numpy as np
 import pytest
 
@@ -80,7 +82,7 @@ def run(program, shape, device):
     x = torch.randn(*shape, WIDTH).to(device).requires_grad_()
     w = (torch.randn(WIDTH, WIDTH) / 3).to(device).requires_grad_()
     y = program(x, w)
-    (y.sin().sum() + w.sum()).backward()
+    ((3 * y / y.detach().abs().max()).sin().sum() + w.sum()).backward()
     return [each.detach().cpu().numpy() for each in (y, x.grad, w.grad)]
 
 
@@ -99,10 +101,49 @@ def check(names, shapes, device="cpu"):
         padded_runs += any(k.is_padded for each in report.programs for k in each.graph.kernels)
         for ours, theirs in zip(found, expected):
             assert np.isfinite(theirs).all()
-            np.testing.assert_allclose(ours, theirs, rtol=2e-3, atol=2e-4, err_msg=f"{names}")
+            tolerance = 1e-4 * abs(theirs).max()
+            np.testing.assert_allclose(ours, theirs, atol=tolerance, err_msg=f"{names}")
     return padded_runs
 
 
 @pytest.mark.parametrize("name", STEPS)
 def test_each_step(name):
     assert check([name], [(3, 13), (5, 15), (7, 14), (4, 16), (2, 9)]) >= 3
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_programs(seed):
+    rng = random.Random(seed)
+    shapes = [(rng.randint(2, 8), rng.randint(9, 16)) for _ in range(5)]
+    assert check(rng.sample(sorted(STEPS), 3), shapes, "cuda" if seed < 2 else "cpu")
+
+
+def compiles(action, sizes):
+    with torch.engine.report() as report:
+        for size in sizes:
+            action(size)
+    return report.total.counts["compile"]
+
+
+def test_lengths_up_to_4096_need_few_programs():
+    def total(length):
+        assert (torch.ones(length, 3).cuda() * 2).sum().item() == 6 * length
+
+    assert compiles(total, range(1, 4097, 7)) <= 25
+
+
+@pytest.mark.parametrize("is_marked", [False, True])
+def test_a_padded_program_can_be_asked_for_at_once(is_marked):
+    weight = torch.ones(50, 1000)
+    activation = torch.abs if is_marked else torch.relu  # So that the cases share no program.
+    function = torch.compile(
+        lambda x: activation(x @ weight).sum(), dynamic=None if is_marked else True
+    )
+
+    def call(length):
+        x = torch.tensor(np.ones((length, 50), "float32"))
+        if is_marked:
+            torch.compiler.mark_dynamic(x, 0)
+        assert function(x).item() == length * weight.numel()
+
+    assert (compiles(call, [61]), compiles(call, [59, 47])) == (1, 0)

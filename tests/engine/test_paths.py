@@ -32,18 +32,26 @@ def counts(action):
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_a_short_loop_compiles_nothing_and_a_long_one_is_one_program(device):
     step = make_step(11, device)
+    if device == "cuda":
+        assert counts(step)["op"]  # A GPU has no host path, so its first step compiles each op.
     assert counts(lambda: [step() for _ in range(10)])["compile"] == 0
     assert any(counts(step)["fused"] for _ in range(5000))
     steady = counts(lambda: [step() for _ in range(20)])
     assert (steady["flush"], steady["fused"], steady["compile"]) == (20, 20, 0)
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_new_shapes_need_neither_a_compile_nor_a_trace(device):
-    step = make_step(13, device)
+def test_new_shapes_need_neither_a_compile_nor_a_trace():
+    step = make_step(13)
     step(5), step(6)
     found = counts(lambda: [step(batch) for batch in range(20, 60)])
     assert (found["compile"], found["trace"]) == (0, 0)
+
+
+def test_a_gpu_serves_new_shapes_from_padded_programs():
+    step = make_step(13, "cuda")
+    step(61), step(62), step(63)
+    found = counts(lambda: [step(batch) for batch in range(20, 60)])
+    assert (found["compile"], found["trace"], found["fused"]) == (0, 0, 40)
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
@@ -56,7 +64,8 @@ def test_decoding_with_a_growing_cache_does_not_compile_on_every_step(device):
             x.argmax().item()
 
     weight = torch.randn(8, 8).to(device)
-    assert counts(decode)["compile"] <= 2
+    # A GPU compiles each op of the first steps, and then one program for each power of two.
+    assert counts(decode)["compile"] <= (2 if device == "cpu" else 12)
 
 
 def test_scalar_loops_and_sample_indexing_never_reach_xla():

@@ -197,10 +197,10 @@ def _make(kernel: Kernel, sizes: Sequence[Size], is_block: bool) -> PaddedKernel
     ways: list[Callable[[], PaddedKernel]]
     if isinstance(kernel, WindowKernel):
         ways = [lambda: _of_window(kernel, sizes, is_block)]
-    elif isinstance(kernel, TracedKernel) and _takes_padding(kernel, sizes):
-        ways = [lambda: _by_itself(kernel, sizes)]
     else:
         ways = [lambda: _by_masking(kernel, sizes, False), lambda: _by_masking(kernel, sizes, True)]
+        if isinstance(kernel, TracedKernel) and _takes_padding(kernel, sizes):
+            ways.insert(0, lambda: _by_itself(kernel, sizes))
     for way in ways:
         try:
             return observed("trace", isolated, way)

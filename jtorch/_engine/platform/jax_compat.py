@@ -16,6 +16,7 @@ from jax.experimental import serialize_executable as serialize_executable
 from jax.experimental.xla_metadata import set_xla_metadata
 from jax.extend.core import Literal as Literal
 from jax.extend.core import Primitive as Primitive
+from jax.extend.core import jaxpr_as_fun as jaxpr_as_fun
 from jax.interpreters import ad as ad
 from jax.interpreters import batching as batching
 from jax.interpreters import mlir as mlir
@@ -50,11 +51,26 @@ def on_device(device: Any) -> Any:
     return jax.sharding.SingleDeviceSharding(device)
 
 
-def compiler_options(platform: str) -> dict[str, Any]:
+@contextlib.contextmanager
+def outside_user_settings() -> Iterator[None]:
+    """Work on concrete arrays, whatever trace, mesh, guard or 64-bit setting the user has."""
+    with (
+        jax.enable_x64(True),
+        eval_context(),
+        jax.transfer_guard("allow"),
+        jax.disable_jit(False),
+        jax.set_mesh(None),
+    ):
+        yield
+
+
+def compiler_options(platform: str, convolves: bool = True) -> dict[str, Any]:
     """Return the XLA options under which results are right."""
     # Without this a bfloat16 result that is widened afterwards skips its rounding.
     options: dict[str, Any] = {"xla_allow_excess_precision": False}
-    if platform != "cpu" and process.settings.deterministic:
+    # XLA has no such option for convolutions alone, so it is for the programs that hold one.
+    wishes = process.settings
+    if platform != "cpu" and (wishes.deterministic or (wishes.cudnn_deterministic and convolves)):
         options["xla_gpu_deterministic_ops"] = True
     if platform == "cpu" and not FLUSHES_SUBNORMALS:
         options["xla_cpu_ftz"] = False
@@ -119,7 +135,12 @@ def uploader(kind: jax.ShapeDtypeStruct, device: Any) -> Callable[[np.ndarray], 
     """
     aval, sharding = jax.core.ShapedArray(kind.shape, kind.dtype), on_device(device)
     put: Any = xla_client.batched_device_put
-    return lambda host: put(aval, sharding, [host], [device], enable_x64=True)
+
+    def upload(host: np.ndarray) -> Any:
+        with jax.transfer_guard_host_to_device("allow"):
+            return put(aval, sharding, [host], [device], enable_x64=True)
+
+    return upload
 
 
 def launch_steps(compiled: jax.stages.Compiled, count: int) -> list[Callable[[Any], Any]] | None:

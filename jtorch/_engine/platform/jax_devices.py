@@ -15,7 +15,6 @@ from jtorch._core.devices import CPU, META, device
 from jtorch._core.errors import reraise_out_of_memory
 from jtorch._core.settings import local
 from jtorch._engine.platform import jax_compat, jax_fork, malloc
-from jtorch._engine.platform.jax_compat import eval_context
 
 VIRTUAL_GPUS = int(os.environ.get("JTORCH_VIRTUAL_GPUS") or 0)
 # The size asked for XLA's pool of CPU threads, which is read when the backends start.
@@ -35,8 +34,13 @@ if VIRTUAL_GPUS and jax.config.jax_num_cpu_devices <= VIRTUAL_GPUS:  # type: ign
         jax.config.update("jax_num_cpu_devices", VIRTUAL_GPUS + 1)
 
 
+# The CPU's tensors need its backend. JAX's default is still the first that the user has named.
+if (_named := jax.config.jax_platforms) and "cpu" not in _named.split(","):  # type: ignore[attr-defined, unused-ignore]
+    jax.config.update("jax_platforms", f"{_named},cpu")
+
+
 @functools.cache
-def _start() -> None:
+def start() -> None:
     """Start JAX's backends so that GPU memory is taken as needed, unless the user has chosen."""
     malloc.keep(0)
     chosen = any(name in os.environ for name in _MEMORY_VARIABLES)
@@ -80,10 +84,10 @@ def restarting() -> Iterator[None]:
     jax_fork.require_xla("A process group")
     _has_restarted = _has_restarted or has_started()
     gpus.cache_clear()
-    _start.cache_clear()
+    start.cache_clear()
     jax.extend.backend.clear_backends()
     yield
-    _start()
+    start()
 
 
 def has_restarted() -> bool:
@@ -93,7 +97,7 @@ def has_restarted() -> bool:
 
 def has_started() -> bool:
     """Return whether jtorch has started a JAX backend that this process can use."""
-    return bool(_start.cache_info().currsize) and not jax_fork.host_only
+    return bool(start.cache_info().currsize) and not jax_fork.host_only
 
 
 @functools.cache
@@ -101,7 +105,7 @@ def gpus() -> list[Any]:
     """Return the JAX devices that `cuda:0`, `cuda:1` and so on stand for."""
     if jax_fork.host_only:
         return []
-    _start()
+    start()
     if not VIRTUAL_GPUS:
         return [found for found in jax.local_devices() if found.platform != "cpu"]
     spare = jax.local_devices(backend="cpu")[1 : VIRTUAL_GPUS + 1]
@@ -118,7 +122,7 @@ def gpu_count() -> int:
 def jax_device(where: device) -> Any:
     """Return the JAX device behind a resolved device."""
     jax_fork.require_xla("A JAX array")
-    _start()
+    start()
     return jax.local_devices(backend="cpu")[0] if where.index is None else gpus()[where.index]
 
 
@@ -128,8 +132,7 @@ def upload(host: Any, where: device, memory: str | None = None) -> jax.Array:
     if memory is not None:
         target = jax_compat.on_device(target).with_memory_kind(memory)
     try:
-        # Inside a trace of the user's, JAX would otherwise stage the transfer and return a tracer.
-        with jax.enable_x64(True), eval_context():
+        with jax_compat.outside_user_settings():
             return jax.device_put(host, target)
     except RuntimeError as error:
         reraise_out_of_memory(error, where)
@@ -138,7 +141,7 @@ def upload(host: Any, where: device, memory: str | None = None) -> jax.Array:
 
 def copied(array: jax.Array) -> jax.Array:
     """Return a copy of an array, on its device."""
-    with jax.enable_x64(True), eval_context():
+    with jax_compat.outside_user_settings():
         return jax.device_put(array, may_alias=False)
 
 

@@ -16,7 +16,7 @@ from jtorch._engine import policy
 from jtorch._engine.atomic import Once
 from jtorch._engine.graph import Graph
 from jtorch._engine.platform import jax_compat, jax_devices, malloc, memory_limits
-from jtorch._engine.platform.jax_compat import eval_context
+from jtorch._engine.platform.jax_compat import outside_user_settings
 from jtorch._engine.symbolic_trace import abstract, tracing
 from jtorch._engine.value import JaxArray, Spec, Value
 from jtorch._engine.xla_backend.compilation import Compilation
@@ -75,8 +75,9 @@ class Program:
         self.uploaders = [jax_compat.uploader(each, self.target) for each in self.types]
         identity = fingerprint(graph)
         identity = identity and f"{identity} {donations} {disabled_passes()}"
-        with tracing(under := settings()):
-            options = jax_compat.compiler_options(self.target.platform)
+        convolves = any(kernel.name.startswith("convolution") for kernel in graph.kernels)
+        with outside_user_settings(), tracing(under := settings()):
+            options = jax_compat.compiler_options(self.target.platform, convolves)
             job = compile_job(lambda: self._lower(under), identity, options, self.target)
         self.compilation = Compilation(job, self.description)
 
@@ -98,10 +99,11 @@ class Program:
     def _lower(self, under: Settings) -> jax.stages.Lowered:
         def program(*arguments: JaxArray) -> list[JaxArray]:
             closed = jax.make_jaxpr(self._evaluate)(*arguments)
-            return rewrite(closed, self.target.platform, arguments, len(self.number_inputs))
+            platform = "cpu" if self.device is CPU else "gpu"  # A virtual GPU has a GPU's passes.
+            return rewrite(closed, platform, arguments, len(self.number_inputs))
 
         sharding = jax_compat.on_device(self.target)
-        with tracing(under), jax_devices.profiling_signals_blocked():
+        with outside_user_settings(), tracing(under), jax_devices.profiling_signals_blocked():
             return jax.jit(
                 program,
                 donate_argnums=self.donated,
@@ -238,7 +240,7 @@ class Launch:
     def finish(self) -> list[JaxArray]:
         """Start the program if no one has, and give the outputs their arrays."""
         if self.waits:
-            with jax.enable_x64(True), eval_context():
+            with outside_user_settings():
                 jax.block_until_ready(self.call.run())
         arrays = self.call.run()
         for output, array in zip(self.outputs, arrays):

@@ -11,7 +11,7 @@ from jtorch._core.size import Shape
 from jtorch._engine import policy
 from jtorch._engine.events import observed
 from jtorch._engine.platform import jax_compat
-from jtorch._engine.platform.jax_compat import eval_context
+from jtorch._engine.platform.jax_compat import outside_user_settings
 from jtorch._engine.value import HostArray, JaxArray
 
 # What new padding holds. No result may depend on it, so tests set it to NaN.
@@ -36,7 +36,7 @@ def resized(array: JaxArray, shape: Shape) -> JaxArray:
     if array.shape == shape:
         return array
     change = array.shape, array.dtype, array.device, shape
-    with jax.enable_x64(True), eval_context():
+    with outside_user_settings():
         if policy.resizes_on_device(change, array.nbytes):
             return _program(*change)(array)
         kept = np.asarray(array)[*map(slice, shape)]

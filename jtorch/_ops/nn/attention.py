@@ -1,30 +1,26 @@
 """Scaled dot-product attention."""
 
 import enum
-import functools
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 from jtorch._core.devices import device
-from jtorch._engine.platform import jax_devices
 from jtorch._ops.blocks import block_size
+from jtorch._ops.nn import attention_cudnn
 from jtorch._ops.nn.attention_tiles import Tile, in_tiles, masked, mix, scaled_scores
 from jtorch._ops.nn.dropout import drop_at
 from jtorch._ops.nn.softmax import probabilities
 from jtorch._ops.random import keys
 from jtorch._ops.repeats import compacted
-from jtorch._tensor import ELEMENTWISE, SAME_REAL_FLOATING, Exact, Scalar, Tensor, op
+from jtorch._tensor import ELEMENTWISE, SAME_REAL_FLOATING, Exact, Scalar, Tensor, op, real_shapes
 from jtorch._tensor.dispatch.layout_rules import Layout
 
 __all__ = ["scaled_dot_product_attention"]
-
-_CUDNN_HEAD_SIZES = range(8, 129, 8)
-_CUDNN_LEAST_CAPABILITY = 8.0
 
 
 class SDPBackend(enum.Enum):
@@ -41,16 +37,22 @@ class SDPBackend(enum.Enum):
 enabled_backends = set(SDPBackend) - {SDPBackend.ERROR}
 
 
-@functools.cache
-def _has_cudnn(where: device) -> bool:
-    found = jax_devices.jax_device(where)
-    is_nvidia = found.platform == "gpu" and "cuda" in found.client.platform_version.lower()
-    return is_nvidia and float(found.compute_capability) >= _CUDNN_LEAST_CAPABILITY
+class Plan(NamedTuple):
+    """How attention is computed. An op takes it as a static argument."""
+
+    block: int | None  # How many scores to make at once, or None for all.
+    recomputes: bool = False  # Whether the gradient makes them again, even if they are one block.
+    implementation: str = ""  # As `attention_cudnn.support` gives these two.
+    largest_head: int = 0
 
 
-def may_fuse(where: device) -> bool:
-    """Return whether attention on a device may use cuDNN's kernel."""
-    return where.type == "cuda" and bool(enabled_backends - {SDPBackend.MATH}) and _has_cudnn(where)
+def plan_for(scores: int, where: device) -> Plan:
+    """Return the plan for some number of scores on a device."""
+    block = block_size(scores, where)
+    if where.type != "cuda":
+        return Plan(block)
+    may_fuse = enabled_backends - {SDPBackend.MATH}
+    return Plan(block, True, *(attention_cudnn.support(where) if may_fuse else ()))
 
 
 def dropout_key(p: float, where: device) -> int | None:
@@ -58,18 +60,6 @@ def dropout_key(p: float, where: device) -> int | None:
     if not 0 <= p <= 1:
         raise RuntimeError(f"dropout probability has to be between 0 and 1, but got {p}")
     return keys.next_key(where) if p else None
-
-
-def _fits_cudnn(query: Array, key: Array, value: Array, is_causal: bool) -> bool:
-    return (
-        query.dtype.itemsize == 2
-        and query.ndim == 4
-        and key.shape == value.shape
-        and (query.shape[:2], query.shape[3:]) == (key.shape[:2], key.shape[3:])
-        and int(query.shape[3]) in _CUDNN_HEAD_SIZES
-        and all(int(x.size) and int(x.shape[2]) % 2 == 0 for x in (query, key))
-        and (not is_causal or query.shape == key.shape)
-    )
 
 
 def attend(
@@ -81,15 +71,26 @@ def attend(
     p: float,
     is_causal: bool,
     scale: float | None,
-    fuses: bool,
-    block: int | None,
+    plan: Plan,
+    lengths: tuple[Any, Any] | None = None,
 ) -> Array:
-    """Return attention over arrays of shape `(..., length, features)`, by `block` scores."""
-    if fuses and not masks and seed is None and _fits_cudnn(query, key, value, is_causal):
-        query, key, value = (x.swapaxes(1, 2) for x in (query, key, value))
-        return jax.nn.dot_product_attention(
-            query, key, value, scale=scale, is_causal=is_causal, implementation="cudnn"
-        ).swapaxes(1, 2)
+    """Return attention over arrays of shape `(..., length, features)`.
+
+    If they are padded, `lengths` has the real numbers of queries and keys.
+    """
+    key_count = None if lengths is None or isinstance(lengths[1], int) else lengths[1]
+    may_fuse = plan.largest_head and seed is None
+    if may_fuse and attention_cudnn.fits(query, key, value, plan.largest_head):
+        factor = int(query.shape[-1]) ** -0.5 if scale is None else scale
+
+        def formula(q: Array, k: Array, v: Array, masks: Sequence[Array], is_causal: bool) -> Array:
+            return attend(q, k, v, masks, None, 0, is_causal, factor, Plan(plan.block, True))
+
+        options = key_count, is_causal, factor, plan.implementation, formula
+        return attention_cudnn.attend(query, key, value, masks, *options)
+    if key_count is not None:
+        masks = [*masks, lax.iota("int32", key.shape[-2]) < key_count]
+    queries, keys = lengths or (query.shape[-2], key.shape[-2])
 
     def attend_tile(tile: Tile) -> Array:
         scores = masked(scaled_scores(tile.query, tile.key, scale), tile.masks)
@@ -97,10 +98,12 @@ def attend(
             scores = masked(scores, [tile.query_positions >= tile.key_positions()])
         weights = probabilities(scores, scores.ndim - 1, bool(masks))
         if seed is not None:
-            weights = drop_at(weights, seed, p, tile.score_serials(query.shape[-2], key.shape[-2]))
+            weights = drop_at(weights, seed, p, tile.score_serials(queries, keys))
         return mix(weights, tile.value)
 
-    return in_tiles(attend_tile, query, key, value, masks, is_causal, block)
+    is_one_tile = plan.recomputes and plan.block is None
+    function = jax.checkpoint(attend_tile) if is_one_tile else attend_tile
+    return in_tiles(function, query, key, value, masks, is_causal, plan.block, queries)
 
 
 def _in_groups(x: Array, heads: int, groups: int) -> Array:
@@ -121,7 +124,17 @@ def _like_query(shapes: Any, operands: Any, statics: dict[str, Any]) -> Any:
     return ELEMENTWISE.orders(shapes, operands[:1], statics) if follows else [None]
 
 
-@op(dtypes=SAME_REAL_FLOATING, widen=False, autocast="lower", layout=Layout(_like_query))
+def _only_batch_or_lengths(*varies: list[bool]) -> bool:
+    return not any(any(flags[1:-2]) for flags in varies) and not (varies[0][-1] or varies[2][-1])
+
+
+@op(
+    dtypes=SAME_REAL_FLOATING,
+    widen=False,
+    autocast="lower",
+    layout=Layout(_like_query),
+    takes_padding=_only_batch_or_lengths,
+)
 def _scaled_dot_product_attention(
     query: Array,
     key: Array,
@@ -132,8 +145,7 @@ def _scaled_dot_product_attention(
     is_causal: bool,
     scale: float | None,
     shares_heads: bool,
-    fuses: bool,
-    block: int | None,
+    plan: tuple[Any, ...],
 ) -> Array:
     if (
         min(query.ndim, key.ndim, value.ndim) < 2 + shares_heads
@@ -148,23 +160,21 @@ def _scaled_dot_product_attention(
     if mask is not None and mask.dtype != bool and not jnp.issubdtype(mask.dtype, jnp.floating):
         raise RuntimeError(f"Expected attn_mask dtype to be bool or float, but got {mask.dtype}")
     masks = [] if mask is None else [mask]
-    options = seed, p, is_causal, scale, fuses, block
+    real = real_shapes()
+    lengths = (real[0][-2], real[1][-2]) if real else None
+    options = seed, p, is_causal, scale, Plan(*plan), lengths
     if not shares_heads or query.shape[-3] == key.shape[-3] == value.shape[-3]:
         return attend(query, key, value, masks, *options)
-    heads, groups = int(query.shape[-3]), int(key.shape[-3])
+    heads, groups = int((real[0] if real else query.shape)[-3]), int(key.shape[-3])
     if heads % groups or heads % value.shape[-3]:
         raise RuntimeError(
             f"Number of heads in key ({groups}) and value ({value.shape[-3]}) must divide the "
             f"number of heads in the query ({heads})"
         )
-    if fuses and not masks and seed is None:
-        repeated = [jnp.repeat(x, heads // x.shape[-3], -3) for x in (key, value)]
-        if _fits_cudnn(query, repeated[0], repeated[1], is_causal):
-            return attend(query, repeated[0], repeated[1], masks, *options)
     if mask is not None and mask.shape[-3:-2] not in ((), (1,), (heads,)):
         raise RuntimeError(f"attn_mask of shape {list(mask.shape)} does not fit {heads} heads")
     query, key, value, *masks = (_in_groups(x, heads, groups) for x in (query, key, value, *masks))
-    result = attend(query, key, value, masks, seed, p, is_causal, scale, False, block)
+    result = attend(query, key, value, masks, *options)
     return result.reshape(*result.shape[:-4], heads, *result.shape[-2:])
 
 
@@ -194,7 +204,7 @@ def scaled_dot_product_attention(
     """
     where = query.device
     seed = dropout_key(dropout_p, where)
-    block = block_size(_count_scores(query, key), where)
-    attn_mask = compacted(attn_mask) if block and attn_mask is not None else attn_mask
-    options = dropout_p, is_causal, scale, enable_gqa, may_fuse(where), block
+    plan = plan_for(_count_scores(query, key), where)
+    attn_mask = compacted(attn_mask) if plan.block and attn_mask is not None else attn_mask
+    options = dropout_p, is_causal, scale, enable_gqa, plan
     return _scaled_dot_product_attention(query, key, value, attn_mask, seed, *options)

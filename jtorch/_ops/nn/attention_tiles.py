@@ -37,10 +37,12 @@ class Tile(NamedTuple):
         """Return each key's index in its sequence, as a row."""
         return lax.iota("int32", self.key.shape[-2])
 
-    def score_serials(self, queries: int, keys: int) -> Array:
+    def score_serials(self, queries: Any, keys: Any) -> Array:
         """Return each score's index among all the scores, which are `queries` by `keys` a head."""
         starts = self.query_serials * jnp.asarray(keys, "uint32")
-        if (self.query.shape[-2], self.key.shape[-2]) != (queries, keys) or 0 in starts.shape:
+        is_padded = isinstance(queries, Array) or isinstance(keys, Array)
+        is_whole = not is_padded and (self.query.shape[-2], self.key.shape[-2]) == (queries, keys)
+        if not is_whole or 0 in starts.shape:
             return starts + lax.iota("uint32", self.key.shape[-2])
         # Whole heads are consecutive, and XLA counts through them faster as one run.
         counts = lax.iota("uint32", starts.size * keys).reshape(*starts.shape[:-1], keys)
@@ -100,14 +102,18 @@ def in_tiles(
     masks: Sequence[Array],
     is_causal: bool,
     block: int | None,
+    real_length: Any = None,
 ) -> Array:
     """Return the results of `attend` on tiles of about `block` scores, or of any size.
 
     If `is_causal`, a long sequence is first cut into bands, each without the keys that follow it.
+    The serials of padded queries count only the `real_length` of each sequence.
     """
     length, keys = query.shape[-2], key.shape[-2]
     rows = (*jnp.broadcast_shapes(query.shape[:-2], key.shape[:-2]), length, 1)
     serials = lax.iota("uint32", math.prod(rows)).reshape(rows)
+    if isinstance(real_length, Array):
+        serials = serials // length * real_length.astype("uint32") + serials % length
     whole = Tile(query, key, value, [*masks], lax.iota("int32", length)[:, None], serials)
     for mask in masks:
         jnp.broadcast_to(mask, (*rows[:-1], keys))  # Cutting it up would hide a wrong shape.

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jax import Array
 
-from jtorch._ops.blocks import block_size
-from jtorch._ops.nn.attention import attend, dropout_key, may_fuse
+from jtorch._ops.nn.attention import Plan, attend, dropout_key, plan_for
 from jtorch._ops.nn.attention_tiles import masked, mix, scaled_scores
 from jtorch._ops.nn.dropout import drop
 from jtorch._ops.nn.linear import affine
 from jtorch._ops.nn.softmax import probabilities
-from jtorch._tensor import SAME_REAL_FLOATING, Exact, Scalar, Tensor, op
+from jtorch._tensor import SAME_REAL_FLOATING, Exact, Scalar, Tensor, op, real_shapes
 
 __all__ = ["multi_head_attention_forward"]
 
@@ -25,8 +24,7 @@ class _Options(NamedTuple):
     is_causal: bool
     needs_weights: bool
     averages_weights: bool
-    fuses: bool
-    block: int | None
+    plan: tuple[Any, ...]
 
 
 def _project(inputs: Sequence[Array], weights: Sequence[Array], bias: Array | None) -> list[Array]:
@@ -68,7 +66,11 @@ def _append(x: Array, row: Array) -> Array:
     return jnp.concatenate([x, jnp.broadcast_to(row, (*x.shape[:2], 1, x.shape[3]))], 2)
 
 
-@op(dtypes=SAME_REAL_FLOATING, widen=False, autocast="lower")
+def _only_batch_or_lengths(query: list[bool], *_: list[bool]) -> bool:
+    return not query[-1]
+
+
+@op(dtypes=SAME_REAL_FLOATING, widen=False, autocast="lower", takes_padding=_only_batch_or_lengths)
 def _multi_head_attention(
     inputs: Sequence[Array],
     in_weights: Sequence[Array],
@@ -84,6 +86,11 @@ def _multi_head_attention(
     packed_options: tuple[Any, ...],
 ) -> tuple[Array, Array | None]:
     options = _Options(*packed_options)
+    real = real_shapes()
+    adds_keys = extra_rows or options.adds_zero or static_k is not None or static_v is not None
+    if real and (adds_keys or options.needs_weights):
+        raise NotImplementedError("The padding must be masked primitive by primitive.")
+    lengths = (real[0][0], real[len(inputs) - 1][0]) if real else None
     is_batched = inputs[0].ndim == 3
     # Batch first: a caller who transposed to put the sequence first costs no copy.
     inputs = [x.swapaxes(0, 1) if is_batched else x[None] for x in inputs]
@@ -119,7 +126,7 @@ def _multi_head_attention(
         weights = (weights.mean(1) if options.averages_weights else weights).astype(query.dtype)
         weights = weights if is_batched else weights[0]
     else:
-        settings = options.p, options.is_causal, None, options.fuses, options.block
+        settings = options.p, options.is_causal, None, Plan(*options.plan), lengths
         mixed = attend(query, key, value, masks, seed, *settings)
     result = affine(mixed.swapaxes(1, 2).reshape(batch, length, width), out_weight, out_bias)
     return result.swapaxes(0, 1) if is_batched else result[0], weights
@@ -205,8 +212,7 @@ def multi_head_attention_forward(
             is_causal,
             need_weights,
             average_attn_weights,
-            may_fuse(where),
-            None if need_weights else block_size(scores, where),
+            () if need_weights else plan_for(scores, where),
         ),
     )
     return result, weights

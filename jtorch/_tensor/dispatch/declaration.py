@@ -59,7 +59,7 @@ def op(
         layout: the rule for its results' strides. Without one they are contiguous.
         takes_padding: gets a flag for each dimension of each operand, and returns whether the
             function is right if the flagged ones are padded with zeros. It may read
-            `real_shapes()`. Only an op that needs to know its sizes has a use for this.
+            `real_shapes()`, and raise to refuse. Only an op that needs its sizes uses this.
     """
 
     def declare(source: Function) -> Function:

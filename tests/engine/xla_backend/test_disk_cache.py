@@ -26,6 +26,7 @@ def test_a_program_is_stored_privately_and_not_compiled_again(entries, monkeypat
     (entry,) = entries()
     assert not (entry.stat().st_mode | entry.parent.stat().st_mode) & 0o077
     monkeypatch.setattr(jax.stages.Lowered, "compile", None)
+    monkeypatch.setattr("jtorch._engine.xla_backend.program.rewrite", None)  # Nor lowered.
     compute()
     assert jax.config.jax_compilation_cache_dir is None
 
@@ -77,3 +78,18 @@ def test_programs_that_differ_only_in_an_unused_input_are_told_apart(entries):
         assert doubled(0, first, second).tolist() == [2, 4]
         assert doubled(1, first, second).tolist() == [6, 8]
         assert doubled(0, first, torch.ones(3)).tolist() == [2, 4]
+
+
+def test_static_arguments_and_settings_are_part_of_the_key(entries):
+    def result(power):
+        engine.programs = ProgramCache()
+        with torch.engine.mode("fused"):
+            found = (torch.tensor([3, 4]) / 1).norm(power)
+            return found.item(), found.dtype
+
+    assert [result(1), result(2), result(1)] == [(each, torch.float32) for each in (7, 5, 7)]
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert result(2) == (5, torch.float64)
+    finally:
+        torch.set_default_dtype(torch.float32)

@@ -19,7 +19,7 @@ COMBINERS = {
     "reduce_min": (lax.min, np.inf),
 }
 # The longest row to add in one go, since rounding errors grow with it.
-_ROW = 4096
+_ROW = 1024
 _WINDOW = 32
 
 

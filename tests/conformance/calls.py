@@ -54,19 +54,24 @@ def invoke(lib, dotted, args, kwargs, prepare=None):
     inputs = []
     args, kwargs = rebuild(lib, args, inputs), rebuild(lib, kwargs, inputs)
     if prepare:
-        args, kwargs = tree_map_only(torch.Tensor, prepare, (args, kwargs))
+        args, kwargs = tree_map_only(lib.Tensor, prepare, (args, kwargs))
     if not dotted.startswith("torch.Tensor."):
         return lookup(lib, dotted)(*args, **kwargs), inputs
     member = getattr(args[0], dotted.split(".")[2])
     return member if dotted.endswith("__get__") else member(*args[1:], **kwargs), inputs
 
 
+def has_open_values(name, call):
+    """Return whether the values of a call's results, or their order, are left unspecified."""
+    is_unsorted = name == "topk" and False in (call[2].get("sorted"), *call[1][4:5])
+    return is_unsorted or name in UNORDERED or bool(UNINITIALISED.search(name))
+
+
 def check_call(name, call):
     (want, want_in), repeatable = reference(lambda: invoke(torch, *call))
     have, have_in = invoke(jtorch, *call)
     assert_same("output", want, have, values=False)
-    is_unsorted = name == "topk" and False in (call[2].get("sorted"), *call[1][4:5])
-    if not repeatable or is_unsorted or name in UNORDERED or UNINITIALISED.search(name):
+    if not repeatable or has_open_values(name, call):
         return
     if name in SPECIFIED_OUTPUT and isinstance(want, tuple):
         want, have = want[SPECIFIED_OUTPUT[name]], have[SPECIFIED_OUTPUT[name]]

@@ -15,6 +15,7 @@ KNOWN_FAILURES = {
         "as_strided_scatter": _WRONG_GRADIENT,
         "nn.functional.poisson_nll_loss": _NEEDLESS_NAN,
     },
+    "large": {"as_strided_scatter": _WRONG_GRADIENT},
     "errors": {},
     "modules": {},
     "optim": {},

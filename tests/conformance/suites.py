@@ -11,15 +11,19 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+import jtorch
+
 from .calls import check_error, check_method, check_op
 from .compare import Skip
+from .large import check_large
 from .training import check_module, check_optimizer
 
 INTERNAL = re.compile(
     r"^(_[a-z]|torch\.|jiterator|masked\.|native_|unsafe_|chalf)|_backward|triton"
 )
-# The samples of each entry and dtype that the long form takes.
-SAMPLES = 5
+# For each path, the samples of each entry and dtype that the long form takes. Each one that XLA
+# runs is compiled.
+SAMPLES = {"host": 5, "op": 1, "fused": 2}
 
 
 def _table(file, name):
@@ -43,6 +47,13 @@ def _op_checks(op, dtypes, some):
         samples = some(op.sample_inputs("cpu", dtype, requires_grad=grad))
         yield from (partial(check_op, op, sample) for sample in samples)
         yield from (partial(check_method, op.name, m, s) for m in methods for s in samples[:1])
+
+
+def _large_checks(op, dtypes, some):
+    for dtype in [each for each in dtypes if each in op.supported_dtypes("cpu")][:1]:
+        grad = op.supports_autograd and dtype in op.supported_backward_dtypes("cpu")
+        samples = some(op.sample_inputs("cpu", dtype, requires_grad=grad), every=True)
+        yield partial(check_large, op, samples)
 
 
 def _error_checks(op, dtypes, some):
@@ -73,20 +84,20 @@ class Suite(NamedTuple):
     checks: Callable
     dtypes: tuple = ()
 
-    def run(self, entry, samples=SAMPLES, seed=0):
+    def run(self, entry, path, samples=None, seed=0):
         """Return how many of an entry's checks ran, and the first failure or None.
 
         For one seed, fewer samples are a subset of more, whatever has run before.
         """
 
-        def some(cases):
+        def some(cases, every=False):
             cases = list(cases)
             random.Random(seed).shuffle(cases)
-            return cases[:samples]
+            return cases if every else cases[: samples or SAMPLES[path]]
 
         for set_seed in (random.seed, np.random.seed, torch.manual_seed):
             set_seed(seed)
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), jtorch.engine.mode(path):
             return _first_failure(list(self.checks(entry, self.dtypes, some)))
 
 
@@ -115,6 +126,12 @@ SUITES = {
         _ops,
         _op_checks,
         (torch.float64, torch.bfloat16, torch.int32, torch.bool, torch.complex64),
+    ),
+    "large": Suite(
+        "Ops on 131,072 elements or more",
+        _ops,
+        _large_checks,
+        (torch.float32, torch.int64, torch.complex64, torch.bool),
     ),
     "errors": Suite("Errors for bad arguments", _ops, _error_checks),
     "modules": Suite(

@@ -1,16 +1,20 @@
 """The short form of the conformance suites. `nox -s conformance` runs the long one."""
 
+import os
 import re
+import subprocess
 
 import pytest
 import torch
 
 import jtorch
 from tests.conformance.known_failures import KNOWN_FAILURES
-from tests.conformance.suites import SUITES, summary
-from tests.helpers import assert_close, both
+from tests.conformance.suites import SAMPLES, SUITES, summary
+from tests.helpers import ROOT, assert_close, both
 
 SHARDS = {"ops": 8, "dtypes": 8, "errors": 1, "modules": 2, "optim": 1}
+# Compiling every entry would take too long, so each commit takes one of this many shares.
+SHARES = 40
 # One op of each kind that XLA and the host runner compute in different ways.
 EVERY_PATH = re.compile(
     r"div.floor_rounding|remainder|pow|log2|clamp|var|prod|max.reduction_with_dim|cumprod|cummax"
@@ -19,9 +23,9 @@ EVERY_PATH = re.compile(
 )
 
 
-def assert_agreement(runs):
-    """Run two samples of each suite, label and entry, and report all that fail."""
-    results = [(label, *suite.run(entry, samples=2)) for suite, label, entry in runs]
+def assert_agreement(runs, mode, samples=2):
+    """Run some samples of each suite, label and entry, and report all that fail."""
+    results = [(label, *suite.run(entry, mode, samples)) for suite, label, entry in runs]
     assert not [f"{label}: {summary(error)}" for label, _, error in results if error]
     assert any(ran for _, ran, _ in results)
 
@@ -36,25 +40,41 @@ def test_entries_agree_with_pytorch(name, shard):
         turn = (suite.dtypes[position % len(suite.dtypes)],) if name == "dtypes" else suite.dtypes
         if label not in KNOWN_FAILURES[name]:
             runs.append((suite._replace(dtypes=turn), label, entry))
-    with jtorch.engine.mode("auto"):
-        assert_agreement(runs)
+    assert_agreement(runs, "auto")
 
 
 @pytest.mark.parametrize("mode", ["host", "op", "fused"])
 def test_a_sample_agrees_on_every_path(mode):
     suite = SUITES["ops"]._replace(dtypes=SUITES["ops"].dtypes[:1])
-    with jtorch.engine.mode(mode):
-        assert_agreement(
-            (suite, *pair) for pair in suite.entries() if EVERY_PATH.fullmatch(pair[0])
-        )
+    runs = [(suite, *pair) for pair in suite.entries() if EVERY_PATH.fullmatch(pair[0])]
+    assert_agreement(runs, mode)
+
+
+def share_of_this_commit():
+    given = os.environ.get("CONFORMANCE_SHARE")
+    if given is not None:
+        return int(given) % SHARES
+    head = subprocess.run("git rev-parse HEAD", shell=True, cwd=ROOT, capture_output=True).stdout
+    return int(head or b"0", 16) % SHARES
+
+
+@pytest.mark.parametrize("share", [share_of_this_commit()], ids="share{}".format)
+@pytest.mark.parametrize("path", ["op", "fused"])
+def test_a_share_of_every_suite_agrees_when_compiled(path, share):
+    runs = [
+        (suite, label, entry)
+        for name, suite in SUITES.items()
+        for label, entry in suite.entries()[share::SHARES]
+        if label not in KNOWN_FAILURES[name]
+    ]
+    assert_agreement(runs, path, SAMPLES[path])
 
 
 @pytest.mark.parametrize(
     ("name", "label"), [(name, label) for name in KNOWN_FAILURES for label in KNOWN_FAILURES[name]]
 )
 def test_a_known_failure_still_fails(name, label):
-    with jtorch.engine.mode("auto"):
-        _, error = SUITES[name].run(dict(SUITES[name].entries())[label])
+    _, error = SUITES[name].run(dict(SUITES[name].entries())[label], "host")
     assert error, f"{label} passes now: remove it from known_failures.py"
 
 

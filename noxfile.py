@@ -148,6 +148,23 @@ def bench(session):
     session.run("python", "benchmarks/training.py", "--write", "docs/speed.md", *session.posargs)
 
 
+@nox.session(venv_backend="none")
+def gpu(session):
+    """On a real GPU, test and then time training and generation beside PyTorch.
+
+    It uses this environment, which needs the cuda and test extras and PyTorch for CUDA.
+    """
+    folders = (
+        "tests/cuda",
+        "tests/amp",
+        "tests/engine/test_padding.py",
+        "tests/engine/test_paths.py",
+    )
+    session.run("pytest", "-q", "-n=4", *folders, env={"JTORCH_VIRTUAL_GPUS": "0"})
+    timing = "benchmarks/training.py", "--device=cuda", "--peers", "--rounds=1"
+    session.run("python", *timing, *session.posargs)
+
+
 @nox.session
 def h100(session):
     """Compile steps for an absent H100, beside hand-written JAX. This downloads 2 GB."""

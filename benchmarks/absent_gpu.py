@@ -164,7 +164,8 @@ def attention_rows(pattern):
 
 def workload_rows(pattern):
     for workload in WORKLOADS:
-        if not re.search(pattern, workload.title) or workload.builder == "epoch.train":
+        is_one_step = workload.group != "changing shapes" and workload.builder != "epoch.train"
+        if not (is_one_step and re.search(pattern, workload.title)):
             continue
         module, name = workload.builder.split(".")
         build = getattr(importlib.import_module(f"workloads.{module}"), name)

@@ -39,6 +39,8 @@ WORKLOADS = [
     Workload("ResNet inference", "resnet.infer", "heavy", 150),
     Workload("GPT", "gpt.train", "heavy", 240),
     Workload("GPT inference", "gpt.infer", "heavy", 300),
+    Workload("GPT, ragged batches", "gpt.train_ragged", "changing shapes", 400),
+    Workload("GPT, 16 generated tokens", "gpt.generate", "changing shapes", 200),
     Workload("GPT-2 124M", "gpt.train_124m", "gpu", 30),
 ]
 SIDES = ("torch", "jtorch", "torch.compile", "jtorch.compile", "jax")

@@ -17,7 +17,7 @@ from jtorch._tensor.tape import wrap
 
 __all__ = ["from_dlpack", "from_jax", "to_dlpack", "to_jax"]
 
-_DLPACK_CPU = 1, 0
+_DLPACK_CPU = 1
 
 
 def to_jax(tensor: Tensor) -> jax.Array:
@@ -74,12 +74,14 @@ def to_dlpack(tensor: Tensor) -> Any:
 
 
 def _imported(producer: Any) -> Tensor:
-    if tuple(producer.__dlpack_device__()) == _DLPACK_CPU:
+    kind, number = producer.__dlpack_device__()
+    if kind == _DLPACK_CPU:
         try:
             capsule = producer.__dlpack__(max_version=(1, 0))
         except TypeError:  # It is older than versions of the protocol.
             capsule = producer.__dlpack__()
-        return jtorch.from_numpy(array_of(capsule))
+        shared = jtorch.from_numpy(array_of(capsule))
+        return shared.cuda(number - 1) if number and jax_devices.VIRTUAL_GPUS else shared
     jax_devices.start()
     with outside_user_settings():
         # The owner may write to its memory, and a JAX array must never change.

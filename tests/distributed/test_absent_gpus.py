@@ -1,9 +1,10 @@
 """The collectives compile for eight H100s that are not there. This needs only JAX's CUDA plugin."""
 
 import importlib.util
-from pathlib import Path
 
 import pytest
+
+from tests.helpers import ROOT
 
 pytestmark = pytest.mark.skipif(
     not importlib.util.find_spec("jax_cuda13_plugin"), reason="needs the cuda extra"
@@ -41,7 +42,7 @@ for devices, dtype in [(gpus, "float32"), (gpus[4:], "bfloat16"), (gpus[1::4], "
 
 
 def test_each_program_compiles_to_its_collective(python):
-    config = Path(__file__).with_name("h100.txtpb")
+    config = ROOT / "benchmarks/h100.txtpb"
     status, output = python("-c", COMPILES, config, JAX_PLATFORMS="cpu").finish()
     assert status == 0, output
     lines = [line.split()[1:] for line in output.splitlines() if line.startswith("compiled")]

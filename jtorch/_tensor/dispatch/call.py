@@ -117,7 +117,8 @@ def _new_kernel(
     kernel = variant.checked_kernel(specs)
     engine.check_room(kernel.outputs)
     # A capture is known by its kernels, so they must be the same objects next time.
-    if not (must_queue or captures) and policy.runs_first_call_at_once(kernel):
+    may_run = engine.mode.uses_host and not (must_queue or captures)
+    if may_run and policy.runs_first_call_at_once(kernel):
         # Most new shapes never return, and keeping their kernels would wake the garbage collector.
         return kernel, True
     op, is_single = variant.op, variant.structure is None

@@ -97,9 +97,10 @@ class ReadingMethods(TensorBase):
         """Make the result of a NumPy function of tensors a tensor, with bytes for booleans."""
         return from_host(np.array(array, np.uint8 if array.dtype == bool else None, order="C"))
 
-    def __dlpack_device__(self) -> tuple[int, int]:
-        if self._spec.device is CPU:
-            return _DLPACK_CPU, 0
+    def __dlpack_device__(self: Tensor) -> tuple[int, int]:
+        if self._spec.device is CPU or jax_devices.VIRTUAL_GPUS:
+            # A virtual GPU's memory is the CPU's, under another number.
+            return _DLPACK_CPU, self.get_device() + 1
         return engine.to_array(self._read()).__dlpack_device__()
 
     def __dlpack__(self: Tensor, **requests: Any) -> Any:
@@ -108,7 +109,9 @@ class ReadingMethods(TensorBase):
         if self._spec.device is CPU:
             return dlpack.capsule_of(_exported(self), requests)
         # Clones and the tape share the array, and must not see what the consumer writes.
-        return jax_devices.copied(engine.to_array(self._read())).__dlpack__(**requests)
+        capsule = jax_devices.copied(engine.to_array(self._read())).__dlpack__(**requests)
+        dlpack.header_of(capsule).device_id = self.__dlpack_device__()[1]
+        return capsule
 
     def __bool__(self) -> bool:
         if self._spec.numel != 1:

@@ -167,9 +167,10 @@ def gpu(session):
 
 @nox.session
 def h100(session):
-    """Compile steps for an absent H100, beside hand-written JAX. This downloads 2 GB."""
+    """Compile steps and collectives for absent H100s. This takes 2 GB of CUDA, and no GPU."""
     session.install("-e", ".[cuda,test]")
     session.run("python", "benchmarks/absent_gpu.py", *session.posargs)
+    session.run("pytest", "-q", "tests/distributed/test_absent_gpus.py")
 
 
 @nox.session
@@ -210,10 +211,3 @@ def distributed(session):
     session.install(*PACKAGES_THAT_WANT_TORCH)
     install_pytorch(session)
     session.run("pytest", "-q", "-m", "slow", "tests/distributed", *session.posargs, env=ONE_THREAD)
-
-
-@nox.session
-def absent_gpus(session):
-    """Compile the collectives for eight H100s, which takes JAX's CUDA plugin and no GPU."""
-    session.install("-e", ".[cuda,test]")
-    session.run("pytest", "-q", "tests/distributed/test_absent_gpus.py", *session.posargs)

@@ -57,7 +57,7 @@ class Choice(Family):
             return
         # They were just normalised, and a long sum may round by more than Simplex allows.
         rule = f"satisfy the constraint {constraints.simplex}, so"
-        self._require(constraints.nonnegative, self.probs, "parameter probs", rule)
+        self._require_constraint(constraints.nonnegative, self.probs, "parameter probs", rule)
 
     def _draw_classes(self, sample_shape: Shape) -> Tensor:
         rows = self.probs.detach().reshape(-1, self._num_events)
@@ -98,7 +98,7 @@ class Categorical(Choice):
         return self._draw_classes(sample_shape)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        return self._log_prob_of_classes(self._checked(value))
+        return self._log_prob_of_classes(self._checked_sample(value))
 
     def entropy(self) -> Tensor:
         return self._entropy_of_classes()
@@ -121,7 +121,7 @@ class OneHotCategorical(Choice):
         return self._one_hot(self._draw_classes(sample_shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        return self._log_prob_of_classes(self._checked(value).argmax(-1))
+        return self._log_prob_of_classes(self._checked_sample(value).argmax(-1))
 
     def entropy(self) -> Tensor:
         return self._entropy_of_classes()
@@ -167,7 +167,7 @@ class Multinomial(Choice):
         return counts.scatter_add(-1, draws, jtorch.ones_like(draws)).to(self._param.dtype)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        impossible_and_absent = (self._checked(value) == 0) & (self.logits == -math.inf)
+        impossible_and_absent = (self._checked_sample(value) == 0) & (self.logits == -math.inf)
         logits = jtorch.where(impossible_and_absent, 0, self.logits)
         orders = (value.sum(-1) + 1).lgamma() - (value + 1).lgamma().sum(-1)
         return orders + (logits * value).sum(-1)

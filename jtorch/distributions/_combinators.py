@@ -116,20 +116,20 @@ class TransformedDistribution(Family):
 
     has_rsample = property(lambda self: self.base_dist.has_rsample)
 
-    def _forward(self, value: Tensor) -> Tensor:
+    def _apply_transforms(self, value: Tensor) -> Tensor:
         for transform in self.transforms:
             value = transform(value)
         return value
 
     def sample(self, sample_shape: Shape = ()) -> Tensor:
         with jtorch.no_grad():
-            return self._forward(self.base_dist.sample(jtorch.Size(sample_shape)))
+            return self._apply_transforms(self.base_dist.sample(jtorch.Size(sample_shape)))
 
     def rsample(self, sample_shape: Shape = ()) -> Tensor:
-        return self._forward(self.base_dist.rsample(jtorch.Size(sample_shape)))
+        return self._apply_transforms(self.base_dist.rsample(jtorch.Size(sample_shape)))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        value, dims = self._checked(value), len(self._event_shape)
+        value, dims = self._checked_sample(value), len(self._event_shape)
         stretches = []
         for transform in reversed(self.transforms):
             source = transform.inv(value)
@@ -156,7 +156,7 @@ class TransformedDistribution(Family):
         return self._oriented(self.base_dist.cdf(value))
 
     def icdf(self, value: Tensor) -> Tensor:
-        return self._forward(self.base_dist.icdf(self._oriented(value)))
+        return self._apply_transforms(self.base_dist.icdf(self._oriented(value)))
 
 
 class MixtureSameFamily(Family):
@@ -228,7 +228,7 @@ class MixtureSameFamily(Family):
             return candidates.gather(self._component_dim, index).squeeze(self._component_dim)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        value = self._checked(value).unsqueeze(self._component_dim)
+        value = self._checked_sample(value).unsqueeze(self._component_dim)
         weights = self.mixture_distribution.logits.log_softmax(-1)
         return (self.component_distribution.log_prob(value) + weights).logsumexp(-1)
 

@@ -47,7 +47,7 @@ class Trial(Family):
             counts["total_count"] = jtorch.as_tensor(
                 total_count, dtype=chance.dtype, device=chance.device
             )
-        self._set_up(validate_args, **counts, **{name: chance})
+        self._set_up_scalars(validate_args, **counts, **{name: chance})
         self._param = getattr(self, name)
 
     @lazy_property
@@ -91,7 +91,7 @@ class Bernoulli(Trial, ExponentialFamily):
         return jtorch.bernoulli(self.probs.detach().expand(self._extended_shape(sample_shape)))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        logits, value = broadcast_all(self.logits, self._checked(value))
+        logits, value = broadcast_all(self.logits, self._checked_sample(value))
         return -binary_cross_entropy_with_logits(logits, value, reduction="none")
 
     def entropy(self) -> Tensor:
@@ -109,7 +109,9 @@ class Geometric(Trial):
     def _validate_parameters(self) -> None:
         super()._validate_parameters()
         if "probs" in vars(self):
-            self._require(constraints.positive, self.probs, "parameter probs", "be positive:")
+            self._require_constraint(
+                constraints.positive, self.probs, "parameter probs", "be positive:"
+            )
 
     mean = property(lambda self: 1 / self.probs - 1)
     mode = property(lambda self: jtorch.zeros_like(self.probs))
@@ -123,7 +125,7 @@ class Geometric(Trial):
 
     def log_prob(self, value: Tensor) -> Tensor:
         # With no failures their chance does not count, even if it is zero.
-        failing = jtorch.where(self._checked(value) == 0, 0, self.probs)
+        failing = jtorch.where(self._checked_sample(value) == 0, 0, self.probs)
         return value * (-failing).log1p() + self.probs.log()
 
     def entropy(self) -> Tensor:
@@ -163,7 +165,7 @@ class Binomial(Trial):
         return jtorch.binomial(count.expand(shape), probs.expand(shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        failures = self.total_count - self._checked(value)
+        failures = self.total_count - self._checked_sample(value)
         orders = (self.total_count + 1).lgamma() - (value + 1).lgamma() - (failures + 1).lgamma()
         return orders + self._log_sequence(value, failures)
 
@@ -208,7 +210,7 @@ class NegativeBinomial(Trial):
 
     def log_prob(self, value: Tensor) -> Tensor:
         # With no trials at all the result is certain; any count gives it one ordering.
-        no_trials = self.total_count + self._checked(value) == 0
+        no_trials = self.total_count + self._checked_sample(value) == 0
         count = jtorch.where(no_trials, 1, self.total_count)
         orders = (count + value).lgamma() - (value + 1).lgamma() - count.lgamma()
         return orders + self._log_sequence(value, self.total_count)
@@ -222,7 +224,7 @@ class Poisson(Family, ExponentialFamily):
     rate: Tensor
 
     def __init__(self, rate: Parameter, validate_args: bool | None = None) -> None:
-        self._set_up(validate_args, rate=rate)
+        self._set_up_scalars(validate_args, rate=rate)
 
     mean = variance = property(lambda self: self.rate)
     mode = property(lambda self: self.rate.floor())
@@ -231,7 +233,7 @@ class Poisson(Family, ExponentialFamily):
         return jtorch.poisson(self.rate.detach().expand(self._extended_shape(sample_shape)))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        rate, value = broadcast_all(self.rate, self._checked(value))
+        rate, value = broadcast_all(self.rate, self._checked_sample(value))
         return jtorch.xlogy(value, rate) - rate - (value + 1).lgamma()
 
 
@@ -269,11 +271,17 @@ class ContinuousBernoulli(Trial, ExponentialFamily):
         return total
 
     # The moments lose digits to cancellation far outside the usual `lims`, hence the width.
-    def _log_partition(self) -> Tensor:
+    def _peak_and_mass(self) -> tuple[Tensor, Tensor]:
+        """Return where the density is about its highest, and minus its logarithm there."""
         near, logits = self._near_even(0.25)
-        exact = logits.clamp(min=0) + (-(-logits.abs()).expm1() / logits.abs()).log()
+        exact = (-(-logits.abs()).expm1() / logits.abs()).log()
         even = self._series(0, 1 / 24, -1 / 2880, 1 / 181440, -1 / 9676800)
-        return jtorch.where(near, self.logits / 2 + even, exact)
+        peak = (logits > 0).to(logits.dtype).masked_fill(near, 0.5)
+        return peak, jtorch.where(near, even, exact)
+
+    def _log_partition(self) -> Tensor:
+        peak, mass = self._peak_and_mass()
+        return self.logits * peak + mass
 
     @property
     def mean(self) -> Tensor:
@@ -288,13 +296,14 @@ class ContinuousBernoulli(Trial, ExponentialFamily):
         return jtorch.where(near, self._series(1 / 12, -1 / 240, 1 / 6048, -1 / 172800), exact)
 
     def rsample(self, sample_shape: Shape = ()) -> Tensor:
-        return self.icdf(self._uniform(self._param, sample_shape))
+        return self.icdf(self._uniform_noise(self._param, sample_shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        return self.logits * self._checked(value) - self._log_partition()
+        peak, mass = self._peak_and_mass()  # Apart, so that a huge logit does not swallow the mass.
+        return self.logits * (self._checked_sample(value) - peak) - mass
 
     def cdf(self, value: Tensor) -> Tensor:
-        value = self._checked(value).clamp(0, 1)
+        value = self._checked_sample(value).clamp(0, 1)
         near, logits = self._near_even()
         falling = -logits.abs()  # No exponent is positive, so nothing overflows.
         exact = (

@@ -30,7 +30,7 @@ class Exponential(Family, ExponentialFamily):
     rate: Tensor
 
     def __init__(self, rate: Parameter, validate_args: bool | None = None) -> None:
-        self._set_up(validate_args, rate=rate)
+        self._set_up_scalars(validate_args, rate=rate)
 
     mean = stddev = property(lambda self: self.rate.reciprocal())
     mode = property(lambda self: jtorch.zeros_like(self.rate))
@@ -40,10 +40,10 @@ class Exponential(Family, ExponentialFamily):
         return self.rate.new_empty(self._extended_shape(sample_shape)).exponential_() / self.rate
 
     def log_prob(self, value: Tensor) -> Tensor:
-        return self.rate.log() - self.rate * self._checked(value)
+        return self.rate.log() - self.rate * self._checked_sample(value)
 
     def cdf(self, value: Tensor) -> Tensor:
-        return -(-self.rate * self._checked(value)).expm1()
+        return -(-self.rate * self._checked_sample(value)).expm1()
 
     def icdf(self, value: Tensor) -> Tensor:
         return -(-value).log1p() / self.rate
@@ -65,7 +65,7 @@ class Gamma(Family, ExponentialFamily):
     def __init__(
         self, concentration: Parameter, rate: Parameter, validate_args: bool | None = None
     ) -> None:
-        self._set_up(validate_args, concentration=concentration, rate=rate)
+        self._set_up_scalars(validate_args, concentration=concentration, rate=rate)
 
     mean = property(lambda self: self.concentration / self.rate)
     mode = property(lambda self: ((self.concentration - 1) / self.rate).clamp(min=0))
@@ -76,7 +76,7 @@ class Gamma(Family, ExponentialFamily):
         return _clamped(jtorch._standard_gamma(self.concentration.expand(shape)) / self.rate)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        value = self._checked(
+        value = self._checked_sample(
             jtorch.as_tensor(value, dtype=self.rate.dtype, device=self.rate.device)
         )
         shape = self.concentration
@@ -84,7 +84,7 @@ class Gamma(Family, ExponentialFamily):
         return jtorch.xlogy(shape - 1, value) - self.rate * value - normalizer
 
     def cdf(self, value: Tensor) -> Tensor:
-        return jtorch.special.gammainc(self.concentration, self.rate * self._checked(value))
+        return jtorch.special.gammainc(self.concentration, self.rate * self._checked_sample(value))
 
     def entropy(self) -> Tensor:
         shape = self.concentration
@@ -112,7 +112,7 @@ class FisherSnedecor(Family):
     df2: Tensor
 
     def __init__(self, df1: Parameter, df2: Parameter, validate_args: bool | None = None) -> None:
-        self._set_up(validate_args, df1=df1, df2=df2)
+        self._set_up_scalars(validate_args, df1=df1, df2=df2)
 
     @property
     def mean(self) -> Tensor:
@@ -138,7 +138,7 @@ class FisherSnedecor(Family):
 
     def log_prob(self, value: Tensor) -> Tensor:
         half1, half2 = self.df1 / 2, self.df2 / 2
-        scaled = self._checked(value) * self.df1 / self.df2
+        scaled = self._checked_sample(value) * self.df1 / self.df2
         kernel = half1 * scaled.log() - (half1 + half2) * scaled.log1p()
         return kernel - value.log() - _log_beta(half1, half2)
 
@@ -179,11 +179,14 @@ class Dirichlet(Family, ExponentialFamily):
         # Gamma(a) is Gamma(a + 1) * U ** (1 / a). In logarithms a small `a` cannot underflow.
         concentration = self.concentration.expand(self._extended_shape(sample_shape))
         boosted = jtorch._standard_gamma(concentration + 1).log()
-        shrink = (-self._uniform(concentration, sample_shape)).log1p() / concentration
+        shrink = (-self._uniform_noise(concentration, sample_shape)).log1p() / concentration
         return _clamped((boosted + shrink).softmax(-1), below_one=True)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        return jtorch.xlogy(self.concentration - 1, self._checked(value)).sum(-1) - self._log_beta()
+        return (
+            jtorch.xlogy(self.concentration - 1, self._checked_sample(value)).sum(-1)
+            - self._log_beta()
+        )
 
     def entropy(self) -> Tensor:
         return self._log_beta() - ((self.concentration - 1) * self._mean_log()).sum(-1)
@@ -207,7 +210,9 @@ class Beta(Family, ExponentialFamily):
         concentration0: Parameter,
         validate_args: bool | None = None,
     ) -> None:
-        self._set_up(validate_args, concentration1=concentration1, concentration0=concentration0)
+        self._set_up_scalars(
+            validate_args, concentration1=concentration1, concentration0=concentration0
+        )
 
     @property
     def _dirichlet(self) -> Dirichlet:
@@ -222,7 +227,7 @@ class Beta(Family, ExponentialFamily):
         return self._dirichlet.rsample(sample_shape).select(-1, 0)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        return self._dirichlet.log_prob(jtorch.stack([self._checked(value), 1 - value], -1))
+        return self._dirichlet.log_prob(jtorch.stack([self._checked_sample(value), 1 - value], -1))
 
     def entropy(self) -> Tensor:
         return self._dirichlet.entropy()

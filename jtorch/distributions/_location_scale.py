@@ -29,13 +29,13 @@ class _LocationScale(Family):
     scale: Tensor
 
     def __init__(self, loc: Parameter, scale: Parameter, validate_args: bool | None = None) -> None:
-        self._set_up(validate_args, loc=loc, scale=scale)
+        self._set_up_scalars(validate_args, loc=loc, scale=scale)
 
     mean = property(lambda self: self.loc)
     mode = property(lambda self: self.loc)
 
     def _standardised(self, value: Tensor) -> Tensor:
-        return (self._checked(value) - self.loc) / self.scale
+        return (self._checked_sample(value) - self.loc) / self.scale
 
     def _placed(self, standard: Tensor) -> Tensor:
         return self.loc + standard * self.scale
@@ -54,10 +54,10 @@ class Normal(_LocationScale, ExponentialFamily):
     variance = property(lambda self: self.scale.square())
 
     def rsample(self, sample_shape: Shape = ()) -> Tensor:
-        return self._placed(self._normal(self.loc, sample_shape))
+        return self._placed(self._normal_noise(self.loc, sample_shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        return _normal_log_prob(self._checked(value), self.loc, self.scale)
+        return _normal_log_prob(self._checked_sample(value), self.loc, self.scale)
 
     def cdf(self, value: Tensor) -> Tensor:
         return 0.5 * (self._standardised(value) * -math.sqrt(0.5)).erfc()
@@ -131,7 +131,7 @@ class StudentT(_LocationScale):
         scale: Parameter = 1.0,
         validate_args: bool | None = None,
     ) -> None:
-        self._set_up(validate_args, df=df, loc=loc, scale=scale)
+        self._set_up_scalars(validate_args, df=df, loc=loc, scale=scale)
 
     mean = property(lambda self: _defined_where(self.df > 1, self.loc, math.nan))
 
@@ -146,7 +146,7 @@ class StudentT(_LocationScale):
         return self.scale.log() + 0.5 * self.df.log() + _log_beta(0.5 * self.df, half)
 
     def rsample(self, sample_shape: Shape = ()) -> Tensor:
-        normal = self._normal(self.df, sample_shape)
+        normal = self._normal_noise(self.df, sample_shape)
         chi2 = Chi2(self.df, validate_args=False).rsample(sample_shape)
         return self._placed(normal * (chi2 / self.df).rsqrt())
 
@@ -172,7 +172,7 @@ class GeneralizedPareto(_LocationScale):
         concentration: Parameter,
         validate_args: bool | None = None,
     ) -> None:
-        self._set_up(validate_args, loc=loc, scale=scale, concentration=concentration)
+        self._set_up_scalars(validate_args, loc=loc, scale=scale, concentration=concentration)
 
     @constraints.dependent_property(is_discrete=False, event_dim=0)
     def support(self) -> constraints.Constraint:
@@ -198,7 +198,7 @@ class GeneralizedPareto(_LocationScale):
         return jtorch.where(is_flat, standard, getattr(tail * standard, function)() / tail)
 
     def rsample(self, sample_shape: Shape = ()) -> Tensor:
-        return self.icdf(self._uniform(self.loc, sample_shape))
+        return self.icdf(self._uniform_noise(self.loc, sample_shape))
 
     def log_survival_function(self, value: Tensor) -> Tensor:
         """Return the logarithm of the probability of exceeding `value`."""
@@ -229,7 +229,7 @@ class Uniform(Family):
     high: Tensor
 
     def __init__(self, low: Parameter, high: Parameter, validate_args: bool | None = None) -> None:
-        self._set_up(validate_args, low=low, high=high)
+        self._set_up_scalars(validate_args, low=low, high=high)
 
     @property
     def arg_constraints(self) -> dict[str, constraints.Constraint]:
@@ -244,14 +244,14 @@ class Uniform(Family):
     variance = property(lambda self: (self.high - self.low).square() / 12)
 
     def rsample(self, sample_shape: Shape = ()) -> Tensor:
-        return self.icdf(self._uniform(self.low, sample_shape))
+        return self.icdf(self._uniform_noise(self.low, sample_shape))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        inside = (self._checked(value) >= self.low) & (value < self.high)
+        inside = (self._checked_sample(value) >= self.low) & (value < self.high)
         return inside.to(self.low.dtype).log() - self.entropy()
 
     def cdf(self, value: Tensor) -> Tensor:
-        return ((self._checked(value) - self.low) / (self.high - self.low)).clamp(0, 1)
+        return ((self._checked_sample(value) - self.low) / (self.high - self.low)).clamp(0, 1)
 
     def icdf(self, value: Tensor) -> Tensor:
         return self.low + value * (self.high - self.low)
@@ -271,7 +271,7 @@ class VonMises(Family):
     def __init__(
         self, loc: Parameter, concentration: Parameter, validate_args: bool | None = None
     ) -> None:
-        self._set_up(validate_args, loc=loc, concentration=concentration)
+        self._set_up_scalars(validate_args, loc=loc, concentration=concentration)
 
     mean = property(lambda self: self.loc)
     mode = property(lambda self: self.loc)
@@ -287,16 +287,16 @@ class VonMises(Family):
         angle = kappa.new_full(self._extended_shape(sample_shape), math.nan)
         pending = radius.isfinite().expand(angle.shape)
         while pending.any():
-            turn = math.pi * (2 * self._uniform(kappa, sample_shape) - 1)
+            turn = math.pi * (2 * self._uniform_noise(kappa, sample_shape) - 1)
             cosine = (1 + radius * turn.cos()) / (radius + turn.cos())
             excess = kappa * (radius - cosine)
-            rejected = self._uniform(kappa, sample_shape) > excess * (1 - excess).exp()
+            rejected = self._uniform_noise(kappa, sample_shape) > excess * (1 - excess).exp()
             angle = jtorch.where(pending, turn.sign() * cosine.clamp(-1, 1).acos(), angle)
             pending = pending & rejected
         wrapped = (angle + self.loc.detach() + math.pi) % (2 * math.pi) - math.pi
         return wrapped.to(self.loc.dtype)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        closeness = (self._checked(value) - self.loc).cos() - 1
+        closeness = (self._checked_sample(value) - self.loc).cos() - 1
         scaled_bessel = jtorch.special.i0e(self.concentration)
         return self.concentration * closeness - scaled_bessel.log() - LOG_2_PI

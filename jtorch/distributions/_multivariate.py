@@ -108,7 +108,7 @@ class _Gaussian(_Covariance):
         return _mahalanobis(self._unbroadcasted_scale_tril, offsets)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        distance = self._distance(self._checked(value) - self.loc)
+        distance = self._distance(self._checked_sample(value) - self.loc)
         return -0.5 * (distance + self._log_det() + self._event_shape[0] * LOG_2_PI)
 
     def entropy(self) -> Tensor:
@@ -147,7 +147,7 @@ class MultivariateNormal(_Gaussian):
         return self._unbroadcasted_scale_tril.square().sum(-1).expand(self._extended_shape())
 
     def rsample(self, sample_shape: Shape = ()) -> Tensor:
-        noise = self._normal(self.loc, sample_shape)
+        noise = self._normal_noise(self.loc, sample_shape)
         return self.loc + _times(self._unbroadcasted_scale_tril, noise)
 
 
@@ -215,7 +215,7 @@ class LowRankMultivariateNormal(_Gaussian):
     def rsample(self, sample_shape: Shape = ()) -> Tensor:
         shape = (*sample_shape, *self._batch_shape, self._factor.shape[-1])
         shared = jtorch.randn(shape, dtype=self.loc.dtype, device=self.loc.device)
-        own = self._normal(self.loc, sample_shape)
+        own = self._normal_noise(self.loc, sample_shape)
         return self.loc + _times(self._factor, shared) + self._diag.sqrt() * own
 
 
@@ -306,7 +306,7 @@ class Wishart(_Covariance, ExponentialFamily):
         return sample
 
     def log_prob(self, value: Tensor) -> Tensor:
-        trace = (self.precision_matrix * self._checked(value)).sum((-2, -1))
+        trace = (self.precision_matrix * self._checked_sample(value)).sum((-2, -1))
         return self._log_density(jtorch.linalg.slogdet(value).logabsdet, trace)
 
     def entropy(self) -> Tensor:
@@ -345,5 +345,5 @@ class LKJCholesky(Family):
         # Row i is a point in the unit ball of i dimensions, whose density integrates to these.
         volumes = ((degrees / 2).lgamma() - (degrees[..., :1] / 2).lgamma()).sum(-1)
         log_partition = volumes + self.dim * (self.dim - 1) / 4 * math.log(math.pi)
-        kernel = (degrees - 2) * _diagonal(self._checked(value)).log()
+        kernel = (degrees - 2) * _diagonal(self._checked_sample(value)).log()
         return kernel[..., 1:].sum(-1) - log_partition

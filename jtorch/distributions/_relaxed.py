@@ -38,11 +38,11 @@ class LogitRelaxedBernoulli(Trial):
         super().__init__(probs, logits, validate_args)
 
     def rsample(self, sample_shape: Shape = ()) -> Tensor:
-        noise = probs_to_logits(self._uniform(self._param, sample_shape), is_binary=True)
+        noise = probs_to_logits(self._uniform_noise(self._param, sample_shape), is_binary=True)
         return (self.logits + noise) / self.temperature
 
     def log_prob(self, value: Tensor) -> Tensor:
-        noise = self._checked(value) * self.temperature - self.logits
+        noise = self._checked_sample(value) * self.temperature - self.logits
         return logsigmoid(noise) + logsigmoid(-noise) + _log(self.temperature)
 
 
@@ -63,11 +63,11 @@ class ExpRelaxedCategorical(Choice):
         super().__init__(probs, logits, validate_args)
 
     def rsample(self, sample_shape: Shape = ()) -> Tensor:
-        gumbel = -(-clamp_probs(self._uniform(self._param, sample_shape)).log()).log()
+        gumbel = -(-clamp_probs(self._uniform_noise(self._param, sample_shape)).log()).log()
         return ((self.logits + gumbel) / self.temperature).log_softmax(-1)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        scores = (self.logits - self._checked(value) * self.temperature).log_softmax(-1)
+        scores = (self.logits - self._checked_sample(value) * self.temperature).log_softmax(-1)
         count = self._num_events
         return scores.sum(-1) + math.lgamma(count) + (count - 1) * _log(self.temperature)
 

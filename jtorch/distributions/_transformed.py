@@ -81,11 +81,11 @@ class _Folded(TransformedDistribution):
     mode = property(lambda self: jtorch.zeros_like(self.scale))
 
     def log_prob(self, value: Tensor) -> Tensor:
-        doubled = self.base_dist.log_prob(self._checked(value)) + math.log(2)
+        doubled = self.base_dist.log_prob(self._checked_sample(value)) + math.log(2)
         return _defined_where(value >= 0, doubled, -math.inf)
 
     def cdf(self, value: Tensor) -> Tensor:
-        return 2 * self.base_dist.cdf(self._checked(value)) - 1
+        return 2 * self.base_dist.cdf(self._checked_sample(value)) - 1
 
     def icdf(self, value: Tensor) -> Tensor:
         return self.base_dist.icdf((value + 1) / 2)
@@ -151,7 +151,7 @@ class Gumbel(TransformedDistribution):
     scale: Tensor
 
     def __init__(self, loc: Parameter, scale: Parameter, validate_args: bool | None = None) -> None:
-        self._store(loc=loc, scale=scale)
+        self._store_parameters(loc=loc, scale=scale)
         limits, like = jtorch.finfo(self.loc.dtype), self.loc
         low, high = jtorch.full_like(like, limits.tiny), jtorch.full_like(like, 1 - limits.eps)
         log = ExpTransform().inv
@@ -168,11 +168,11 @@ class Gumbel(TransformedDistribution):
     variance = property(lambda self: (math.pi * self.scale).square() / 6)
 
     def log_prob(self, value: Tensor) -> Tensor:
-        below = (self.loc - self._checked(value)) / self.scale
+        below = (self.loc - self._checked_sample(value)) / self.scale
         return below - below.exp() - self.scale.log()
 
     def cdf(self, value: Tensor) -> Tensor:
-        return (-((self.loc - self._checked(value)) / self.scale).exp()).exp()
+        return (-((self.loc - self._checked_sample(value)) / self.scale).exp()).exp()
 
     def entropy(self) -> Tensor:
         return self.scale.log() + (1 + euler_constant)
@@ -189,7 +189,7 @@ class Pareto(TransformedDistribution):
     def __init__(
         self, scale: Parameter, alpha: Parameter, validate_args: bool | None = None
     ) -> None:
-        self._store(scale=scale, alpha=alpha)
+        self._store_parameters(scale=scale, alpha=alpha)
         steps: list[Transform] = [ExpTransform(), AffineTransform(0, self.scale)]
         super().__init__(Exponential(self.alpha, validate_args=False), steps, validate_args)
 
@@ -225,7 +225,7 @@ class Weibull(TransformedDistribution):
     def __init__(
         self, scale: Parameter, concentration: Parameter, validate_args: bool | None = None
     ) -> None:
-        self._store(scale=scale, concentration=concentration)
+        self._store_parameters(scale=scale, concentration=concentration)
         steps: list[Transform] = [
             PowerTransform(1 / self.concentration),
             AffineTransform(0, self.scale),
@@ -266,7 +266,7 @@ class Kumaraswamy(TransformedDistribution):
         concentration0: Parameter,
         validate_args: bool | None = None,
     ) -> None:
-        self._store(concentration1=concentration1, concentration0=concentration0)
+        self._store_parameters(concentration1=concentration1, concentration0=concentration0)
         steps: list[Transform] = [
             PowerTransform(1 / self.concentration0),
             AffineTransform(1.0, -1.0),
@@ -289,7 +289,7 @@ class Kumaraswamy(TransformedDistribution):
 
     def log_prob(self, value: Tensor) -> Tensor:
         a, b = self.concentration1, self.concentration0
-        rising = jtorch.xlogy(a - 1, self._checked(value))
+        rising = jtorch.xlogy(a - 1, self._checked_sample(value))
         return (a * b).log() + rising + jtorch.special.xlog1py(b - 1, -(value**a))
 
     def entropy(self) -> Tensor:

@@ -124,7 +124,7 @@ class Distribution:
             is_lazy = isinstance(getattr(type(self), name, None), lazy_property)
             if constraints.is_dependent(constraint) or (is_lazy and name not in vars(self)):
                 continue
-            self._require(
+            self._require_constraint(
                 constraint, getattr(self, name), f"parameter {name}", "satisfy the constraint"
             )
 
@@ -142,9 +142,9 @@ class Distribution:
             )
         support = self._declared("support")
         if support is not None:
-            self._require(support, value, "value argument", "be within the support")
+            self._require_constraint(support, value, "value argument", "be within the support")
 
-    def _require(self, constraint: Any, value: Any, what: str, rule: str) -> None:
+    def _require_constraint(self, constraint: Any, value: Any, what: str, rule: str) -> None:
         value = value if isinstance(value, Tensor) else jtorch.as_tensor(value)
         if constraints._evidently_holds(constraint, value):
             return
@@ -157,7 +157,7 @@ class Distribution:
             ),
         )
 
-    def _checked(self, value: Tensor) -> Tensor:
+    def _checked_sample(self, value: Tensor) -> Tensor:
         if self._validate_args:
             self._validate_sample(value)
         return value
@@ -189,15 +189,15 @@ class Family(Distribution):
     # The attributes that carry the batch shape, besides those that `arg_constraints` names.
     _batched: tuple[str, ...] = ()
 
-    def _store(self, **parameters: Any) -> jtorch.Size:
+    def _store_parameters(self, **parameters: Any) -> jtorch.Size:
         """Broadcast the parameters, keep them as attributes, and return their shape."""
         values = broadcast_all(*parameters.values())
         vars(self).update(zip(parameters, values))
         return values[0].shape
 
-    def _set_up(self, validate_args: bool | None, **parameters: Any) -> None:
+    def _set_up_scalars(self, validate_args: bool | None, **parameters: Any) -> None:
         """Initialise a distribution of scalars."""
-        Distribution.__init__(self, self._store(**parameters), (), validate_args)
+        Distribution.__init__(self, self._store_parameters(**parameters), (), validate_args)
 
     def expand(self, batch_shape: Shape, _instance: Any = None) -> Self:
         built_in = next(c for c in type(self).__mro__ if c.__module__.startswith(str(__package__)))
@@ -213,11 +213,11 @@ class Family(Distribution):
             vars(new)[name] = value
         return new
 
-    def _uniform(self, like: Tensor, sample_shape: Shape) -> Tensor:
+    def _uniform_noise(self, like: Tensor, sample_shape: Shape) -> Tensor:
         shape = self._extended_shape(sample_shape)
         return jtorch.rand(shape, dtype=like.dtype, device=like.device)
 
-    def _normal(self, like: Tensor, sample_shape: Shape) -> Tensor:
+    def _normal_noise(self, like: Tensor, sample_shape: Shape) -> Tensor:
         shape = self._extended_shape(sample_shape)
         return jtorch.randn(shape, dtype=like.dtype, device=like.device)
 

@@ -44,7 +44,7 @@ _KL_REGISTRY: dict[tuple[type, type], Rule] = {}
 def register_kl(type_p: type, type_q: type) -> Callable[[R], R]:
     """Return a decorator that makes `rule(p, q)` the divergence for these types and subclasses."""
     for kind in (type_p, type_q):
-        if not (isinstance(kind, type) and issubclass(kind, Distribution)):
+        if not isinstance(kind, type):  # A mixin will do.
             raise TypeError(f"Expected a Distribution subclass but got {kind}")
     return _rule((type_p,), (type_q,))
 

@@ -85,13 +85,17 @@ def _inside_unit_interval(value: Tensor) -> Tensor:
     return value.clamp(limits.tiny, 1 - limits.eps)
 
 
+def _clipped_sigmoid(x: Tensor) -> Tensor:
+    return _inside_unit_interval(x.sigmoid())
+
+
 class SigmoidTransform(_Increasing):
     """`y = 1 / (1 + exp(-x))`, kept off 0 and 1."""
 
     codomain = constraints.unit_interval
 
     def _call(self, x: Tensor) -> Tensor:
-        return _inside_unit_interval(x.sigmoid())
+        return _clipped_sigmoid(x)
 
     def _inverse(self, y: Tensor) -> Tensor:
         y = _inside_unit_interval(y)
@@ -319,7 +323,7 @@ class StickBreakingTransform(Transform):
         return jtorch.arange(like.shape[-1], 0, -1, dtype=like.dtype, device=like.device).log()
 
     def _call(self, x: Tensor) -> Tensor:
-        shares = _inside_unit_interval((x - self._offset(x)).sigmoid())
+        shares = _clipped_sigmoid(x - self._offset(x))
         return pad(shares, (0, 1), value=1) * pad((1 - shares).cumprod(-1), (1, 0), value=1)
 
     def _inverse(self, y: Tensor) -> Tensor:

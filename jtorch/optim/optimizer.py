@@ -225,11 +225,13 @@ class Optimizer:
         ]
         state = {positions[k] if isinstance(k, Tensor) else k: v for k, v in self.state.items()}
         packed = {"state": state, "param_groups": groups}
-        return self._filter(self._optimizer_state_dict_post_hooks, packed)
+        return self._through_hooks(self._optimizer_state_dict_post_hooks, packed)
 
     def load_state_dict(self, state_dict: StateDict) -> None:
         """Take the state and options of a `state_dict()`, moved to where the parameters are."""
-        state_dict = self._filter(self._optimizer_load_state_dict_pre_hooks, dict(state_dict))
+        state_dict = self._through_hooks(
+            self._optimizer_load_state_dict_pre_hooks, dict(state_dict)
+        )
         groups = copy.deepcopy(state_dict["param_groups"])
         saved, own = ([len(g["params"]) for g in each] for each in (groups, self.param_groups))
         if len(saved) != len(own):
@@ -256,7 +258,7 @@ class Optimizer:
         for hook in self._optimizer_load_state_dict_post_hooks.values():
             hook(self)
 
-    def _filter(self, hooks: dict[int, Hook], state_dict: StateDict) -> StateDict:
+    def _through_hooks(self, hooks: dict[int, Hook], state_dict: StateDict) -> StateDict:
         for hook in hooks.values():
             replaced = hook(self, state_dict)
             state_dict = state_dict if replaced is None else replaced

@@ -166,7 +166,8 @@ class SWALR(LRScheduler):
         if step < self.anneal_epochs:
             kept = left(step / self.anneal_epochs) / left(max(step - 1, 0) / self.anneal_epochs)
         return [
-            goal + (rate - goal) * kept for rate, goal in zip(self._read(), self._read("swa_lr"))
+            goal + (rate - goal) * kept
+            for rate, goal in zip(self._group_values(), self._group_values("swa_lr"))
         ]
 
     # PyTorch's pickles name these two.

@@ -58,6 +58,11 @@ def _declares(cls: type, name: str) -> bool:
     return any(type(vars(c)[name]) is not _Shortcut for c in cls.__mro__ if name in vars(c))
 
 
+def _assign_buffer(module: ModuleTree, name: str, value: Any, persistent: bool) -> None:
+    # A subclass's `register_buffer` may be older than its third argument.
+    module.register_buffer(name, value, *([] if persistent else [False]))
+
+
 def join(prefix: str, name: str) -> str:
     """Return the dotted path of the member `name` under `prefix`."""
     return f"{prefix}.{name}" if prefix else name
@@ -93,12 +98,12 @@ class ModuleTree:
         elif isinstance(value, ModuleTree) or name in state.get("_modules", ()):
             _check_type(value, ModuleTree, "child module", name)
             self._unregister(name, "_modules")
-            self._store("_modules", name, value, _global_module_registration_hooks)
+            self._store_member("_modules", name, value, _global_module_registration_hooks)
         elif is_tensor and isinstance(value, Buffer):
             self._unregister(name, "_buffers")
-            self.register_buffer(name, value, value.persistent)
+            _assign_buffer(self, name, value, value.persistent)
         elif name in state.get("_buffers", ()):
-            self.register_buffer(name, value, name not in self._non_persistent_buffers_set)
+            _assign_buffer(self, name, value, name not in self._non_persistent_buffers_set)
         else:
             super().__setattr__(name, value)
 
@@ -139,7 +144,7 @@ class ModuleTree:
         if name not in self.__dict__[store] and hasattr(self, name):
             raise KeyError(f"attribute {name!r} already exists")
 
-    def _store(self, store: str, name: str, value: Any, hooks: HookTable) -> None:
+    def _store_member(self, store: str, name: str, value: Any, hooks: HookTable) -> None:
         for hook in hooks.values():
             if (replacement := hook(self, name, value)) is not None:
                 value = replacement
@@ -157,13 +162,14 @@ class ModuleTree:
                 "Compute values that depend on other tensors in forward()."
             )
         else:
-            self._store("_parameters", name, param, _global_parameter_registration_hooks)
+            self._store_member("_parameters", name, param, _global_parameter_registration_hooks)
 
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
         """Add a tensor that moves with the module untrained, and is saved if `persistent`."""
         self._check_name("_buffers", "buffer", name)
-        _check_type(tensor, Tensor, "buffer", name)
-        self._store("_buffers", name, tensor, _global_buffer_registration_hooks)
+        if not hasattr(tensor, "__torch_function__"):
+            _check_type(tensor, Tensor, "buffer", name)
+        self._store_member("_buffers", name, tensor, _global_buffer_registration_hooks)
         if persistent:
             self._non_persistent_buffers_set.discard(name)
         else:
@@ -174,7 +180,7 @@ class ModuleTree:
         if module is not None and not isinstance(module, ModuleTree):
             raise TypeError(f"{type(module).__name__} is not a Module subclass")
         self._check_name("_modules", "module", name)
-        self._store("_modules", name, module, _global_module_registration_hooks)
+        self._store_member("_modules", name, module, _global_module_registration_hooks)
 
     def register_module(self, name: str, module: Module | None) -> None:
         """Add a child module, as `add_module` does."""

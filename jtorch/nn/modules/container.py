@@ -37,14 +37,14 @@ class _ModuleSequence(Module):
     def __iter__(self) -> Iterator[Any]:
         return iter(self._modules.values())
 
-    def _key(self, index: int) -> str:
+    def _key_at(self, index: int) -> str:
         return list(self._modules)[_position(index, len(self._modules))]
 
     def _renumber(self, modules: list[Module]) -> None:
         self._modules = {str(position): module for position, module in enumerate(modules)}
 
     def __setitem__(self, idx: int, module: Module) -> None:
-        setattr(self, self._key(idx), module)
+        setattr(self, self._key_at(idx), module)
 
     def __delitem__(self, idx: int | slice) -> None:
         modules = list(self)
@@ -122,7 +122,7 @@ class Sequential(_ModuleSequence):
     def __getitem__(self, idx: int | slice) -> Any:
         if isinstance(idx, slice):
             return type(self)(OrderedDict(list(self._modules.items())[idx]))
-        return self._modules[self._key(idx)]
+        return self._modules[self._key_at(idx)]
 
     def __add__(self, other: Sequential) -> Sequential:
         if not isinstance(other, Sequential):

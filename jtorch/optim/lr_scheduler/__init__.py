@@ -1,6 +1,7 @@
 """Schedules for learning rates."""
 
 from jtorch._core.naming import publish as _publish
+from jtorch.optim.lr_scheduler._base import EPOCH_DEPRECATION_WARNING as EPOCH_DEPRECATION_WARNING
 from jtorch.optim.lr_scheduler._base import LRScheduler as LRScheduler
 from jtorch.optim.lr_scheduler._combined import ChainedScheduler as ChainedScheduler
 from jtorch.optim.lr_scheduler._combined import SequentialLR as SequentialLR

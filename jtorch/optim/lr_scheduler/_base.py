@@ -8,6 +8,11 @@ from typing import Any
 from jtorch._tensor import Tensor
 from jtorch.optim.optimizer import Optimizer, StateDict
 
+# Packages filter the warning by this name.
+EPOCH_DEPRECATION_WARNING = (
+    "The epoch parameter in `scheduler.step()` is deprecated. Call step() without it."
+)
+
 
 class LRScheduler:
     """Sets each group's learning rate, on every `step`, to what a subclass's `get_lr` returns."""
@@ -25,7 +30,7 @@ class LRScheduler:
                     f"param 'initial_lr' is not specified in param_groups[{index}] when resuming "
                     "a scheduler. Load the optimizer's state first, or leave last_epoch at -1."
                 )
-        self.base_lrs = self._read("initial_lr")
+        self.base_lrs = self._group_values("initial_lr")
         self.last_epoch = last_epoch
         self._initial_step()
 
@@ -53,10 +58,7 @@ class LRScheduler:
                 stacklevel=2,
             )
         if epoch is not None:
-            warnings.warn(
-                "The epoch parameter in `scheduler.step()` is deprecated. Call step() without it.",
-                stacklevel=2,
-            )
+            warnings.warn(EPOCH_DEPRECATION_WARNING, stacklevel=2)
         self._step_count += 1
         self._go_to(epoch)
 
@@ -69,7 +71,7 @@ class LRScheduler:
         finally:
             self._get_lr_called_within_step = False
 
-    def _read(self, key: str = "lr") -> list[Any]:
+    def _group_values(self, key: str = "lr") -> list[Any]:
         return [snapshot(group[key]) for group in self.optimizer.param_groups]
 
     def _set_rates(self, rates: Sequence[Any]) -> None:
@@ -78,7 +80,7 @@ class LRScheduler:
                 group["lr"].copy_(rate.reshape(()) if isinstance(rate, Tensor) else rate)
             else:
                 group["lr"] = rate
-        self._last_lr = self._read()
+        self._last_lr = self._group_values()
 
     def state_dict(self) -> StateDict:
         """Return everything but the optimizer. Of a function, only an object's fields are kept."""

@@ -26,7 +26,7 @@ class _Combined(LRScheduler):
                     f"at index {index} has another"
                 )
         self._schedulers = schedulers
-        self._last_lr = self._read()
+        self._last_lr = self._group_values()
 
     def state_dict(self) -> StateDict:
         """Return the state of this scheduler and of those inside it."""
@@ -50,17 +50,17 @@ class ChainedScheduler(_Combined):
         """Step each scheduler."""
         for scheduler in self._schedulers:
             scheduler.step()
-        self._last_lr = self._read()
+        self._last_lr = self._group_values()
 
     def _go_to(self, epoch: Any) -> None:
-        self._set_rates(self._read("initial_lr"))
+        self._set_rates(self._group_values("initial_lr"))
         _rewind(self)
         self._initial_step()
 
     def _initial_step(self) -> None:
         for scheduler in self._schedulers:
             scheduler._initial_step()
-        self._last_lr = self._read()
+        self._last_lr = self._group_values()
 
 
 class SequentialLR(_Combined):
@@ -81,7 +81,7 @@ class SequentialLR(_Combined):
             )
         self._milestones = milestones
         # Each scheduler took its first step when it was made, and only one of those should count.
-        self._set_rates(self._read("initial_lr"))
+        self._set_rates(self._group_values("initial_lr"))
         _rewind(self)
         self._initial_step()
         self.last_epoch = last_epoch + 1
@@ -89,23 +89,23 @@ class SequentialLR(_Combined):
     def _initial_step(self) -> None:
         self.last_epoch = 0
         self._schedulers[bisect.bisect(self._milestones, 0)]._initial_step()
-        self._last_lr = self._read()
+        self._last_lr = self._group_values()
 
     def _go_to(self, epoch: Any) -> None:
         self.last_epoch = epoch
-        self._active()._go_to(0)
+        self._active_scheduler()._go_to(0)
 
-    def _active(self) -> Any:
+    def _active_scheduler(self) -> Any:
         return self._schedulers[bisect.bisect(self._milestones, self.last_epoch)]
 
     def step(self) -> None:  # type: ignore[override]
         """Step the scheduler whose turn it is."""
         self.last_epoch += 1
         if self.last_epoch in self._milestones:
-            self._active()._go_to(0)
+            self._active_scheduler()._go_to(0)
         else:
-            self._active().step()
-        self._last_lr = self._read()
+            self._active_scheduler().step()
+        self._last_lr = self._group_values()
 
 
 def _rewind(combined: _Combined) -> None:

@@ -220,7 +220,9 @@ class OneCycleLR(_Cycle):
         left = ANNEALING[self._anneal_func_type]((now - start) / (end - start))
 
         def annealed(what: str) -> list[Any]:
-            ends, starts = (self._read(phases[index][f"{at}_{what}"]) for at in ("end", "start"))
+            ends, starts = (
+                self._group_values(phases[index][f"{at}_{what}"]) for at in ("end", "start")
+            )
             return _between(ends, starts, left)
 
         if self.cycle_momentum:

@@ -160,7 +160,7 @@ class CosineAnnealingLR(LRScheduler):
 
     def get_lr(self) -> list[Any]:
         """Compute each group's next rate from its present one."""
-        rates, floor = self._read(), self.eta_min
+        rates, floor = self._group_values(), self.eta_min
         if self._is_initial:
             return rates
         if self._step_count == 1 and self.last_epoch > 0:
@@ -210,4 +210,4 @@ class MultiplicativeLR(_UserCurve):
 
     def get_lr(self) -> list[Any]:
         """Compute each group's next rate from its present one."""
-        return self._read() if self._is_initial else self._scaled(self._read())
+        return self._group_values() if self._is_initial else self._scaled(self._group_values())

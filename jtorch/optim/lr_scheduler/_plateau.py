@@ -32,7 +32,7 @@ class ReduceLROnPlateau(LRScheduler):
         self.cooldown, self.eps = cooldown, eps
         self.best = self.mode_worse = math.inf if mode == "min" else -math.inf
         self.last_epoch = self.cooldown_counter = self.num_bad_epochs = 0
-        self._last_lr = self._read()
+        self._last_lr = self._group_values()
 
     @property
     def in_cooldown(self) -> bool:
@@ -50,7 +50,7 @@ class ReduceLROnPlateau(LRScheduler):
         if self.num_bad_epochs > self.patience:
             self.cooldown_counter, self.num_bad_epochs = self.cooldown, 0
             self._set_rates(self._reduced())
-        self._last_lr = self._read()
+        self._last_lr = self._group_values()
 
     def _improves(self, metric: float) -> bool:
         sign = -1 if self.mode == "min" else 1
@@ -59,7 +59,7 @@ class ReduceLROnPlateau(LRScheduler):
         return sign * metric > sign * bar
 
     def _reduced(self) -> list[float]:
-        rates = [*map(float, self._read())]
+        rates = [*map(float, self._group_values())]
         if len(rates) != len(self.min_lrs):
             if self.default_min_lr is None:
                 raise RuntimeError(

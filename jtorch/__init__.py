@@ -25,6 +25,8 @@ from jtorch._core import naming as _naming
 from jtorch._core.devices import device as device
 from jtorch._core.dtypes import *
 from jtorch._core.errors import OutOfMemoryError as OutOfMemoryError
+from jtorch._core.errors import is_warn_always_enabled as is_warn_always_enabled
+from jtorch._core.errors import set_warn_always as set_warn_always
 from jtorch._core.layouts import *
 from jtorch._core.lazy import submodule as _submodule
 from jtorch._core.limits import finfo as finfo
@@ -47,6 +49,9 @@ from jtorch._tensor import export_overridable as _export_overridable
 from jtorch._tensor import set_printoptions as set_printoptions
 from jtorch.amp.autocast_mode import *
 from jtorch.amp.grad_scaler import GradScaler as GradScaler
+from jtorch.autograd.anomaly_mode import (
+    is_anomaly_check_nan_enabled as is_anomaly_check_nan_enabled,
+)
 from jtorch.autograd.anomaly_mode import is_anomaly_enabled as is_anomaly_enabled
 from jtorch.autograd.anomaly_mode import set_anomaly_enabled as set_anomaly_enabled
 from jtorch.autograd.grad_mode import enable_grad as enable_grad
@@ -109,6 +114,14 @@ if TYPE_CHECKING:
     from jtorch import version as version
     from jtorch import xpu as xpu
     from jtorch._ops import *
+    from jtorch._VF import gru as gru
+    from jtorch._VF import gru_cell as gru_cell
+    from jtorch._VF import lstm as lstm
+    from jtorch._VF import lstm_cell as lstm_cell
+    from jtorch._VF import rnn_relu as rnn_relu
+    from jtorch._VF import rnn_relu_cell as rnn_relu_cell
+    from jtorch._VF import rnn_tanh as rnn_tanh
+    from jtorch._VF import rnn_tanh_cell as rnn_tanh_cell
     from jtorch.compiler import compile as compile
     from jtorch.cuda import Event as Event
     from jtorch.cuda import Stream as Stream
@@ -155,6 +168,8 @@ _LAZY_NAMES = {
     "to_jax": "interop",
     "vmap": "func",
     "compile": "compiler",
+    **dict.fromkeys(("gru", "lstm", "rnn_relu", "rnn_tanh"), "_VF"),
+    **dict.fromkeys(("gru_cell", "lstm_cell", "rnn_relu_cell", "rnn_tanh_cell"), "_VF"),
 }
 
 _serve_table()
@@ -182,6 +197,7 @@ def __dir__() -> list[str]:
 if not TYPE_CHECKING:  # A checker would take every misspelt name for a submodule.
 
     def __getattr__(name: str) -> Any:
+        # `install_as_torch` changes `__name__`.
         if name in _LAZY_NAMES:
-            return getattr(_submodule(__name__, _LAZY_NAMES[name]), name)
-        return _submodule(__name__, name)
+            return getattr(_submodule("jtorch", _LAZY_NAMES[name]), name)
+        return _submodule("jtorch", name)

@@ -15,6 +15,9 @@ __all__ = [
     "CustomOpDef",
     "Library",
     "custom_op",
+    "define",
+    "impl",
+    "impl_abstract",
     "register_autograd",
     "register_fake",
     "register_kernel",
@@ -211,6 +214,34 @@ def register_kernel(op: Any, device_types: Any, func: _Function | None = None, /
 def register_fake(op: Any, func: _Function | None = None, /) -> Any:
     """Give an operator a function for meta tensors."""
     return register_kernel(op, "meta", func)
+
+
+impl_abstract = register_fake
+
+
+def define(qualname: str, schema: str, *, lib: Library | None = None, tags: Any = ()) -> None:
+    """Add the operator `namespace::name`, given a schema such as `(Tensor x) -> Tensor`."""
+    namespace, _, name = qualname.partition("::")
+    if not (name and schema.startswith("(")):
+        raise ValueError(f"define: expected 'namespace::name' and a schema, not {qualname}{schema}")
+    (lib or Library(namespace, "FRAGMENT")).define(name + schema, tags=tags)
+
+
+def impl(qualname: Any, types: Any, func: Any = None, *, lib: Library | None = None) -> Any:
+    """Give an operator its kernel for some types of device or dispatch keys, or for "default".
+
+    The older form is the decorator `impl(lib, name, dispatch_key)`.
+    """
+    if isinstance(qualname, Library):
+        name = types if "::" in types else f"{qualname.ns}::{types}"
+        return impl(name, func or "", lib=qualname)
+    if func is None:
+        return functools.partial(impl, qualname, types, lib=lib)
+    keys = {kind or "default": key for key, kind in reversed(_DEVICE_TYPES.items())}
+    lib = lib or Library(qualname.partition("::")[0], "FRAGMENT")
+    for each in [types] if isinstance(types, str) else types:
+        lib.impl(qualname, func, keys.get(each, each))
+    return func
 
 
 def register_autograd(op: Any, backward: _Function, /, *, setup_context: Any = None) -> None:

@@ -11,6 +11,7 @@ import struct
 import subprocess
 import sys
 import textwrap
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -39,6 +40,24 @@ def close(tensor, expected, tol=1e-5):
 def both(program):
     """Return what `program(library)` gives on jtorch, then on PyTorch."""
     return program(torch), program(importlib.import_module("torch"))
+
+
+def reactions(call):
+    """Return what `call(library)` raises, or else whether it warns, on jtorch and on PyTorch."""
+
+    def reaction(library):
+        library.set_warn_always(True)
+        try:
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always")
+                call(library)
+        except Exception as error:
+            return type(error).__name__
+        finally:
+            library.set_warn_always(False)
+        return "warning" if caught else None
+
+    return both(reaction)
 
 
 def assert_close(actual, expected, tol=1e-5):

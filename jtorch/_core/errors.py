@@ -1,7 +1,8 @@
-"""Exception types of our own, and telling our failures from interruptions."""
+"""Exceptions and warnings of our own, and telling our failures from interruptions."""
 
 import itertools
 import traceback
+import warnings
 
 from jtorch._core.devices import device
 
@@ -10,6 +11,28 @@ class OutOfMemoryError(RuntimeError):
     """A device could not allocate an array."""
 
     __module__ = "jtorch"
+
+
+class _Warned:
+    always = False
+    messages: set[str] = set()
+
+
+def warn_once(message: str, stacklevel: int = 3) -> None:
+    """Give a warning the first time in a process, or each time after `set_warn_always`."""
+    if _Warned.always or message not in _Warned.messages:
+        _Warned.messages.add(message)
+        warnings.warn(message, stacklevel=stacklevel + 1)
+
+
+def set_warn_always(b: bool, /) -> None:
+    """Choose whether the warnings that usually come once in a process come every time."""
+    _Warned.always = bool(b)
+
+
+def is_warn_always_enabled() -> bool:
+    """Return the last choice given to `set_warn_always`."""
+    return _Warned.always
 
 
 def out_of_memory(where: device, detail: object) -> OutOfMemoryError:

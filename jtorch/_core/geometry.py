@@ -233,3 +233,11 @@ def unfold(shape: Shape, strides: Shape, dim: int, size: int, step: int) -> Geom
         (*strides[:dim], strides[dim] * step, *strides[dim + 1 :], strides[dim]),
         0,
     )
+
+
+def check_addressable(shape: Sequence[int], itemsize: int) -> None:
+    """Raise if the bytes or the strides of a contiguous tensor cannot be counted in 64 bits."""
+    if math.prod(shape) * itemsize >= 2**63:
+        raise RuntimeError(f"Storage size calculation overflowed with sizes={list(shape)}")
+    if math.prod(size or 1 for size in shape[1:]) >= 2**63:
+        raise RuntimeError(f"Stride calculation overflowed with sizes={list(shape)}")

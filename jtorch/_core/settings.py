@@ -2,8 +2,11 @@
 
 import dataclasses
 import functools
+import math
 import threading
 from typing import Any
+
+import numpy as np
 
 from jtorch._core import dtypes
 from jtorch._core.dtypes import dtype
@@ -31,6 +34,7 @@ class Process:
     """State that all threads share."""
 
     settings = _settings_of(*vars(Settings()).values())
+    fill_uninitialized_memory = True  # While algorithms must be deterministic.
 
 
 class Local(threading.local):
@@ -38,6 +42,7 @@ class Local(threading.local):
 
     grad_enabled = True
     inference = False
+    multithreading = True
     # Pairs of a device type and the dtype that autocast lowers to on it.
     autocast: tuple[tuple[str, dtype], ...] = ()
     default_device: Any = None
@@ -72,6 +77,13 @@ def settings() -> Settings:
 def configure(**changes: Any) -> None:
     """Change some of the settings."""
     process.settings = _settings_of(*(vars(process.settings) | changes).values())
+
+
+def uninitialized_value(of: dtype) -> Any:
+    """Return what memory holds before it is written to: 0, or NaN or the largest integer."""
+    if not (process.settings.deterministic and process.fill_uninitialized_memory):
+        return 0
+    return math.nan if of.is_inexact else of.kind == "b" or np.iinfo(of.numpy).max
 
 
 def get_default_dtype() -> dtype:

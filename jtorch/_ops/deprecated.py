@@ -20,4 +20,4 @@ def range(start: float, end: float, step: float = 1, **options: Any) -> Tensor:
     start, end, step = float(start), float(end), float(step)
     if not step or not math.isfinite(steps := (end - start) / step) or steps < 0:
         raise RuntimeError(f"unsupported range: {start} -> {end} by {step}")
-    return target(get_default_dtype(), **options).holding(np.arange(int(steps + 1)) * step + start)
+    return target(get_default_dtype(), **options).counting(np.arange(int(steps + 1)) * step + start)

@@ -19,7 +19,7 @@ _NAMES = """
     erf_ erfc_ exp_ exp2_ expm1_ fill_ fix_ floor_ frac_ gcd_ get_device i0_ index_put_ is_complex
     is_floating_point is_nonzero is_same_size is_signed lcm_ ldexp_ log_ log10_ log1p_ log2_ logit_
     nan_to_num_ neg_ negative_ numel rad2deg_ reciprocal_ resize_as_ round_ rsqrt_ sigmoid_ sin_
-    sinc_ sinh_ sqrt_ square_ tan_ tanh_ trunc_ xlogy_ zero_
+    sinc_ sinh_ sqrt_ square_ tan_ tanh_ trunc_ xlogy_ zero_ addmv_ is_inference
 """
 
 __all__ = ["is_storage", "is_tensor", *_NAMES.split()]

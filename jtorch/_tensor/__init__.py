@@ -21,9 +21,11 @@ from jtorch._tensor.base import from_host as from_host
 from jtorch._tensor.base import from_storage as from_storage
 from jtorch._tensor.base import is_dense as is_dense
 from jtorch._tensor.base import note_weight as note_weight
+from jtorch._tensor.methods.subclassing import set_state as set_state
 from jtorch._tensor.methods.subclassing import swap_tensors as swap_tensors
 from jtorch._tensor.printing import set_printoptions as set_printoptions
 from jtorch._tensor.storage.by_dtype import LEGACY_TYPES as LEGACY_TYPES
+from jtorch._tensor.storage.by_dtype import legacy_storages as legacy_storages
 from jtorch._tensor.storage.typed import TypedStorage as TypedStorage
 from jtorch._tensor.storage.untyped import UntypedStorage as UntypedStorage
 from jtorch._tensor.tensor import Tensor as Tensor

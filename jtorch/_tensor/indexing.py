@@ -66,7 +66,7 @@ def _as_index(item: Any) -> Any:
             )
         item = from_host(array if array.dtype == bool else array.astype(np.int64, copy=False))
     spec = item._spec
-    if spec.dtype not in _INDEX_DTYPES:
+    if spec.dtype not in _INDEX_DTYPES and (spec.shape or spec.dtype.kind != "i"):
         raise IndexError("tensors used as indices must be long, int, byte or bool tensors")
     if spec.dtype is dtypes.uint8:
         advice = "indexing with dtype torch.uint8 is now deprecated, please use torch.bool instead."

@@ -29,15 +29,22 @@ from jtorch._tensor.views import CopyNode, StridedNode, ViewNode
 __all__ = [
     "AccumulateGrad", "CopyNode", "Edge", "ErrorNode", "Grads", "Mask", "Node", "OpNode", "Packed",
     "Splice", "SplitNode", "StridedNode", "ViewNode", "backward", "bounds_of", "captures",
-    "copy_with_history", "held_capture", "is_unchanged", "make_output", "named", "next_order",
-    "placeholder", "record_with_history", "root_of", "set_history", "undo_outside_writes",
-    "was_overwritten", "wrap",
+    "copy_with_history", "count_write", "held_capture", "is_unchanged", "make_output", "named",
+    "next_order", "placeholder", "record_with_history", "root_of", "set_history",
+    "undo_outside_writes", "was_overwritten", "wrap",
 ]  # fmt: skip
 
 
 def set_history(tensor: Tensor, edge: Edge | None) -> None:
     """Put a tensor that is no view at a place on the tape, or take it off."""
     tensor._edge = edge
+
+
+def count_write(tensor: Tensor) -> None:
+    """Advance the version of a tensor's storage, and leave its elements as they are."""
+    cell = tensor._storage._origin()
+    while not cell._swap(cell._value, cell._value):
+        pass
 
 
 def copy_with_history(tensor: Tensor, edge: Edge | None) -> Tensor:
@@ -62,7 +69,8 @@ def make_output(output: Tensor, edge: Edge, inputs: list[Tensor], origin: str) -
 
 def is_unchanged(tensor: Tensor, copy: Tensor) -> bool:
     """Return whether a tensor still holds the very value that it gave to a copy."""
-    return tensor._storage._value is copy._storage._value
+    is_same = tensor._storage._value is copy._storage._value
+    return is_same and views.place_of(tensor) == views.place_of(copy)
 
 
 def was_overwritten(tensor: Tensor, first: Value) -> bool:

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import math
 import operator
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -181,6 +182,12 @@ def deliver(result: Any, out: Any) -> Any:
         )
     result = fitted(result, out)
     if out._spec.shape != result._spec.shape:
+        if out._spec.numel:
+            warnings.warn(
+                f"An output with one or more elements was resized from {list(out.shape)} to "
+                f"{list(result.shape)}. Pass one of the right shape, or an empty one.",
+                stacklevel=4,
+            )
         out.resize_(result._spec.shape)
     return out._assign(result)
 

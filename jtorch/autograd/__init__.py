@@ -11,12 +11,19 @@ from jtorch.autograd.differentiate import grad as grad
 from jtorch.autograd.function import Function as Function
 from jtorch.autograd.grad_mode import enable_grad as enable_grad
 from jtorch.autograd.grad_mode import inference_mode as inference_mode
+from jtorch.autograd.grad_mode import is_multithreading_enabled as is_multithreading_enabled
 from jtorch.autograd.grad_mode import no_grad as no_grad
 from jtorch.autograd.grad_mode import set_grad_enabled as set_grad_enabled
 from jtorch.autograd.grad_mode import set_multithreading_enabled as set_multithreading_enabled
 from jtorch.autograd.gradcheck import gradcheck as gradcheck
 from jtorch.autograd.gradcheck import gradgradcheck as gradgradcheck
 from jtorch.autograd.variable import Variable as Variable
+
+
+def kineto_available() -> bool:
+    """Return False: the profiler is jtorch's own."""
+    return False
+
 
 if TYPE_CHECKING:
     from jtorch.autograd import anomaly_mode as anomaly_mode

@@ -46,6 +46,10 @@ def grad(
     for position, (input, edge) in enumerate(zip(inputs, edges)):
         result = found.get(edge)
         if result is None and materialize_grads:
+            if not isinstance(input, Tensor):
+                raise RuntimeError(
+                    "materialize_grads cannot be used when the given input is a GradientEdge"
+                )
             result = filled(input._spec, 0).requires_grad_(create_graph)
         elif result is None and not allow_unused:
             raise RuntimeError(

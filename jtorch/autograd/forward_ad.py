@@ -131,6 +131,11 @@ class _Level(TorchFunctionMode):
                     "outputs"
                 )
             for at, (result, tangent) in enumerate(zip(results, found)):
+                if tangent is not None and at in ctx._constant_outputs:
+                    raise RuntimeError(
+                        f"{function.__name__}.jvp gave a tangent to output {at}, which is not "
+                        "differentiable. You should return None at that position instead."
+                    )
                 if tangent is not None:
                     is_dirty = result._base is None and any(result is each for each in inputs)
                     results[at] = result if is_dirty else _alias(result)
@@ -227,6 +232,8 @@ def make_dual(tensor: Tensor, tangent: Tensor, *, level: int | None = None) -> T
     for name, each in (("primal", tensor), ("tangent", tangent)):
         if not each.dtype.is_inexact:
             raise ValueError(f"Expected {name} to be floating point or complex, not {each.dtype}")
+    if current.tangent_of(tangent) is not None:
+        raise RuntimeError("The tangent itself has a forward gradient at the same level")
     with _paused():
         dual = _alias(tensor)
         current.attach(dual, _fitted(tangent, tensor))
@@ -239,3 +246,9 @@ def unpack_dual(tensor: Tensor, *, level: int | None = None) -> UnpackedDualTens
         return UnpackedDualTensor(tensor, None)
     tangent = _current(level, "unpack a Tensor").tangent_of(tensor)
     return UnpackedDualTensor(tensor if tangent is None else _alias(tensor), tangent)
+
+
+def __getattr__(name: str) -> int:
+    if name != "_current_level":  # Packages ask this whether any tensor can have a tangent.
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return -1 if local.dual_level is None else 0

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import warnings
 import weakref
 from collections.abc import Callable, Sequence
 from itertools import compress
@@ -26,6 +27,7 @@ class FunctionCtx:
     non_differentiable: tuple[Tensor, ...] = ()
     materialize_grads = True
     _node: Callable[[], Any] | None = None
+    _constant_outputs: Sequence[int] = ()  # The positions of those in `non_differentiable`.
 
     def save_for_backward(self, *tensors: Tensor | None) -> None:
         """Keep tensors, as they are when `forward` returns, for `saved_tensors`."""
@@ -57,9 +59,15 @@ class FunctionCtx:
     def saved_tensors(self) -> tuple[Any, ...]:
         """The tensors given to `save_for_backward`."""
         node = self._node and self._node()
+        if node is None and self._node is not None:
+            raise RuntimeError("The saved tensors of this ctx were freed with its graph.")
         return self.to_save if node is None else node.unpack()
 
-    saved_variables = saved_tensors
+    @property
+    def saved_variables(self) -> tuple[Any, ...]:
+        """Deprecated: use `saved_tensors`."""
+        warnings.warn("saved_variables is deprecated. Use saved_tensors.", DeprecationWarning, 2)
+        return self.saved_tensors
 
 
 class _History:
@@ -68,12 +76,18 @@ class _History:
     def __init__(self, tensor: Tensor, output: int | None) -> None:
         # An output's edge leads back to the node that holds this, and would make a cycle.
         self.output, self.edge = output, tensor._history() if output is None else None
+        self.constant = weakref.ref(tensor) if output is None and self.edge is None else None
 
     def attached(self, frozen: Tensor, node: Node) -> Tensor:
         """Return the saved value with this history."""
         source = self.edge and self.edge[0]
-        leaf = source.leaf() if isinstance(source, AccumulateGrad) else None
-        if leaf is not None and tape.is_unchanged(leaf, frozen):
+        reference = source.leaf if isinstance(source, AccumulateGrad) else self.constant
+        leaf = reference() if reference else None
+        if (
+            leaf is not None
+            and (source or not leaf.requires_grad)
+            and tape.is_unchanged(leaf, frozen)
+        ):
             return leaf  # With its class, its attributes and its `.grad`.
         edge = self.edge if self.output is None else (node, self.output)
         return tape.copy_with_history(frozen, edge)
@@ -116,7 +130,7 @@ class FunctionNode(Node):
         if self.histories and not self.values:
             raise RuntimeError(
                 "Trying to backward through the graph a second time. Its saved tensors were freed "
-                "by the first pass: give that one retain_graph=True."
+                "by the first pass. Specify retain_graph=True for that one."
             )
         pairs = zip(self.histories, self.values)
         return tuple([history and history.attached(frozen, self) for history, frozen in pairs])
@@ -128,6 +142,8 @@ class FunctionNode(Node):
             grad.clone() if grad is not None else filled(spec, 0) if fills and spec else None
             for grad, spec in zip(grads, self.outputs)
         ]
+        if {"backward", "vjp"} <= vars(self.function).keys():
+            raise RuntimeError("Implementing both 'backward' and 'vjp' is not allowed. Keep one.")
         results = self.function.backward(self.ctx, *given)
         if not keep:
             self.values = []
@@ -206,6 +222,11 @@ class Function:
         """Return a tangent, or None, for each output, given those of the inputs."""
         raise NotImplementedError("You must implement the jvp function to use forward mode AD.")
 
+    @staticmethod
+    def vmap(info: Any, in_dims: Any, *args: Any) -> Any:
+        """A rule for batches, which `func.vmap` does not need: it maps `forward` itself."""
+        raise NotImplementedError("This Function has no vmap staticmethod of its own.")
+
     @classmethod
     def apply(cls, *args: Any, **kwargs: Any) -> Any:
         """Run `forward`, and put the call on the tape if an input requires grad."""
@@ -229,6 +250,8 @@ def run_function(cls: type[Function], ctx: FunctionCtx, args: tuple[Any, ...]) -
     finally:
         local.grad_enabled = recording
     outputs = output if isinstance(output, tuple) else (output,)
+    if marked := ctx.non_differentiable:
+        ctx._constant_outputs = [at for at, y in enumerate(outputs) if not _is_fresh(y, marked)]
     node = None
     if recording and any(ctx.needs_input_grad):
         node = FunctionNode(cls, ctx, args, outputs)
@@ -239,6 +262,8 @@ def run_function(cls: type[Function], ctx: FunctionCtx, args: tuple[Any, ...]) -
     results = [made[id(each)] for each in outputs]
     if not {*map(id, ctx.dirty_tensors)} <= {*map(id, outputs)}:
         raise RuntimeError("Tensors marked as dirty must be returned as outputs of forward.")
+    if any(_is_fresh(each, args) for each in ctx.dirty_tensors):
+        warnings.warn("Only input Tensors should be given to ctx.mark_dirty().", stacklevel=3)
     if node is not None:
         aliases = {id(old): new for old, new in zip(outputs, results) if _is_fresh(old, args)}
         ctx.to_save = tuple([aliases.get(id(each), each) for each in ctx.to_save])

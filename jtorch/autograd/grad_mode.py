@@ -2,11 +2,11 @@
 
 import contextlib
 import copy
-import functools
-import inspect
-from collections.abc import Callable, Generator
-from typing import Any, Self, TypeVar, cast, overload
+import warnings
+from collections.abc import Callable
+from typing import Any, Self, TypeVar, overload
 
+from jtorch._core.contexts import context_decorator
 from jtorch._core.settings import local
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -36,26 +36,12 @@ class _GradMode:
         local.grad_enabled, local.inference = vars(local)["outer_modes"].pop()
 
     def __call__(self, function: _Function) -> _Function:
-        def call(*args: Any, **kwargs: Any) -> Any:
-            with self:
-                return function(*args, **kwargs)
-
-        def generate(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
-            generator = function(*args, **kwargs)
-            resume, given = generator.send, None
-            while True:
-                try:
-                    with self:
-                        item = resume(given)
-                except StopIteration as stop:
-                    return stop.value
-                try:
-                    resume, given = generator.send, (yield item)
-                except BaseException as error:
-                    resume, given = generator.throw, error
-
-        wrapper = generate if inspect.isgeneratorfunction(function) else call
-        return cast(_Function, functools.wraps(function)(wrapper))
+        if isinstance(function, type):
+            advice = (
+                "Decorating classes is deprecated: it covers only `__init__`. Decorate methods."
+            )
+            warnings.warn(advice, FutureWarning, stacklevel=2)
+        return context_decorator(self, function)
 
     def clone(self) -> Self:
         """Return a switch with the same setting."""
@@ -128,9 +114,24 @@ def is_inference_mode_enabled() -> bool:
     return local.inference
 
 
-class set_multithreading_enabled(contextlib.ContextDecorator, contextlib.nullcontext[None]):
+class set_multithreading_enabled(contextlib.ContextDecorator):
     """Allow or forbid a backward pass on other threads. It always runs on the calling one."""
 
     def __init__(self, mode: bool) -> None:
-        super().__init__()
-        self.mode = mode
+        self.mode, self._before = mode, local.multithreading
+        local.multithreading = mode
+
+    def __call__(self, function: _Function) -> _Function:
+        self.__exit__()
+        return super().__call__(function)
+
+    def __enter__(self) -> None:
+        local.multithreading = self.mode
+
+    def __exit__(self, *exception: object) -> None:
+        local.multithreading = self._before
+
+
+def is_multithreading_enabled() -> bool:
+    """Return this thread's last choice in `set_multithreading_enabled`."""
+    return local.multithreading

@@ -2,16 +2,20 @@
 
 import contextlib
 import warnings
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import jtorch
-from jtorch._tensor import Tensor
+from jtorch._tensor import Tensor, is_dense
+from jtorch.autograd import forward_ad
 from jtorch.autograd.differentiate import grad
 from jtorch.autograd.grad_mode import enable_grad
 from jtorch.engine.control import current_mode, mode
+
+# Gives a function's outputs, with other tensors in place of the inputs at some positions.
+Evaluate = Callable[[dict[int, Tensor]], Sequence[Tensor]]
 
 # These choose how PyTorch spends its time, or test parts of it that have no counterpart here.
 _WITHOUT_EFFECT = {
@@ -19,10 +23,8 @@ _WITHOUT_EFFECT = {
     "check_grad_dtypes",
     "check_undefined_grad",
     "fast_mode",
-    "masked",
+    "check_batched_forward_grad",
 }
-_FORWARD_MODE = {"check_batched_forward_grad", "check_forward_ad", "check_fwd_over_rev"}
-_REVERSE_MODE = {"check_backward_ad", "check_rev_over_rev"}
 
 
 class GradcheckError(RuntimeError):
@@ -56,21 +58,46 @@ def _analytical(output: Tensor, x: Tensor) -> np.ndarray:
     return jacobian
 
 
-def _numerical(evaluate: Callable[[], Sequence[Tensor]], x: Tensor, eps: float) -> list[np.ndarray]:
+def _by_tangents(evaluate: Evaluate, position: int, x: Tensor) -> list[np.ndarray]:
+    """Return each output's Jacobian in forward mode, a column at a time."""
+    columns = []
+    for seed in np.eye(len(_components(x))):
+        with forward_ad.dual_level():
+            outputs = evaluate({position: forward_ad.make_dual(x.detach(), _like(x, seed))})
+            pairs = [*map(forward_ad.unpack_dual, outputs)]
+        columns.append([0 * _components(y) if t is None else _components(t) for y, t in pairs])
+    return [np.stack(each, -1) for each in zip(*columns)]
+
+
+def _numerical(evaluate: Evaluate, x: Tensor, eps: float) -> list[np.ndarray]:
     """Return each output's Jacobian. `x` is nudged in place, as the function may close over it."""
-    center = _components(x)
-    jacobians = [np.zeros((len(_components(output)), len(center))) for output in evaluate()]
+    center, unmoved = _components(x), evaluate({})
+    jacobians = [np.zeros((len(_components(output)), len(center))) for output in unmoved]
     try:
         for column in range(len(center)):
             for step in (eps, -eps):
                 nudged = center.copy()
                 nudged[column] += step
                 x.data.copy_(_like(x, nudged))
-                for jacobian, output in zip(jacobians, evaluate()):
+                for jacobian, output, usual in zip(jacobians, evaluate({}), unmoved):
+                    if output._spec is not usual._spec:
+                        raise AssertionError(
+                            "Expected `func` to return outputs with the same shape and dtype when "
+                            f"inputs are perturbed, but got {output.dtype}{list(output.shape)} "
+                            f"for {usual.dtype}{list(usual.shape)}"
+                        )
                     jacobian[:, column] += _components(output) / (2 * step)
     finally:
         x.data.copy_(_like(x, center))
     return jacobians
+
+
+def _dense_source(x: Tensor, masked: bool) -> tuple[Tensor, Callable[[Tensor], Tensor]]:
+    """Return a dense leaf that can be nudged, and a function that makes a sparse input of it."""
+    pattern = x.detach() if masked else jtorch.ones(x.shape, dtype=x.dtype, device=x.device)
+    if not masked:
+        pattern = pattern.to_sparse(layout=x.layout, dense_dim=x.dense_dim())
+    return x.detach().to_dense().requires_grad_(), lambda dense: dense.sparse_mask(pattern)
 
 
 def _on_one_path(tensors: Sequence[Tensor]) -> contextlib.AbstractContextManager[None]:
@@ -80,37 +107,38 @@ def _on_one_path(tensors: Sequence[Tensor]) -> contextlib.AbstractContextManager
     return mode("host" if all(x.is_cpu for x in tensors) else "op")
 
 
-def _first_problem(
-    evaluate: Callable[[], Sequence[Tensor]],
-    varying: Sequence[tuple[int, Tensor]],
-    eps: float,
-    atol: float,
-    rtol: float,
-    nondet_tol: float,
-) -> str | None:
-    outputs = evaluate()
-    any_tracked = any(map(_varies, outputs))
-    for position, x in varying:
-        for index, (output, numerical) in enumerate(zip(outputs, _numerical(evaluate, x, eps))):
-            if any_tracked and not output.requires_grad:
-                continue
-            analytical = _analytical(output, x)
-            if not np.allclose(analytical, numerical, rtol, atol):
-                problem = f"Jacobian mismatch for output {index} with respect to input {position}"
-            elif not np.allclose(analytical, _analytical(output, x), 0, nondet_tol):
-                problem = f"Backward is not reentrant: two runs differ by over {nondet_tol}"
-            else:
-                continue
-            return f"{problem},\nnumerical:{numerical}\nanalytical:{analytical}"
-    return None
+class _Check(NamedTuple):
+    """The settings of one `gradcheck`."""
 
+    eps: float
+    atol: float
+    rtol: float
+    nondet_tol: float
+    forward: bool
+    backward: bool
 
-def _check_options(options: dict[str, Any]) -> None:
-    for name, value in options.items():
-        if name not in _WITHOUT_EFFECT | _FORWARD_MODE | _REVERSE_MODE:
-            raise TypeError(f"gradcheck() got an unexpected keyword argument {name!r}")
-        if name in (_FORWARD_MODE if value else _REVERSE_MODE):
-            raise NotImplementedError(f"gradcheck: {name}={value} needs forward-mode autograd")
+    def problems(self, evaluate: Evaluate, position: int, x: Tensor) -> Iterator[str]:
+        """Yield each way in which a derivative by one input is wrong."""
+        outputs, numericals = evaluate({}), _numerical(evaluate, x, self.eps)
+        any_tracked = any(map(_varies, outputs))
+        for index, output in enumerate(outputs if self.backward else ()):
+            if output.requires_grad or not any_tracked:
+                found = _analytical(output, x)
+                yield from self._mismatch("Jacobian", index, position, numericals[index], found)
+                if not np.allclose(found, _analytical(output, x), 0, self.nondet_tol):
+                    yield f"Backward is not reentrant: two runs differ by over {self.nondet_tol}"
+        for index, found in enumerate(_by_tangents(evaluate, position, x) if self.forward else ()):
+            what = "Jacobian computed with forward mode"
+            yield from self._mismatch(what, index, position, numericals[index], found)
+
+    def _mismatch(
+        self, what: str, output: int, input: int, numerical: np.ndarray, analytical: np.ndarray
+    ) -> Iterator[str]:
+        if not np.allclose(analytical, numerical, self.rtol, self.atol):
+            yield (
+                f"{what} mismatch for output {output} with respect to input {input},\n"
+                f"numerical:{numerical}\nanalytical:{analytical}"
+            )
 
 
 @enable_grad()
@@ -123,23 +151,41 @@ def gradcheck(
     rtol: float = 1e-3,
     raise_exception: bool = True,
     nondet_tol: float = 0.0,
+    check_forward_ad: bool = False,
+    check_backward_ad: bool = True,
+    masked: bool | None = None,
     **options: Any,
 ) -> bool:
-    """Return whether `func`'s whole Jacobian matches finite differences. Use double precision."""
-    _check_options(options)
+    """Return whether `func`'s whole Jacobian matches finite differences. Use double precision.
+
+    With `masked`, only the stored elements of a sparse input count.
+    """
+    if unknown := options.keys() - _WITHOUT_EFFECT:
+        raise TypeError(f"gradcheck() got an unexpected keyword argument {min(unknown)!r}")
+    if not (check_forward_ad or check_backward_ad):
+        raise AssertionError("Expected at least one of check_forward_ad or check_backward_ad")
     inputs = _listed(inputs)
-    varying = [(position, x) for position, x in enumerate(inputs) if _varies(x)]
+    varying = {position: x for position, x in enumerate(inputs) if _varies(x)}
     if not varying:
         raise ValueError("gradcheck expects at least one input tensor to require gradient")
-    if any(x.dtype.to_real().itemsize < 8 for _, x in varying):
+    if any(x.dtype.to_real().itemsize < 8 for x in varying.values()):
         warnings.warn("gradcheck will likely fail on inputs below double precision", stacklevel=3)
+    to_sparse = {}
+    for position, x in varying.items():
+        if not is_dense(x):
+            varying[position], to_sparse[position] = _dense_source(x, bool(masked))
 
-    def evaluate() -> list[Tensor]:
-        results = [each for each in _listed(func(*inputs)) if isinstance(each, Tensor)]
-        return [result for result in results if result.dtype.is_inexact]
+    def evaluate(replaced: dict[int, Tensor]) -> list[Tensor]:
+        given = dict(enumerate(inputs)) | varying | replaced
+        arguments = [to_sparse[at](x) if at in to_sparse else x for at, x in given.items()]
+        results = [each for each in _listed(func(*arguments)) if isinstance(each, Tensor)]
+        return [result.to_dense() for result in results if result.dtype.is_inexact]
 
-    with _on_one_path([x for _, x in varying]):
-        problem = _first_problem(evaluate, varying, eps, atol, rtol, nondet_tol)
+    check = _Check(eps, atol, rtol, nondet_tol, check_forward_ad, check_backward_ad)
+    with _on_one_path([*varying.values()]):
+        problem = next(
+            (p for pair in varying.items() for p in check.problems(evaluate, *pair)), None
+        )
     if problem and raise_exception:
         raise GradcheckError(problem)
     return problem is None
@@ -152,9 +198,13 @@ def gradgradcheck(
     grad_outputs: Any = None,
     *,
     gen_non_contig_grad_outputs: bool = False,
+    check_fwd_over_rev: bool = False,
+    check_rev_over_rev: bool = True,
     **options: Any,
 ) -> bool:
     """Apply `gradcheck` to the gradient of `func`, by the inputs and by `grad_outputs`."""
+    if check_fwd_over_rev or not check_rev_over_rev:
+        raise NotImplementedError("gradgradcheck: gradients carry no tangents to check")
     inputs = _listed(inputs)
 
     def tracked(arguments: Sequence[Any]) -> list[Tensor]:

@@ -2,13 +2,14 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from jtorch._core.settings import local
 from jtorch._tensor import Tensor
 from jtorch._tensor.tape import Node as Node
-from jtorch._tensor.tape import backward, named
+from jtorch._tensor.tape import backward, count_write, named
 
 
 class GradientEdge(NamedTuple):
@@ -25,6 +26,12 @@ def get_gradient_edge(tensor: Tensor) -> GradientEdge:
     """Return the place on the tape where a tensor's gradient arrives."""
     ((node, index),) = backward.edges_of([tensor])
     return GradientEdge(named(node), index)
+
+
+def increment_version(tensor: Tensor | Iterable[Tensor]) -> None:
+    """Count a write that was made behind autograd's back, as through NumPy, in `_version`."""
+    for each in [tensor] if isinstance(tensor, Tensor) else tensor:
+        count_write(each)
 
 
 @contextlib.contextmanager
@@ -96,26 +103,22 @@ def register_multi_grad_hook(
     if mode not in ("all", "any"):
         raise ValueError(f"Expects mode to be one of ('all', 'any') but got {mode}")
     count, tracked = len(tensors), [at for at, t in enumerate(tensors) if t.requires_grad]
-    arrived: dict[int, Tensor] = {}
-    this_pass: Any = None
+    passes = threading.local()  # Each thread's latest pass, and the gradients that it has brought.
 
-    def report() -> None:
+    def report(arrived: dict[int, Tensor]) -> None:
         if arrived:
-            grads = [arrived.pop(at, None) for at in range(count)]
-            fn(grads)
+            fn([arrived.pop(at, None) for at in range(count)])
 
     def arrive(position: int, grad: Tensor) -> None:
-        nonlocal this_pass
-        if this_pass is not backward.current.callbacks:
-            this_pass = backward.current.callbacks
-            arrived.clear()
-            backward.after_backward(report)
+        if getattr(passes, "latest", None) is not backward.current.callbacks:
+            passes.latest, passes.arrived = backward.current.callbacks, {}
+            backward.after_backward(functools.partial(report, passes.arrived))
             if mode == "any":
                 fn(grad)
         if mode == "all":
-            arrived[position] = grad
-            if len(arrived) == len(tracked):
-                report()
+            passes.arrived[position] = grad
+            if len(passes.arrived) == len(tracked):
+                report(passes.arrived)
 
     handles = _Handles()
     for position in tracked:

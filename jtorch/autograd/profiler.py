@@ -16,6 +16,7 @@ class profile(profiler.profile):
         *,
         use_cuda: bool = False,
         use_device: str | None = None,
+        use_kineto: bool = False,
         **options: Any,
     ) -> None:
         kinds = profiler.ProfilerActivity

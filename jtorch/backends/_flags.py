@@ -78,9 +78,12 @@ def tf32_flags(setting: str) -> tuple[Any, Any]:
 
 
 def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None:
-    """Have XLA use only GPU kernels that give the same bits on every run. The CPU's always do."""
-    if not isinstance(mode, bool):
-        raise TypeError(f"use_deterministic_algorithms() takes a bool, not {type(mode).__name__}")
+    """Have XLA use only GPU kernels that give the same bits on every run. The CPU's always do.
+
+    `empty` and `resize_` then fill new memory with NaN, or with the largest integer.
+    """
+    if not (isinstance(mode, bool) and isinstance(warn_only, bool)):
+        raise TypeError(f"use_deterministic_algorithms() takes bools, not {mode!r}, {warn_only!r}")
     requests.change(deterministic_algorithms=mode, warn_only=warn_only)
 
 
@@ -115,10 +118,14 @@ def get_num_threads() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _check_count(name: str, count: Any) -> None:
+    if not isinstance(count, int) or not 0 < count < 2**31:
+        raise RuntimeError(f"{name} expects a positive integer, but got {count!r}")
+
+
 def set_num_threads(count: int, /) -> None:
     """Size XLA's pool of CPU threads. Once JAX has started that is fixed, and this only warns."""
-    if not isinstance(count, int) or count < 1:
-        raise RuntimeError(f"set_num_threads expects a positive integer, but got {count!r}")
+    _check_count("set_num_threads", count)
     if not jax_devices.has_started():
         jax_devices.threads = count
     elif count != get_num_threads():
@@ -136,6 +143,7 @@ def get_num_interop_threads() -> int:
 
 def set_num_interop_threads(count: int, /) -> None:
     """Warn unless `count` is 1, as there is no pool of threads between ops."""
+    _check_count("set_num_interop_threads", count)
     if count != 1:
         warnings.warn(f"set_num_interop_threads({count}) has no effect in jtorch.", stacklevel=2)
 

@@ -6,6 +6,7 @@ from jtorch._core.errors import OutOfMemoryError as OutOfMemoryError
 from jtorch._core.lazy import submodule as _submodule
 from jtorch._core.naming import publish as _publish
 from jtorch._ops.creation.legacy_types import legacy_types as _legacy_types
+from jtorch._tensor import legacy_storages as _legacy_storages
 from jtorch.cuda._devices import *
 from jtorch.cuda.memory import *
 from jtorch.cuda.random import *
@@ -15,6 +16,7 @@ from jtorch.cuda.streams import *
     BFloat16Tensor, BoolTensor, ByteTensor, CharTensor, DoubleTensor,
     FloatTensor, HalfTensor, IntTensor, LongTensor, ShortTensor,
 ) = _legacy_types(__name__, "cuda")  # fmt: skip
+globals().update(_legacy_storages(__name__, "cuda"))
 
 
 if TYPE_CHECKING:

@@ -80,6 +80,11 @@ def vmap(
     return mapped
 
 
+def is_batch(tensor: Tensor) -> bool:
+    """Return whether a tensor stands for a whole batch."""
+    return isinstance(held_capture(tensor), _Batch)
+
+
 def check_randomness(randomness: str) -> None:
     """Raise unless this is a value of the `randomness` argument."""
     if randomness not in ("error", "different", "same"):

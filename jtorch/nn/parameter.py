@@ -9,7 +9,7 @@ import jtorch
 from jtorch import Tensor
 from jtorch._core.devices import DeviceLike
 from jtorch._core.dtypes import DTypeLike
-from jtorch._tensor import UninitializedTensor, note_weight
+from jtorch._tensor import UninitializedTensor, note_weight, set_state
 from jtorch.multiprocessing.reductions import ForkingPickler, reduce_tensor
 from jtorch.overrides import ordinary
 
@@ -62,10 +62,10 @@ class Parameter(Tensor, metaclass=_ByFlag):
         pass
 
     def __setstate__(self, state: Any) -> None:
-        if isinstance(state, tuple):  # From a file older than PyTorch 0.4.
+        if isinstance(state, tuple) and len(state) != 2:  # From a file older than PyTorch 0.4.
             self.requires_grad = state[0]
         else:
-            vars(self).update(state)
+            set_state(self, state)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Any:
         twin = super().__deepcopy__(memo)

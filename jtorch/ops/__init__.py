@@ -1,4 +1,4 @@
-"""Operators by namespace: ATen's, those of torchvision's extensions, and those of `library`."""
+"""Operators by namespace: ATen's, torchvision's, torchaudio's, and those of `library`."""
 
 import mmap
 from typing import Any
@@ -8,7 +8,7 @@ from jtorch.ops._operators import SUPPLIED as _SUPPLIED
 from jtorch.ops._operators import packet as _packet
 
 # An extension holds the name of each operator that it defines. Of these, jtorch has its own.
-_MARKS = (b"torchvision::nms", b"image::decode_png")
+_MARKS = (b"torchvision::nms", b"image::decode_png", b"torchaudio12cuda_version")
 
 
 class _Namespace:

@@ -10,7 +10,13 @@ from collections.abc import Callable
 from typing import Any
 
 # The module of each namespace. Its `function_for` gives an operator's function, or None.
-SUPPLIED = {"aten": "_aten", "image": "_image_files", "torchvision": "_vision"}
+SUPPLIED = {
+    "_torchaudio": "_audio",
+    "aten": "_aten",
+    "image": "_image_files",
+    "torchaudio": "_audio",
+    "torchvision": "_vision",
+}
 
 
 class OpOverloadPacket:

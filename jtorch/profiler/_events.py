@@ -31,6 +31,11 @@ class FunctionEvent:
         """The name."""
         return self.name
 
+    def contains(self, other: "FunctionEvent") -> bool:
+        """Return whether another event began during this one, on the same thread."""
+        is_during = 0 < other.start - self.start < self.cpu_time_total
+        return is_during and other.thread == self.thread
+
     @property
     def cpu_time(self) -> float:
         """The mean time of a call."""
@@ -66,13 +71,24 @@ class EventList(list[FunctionEvent]):
         return EventList(sums.values())
 
     def table(
-        self, sort_by: str | None = None, row_limit: int = 100, max_name_column_width: int = 55
+        self,
+        sort_by: str | None = None,
+        row_limit: int = 100,
+        max_name_column_width: int = 55,
+        *,
+        max_src_column_width: int = 75,
+        max_shapes_column_width: int = 80,
+        header: str | None = None,
+        top_level_events_only: bool = False,
     ) -> str:
         """Return the events as text. With a `row_limit` of -1, all of them."""
         events: list[FunctionEvent] = self
+        if top_level_events_only:
+            regions = [each for each in self if each.self_cpu_time_total < each.cpu_time_total]
+            events = [each for each in self if not any(r.contains(each) for r in regions)]
         if sort_by is not None:
             field = _field(sort_by)
-            events = sorted(self, key=lambda event: getattr(event, field), reverse=True)
+            events = sorted(events, key=lambda event: getattr(event, field), reverse=True)
         whole = self.self_cpu_time_total
         rows = [
             {
@@ -84,8 +100,8 @@ class EventList(list[FunctionEvent]):
                 "GPU total": event.device_time_total and _duration(event.device_time_total),
                 "Results": event.memory_usage and f"{event.memory_usage / 1024:,.1f} KiB",
                 "# of Calls": event.count,
-                "Input Shapes": event.input_shapes,
-                "Source Location": "".join(event.stack),
+                "Input Shapes": str(event.input_shapes or "")[:max_shapes_column_width],
+                "Source Location": "".join(event.stack)[-max_src_column_width:],
             }
             for event in (events if row_limit < 0 else events[:row_limit])
         ]
@@ -98,9 +114,8 @@ class EventList(list[FunctionEvent]):
             [(cell.rjust if at else cell.ljust)(max(map(len, column))) for cell in column]
             for at, column in enumerate(columns)
         ]
-        return "\n".join(
-            [*map("  ".join, zip(*padded)), f"Self CPU time total: {_duration(whole)}"]
-        )
+        lines = [header, *map("  ".join, zip(*padded)), f"Self CPU time total: {_duration(whole)}"]
+        return "\n".join(filter(None, lines))
 
     __str__ = table
 

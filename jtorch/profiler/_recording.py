@@ -61,6 +61,11 @@ class Recording:
         self.events.append(event)
 
 
+def is_profiling() -> bool:
+    """Return whether a profile is being taken."""
+    return bool(_active)
+
+
 class record_function(contextlib.ContextDecorator):
     """Name a region of code in a profile. While one is taken, no work is fused across its ends."""
 

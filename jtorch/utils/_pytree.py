@@ -3,7 +3,7 @@
 Unlike in JAX's pytrees, None is a leaf and dictionaries keep their order.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from jtorch._core import containers, pytree
@@ -23,6 +23,7 @@ Function = Callable[..., Any]
 _dict_flatten = containers.DICT.flatten_fn
 _dict_flatten_with_keys = containers.DICT.flatten_with_keys_fn
 _dict_unflatten = containers.DICT.unflatten_fn
+_list_flatten, _list_unflatten, _list_flatten_with_keys = SUPPORTED_NODES[list][1:4]
 
 
 def register_pytree_node(
@@ -47,6 +48,18 @@ def _get_node_type(tree: Any) -> Any:
     return type(tree) if node is None else node.type
 
 
+def is_structseq_instance(obj: Any) -> bool:
+    """Return whether an object is a tuple with named fields, as `max(dim)` and `os.stat` give."""
+    kind = type(obj)
+    is_result = kind.__module__ == "jtorch.return_types"
+    return isinstance(obj, tuple) and (is_result or hasattr(kind, "n_sequence_fields"))
+
+
+def tree_is_leaf(tree: PyTree, is_leaf: IsLeaf = None) -> bool:
+    """Return whether a tree is a lone leaf."""
+    return bool(is_leaf and is_leaf(tree)) or containers.registered(type(tree)) is None
+
+
 def LeafSpec() -> TreeSpec:
     """Return the structure of a lone leaf."""
     return TreeSpec()
@@ -65,6 +78,11 @@ def tree_unflatten(leaves: Iterable[Any], treespec: TreeSpec) -> PyTree:
 def tree_leaves(tree: PyTree, is_leaf: IsLeaf = None) -> list[Any]:
     """Return a tree's leaves."""
     return tree_flatten(tree, is_leaf)[0]
+
+
+def tree_iter(tree: PyTree, is_leaf: IsLeaf = None) -> Iterator[Any]:
+    """Iterate over a tree's leaves."""
+    return iter(tree_leaves(tree, is_leaf))
 
 
 def tree_structure(tree: PyTree, is_leaf: IsLeaf = None) -> TreeSpec:
@@ -118,6 +136,14 @@ def tree_leaves_with_path(tree: PyTree, is_leaf: IsLeaf = None) -> list[tuple[An
 def tree_flatten_with_path(tree: PyTree, is_leaf: IsLeaf = None) -> tuple[list[Any], TreeSpec]:
     """Like `tree_flatten`, with each leaf after its path."""
     return tree_leaves_with_path(tree, is_leaf), tree_structure(tree, is_leaf)
+
+
+def tree_map_with_path(
+    func: Function, tree: PyTree, *rests: PyTree, is_leaf: IsLeaf = None
+) -> PyTree:
+    """Like `tree_map`, with each leaf's path as the first argument of `func`."""
+    paths = (path for path, _ in tree_leaves_with_path(tree, is_leaf))
+    return tree_map(lambda *leaves: func(next(paths), *leaves), tree, *rests, is_leaf=is_leaf)
 
 
 def keystr(kp: Iterable[Any]) -> str:

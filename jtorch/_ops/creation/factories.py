@@ -10,7 +10,7 @@ import numpy as np
 from jtorch._core import dtypes, geometry
 from jtorch._core.devices import CPU
 from jtorch._core.promotion import can_cast, number_dtype
-from jtorch._core.settings import get_default_dtype
+from jtorch._core.settings import get_default_dtype, uninitialized_value
 from jtorch._core.size import ShapeLike, SizeOrShape, as_shape
 from jtorch._ops.creation.factory_options import Target, factory, target, target_like
 from jtorch._ops.creation.from_data import tensor
@@ -59,10 +59,14 @@ def _filled(wanted: Target, shape: tuple[int, ...], value: Any) -> Tensor:
 
 
 def _blank(spec: Spec) -> Tensor:
-    if spec.device is not CPU:
-        return filled(spec, 0)
-    # The system does not back these pages until they are written.
-    return from_host(np.zeros(spec.shape, spec.dtype.numpy))
+    if (value := uninitialized_value(spec.dtype)) or spec.device is not CPU:
+        return filled(spec, value)
+    try:
+        # The system does not back these pages until they are written.
+        return from_host(np.zeros(spec.shape, spec.dtype.numpy))
+    except ValueError:
+        geometry.check_addressable(spec.shape, spec.dtype.itemsize)
+        raise
 
 
 @factory
@@ -355,7 +359,7 @@ def arange(
     values = np.arange(math.ceil(count), dtype=np.int64)
     if wanted.dtype.kind == "i":
         start, step = int(start), int(step)
-    return wanted.holding(values if whole and (start, step) == (0, 1) else values * step + start)
+    return wanted.counting(values if whole and (start, step) == (0, 1) else values * step + start)
 
 
 def _spaced(name: str, start: Any, end: Any, steps: int, options: Any) -> tuple[Target, Any, Any]:
@@ -406,9 +410,9 @@ def linspace(start: Tensor | complex, end: Tensor | complex, steps: int, **optio
     """
     wanted, start, end = _spaced("linspace", start, end, steps, options)
     if wanted.dtype.is_inexact:
-        return wanted.holding(_from_both_ends(start, end, steps, wanted.dtype.numpy.type))
+        return wanted.counting(_from_both_ends(start, end, steps, wanted.dtype.numpy.type))
     ends = [int(checked_number(each, wanted.dtype)) for each in (start, end)]
-    return wanted.holding(_from_both_ends(ends[0], ends[1], steps, np.float64))
+    return wanted.counting(_from_both_ends(ends[0], ends[1], steps, np.float64))
 
 
 @factory
@@ -421,7 +425,7 @@ def logspace(
         start, end = int(start), int(end)
     precision = np.complex128 if wanted.dtype.is_complex else np.float64
     with np.errstate(all="ignore"):
-        return wanted.holding(precision(base) ** _from_both_ends(start, end, steps, precision))
+        return wanted.counting(precision(base) ** _from_both_ends(start, end, steps, precision))
 
 
 def _triangle(indices: Any, row: int, col: int, offset: int, options: Any) -> Tensor:

@@ -77,6 +77,12 @@ class Target(NamedTuple):
         packed = from_host(np.ascontiguousarray(values.transpose(order)), self.device)
         return self.finish(packed.permute(np.argsort(order).tolist()).detach())
 
+    def counting(self, values: np.ndarray) -> Tensor:
+        """Like `holding`, for a run of numbers. An `out` of just that size keeps its shape."""
+        if self.out is not None and self.out.numel() == len(values) > 0:
+            values = values.reshape(self.out.shape)
+        return self.holding(values)
+
 
 def factory(function: _Factory) -> _Factory:
     """Show the keywords that a function hands to `target` in its signature."""

@@ -10,12 +10,14 @@ import numpy as np
 from jtorch._core import dtypes, geometry
 from jtorch._core.devices import CPU, DeviceLike
 from jtorch._core.dtypes import DTypeLike
+from jtorch._core.errors import warn_once
 from jtorch._core.options import Chosen, TensorOptions
 from jtorch._core.promotion import number_dtype, promote_types
 from jtorch._core.settings import get_default_dtype, local
 from jtorch._ops.creation.factory_options import factory, target
 from jtorch._tensor import (
     Tensor,
+    TypedStorage,
     UntypedStorage,
     checked_number,
     from_host,
@@ -53,6 +55,9 @@ def tensor(data: Any, **options: Any) -> Tensor:
         wanted = target(data.dtype, None if local.default_device else data.device, **options)
         return wanted.finish(data.detach().to(wanted.device, wanted.dtype, copy=True))
     if data.__class__ not in _LISTS and data.__class__ not in _NUMBERS:
+        if isinstance(data, UntypedStorage | TypedStorage):
+            wanted = target(getattr(data, "dtype", get_default_dtype()), **options)
+            return tensor(_elements_of(data, wanted.dtype), **options)
         data = _entries(data) if _is_sequence(data) else data
         if isinstance(data, _ARRAYS):
             steps = zip(data.shape, getattr(data, "strides", ()))
@@ -68,6 +73,13 @@ def tensor(data: Any, **options: Any) -> Tensor:
     return wanted.finish(
         from_host(array if len(shape) == 1 else array.reshape(shape), wanted.device)
     )
+
+
+def _elements_of(storage: UntypedStorage | TypedStorage, dtype: dtypes.dtype) -> Tensor:
+    """Return a storage's bytes, read as a dtype."""
+    if (own := getattr(storage, "dtype", dtype)) is not dtype:
+        raise RuntimeError(f"Expected a Storage of type {dtype} or an UntypedStorage, not {own}")
+    return from_storage(storage.untyped(), dtype, (storage.nbytes() // dtype.itemsize,))
 
 
 def _flatten(data: Any) -> tuple[list[int], Any, dtypes.dtype]:
@@ -212,8 +224,11 @@ def asarray(
     elif isinstance(obj, np.ndarray):
         source = from_numpy(obj)
     elif isinstance(obj, UntypedStorage):
-        element = dtype or get_default_dtype()
-        source = from_storage(obj, element, (obj.nbytes() // element.itemsize,))
+        source = _elements_of(obj, dtype or get_default_dtype())
+    elif type(obj).__name__ == "PyCapsule":
+        source = from_numpy(host_memory.array_of(obj))
+    elif isinstance(obj, np.generic) and copy is False:
+        raise RuntimeError("can't alias NumPy scalars. Leave out copy=False, or pass an array.")
     elif not isinstance(obj, (np.generic, jax.Array)) and _is_buffer(obj):
         source = frombuffer(obj, dtype=dtype or get_default_dtype())
     elif copy is False:
@@ -255,6 +270,8 @@ def from_numpy(array: np.ndarray, /) -> Tensor:
     """
     if not isinstance(array, np.ndarray):
         raise TypeError(f"expected np.ndarray (got {type(array).__name__})")
+    if not array.flags.writeable:
+        warn_once("The given NumPy array is not writable, so the tensor is non-writable too.")
     if array.flags.c_contiguous:
         return host_memory.tensor_sharing(array.view(np.ndarray))
     element, size = dtypes.from_numpy_dtype(array.dtype), array.itemsize
@@ -279,6 +296,8 @@ def frombuffer(
     array = np.frombuffer(buffer, dtypes.as_dtype(dtype).numpy, count, offset)
     if not array.size:
         raise ValueError(f"both the buffer past offset {offset} and count ({count}) must not be 0")
+    if isinstance(buffer, bytes):
+        warn_once("The given buffer is not writable. Writes to the tensor will not reach it.")
     # Nothing can write to `bytes`, so they need none of the care that shared memory takes.
     made = from_host(array) if isinstance(buffer, bytes) else from_numpy(array)
     return made.requires_grad_(requires_grad)

@@ -8,6 +8,7 @@ from typing import Any, overload
 import numpy as np
 
 from jtorch._core import devices, dtypes, layouts
+from jtorch._core.errors import warn_once
 from jtorch._core.settings import get_default_dtype, local, set_default_dtype
 from jtorch._core.size import Size
 from jtorch._ops.creation.factories import empty
@@ -63,12 +64,18 @@ def _within(kind: devices.device, device: Any) -> devices.device:
     return where
 
 
+def _refuse_device(device: Any) -> None:
+    if device is not None:
+        raise RuntimeError("A legacy constructor takes a tensor or a device, not both. Use to().")
+
+
 def _new_tensor(cls: type, *arguments: Any, device: Any = None, size: Any = None) -> Tensor:
     """Return an unspecified tensor of the given sizes, a copy of data, or an alias of a tensor.
 
     A NumPy array of the same dtype is shared.
     """
     if len(arguments) == 1 and isinstance(arguments[0], Tensor):
+        _refuse_device(device)
         return Tensor.as_subclass(arguments[0], cls)
     made = _construct(get_default_dtype(), _within(_home, device), *arguments, size=size)
     return made if cls is Tensor else Tensor._make_subclass(cls, made)
@@ -80,6 +87,8 @@ ops.construct_tensor = _new_tensor  # What `Tensor.__new__` calls.
 @method
 def new(self: Tensor, *arguments: Any, device: Any = None, size: Any = None) -> Tensor:
     """Like calling `Tensor`, but with this tensor's dtype and device."""
+    if arguments and isinstance(arguments[0], Tensor):
+        _refuse_device(device)
     return _construct(self.dtype, _within(self.device, device), *arguments, size=size)
 
 
@@ -90,6 +99,11 @@ class tensortype(type):
     layout: layouts.layout
     _device: devices.device
     _build: Callable[..., Tensor]
+
+    def __new__(cls, name: str, bases: tuple[type, ...], members: dict[str, Any]) -> Any:
+        if bases:
+            raise TypeError(f"type {bases[0]} is not an acceptable base type. Subclass Tensor.")
+        return super().__new__(cls, name, bases, members)
 
     def __call__(cls, *arguments: Any, device: Any = None, **named: Any) -> Any:
         return cls._build(cls.dtype, _within(cls._device, device), *arguments, **named)
@@ -197,6 +211,7 @@ def set_default_tensor_type(t: Any, /) -> None:
     kind, sparse, dtype = _parse_type(t)
     if sparse:
         raise TypeError(f"only dense types are supported as the default type, not {t}")
+    warn_once("set_default_tensor_type is deprecated. Use set_default_dtype, set_default_device.")
     set_default_dtype(dtype)
     _home = devices.device(kind)
     local.default_device = None if kind == "cpu" else _home

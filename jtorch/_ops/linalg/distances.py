@@ -4,7 +4,7 @@ import math
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 
 from jtorch._core.size import broadcast_shape
 from jtorch._ops.blocks import block_size, in_blocks
@@ -27,6 +27,8 @@ def _lengths(name: str, differences: Array, p: float) -> Array:
         raise RuntimeError(f"{name} only supports non-negative p values, but got {p}")
     if not differences.shape[-1]:
         return differences.sum(-1)
+    if p == 0:  # Unlike the norm, this count is NaN if a difference is.
+        return lax.stop_gradient(jnp.minimum(jnp.ceil(jnp.abs(differences)), 1).sum(-1))
     return p_norm(differences, p, (differences.ndim - 1,))
 
 

@@ -165,5 +165,6 @@ def vander(x: Tensor, N: int | None = None, increasing: bool = False) -> Tensor:
     count = x.numel() if N is None else N
     if x.ndim != 1 or count < 0:
         raise RuntimeError(f"vander needs a vector and N >= 0, but got {list(x.shape)} and {count}")
-    powers = matrix_functions.vander(x, N=max(count, 1))[:, :count]
+    numbers = x.long() if x.dtype.kind == "b" else x
+    powers = matrix_functions.vander(numbers, N=max(count, 1))[:, :count]
     return powers if increasing else powers.flip(1)

@@ -137,4 +137,10 @@ def affine_grid(theta: Tensor, size: Sequence[int], align_corners: bool | None =
     """Return the grid at which `grid_sample` applies affine maps, for an output of `size`."""
     if not theta.dtype.is_floating_point:
         raise ValueError(f"Expected theta to have floating point type, but got {theta.dtype}")
+    if align_corners and 1 in size[2:]:
+        warnings.warn(
+            "With align_corners=True, a grid of one point along an axis puts it at the centre. "
+            "See the documentation of affine_grid for details.",
+            stacklevel=3,
+        )
     return _affine_grid(theta, size, _aligns(align_corners))

@@ -22,7 +22,8 @@ def _warn_of_broadcast(input: Tensor, target: Tensor) -> None:
     if not have_one_shape(input, target):
         warnings.warn(
             f"Using a target size ({target.shape}) that is different to the input size "
-            f"({input.shape}). They are broadcast, which is seldom what is meant.",
+            f"({input.shape}). They are broadcast, which is seldom what is meant. "
+            "Please ensure they have the same size.",
             stacklevel=3,
         )
 

@@ -65,15 +65,16 @@ def _filter_taps(mode: str, length: int, size: int, step: Any, aligns: bool) -> 
 
 def _nearest(x: Array, axis: int, size: int, step: Any, offset: float) -> Array:
     length = x.shape[axis]
-    source = (np.arange(size, dtype=step.dtype) + offset) * step
-    index = np.minimum(source.astype("float32").astype("int64"), length - 1)
-    if size % length == 0 and np.array_equal(index, np.arange(size) // (size // length)):
-        # A broadcast, whose gradient is a sum and not a scatter.
-        before, after = x.shape[:axis], x.shape[axis + 1 :]
-        copies = jnp.expand_dims(x, axis + 1)
-        copies = jnp.broadcast_to(copies, (*before, length, size // length, *after))
-        return copies.reshape(*before, size, *after)
-    return jnp.take(x, index, axis, mode="clip")
+    if (size, step) not in ((length, 1), (2 * length, 0.5)):  # These two need no rounding.
+        source = (np.arange(size, dtype=step.dtype) + offset) * step
+        index = np.minimum(source.astype("float32").astype("int64"), length - 1)
+        if size % length or not np.array_equal(index, np.arange(size) // (size // length)):
+            return jnp.take(x, index, axis, mode="clip")
+    # A broadcast, whose gradient is a sum and not a scatter.
+    before, after = x.shape[:axis], x.shape[axis + 1 :]
+    copies = jnp.expand_dims(x, axis + 1)
+    copies = jnp.broadcast_to(copies, (*before, length, size // length, *after))
+    return copies.reshape(*before, size, *after)
 
 
 def _resize_axis(

@@ -52,15 +52,15 @@ from jtorch._tensor import Tensor, in_place
 
 __all__ = [
     "adaptive_avg_pool1d", "adaptive_max_pool1d", "alpha_dropout", "alpha_dropout_", "avg_pool1d",
-    "batch_norm", "bilinear", "celu", "celu_", "channel_shuffle", "constant_pad_nd", "conv1d",
-    "conv2d", "conv3d", "conv_tbc", "conv_transpose1d", "conv_transpose2d", "conv_transpose3d",
-    "convolution", "cosine_similarity", "dropout", "dropout_", "embedding", "feature_alpha_dropout",
-    "feature_alpha_dropout_", "feature_dropout", "feature_dropout_", "grid_sampler",
-    "grid_sampler_2d", "grid_sampler_3d", "group_norm", "hardshrink",
-    "instance_norm", "layer_norm", "log_softmax", "max_pool1d", "max_pool1d_with_indices",
-    "max_pool2d", "max_pool3d", "native_channel_shuffle", "pairwise_distance", "pixel_shuffle",
-    "pixel_unshuffle", "prelu", "relu", "relu_", "rms_norm", "rrelu", "rrelu_", "selu", "selu_",
-    "softmax", "threshold", "threshold_",
+    "batch_norm", "batch_norm_update_stats", "bilinear", "celu", "celu_", "channel_shuffle",
+    "constant_pad_nd", "conv1d", "conv2d", "conv3d", "conv_tbc", "conv_transpose1d",
+    "conv_transpose2d", "conv_transpose3d", "convolution", "cosine_similarity", "dropout",
+    "dropout_", "embedding", "feature_alpha_dropout", "feature_alpha_dropout_", "feature_dropout",
+    "feature_dropout_", "grid_sampler", "grid_sampler_2d", "grid_sampler_3d", "group_norm",
+    "hardshrink", "instance_norm", "layer_norm", "log_softmax", "max_pool1d",
+    "max_pool1d_with_indices", "max_pool2d", "max_pool3d", "native_channel_shuffle",
+    "pairwise_distance", "pixel_shuffle", "pixel_unshuffle", "prelu", "relu", "relu_", "rms_norm",
+    "rrelu", "rrelu_", "selu", "selu_", "softmax", "threshold", "threshold_",
 ]  # fmt: skip
 
 
@@ -79,6 +79,20 @@ def batch_norm(
     return normalization.batch_norm(
         input, running_mean, running_var, weight, bias, training, momentum, eps
     )
+
+
+def batch_norm_update_stats(
+    input: Tensor, running_mean: Tensor | None, running_var: Tensor | None, momentum: float
+) -> tuple[Tensor, Tensor]:
+    """Return each channel's mean and biased variance, and move the running ones towards them."""
+    if not input.numel():
+        raise RuntimeError(f"input tensor must have at least one element, not {list(input.shape)}")
+    channels = input.detach().movedim(1, 0).flatten(1)
+    if running_mean is not None:
+        running_mean.lerp_(channels.mean(1), momentum)
+    if running_var is not None:
+        running_var.lerp_(channels.var(1), momentum)
+    return channels.mean(1), channels.var(1, correction=0)
 
 
 def instance_norm(

@@ -6,6 +6,7 @@ On the CPU they are PyTorch's, drawn at the call. On a GPU they are ops on a key
 import functools
 import math
 import operator
+import warnings
 from collections.abc import Callable
 from typing import Any, SupportsIndex, overload
 
@@ -243,7 +244,26 @@ def random_(self: Tensor, *bounds: Any, generator: Generator | None = None, **na
     high = bounds[-1] if bounds else None
     high = _whole_numbers(self.dtype)[1] + 1 if high is None else operator.index(high)
     wide = None if bounds or named else self.dtype.itemsize == 8
+    least, most = _whole_numbers(self.dtype)
+    if self.is_floating_point() and low < high and not least <= low <= high - 1 <= most:
+        return fill_with(self, _draw_rounded_integers, generator, low, high)
     return fill_with(self, _draw_integers, generator, low, high, wide)
+
+
+def _draw_rounded_integers(spec: Spec, generator: Generator | None, low: int, high: int) -> Tensor:
+    """Draw from a range in which a floating dtype lacks some integers, and stay inside it."""
+    limits, inner = ml_dtypes.finfo(spec.dtype.numpy), []
+    for name, bound, sign in (("from", low, -1), ("to - 1", high - 1, 1)):
+        problem = f"{name} is out of bounds for {spec.dtype.name}"
+        if abs(bound) > float(limits.max):
+            raise RuntimeError(f"{problem}: got {bound}")
+        if lost_bits := max((abs(bound) - 1).bit_length() - limits.nmant - 1, 0):
+            warnings.warn(f"{problem}, which rounds integers as large as {bound}", stacklevel=5)
+        inner.append(sign * (sign * bound >> lost_bits << lost_bits))
+    if inner[0] > inner[1]:
+        raise RuntimeError(f"random_: {spec.dtype.name} has no integer from {low} up to {high}")
+    wide = spec_of(spec.shape, dtypes.int64, spec.device)
+    return _draw_integers(wide, generator, inner[0], inner[1] + 1).to(spec.dtype)
 
 
 @factory

@@ -10,6 +10,7 @@ import numpy as np
 from jax import Array, lax
 
 from jtorch._core import dtypes
+from jtorch._core.errors import warn_once
 from jtorch._core.size import Shape, SizeOrShape, as_shape, wrap_dim
 from jtorch._tensor import Tensor, are_dense, composite, joined, op
 from jtorch._tensor.dispatch.layout_rules import (
@@ -32,9 +33,13 @@ __all__ = [
 _MAX_TRACED = 8
 
 
-def _join(traced: Callable[..., Tensor], tensors: Sequence[Tensor], dim: int) -> Tensor:
+def _check_listed(tensors: Sequence[Tensor]) -> None:
     if isinstance(tensors, Tensor):
         raise TypeError("argument 'tensors' must be tuple of Tensors, not Tensor")
+
+
+def _join(traced: Callable[..., Tensor], tensors: Sequence[Tensor], dim: int) -> Tensor:
+    _check_listed(tensors)
     if len(tensors) <= _MAX_TRACED or not are_dense(tensors):
         return traced(tensors, dim)
     is_stack, specs = traced is _stack, {each._spec for each in tensors}
@@ -189,6 +194,7 @@ def atleast_3d(*tensors: Any) -> Any:
 
 
 def _some(name: str, tensors: Sequence[Tensor]) -> Sequence[Tensor]:
+    _check_listed(tensors)
     if not len(tensors):
         raise RuntimeError(f"{name} expects a non-empty TensorList")
     return tensors
@@ -247,6 +253,10 @@ def meshgrid(
     lines = _some("meshgrid", _listed(tensors))
     if indexing not in (None, "ij", "xy"):
         raise RuntimeError(f'torch.meshgrid: indexing must be one of "xy" or "ij", not {indexing}')
+    if indexing is None:
+        warn_once(
+            'torch.meshgrid: it will be required to pass the indexing argument. "ij" is used.'
+        )
     for line in lines:
         if line.ndim > 1:
             raise RuntimeError(f"torch.meshgrid: Expected 0D or 1D tensors, not {line.ndim}D")

@@ -56,7 +56,7 @@ def view(self: Tensor, *sizes: Any, size: Any = None, dtype: Any = None) -> Tens
         >>> torch.tensor([1.0]).view(torch.int32)
         tensor([1065353216], dtype=torch.int32)
     """
-    if dtype is not None or (sizes and sizes[0].__class__ is dtypes.dtype):
+    if dtype is not None or (sizes and isinstance(sizes[0], dtypes.dtype)):
         return _view_as_dtype(self, dtype or sizes[0])
     found = view_of(self, geometry.reshape, as_shape(sizes if size is None else (size,)))
     if found is None:

@@ -13,6 +13,7 @@ from jax import Array
 
 from jtorch._core import geometry
 from jtorch._core.devices import META
+from jtorch._core.errors import warn_once
 from jtorch._core.settings import local
 from jtorch._engine.capture import captures
 from jtorch._engine.engine import engine
@@ -83,6 +84,11 @@ def backward(
         for tensor in inputs:
             if isinstance(tensor, Tensor):
                 tensor.retain_grad()
+    if create_graph:
+        warn_once(
+            "Using backward() with create_graph=True keeps each gradient's graph alive in `.grad`. "
+            "Prefer autograd.grad, or set `.grad` to None after use."
+        )
     keep = create_graph if retain_graph is None else retain_graph
     run(seeds(outputs, grads), keep, create_graph, targets)
 
@@ -116,6 +122,11 @@ def seeds(outputs: Sequence[Any], grads: Sequence[Any]) -> list[tuple[Edge, Tens
                 f"output[{position}] has a shape of {spec.size}."
             )
         elif grad._spec is not spec:
+            if grad.dtype.is_complex != spec.dtype.is_complex:
+                raise RuntimeError(
+                    "For complex Tensors, both grad_output and output are required to have the "
+                    f"same dtype, but element {position} has {grad.dtype} and {spec.dtype}."
+                )
             grad = grad.to(spec.device, spec.dtype)
         paired.append((edge, grad))
     return paired
@@ -224,6 +235,8 @@ def _walk(
             if hooks is not None and hooks.after:
                 results = _run_hooks_after(hooks, results, wanted, grads)
             arriving = zip(itertools.compress(node.edges, wanted), results)
+        elif store and hooks is not None and node in end_nodes:
+            _run_hooks_before(hooks, grads)  # `backward` counts the step of an input as run.
 
 
 def _prompt_orders(roots: Sequence[tuple[Edge, Tensor]]) -> dict[Node, float]:
@@ -278,8 +291,10 @@ def _reach_leaf(node: Any, grads: list[Any]) -> None:
     leaf = node.leaf()
     if leaf is None or leaf._edge is None:
         return
+    is_first = leaf._grad is None
     add_to_grad(leaf, grads[0])
     if node.hooks is not None:
+        grads = [leaf._grad] if is_first else grads  # The hooks see one another's writes to it.
         for hook in list(node.hooks.accumulated.values()):
             if hook(leaf) is not None:
                 raise RuntimeError("Tensor post accumulate grad hooks should return None.")

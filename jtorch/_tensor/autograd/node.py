@@ -55,6 +55,20 @@ class Node:
         """The node and output index that each input came from."""
         return tuple((named(edge[0]), edge[1]) if edge else (None, 0) for edge in self.edges)
 
+    @functools.cached_property
+    def metadata(self) -> dict[Any, Any]:
+        """A dict for the user's notes on this step."""
+        return {}
+
+    def __call__(self, *grads: Any) -> Any:
+        """Return the gradient of each input, or of the only one, given those of the outputs."""
+        if len(grads) != len(self.outputs):
+            raise TypeError(f"expected {len(self.outputs)} arguments, got {len(grads)} instead")
+        wanted = tuple(map(bool, self.edges))
+        found = iter(self.propagate(grads, wanted, True))
+        results = tuple([next(found) if want else None for want in wanted])
+        return results[0] if len(results) == 1 else results
+
     def register_prehook(self, hook: Callable[..., Any]) -> RemovableHandle:
         """Call `hook(grad_outputs)` before this node runs. It may return replacements."""
         return add_hook(self.ensure_hooks().before, hook)

@@ -46,7 +46,7 @@ class OpNode(Node):
         if not saved and kernel.reads:
             raise RuntimeError(
                 "Trying to backward through the graph a second time. Its saved values were freed "
-                "by the first pass: give that one retain_graph=True."
+                "by the first pass. Specify retain_graph=True for that one."
             )
         values = [saved[position] for position in kernel.reads]
         for grad in grads:

@@ -184,6 +184,10 @@ class GradientMethods(TensorBase):
         """How many times this tensor, or another on its storage, has been written to."""
         return self._storage._origin()._version + getattr(self, "_version_offset", 0)
 
+    def is_inference(self) -> bool:
+        """Return False: a tensor that is made under `inference_mode` is like any other."""
+        return False
+
     def _is_view(self) -> bool:
         return self._base is not None
 

@@ -8,6 +8,7 @@ from jtorch._engine.platform import jax_devices
 from jtorch._tensor import views
 from jtorch._tensor.base import Tensor, TensorBase
 from jtorch._tensor.dispatch.hook import overridable_methods
+from jtorch._tensor.storage.by_dtype import LEGACY_TYPES
 from jtorch._tensor.storage.typed import TypedStorage
 from jtorch._tensor.storage.untyped import UntypedStorage
 
@@ -28,9 +29,18 @@ class MemoryMethods(TensorBase):
 
     _typed_storage = storage
 
+    def storage_type(self) -> type:
+        """Return the legacy class of this tensor's storage, such as `FloatStorage`."""
+        return LEGACY_TYPES[f"{self._spec.dtype.title}Storage"]
+
+    @property
+    def _cdata(self) -> int:
+        """A number that tells this tensor from all others."""
+        return id(self)
+
     def data_ptr(self) -> int:
         """Return the address of the first element. It stays valid until the next write."""
-        start = self._storage.data_ptr()
+        start = self._spec.numel and self._storage.data_ptr()
         return start and start + self._offset * self._spec.dtype.itemsize
 
     def is_set_to(self: Tensor, tensor: Tensor) -> bool:

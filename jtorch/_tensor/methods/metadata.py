@@ -21,7 +21,7 @@ class MetadataMethods(TensorBase):
 
     layout = layouts.strided
     is_sparse = is_sparse_csr = is_quantized = is_nested = is_mkldnn = False
-    is_mps = is_xpu = is_xla = False
+    is_ipu = is_maia = is_mps = is_mtia = is_vulkan = is_xla = is_xpu = False
 
     @property
     def shape(self) -> Size:
@@ -138,8 +138,15 @@ class MetadataMethods(TensorBase):
 
     ndimension = dim
 
-    def dim_order(self: Tensor) -> tuple[int, ...]:
-        """Return the dimensions from the outermost in memory to the innermost."""
+    def dim_order(self: Tensor, *, ambiguity_check: bool = False) -> tuple[int, ...]:
+        """Return the dimensions from the outermost in memory to the innermost.
+
+        With `ambiguity_check`, raise if a dimension of size 1 could lie elsewhere too.
+        """
+        if not isinstance(ambiguity_check, bool):
+            raise TypeError(f"ambiguity_check must be a bool, not {ambiguity_check!r}")
+        if ambiguity_check and self.ndim > 1 and 1 in self._spec.shape:
+            raise RuntimeError(f"A tensor of size {list(self.shape)} has no unique dim order")
         return tuple(geometry.memory_order(strides_of(self)))
 
     def numel(self) -> int:

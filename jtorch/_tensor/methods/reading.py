@@ -120,10 +120,10 @@ class ReadingMethods(TensorBase):
         return bool(self._number())
 
     def __int__(self) -> int:
-        return int(self._number())
+        return int(self._real_number())
 
     def __float__(self) -> float:
-        return float(self._number())
+        return float(self._real_number())
 
     def __complex__(self) -> complex:
         return complex(self._number())
@@ -132,6 +132,12 @@ class ReadingMethods(TensorBase):
         if self._spec.numel != 1 or self._spec.dtype.is_inexact:
             raise TypeError("only integer tensors of a single element can be converted to an index")
         return int(self._number())
+
+    def _real_number(self) -> Any:
+        number = self._number()
+        if number.imag:
+            raise RuntimeError(f"{number} cannot be converted to a real number without overflow")
+        return number.real
 
     def _number(self) -> Any:
         spec = self._spec

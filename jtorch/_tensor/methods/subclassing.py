@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import copy
+import functools
 import weakref
 from collections.abc import Callable, Sequence
+from types import MemberDescriptorType
 from typing import Any, TypeVar
 
 from jtorch._core import geometry
@@ -67,7 +69,9 @@ class SubclassMethods(TensorBase):
             return map_leaves(as_this_class, result) if has_tensors else result
 
     def __getstate__(self) -> Any:
-        return dict(vars(self)) or None
+        own = [name for name in _slots_of(self.__class__.__mro__) if hasattr(self, name)]
+        state = dict(vars(self)) or None
+        return (state, {name: getattr(self, name) for name in own}) if own else state
 
     def __reduce_ex__(self: Tensor, protocol: Any) -> tuple[Any, ...]:
         source, storage = self, self._storage
@@ -107,8 +111,23 @@ def _with_state(made: Any, state: Any) -> Any:
     if state and hasattr(made, "__setstate__"):
         made.__setstate__(state)
     elif state:
-        vars(made).update(state)
+        set_state(made, state)
     return made
+
+
+def set_state(tensor: Tensor, state: Any) -> None:
+    """Give a tensor the attributes, and the slots if there are any, from `__getstate__`."""
+    attributes, slots = state if isinstance(state, tuple) else (state, {})
+    vars(tensor).update(attributes or {})
+    for name, value in slots.items():
+        setattr(tensor, name, value)
+
+
+@functools.lru_cache(256)
+def _slots_of(classes: tuple[type, ...]) -> list[str]:
+    """Return the slots that subclasses of Tensor have added."""
+    members = (item for base in classes if base is not TensorBase for item in vars(base).items())
+    return [name for name, member in members if isinstance(member, MemberDescriptorType)]
 
 
 def swap_tensors(t1: Tensor, t2: Tensor) -> None:

@@ -26,6 +26,9 @@ class SubscriptMethods(TensorBase):
     def __setitem__(self: Tensor, index: Any, value: Any) -> None:
         set_item(self, index, value)
 
+    def __delitem__(self, index: Any) -> None:
+        raise TypeError("Tensor does not support deleting items")
+
     def __iter__(self: Tensor) -> Iterator[Tensor]:
         if not self._spec.shape:
             raise TypeError("iteration over a 0-d tensor")

@@ -9,7 +9,7 @@ import numpy as np
 
 from jtorch._core import geometry, layouts
 from jtorch._core.devices import CPU
-from jtorch._core.settings import local
+from jtorch._core.settings import local, uninitialized_value
 from jtorch._core.size import as_shape, broadcast_shape
 from jtorch._engine.value import spec_of
 from jtorch._tensor import views
@@ -105,6 +105,7 @@ class WritingMethods(TensorBase):
             raise RuntimeError("cannot resize variables that require grad")
         if min(shape, default=0) < 0:
             raise RuntimeError(f"Trying to create tensor with negative dimension: {list(shape)}")
+        geometry.check_addressable(shape, self.dtype.itemsize)
         if memory_format is layouts.preserve_format:
             raise RuntimeError("Unsupported memory format for resize_: torch.preserve_format")
         if shape == self._spec.shape and memory_format is None:
@@ -115,7 +116,10 @@ class WritingMethods(TensorBase):
         held = storage.nbytes() // spec.dtype.itemsize
         if spec.numel and self._offset + spec.numel > held:
             storage._require_resizable()
-            grown = views.filled(spec_of((self._offset + spec.numel,), spec.dtype, spec.device), 0)
+            grown = views.filled(
+                spec_of((self._offset + spec.numel,), spec.dtype, spec.device),
+                uninitialized_value(spec.dtype),
+            )
             grown[:held] = from_storage(storage, spec.dtype, (held,))
             storage._replace(grown._read())
         self._rebind(_in_order(resized, order) if order else resized)
@@ -178,6 +182,14 @@ class WritingMethods(TensorBase):
         """Replace each element by a Python function of it and the matching element of `other`."""
         return _apply(self, callable, other.expand(self.shape))
 
+    def map2_(self: Tensor, x: Tensor, y: Tensor, callable: Callable[..., Any]) -> Tensor:
+        """Like `map_`, with two other tensors."""
+        return _apply(self, callable, x.expand(self.shape), y.expand(self.shape))
+
+    def module_load(self: Tensor, other: Tensor, assign: bool = False) -> Tensor:
+        """Return what this tensor becomes when a state dict that holds `other` is loaded."""
+        return (other if assign else self.copy_(other)).detach()
+
 
 def _require_shape(target: Tensor, shape: Sequence[int]) -> None:
     if shape != target._spec.shape:
@@ -194,9 +206,10 @@ def _in_order(tensor: Tensor, order: Sequence[int]) -> Tensor:
 
 
 def _apply(tensor: Tensor, function: Callable[..., Any], *others: Tensor) -> Tensor:
-    if tensor.requires_grad:
+    if any(each.requires_grad for each in (tensor, *others)):
         raise RuntimeError("Can't call apply_() or map_() on a tensor that requires grad")
     if tensor.device is not CPU:
         raise TypeError("apply_ and map_ are only implemented on CPU tensors")
     results = [*map(function, *(each._host().ravel().tolist() for each in (tensor, *others)))]
+    results = [checked_number(each, tensor.dtype) for each in results]
     return tensor._assign(from_host(np.array(results, tensor.dtype.numpy).reshape(tensor.shape)))

@@ -11,7 +11,17 @@ from jtorch._tensor.base import Tensor, from_storage
 from jtorch._tensor.storage.untyped import UntypedStorage
 
 # What a typed storage leaves to the untyped one.
-_FORWARDED = ("data_ptr", "device", "is_cuda", "is_pinned", "is_shared", "nbytes", "resizable")
+_FORWARDED = (
+    *("_cdata", "data_ptr", "device", "get_device", "is_cuda", "is_pinned", "is_shared"),
+    *("is_sparse", "nbytes", "resizable"),
+)
+# The methods that give a copy in another dtype, and what Tensor calls them.
+_CASTS = {
+    **{name: name for name in ("bfloat16", "bool", "byte", "char", "double", "float", "half")},
+    **{name: name for name in ("int", "long", "short")},
+    "complex_double": "cdouble",
+    "complex_float": "cfloat",
+}
 
 
 class TypedStorage:
@@ -34,6 +44,8 @@ class TypedStorage:
         self._untyped_storage = wrap_storage
 
     def __getattr__(self, name: str) -> Any:
+        if name in _CASTS:
+            return lambda: getattr(self._flat(), _CASTS[name])().storage()
         if name not in _FORWARDED:
             raise AttributeError(f"'TypedStorage' object has no attribute '{name}'")
         return getattr(self._untyped_storage, name)
@@ -54,11 +66,35 @@ class TypedStorage:
 
     def tolist(self) -> list[Any]:
         """Return the elements as Python numbers."""
+        self._untyped_storage._require_data()
         return self._flat().tolist()
 
     def clone(self) -> "TypedStorage":
         """Return a copy."""
         return TypedStorage(dtype=self.dtype, wrap_storage=self._untyped_storage.clone())
+
+    def type(self, dtype: Any = None, non_blocking: bool = False) -> Any:
+        """Return the name of this storage's legacy class, or convert it to such a class or name."""
+        if dtype is None:
+            return f"torch.{'cuda.' * self.is_cuda}{self.dtype.title}Storage"
+        if isinstance(dtype, str):
+            return self._flat().type(dtype.replace("Storage", "Tensor")).storage()
+        return self._flat().to(dtype._device, dtype.dtype).storage()
+
+    def to(self, *, device: Any, non_blocking: bool = False) -> "TypedStorage":
+        """Return this storage if it is on `device`, or else a copy there."""
+        moved = self._untyped_storage.to(device=device)
+        return (
+            self if moved is self.untyped() else TypedStorage(dtype=self.dtype, wrap_storage=moved)
+        )
+
+    def cpu(self) -> "TypedStorage":
+        """Return this storage if it is on the CPU, or else a copy there."""
+        return self.to(device="cpu")
+
+    def cuda(self, device: Any = None, non_blocking: bool = False) -> "TypedStorage":
+        """Return this storage if it is on the given GPU, or else a copy there."""
+        return self.to(device="cuda" if device is None else device)
 
     def fill_(self, value: Any) -> "TypedStorage":
         """Set every element to `value`."""
@@ -90,7 +126,11 @@ class TypedStorage:
     def __getitem__(self, index: int) -> Any:
         if isinstance(index, slice):
             raise RuntimeError("slices are only supported in UntypedStorage.__getitem__")
+        self._untyped_storage._require_data()
         return self._flat()[index].item()
+
+    def __sizeof__(self) -> int:
+        return super().__sizeof__() + self.nbytes()
 
     def __setitem__(self, index: int | slice, value: Any) -> None:
         self._flat()[index] = value

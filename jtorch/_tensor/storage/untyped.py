@@ -20,7 +20,7 @@ class UntypedStorage(Cell):
     __module__ = "jtorch.storage"
     __slots__ = ()
 
-    _pinned = False
+    _pinned = is_sparse = False
 
     def __init__(self, size: Any = 0, *, device: Any = None) -> None:
         data = np.zeros(size, np.uint8) if isinstance(size, int) else np.array(size, np.uint8)
@@ -57,6 +57,16 @@ class UntypedStorage(Cell):
         return UntypedStorage.from_host(mapped_files.map_file(file, nbytes, writable=False))
 
     @staticmethod
+    def from_buffer(
+        buffer: Any, byte_order: Any = "native", *, dtype: dtypes.dtype
+    ) -> "UntypedStorage":
+        """Return a copy of a buffer of `dtype`, whose order is `native`, `little` or `big`."""
+        made = UntypedStorage(np.frombuffer(buffer, np.uint8), device=CPU)
+        if not np.dtype("i2").newbyteorder(byte_order).isnative:
+            made.byteswap(dtype)
+        return made
+
+    @staticmethod
     def _new_shared(size: int, *, device: Any = CPU) -> "UntypedStorage":
         """Return `size` bytes of shared memory."""
         return UntypedStorage(size, device=device).share_memory_()
@@ -70,6 +80,15 @@ class UntypedStorage(Cell):
     def is_cuda(self) -> bool:
         """Whether the memory lives on a GPU."""
         return self.device.type == "cuda"
+
+    @property
+    def _cdata(self) -> int:
+        """A number that tells this storage from all others. Packages find aliases by it."""
+        return id(self)
+
+    def get_device(self) -> int | None:
+        """Return the index of the GPU, if it is on one."""
+        return self.device.index
 
     def nbytes(self) -> int:
         """Return the size in bytes."""
@@ -125,6 +144,14 @@ class UntypedStorage(Cell):
         self[:] = source.untyped()._bytes()
         return self
 
+    def byteswap(self, dtype: dtypes.dtype) -> None:
+        """Reverse the bytes of each element of `dtype`, or of each part of a complex one."""
+        self[:] = self._bytes().view(f"u{dtype.to_real().itemsize}").byteswap().view(np.uint8)
+
+    def new(self) -> "UntypedStorage":
+        """Return an empty storage on the same device."""
+        return UntypedStorage(device=self.device)
+
     def fill_(self, value: int) -> "UntypedStorage":
         """Set every byte to `value`."""
         self[:] = value
@@ -137,6 +164,7 @@ class UntypedStorage(Cell):
             return self
         if where is META:
             return UntypedStorage.on_meta(self.nbytes())
+        self._require_data()
         return UntypedStorage.from_host(engine.to_host(self._snapshot()), where)
 
     def cpu(self) -> "UntypedStorage":
@@ -180,6 +208,9 @@ class UntypedStorage(Cell):
             changed[index] = value
             self._replace(value_from_host(changed, self.device))
 
+    def __sizeof__(self) -> int:
+        return super().__sizeof__() + self.nbytes()
+
     def __iter__(self) -> Iterator[int]:
         return iter(self.tolist())
 
@@ -201,7 +232,12 @@ class UntypedStorage(Cell):
             raise RuntimeError("Trying to resize storage that is not resizable")
 
     def _bytes(self) -> np.ndarray:
+        self._require_data()
         return self._host().view(np.uint8)
+
+    def _require_data(self) -> None:
+        if self.device is META:
+            raise NotImplementedError("Not available for 'meta' device type: it holds no data")
 
     def _map(self, file: mapped_files.SharedFile, nbytes: int) -> "UntypedStorage":
         """Make the first bytes of a file the contents."""

@@ -51,6 +51,27 @@ class _WrappedHook:
             self.module = weakref.ref(state["module"])
 
 
+class _Loading(NamedTuple):
+    """One call of `load_state_dict`. As a recursive closure, it would be a reference cycle."""
+
+    metadata: Mapping[str, Any]
+    assign: bool
+    keys: _IncompatibleKeys
+    errors: list[str]
+
+    def load(self, module: ModuleState, entries: dict[str, Any], prefix: str) -> None:
+        local = dict(self.metadata.get(prefix[:-1], {}))
+        if self.assign:
+            local["assign_to_params_buffers"] = True
+        module._load_from_state_dict(entries, prefix, local, True, *self.keys, self.errors)
+        by_child = _group_by_child(entries, prefix)
+        for name, child in module._modules.items():
+            if child is not None:
+                self.load(child, by_child[name.partition(".")[0]], f"{prefix}{name}.")
+        for hook in module._load_state_dict_post_hooks.values():
+            hook(module, self.keys)
+
+
 class ModuleState(ModuleTree):
     """Saving and loading. Use it through Module."""
 
@@ -141,20 +162,7 @@ class ModuleState(ModuleTree):
         metadata = getattr(state_dict, "_metadata", None) or {}
         keys = _IncompatibleKeys([], [])
         errors: list[str] = []
-
-        def load(module: ModuleState, entries: dict[str, Any], prefix: str) -> None:
-            local = dict(metadata.get(prefix[:-1], {}))
-            if assign:
-                local["assign_to_params_buffers"] = True
-            module._load_from_state_dict(entries, prefix, local, True, *keys, errors)
-            by_child = _group_by_child(entries, prefix)
-            for name, child in module._modules.items():
-                if child is not None:
-                    load(child, by_child[name.partition(".")[0]], f"{prefix}{name}.")
-            for hook in module._load_state_dict_post_hooks.values():
-                hook(module, keys)
-
-        load(self, dict(state_dict), "")
+        _Loading(metadata, assign, keys, errors).load(self, dict(state_dict), "")
         mismatches = [
             f"{kind} key(s) in state_dict: " + ", ".join(f'"{key}"' for key in names) + ". "
             for kind, names in zip(("Missing", "Unexpected"), keys)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import warnings
+
 from jtorch import Tensor
 from jtorch._core.devices import DeviceLike
 from jtorch._core.dtypes import DTypeLike
@@ -32,11 +34,15 @@ class _InstanceNorm(_NormBase):
     def forward(self, input: Tensor) -> Tensor:
         self._check_input_dim(input)
         axis = self._channel_axis(input)
-        if self.affine and input.shape[axis] != self.num_features:
-            raise ValueError(
+        if input.shape[axis] != self.num_features:
+            problem = (
                 f"expected input's size at dim={axis} to match num_features "
                 f"({self.num_features}), but got: {input.shape[axis]}."
             )
+            if self.affine:
+                raise ValueError(problem)
+            remark = "Correct num_features, which is not used because affine=False."
+            warnings.warn(f"{problem} {remark}", stacklevel=3)
         output = F.instance_norm(
             input if axis else input.unsqueeze(0),
             self.running_mean,

@@ -39,6 +39,11 @@ from jtorch.nn.modules._state import (
     _IncompatibleKeys,
     _WrappedHook,
 )
+from jtorch.nn.modules._tree import (
+    _global_buffer_registration_hooks,
+    _global_module_registration_hooks,
+    _global_parameter_registration_hooks,
+)
 from jtorch.nn.parameter import Parameter, is_lazy
 
 __all__ = [
@@ -48,8 +53,11 @@ __all__ = [
     "_WrappedHook",
     "_global_backward_hooks",
     "_global_backward_pre_hooks",
+    "_global_buffer_registration_hooks",
     "_global_forward_hooks",
     "_global_forward_pre_hooks",
+    "_global_module_registration_hooks",
+    "_global_parameter_registration_hooks",
     "register_module_backward_hook",
     "register_module_buffer_registration_hook",
     "register_module_forward_hook",
@@ -214,6 +222,8 @@ class Module(ModuleHooks, ModuleState):
         an optimizer may be made before or after.
         """
         memory_format = kwargs.pop("memory_format", None)
+        if kwargs.get("copy"):
+            raise RuntimeError("nn.Module.to works in place, so it takes no copy. Use deepcopy.")
         dtype = jtorch.empty(0, dtype=jtorch.float32, device="cpu").to(*args, **kwargs).dtype
         if not (dtype.is_floating_point or dtype.is_complex):
             raise TypeError(

@@ -54,7 +54,7 @@ class _Recurrent(Module):
             self.register_parameter(name + suffix, _empty_parameter(shape, device, dtype))
         return [name + suffix for name in shapes]
 
-    def _check_input(self, input: Tensor, batched_rank: int) -> None:
+    def _check_recurrent_input(self, input: Tensor, batched_rank: int) -> None:
         shape = input.shape
         if len(shape) not in (batched_rank - 1, batched_rank):
             raise ValueError(
@@ -169,10 +169,10 @@ class RNNBase(_Recurrent):
         if isinstance(input, PackedSequence):
             output, state = self._run_packed(input, hx)
         else:
-            self._check_input(input, 3)
+            self._check_recurrent_input(input, 3)
             is_transposed = self.batch_first and input.dim() == 3
             steps = input.transpose(0, 1) if is_transposed else input
-            output, state = self._run(steps, self._initial_state(steps, hx), None)
+            output, state = self._run_layers(steps, self._initial_state(steps, hx), None)
             output = output.transpose(0, 1) if is_transposed else output
         return output, tuple(state) if self.mode == "LSTM" else state[0]
 
@@ -184,35 +184,21 @@ class RNNBase(_Recurrent):
         return self._checked_state(hx, leading, widths)
 
     def _run_packed(self, input: PackedSequence, hx: Any) -> tuple[PackedSequence, list[Tensor]]:
-        self._check_input(input.data, 2)
+        self._check_recurrent_input(input.data, 2)
         grid = _Grid.of(input)
         steps = grid.pad(input.data)
         state = _reorder(self._initial_state(steps, hx), input.sorted_indices)
-        output, state = self._run(steps, state, jtorch.tensor(grid.is_filled, device=steps.device))
+        output, state = self._run_layers(
+            steps, state, jtorch.tensor(grid.is_filled, device=steps.device)
+        )
         return input._replace(data=grid.pack(output)), _reorder(state, input.unsorted_indices)
 
-    def _run(
+    def _run_layers(
         self, steps: Tensor, state: Sequence[Tensor], is_filled: Tensor | None
     ) -> tuple[Tensor, list[Tensor]]:
-        if not len(steps):
-            raise RuntimeError("Expected sequence length to be larger than 0 in RNN")
-        finals: list[Sequence[Tensor]] = []
-        for layer in range(self.num_layers):
-            if layer and self.dropout:
-                steps = F.dropout(steps, self.dropout, self.training)
-            outputs = []
-            for reverse in (False, True) if self.bidirectional else (False,):
-                index = len(finals)
-                weights = [getattr(self, name) for name in self._all_weights[index]]
-                projection = weights.pop() if self.proj_size else None
-                start = [part[index] for part in state]
-                output, *final = recurrent_layer(
-                    steps, start, weights, projection, is_filled, self.mode, reverse
-                )
-                outputs.append(output)
-                finals.append(final)
-            steps = jtorch.cat(outputs, -1) if self.bidirectional else outputs[0]
-        return steps, [jtorch.stack(parts) for parts in zip(*finals)]
+        cells = [[getattr(self, name) for name in names] for names in self._all_weights]
+        dropout = self.dropout if self.training else 0
+        return run_layers(self.mode, steps, state, cells, is_filled, dropout, self.bidirectional)
 
     def extra_repr(self) -> str:
         return f"{self.input_size}, {self.hidden_size}" + _changed_settings(
@@ -224,6 +210,35 @@ class RNNBase(_Recurrent):
             dropout=0,
             bidirectional=False,
         )
+
+
+def run_layers(
+    mode: str,
+    steps: Tensor,
+    state: Sequence[Tensor],
+    cells: Sequence[Sequence[Tensor]],
+    is_filled: Tensor | None,
+    dropout: float,
+    bidirectional: bool,
+) -> tuple[Tensor, list[Tensor]]:
+    """Return the output and the final state, given the weights of each direction of each layer."""
+    if not len(steps):
+        raise RuntimeError("Expected sequence length to be larger than 0 in RNN")
+    finals: list[Sequence[Tensor]] = []
+    while len(finals) < len(cells):
+        if finals and dropout:
+            steps = F.dropout(steps, dropout)
+        outputs = []
+        for reverse in (False, True) if bidirectional else (False,):
+            weights, start = [*cells[len(finals)]], [part[len(finals)] for part in state]
+            projection = weights.pop() if len(weights) % 2 else None  # The others come in pairs.
+            output, *final = recurrent_layer(
+                steps, start, weights, projection, is_filled, mode, reverse
+            )
+            outputs.append(output)
+            finals.append(final)
+        steps = jtorch.cat(outputs, -1) if bidirectional else outputs[0]
+    return steps, [jtorch.stack(parts) for parts in zip(*finals)]
 
 
 def _reorder(state: Sequence[Tensor], order: Tensor | None) -> list[Tensor]:
@@ -251,8 +266,10 @@ class RNN(RNNBase):
         bidirectional: bool = False,
         device: DeviceLike | None = None,
         dtype: DTypeLike | None = None,
+        *,
+        proj_size: int = 0,
     ) -> None:
-        settings = num_layers, bias, batch_first, dropout, bidirectional, 0, device, dtype
+        settings = num_layers, bias, batch_first, dropout, bidirectional, proj_size, device, dtype
         super().__init__(_elman_mode(nonlinearity), input_size, hidden_size, *settings)
         self.nonlinearity = nonlinearity
 
@@ -345,8 +362,8 @@ class RNNCellBase(_Recurrent):
             self.register_parameter("bias_hh", None)
         self.reset_parameters()
 
-    def _step(self, mode: str, input: Tensor, hx: Any) -> tuple[Tensor, ...]:
-        self._check_input(input, 2)
+    def _run_cell(self, mode: str, input: Tensor, hx: Any) -> tuple[Tensor, ...]:
+        self._check_recurrent_input(input, 2)
         batch, widths = input.shape[:-1], (self.hidden_size,) * (2 if mode == "LSTM" else 1)
         if hx is None:
             state = [input.new_zeros((*batch, self.hidden_size))] * len(widths)
@@ -378,7 +395,7 @@ class RNNCell(RNNCellBase):
         self.nonlinearity = nonlinearity
 
     def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor:
-        return self._step(_elman_mode(self.nonlinearity), input, hx)[0]
+        return self._run_cell(_elman_mode(self.nonlinearity), input, hx)[0]
 
 
 class LSTMCell(RNNCellBase):
@@ -395,7 +412,7 @@ class LSTMCell(RNNCellBase):
         super().__init__(input_size, hidden_size, bias, GATES["LSTM"], device, dtype)
 
     def forward(self, input: Tensor, hx: Sequence[Tensor] | None = None) -> tuple[Tensor, ...]:
-        return self._step("LSTM", input, hx)
+        return self._run_cell("LSTM", input, hx)
 
 
 class GRUCell(RNNCellBase):
@@ -412,7 +429,7 @@ class GRUCell(RNNCellBase):
         super().__init__(input_size, hidden_size, bias, GATES["GRU"], device, dtype)
 
     def forward(self, input: Tensor, hx: Tensor | None = None) -> Tensor:
-        return self._step("GRU", input, hx)[0]
+        return self._run_cell("GRU", input, hx)[0]
 
 
 __all__ = ["GRU", "LSTM", "RNN", "GRUCell", "LSTMCell", "RNNBase", "RNNCell", "RNNCellBase"]

@@ -98,7 +98,8 @@ def _norms(tensors: Sequence[Tensor], order: float) -> list[Tensor]:
 def _grads_of(parameters: Tensor | Iterable[Tensor]) -> list[Tensor]:
     listed = [parameters] if isinstance(parameters, Tensor) else list(parameters)
     if not listed and isinstance(parameters, types.GeneratorType):
-        warnings.warn("`parameters` is an empty generator, so nothing is clipped", stacklevel=3)
+        message = "`parameters` is an empty generator, no gradient clipping will occur."
+        warnings.warn(message, stacklevel=3)
     return [grad for parameter in listed if (grad := parameter.grad) is not None]
 
 

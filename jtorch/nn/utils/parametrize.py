@@ -37,13 +37,13 @@ def _register(module: Module, name: str, tensor: Tensor) -> None:
         module.register_buffer(name, tensor)
 
 
-def _check_same_form(old: Tensor, new: Any) -> None:
+def _check_same_form(old: Tensor, new: Any, maker: str = "A parametrization") -> None:
     if not isinstance(new, Tensor):
-        raise ValueError(f"A parametrization must return a tensor. Got {type(new).__name__}.")
+        raise ValueError(f"{maker} must return a tensor. Got {type(new).__name__}.")
     for fact in ("dtype", "shape"):
         if getattr(old, fact) != getattr(new, fact):
             raise ValueError(
-                f"A parametrization may not change the {fact} of the tensor unless unsafe=True, "
+                f"{maker} may not change the {fact} of the tensor unless unsafe=True, "
                 f"but {getattr(old, fact)} became {getattr(new, fact)}."
             )
 
@@ -167,7 +167,10 @@ def register_parametrization(
     if is_parametrized(module, tensor_name):
         chain = module.parametrizations[tensor_name]
         if not unsafe:
-            _check_same_form(value := chain(), parametrization(value))
+            _check_same_form(value := chain(), result := parametrization(value))
+            if hasattr(parametrization, "right_inverse"):
+                with jtorch.no_grad(), contextlib.suppress(NotImplementedError):
+                    _check_same_form(value, parametrization.right_inverse(result), "right_inverse")
         chain.append(parametrization)
         chain.unsafe |= unsafe
         return module
@@ -205,6 +208,22 @@ def remove_parametrizations(
     _update_class(module, base)
     _register(module, tensor_name, tensor)
     return module
+
+
+def transfer_parametrizations_and_params(
+    from_module: Module, to_module: Module, tensor_name: str | None = None
+) -> Module:
+    """Give `to_module` another's parametrizations and their inputs: of one tensor, or of all."""
+    for name, chain in from_module.parametrizations.items() if is_parametrized(from_module) else ():
+        if tensor_name not in (None, name):
+            continue
+        if not hasattr(to_module, name):
+            setattr(to_module, name, Parameter(getattr(from_module, name)))
+        for each in chain:
+            register_parametrization(to_module, name, each)
+        for input_name in chain._input_names():
+            setattr(to_module.parametrizations[name], input_name, getattr(chain, input_name))
+    return to_module
 
 
 def is_parametrized(module: Module, tensor_name: str | None = None) -> bool:

@@ -178,6 +178,8 @@ def pad_sequence(
     """Stack tensors that differ in their first axis, padding each to the longest."""
     if padding_side not in ("left", "right"):
         raise RuntimeError(f"Expected padding_side to be left or right, but got {padding_side}")
+    if not isinstance(sequences, Iterable):
+        raise RuntimeError(f"Expected iterable for input sequences, but got {type(sequences)}")
     if not (items := list(sequences)):
         raise RuntimeError("pad_sequence: received an empty list of sequences")
     steps = max(map(len, items))

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import collections
+import inspect
 import itertools
 import multiprocessing
+import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Generic, Protocol, TypeVar
@@ -28,7 +30,11 @@ from jtorch.utils.data.sampler import (
 __all__ = ["DataLoader", "Dataset", "default_collate", "default_convert", "get_worker_info"]
 
 T_co = TypeVar("T_co", covariant=True)
+_T = TypeVar("_T")
+_collate_fn_t = Callable[[list[_T]], Any]
+_worker_init_fn_t = Callable[[int], None]
 
+_FEW_WORKERS = 8  # So many harm no machine, and hide the wait for a disk or a network.
 # The samplers are built from these, so a later change would be lost.
 _FIXED = ("batch_size", "batch_sampler", "sampler", "drop_last", "dataset", "persistent_workers")
 
@@ -37,6 +43,12 @@ class _Indexable(Protocol[T_co]):
     """A Dataset, a list, a tensor or anything else that has samples by key."""
 
     def __getitem__(self, key: Any, /) -> T_co: ...
+
+
+class _DatasetKind:
+    """Whether samples are looked up by key, or come from a stream."""
+
+    Map, Iterable = 0, 1
 
 
 class _InfiniteConstantSampler(Sampler[None]):
@@ -168,6 +180,12 @@ class DataLoader(Generic[T_co]):
             }
             for name in filter(given.get, given):
                 raise ValueError(f"{name} option needs num_workers > 0")
+        if self.num_workers > max(cores := os.cpu_count() or 1, _FEW_WORKERS):
+            warnings.warn(
+                f"This DataLoader will start {self.num_workers} workers on {cores} cores. Such "
+                "excessive worker creation might get DataLoader running slow or even freeze.",
+                stacklevel=3,
+            )
         if context is not None:
             self.multiprocessing_context = _as_context(context)
 
@@ -177,6 +195,12 @@ class DataLoader(Generic[T_co]):
                 f"{name} attribute should not be set after {type(self).__name__} is initialized"
             )
         super().__setattr__(name, value)
+
+    @property
+    def _dataset_kind(self) -> int:
+        return (
+            _DatasetKind.Iterable if isinstance(self.dataset, IterableDataset) else _DatasetKind.Map
+        )
 
     @property
     def _auto_collation(self) -> bool:
@@ -210,6 +234,8 @@ class DataLoader(Generic[T_co]):
 def _as_context(context: Any) -> Any:
     if isinstance(context, str | None):
         return multiprocessing.get_context(context)
+    if inspect.ismodule(context) and hasattr(context, "get_context"):
+        return context.get_context()
     if not isinstance(context, multiprocessing.context.BaseContext):
         raise TypeError(
             f"multiprocessing_context should be a context or a start method, got {context!r}"
@@ -233,7 +259,11 @@ class _BaseDataLoaderIter(Iterator[Any]):
         # Drawn without workers too, so that their number does not change the shuffle.
         self._base_seed = draw_seed(loader.generator)
         self._fetch_config = FetchConfig(
-            loader.dataset, loader._auto_collation, loader.collate_fn, loader.drop_last
+            loader.dataset,
+            loader._auto_collation,
+            loader.collate_fn,
+            loader.drop_last,
+            loader._dataset_kind == _DatasetKind.Iterable,
         )
         self._pin_memory = loader.pin_memory and jtorch.cuda.is_available()
         if loader.pin_memory and not self._pin_memory:

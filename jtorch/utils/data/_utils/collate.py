@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,6 +20,7 @@ default_collate_err_msg_format = (
     "default_collate: batch must contain tensors, numpy arrays, numbers, dicts or lists; found {}"
 )
 _TEXT_OR_OBJECT = "SUTO"
+np_str_obj_array_pattern = re.compile("[SaUO]")  # For a dtype's `str`, in other collate functions.
 
 
 def _require_equal_shapes(batch: Sequence[Any]) -> None:

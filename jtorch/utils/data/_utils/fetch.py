@@ -15,7 +15,7 @@ from jtorch.utils.data._utils.collate import (
     default_collate,
     default_collate_fn_map,
 )
-from jtorch.utils.data.dataset import IterableDataset, Subset, TensorDataset, get_samples
+from jtorch.utils.data.dataset import Subset, TensorDataset, get_samples
 
 Fetcher = Callable[[Any], Any]
 
@@ -28,6 +28,7 @@ class FetchConfig:
     batched: bool
     collate_fn: Callable[[Any], Any]
     drop_last: bool
+    is_stream: bool
 
     def fetcher(self) -> Fetcher:
         """Start an epoch: return a function from keys to their batch.
@@ -35,7 +36,7 @@ class FetchConfig:
         For an iterable dataset only the number of keys matters, and StopIteration ends it.
         """
         dataset, collate_fn = self.dataset, self.collate_fn
-        if isinstance(dataset, IterableDataset):
+        if self.is_stream:
             return self._stream_fetcher()
         if not self.batched:
             return lambda key: collate_fn(dataset[key])

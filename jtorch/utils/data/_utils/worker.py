@@ -28,7 +28,6 @@ from jtorch.utils.data._utils.codec import Codec
 from jtorch.utils.data._utils.fetch import FetchConfig, Fetcher
 from jtorch.utils.data._utils.shared_memory import SegmentReader, SegmentWriter
 from jtorch.utils.data._utils.spawning import load_job
-from jtorch.utils.data.dataset import IterableDataset
 
 GRACE_SECONDS = 2  # For a worker to finish the batch in hand before it is killed.
 _THREAD_VARIABLES = {"OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"}
@@ -171,9 +170,13 @@ def one_thread() -> Any:
 def _seed(base_seed: int, worker_id: int) -> None:
     random.seed(base_seed + worker_id)
     jtorch.manual_seed(base_seed + worker_id)
-    # Hashed, or NumPy would repeat the stream of `random`, which is a Mersenne Twister too.
+    np.random.seed(_generate_state(base_seed, worker_id))
+
+
+def _generate_state(base_seed: int, worker_id: int) -> list[int]:
+    """Return NumPy's seed. Unhashed, it would repeat `random`, which is a Mersenne Twister too."""
     entropy = [worker_id, base_seed & 0xFFFFFFFF, base_seed >> 32, 0]
-    np.random.seed(np.random.SeedSequence(entropy).generate_state(4))
+    return np.random.SeedSequence(entropy).generate_state(4).tolist()
 
 
 class _Epochs:
@@ -196,8 +199,7 @@ class _Epochs:
             self.fetch = self.fetch or self.fetch_config.fetcher()
             return self.codec.dumps(self.fetch(self.codec.loads(keys)), apart=PASSES_FILES)
         except Exception as error:
-            is_stream = isinstance(self.fetch_config.dataset, IterableDataset)
-            if is_stream and isinstance(error, StopIteration):
+            if self.fetch_config.is_stream and isinstance(error, StopIteration):
                 self.fetch = lambda _: ControlMessage.EXHAUSTED
                 return self.codec.dumps(ControlMessage.EXHAUSTED)
             return self.codec.dumps(ExceptionWrapper(error, self.worker_id, self.codec))

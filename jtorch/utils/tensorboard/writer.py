@@ -1,4 +1,4 @@
-"""Logs for TensorBoard, written by the tensorboardX package, which must be installed."""
+"""The writer of event files."""
 
 import functools
 import os
@@ -14,7 +14,9 @@ try:
 except ImportError as error:
     raise missing_extra("tensorboard", "utils.tensorboard", "tensorboardX") from error
 
-__all__ = ["SummaryWriter"]
+__all__ = ["FileWriter", "SummaryWriter"]
+
+FileWriter = tensorboardX.FileWriter
 
 
 class SummaryWriter(tensorboardX.SummaryWriter):

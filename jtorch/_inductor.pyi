@@ -4,3 +4,4 @@
 from typing import Any
 
 config: Any
+cudagraph_mark_step_begin: Any

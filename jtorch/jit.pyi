@@ -13,6 +13,8 @@ def _unchanged(**kwargs: Any) -> Callable[[_T], _T]: ...
 def _never(*args: Any, **kwargs: Any) -> bool: ...
 
 from typing import Final as Final
+Attribute: Any
+Future: Any
 ScriptModule: Any
 TracerWarning: Any
 _overload = _unchanged
@@ -22,6 +24,7 @@ annotate: Any
 annotations: Any
 enable_onednn_fusion: Any
 export = _unchanged
+fork: Any
 freeze = _unchanged
 fuser: Any
 ignore = _unchanged
@@ -39,3 +42,4 @@ strict_fusion: Any
 trace = _unchanged
 trace_module = _unchanged
 unused = _unchanged
+wait: Any

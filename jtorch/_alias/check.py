@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from jtorch._alias import table
+from jtorch._alias.absent import AbsentDtype
 from jtorch._alias.notebooks import parse_cell
 from jtorch._alias.shims import Unsupported
 from jtorch._alias.uses import Aliases, uses_in
@@ -90,7 +91,7 @@ def _problem(name: str) -> str:
             return _describe(parts, "is not installed", str(error))
         except (AttributeError, ImportError):
             return _describe(parts, "is missing", table.reason_for(".".join(parts[:count])))
-        if isinstance(found, Unsupported):
+        if isinstance(found, Unsupported | AbsentDtype):
             return _describe(parts, "can only be imported", table.reason_for(".".join(parts)))
     return ""
 

@@ -24,12 +24,12 @@ def serve_imported_names() -> None:
     global _as_torch
     _as_torch = True
     for path, names in _served().items():
-        module = sys.modules["jtorch"]
+        title, module = "jtorch", sys.modules["jtorch"]
         for part in filter(None, path.split(".")):
             vars(module).setdefault("__path__", [])  # Only a package can have submodules.
-            module = importlib.import_module(f"{module.__name__}.{part}")
+            module = importlib.import_module(title := f"{title}.{part}")
         for name in names.keys() - vars(module).keys():
-            setattr(module, name, _attribute(module.__name__, name))
+            setattr(module, name, _attribute(title, name))
 
 
 def _served() -> dict[str, dict[str, Any]]:

@@ -28,6 +28,7 @@ def install_as_torch() -> None:
             "restart the kernel first), or run the script with `python -m jtorch`."
         )
     lookup.serve_imported_names()
+    jtorch.__name__ = "torch"  # Code that is written for several array libraries goes by this.
     jtorch.__version__ = jtorch.version.__version__ = VERSION
     sys.meta_path.insert(0, _Redirect())
     sys.path.append(Inherited("<jtorch as torch>"))
@@ -56,13 +57,17 @@ def _mirror() -> None:
             sys.modules[name[1:]] = module
 
 
+def _our_name(name: str) -> str:
+    return "jtorch._alias.functorch" if name == "functorch" else f"j{name}"
+
+
 class _Redirect:
     """Finds and loads `torch.x` as the very module `jtorch.x`, so that nothing runs twice."""
 
     def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
-        if name.partition(".")[0] != "torch":
+        if name.partition(".")[0] != "torch" and name != "functorch":
             return None
-        ours = importlib.util.find_spec(f"j{name}")
+        ours = importlib.util.find_spec(_our_name(name))
         if ours is None:
             return None
         loader: Any = self
@@ -73,7 +78,7 @@ class _Redirect:
 
     def exec_module(self, module: ModuleType) -> None:
         # An import returns whatever its loader has left in `sys.modules`.
-        importlib.import_module(f"j{module.__name__}")
+        sys.modules[module.__name__] = importlib.import_module(_our_name(module.__name__))
         _mirror()
 
     def find_distributions(self, context: Any = None) -> list[Any]:

@@ -1,5 +1,9 @@
-"""TorchScript's classes, for code that subclasses or filters them."""
+"""TorchScript's classes and functions, for code that runs as ordinary Python here."""
 
+from collections.abc import Callable
+from typing import Any
+
+from jtorch.futures import Future
 from jtorch.nn import Module
 
 
@@ -9,3 +13,20 @@ class ScriptModule(Module):
 
 class TracerWarning(Warning):
     """A warning that is never given, since nothing is traced."""
+
+
+def Attribute(value: Any, type: Any) -> Any:
+    """Return the value. Its type matters only to a compiler."""
+    return value
+
+
+def fork(func: Callable[..., Any], *args: Any, **kwargs: Any) -> Future[Any]:
+    """Call a function at once, and return its result as a Future."""
+    future: Future[Any] = Future()
+    future.set_result(func(*args, **kwargs))
+    return future
+
+
+def wait(future: Future[Any]) -> Any:
+    """Return the result of a Future."""
+    return future.wait()

@@ -22,6 +22,9 @@ class Unsupported(type):
     def __getattr__(cls, name: str) -> NoReturn:
         raise AttributeError(f"'{cls.__name__}' has no attribute '{name}'. {cls.refusal}")
 
+    def __getitem__(cls, parameters: Any) -> "Unsupported":
+        return cls  # It may be generic in PyTorch.
+
     def __call__(cls, *args: Any, **kwargs: Any) -> NoReturn:
         raise NotImplementedError(cls.refusal)
 
@@ -71,6 +74,11 @@ def nothing(*args: Any, **kwargs: Any) -> None:
 def never(*args: Any, **kwargs: Any) -> bool:
     """Return False: code always runs as ordinary Python."""
     return False
+
+
+def zero(*args: Any, **kwargs: Any) -> int:
+    """Return 0, as the depth of a stack that nothing is pushed on."""
+    return 0
 
 
 def annotate(the_type: Any, the_value: Any) -> Any:

@@ -4,9 +4,11 @@ Keys are module paths below `torch`. A module that jtorch really has gains the n
 """
 
 import enum
+import operator
 import typing
 from typing import Any
 
+from jtorch._alias import absent
 from jtorch._alias.shims import (
     Alias,
     NullContext,
@@ -18,6 +20,7 @@ from jtorch._alias.shims import (
     nothing,
     unchanged,
     unsupported,
+    zero,
 )
 from jtorch.serialization._locations import Locator
 from jtorch.serialization._names import ALIASES, COMPILED_MODULES
@@ -28,9 +31,9 @@ Table = dict[str, dict[str, Any]]
 # Code always runs as ordinary Python here, so these pass through, with or without the alias.
 COMPILER_HINTS: Table = {
     "": {
-        **each("SymBool", bool),
-        **each("SymFloat sym_float", float),
-        **each("SymInt sym_int", int),
+        **{kind.__name__: kind for kind in (absent.SymBool, absent.SymFloat, absent.SymInt)},
+        "sym_float": float,
+        "sym_int": int,
         "sym_ite": lambda condition, if_true, if_false: if_true if condition else if_false,
         "sym_max": max,
         "sym_min": min,
@@ -53,6 +56,8 @@ COMPILER_HINTS: Table = {
         "patch": NullContext,
     },
     "_dynamo.eval_frame": {"OptimizedModule": Alias("jtorch.compiler:OptimizedModule")},
+    "_guards": {"active_fake_mode": nothing, "detect_fake_mode": nothing},
+    "_inductor": {"cudagraph_mark_step_begin": nothing},
     "_inductor.config": {"patch": NullContext},
     "_inductor.config.triton": {},
     "compiler": {
@@ -69,7 +74,9 @@ COMPILER_HINTS: Table = {
         **each("is_scripting is_tracing", never),
         **each("enable_onednn_fusion set_fusion_strategy", nothing),
         **each("fuser optimized_execution strict_fusion", NullContext),
+        **found_in("jtorch._alias.scripting", "Attribute fork wait"),
         "Final": typing.Final,
+        "Future": Alias("jtorch.futures:Future"),
         "ScriptModule": Alias("jtorch._alias.scripting:ScriptModule"),
         "TracerWarning": Alias("jtorch._alias.scripting:TracerWarning"),
         "annotate": annotate,
@@ -89,10 +96,16 @@ _FSDP1 = unsupported(
     "ShardedStateDictConfig StateDictType",
 )
 
+_OPT_STATE = {"OptState": enum.Enum("OptState", "READY UNSCALED STEPPED", start=0)}
+
 # These exist only after `install_as_torch`, so that other packages can be imported.
 IMPORT_ONLY: Table = {
     "": {
-        **unsupported("PyTorchFileReader"),
+        **absent.DTYPES,
+        **found_in("jtorch.serialization._storages", "QInt32Storage QInt8Storage QUInt8Storage"),
+        **unsupported("DeviceObjType FloatType PyTorchFileReader ScriptFunction TensorType"),
+        "StorageBase": Alias("jtorch:UntypedStorage"),
+        "Future": Alias("jtorch.futures:Future"),
         "ScriptModule": Alias("jtorch.jit:ScriptModule"),
         "torch": Alias("jtorch"),
         "_shape_as_tensor": Alias("jtorch._alias.internals:shape_as_tensor"),
@@ -100,6 +113,7 @@ IMPORT_ONLY: Table = {
     },
     "_C": {
         **each("_log_api_usage_once _get_tracing_state", nothing),
+        "_is_tracing": never,
         **each("_jit_set_profiling_executor _jit_set_profiling_mode", nothing),
         **each("_jit_override_can_fuse_on_cpu _jit_override_can_fuse_on_gpu", nothing),
         **each("_jit_set_nvfuser_enabled _jit_set_texpr_fuser_enabled", nothing),
@@ -109,17 +123,46 @@ IMPORT_ONLY: Table = {
         "DisableTorchFunction": Alias("jtorch.overrides:disable_torch_function"),
         "DisableTorchFunctionSubclass": Alias("jtorch.overrides:disable_subclasses"),
         "Generator": Alias("jtorch:Generator"),
+        "StorageBase": Alias("jtorch:UntypedStorage"),
         "_TensorMeta": type,
+        "_are_functorch_transforms_active": Alias("jtorch._alias.internals:are_transforms_active"),
+        "_cuda_clearCublasWorkspaces": nothing,
+        "_get_privateuse1_backend_name": lambda: "privateuseone",
+        "_get_default_device": lambda: "cpu",
+        "_is_alias_of": Alias("jtorch._alias.internals:share_storage"),
+        "_is_torch_function_mode_enabled": Alias("jtorch._alias.internals:is_in_function_mode"),
+        "_len_torch_dispatch_stack": zero,
+        "is_grad_enabled": Alias("jtorch:is_grad_enabled"),
         "_cuda_isInBadFork": never,
         "_disabled_torch_function_impl": Alias("jtorch.overrides:ordinary"),
         "_get_accelerator": Alias("jtorch._alias.internals:accelerator"),
+    },
+    "_C._distributed_c10d": found_in("jtorch.distributed", "ProcessGroup ReduceOp Work"),
+    "_C._functorch": {
+        **unsupported("_add_batch_dim _remove_batch_dim get_unwrapped maybe_get_level"),
+        "is_batchedtensor": Alias("jtorch._alias.internals:is_batched"),
+        "is_functorch_wrapped_tensor": Alias("jtorch._tensor:is_placeholder"),
+        "is_legacy_batchedtensor": never,
+        "maybe_current_level": Alias("jtorch._alias.internals:transform_level"),
     },
     "_C._nn": {"_parse_to": Alias("jtorch._alias.internals:parse_to")},
     "_custom_ops": {},
     "_dynamo._trace_wrapped_higher_order_op": {"TransformGetItemToIndex": NullContext},
     "_dynamo.utils": {"is_compile_supported": never},
+    "_functorch.vmap": {
+        **unsupported("_add_batch_dim _broadcast_to_and_flatten _get_name _maybe_remove_batch_dim"),
+        "Tensor": Alias("jtorch:Tensor"),
+        "tree_flatten": Alias("jtorch.utils._pytree:tree_flatten"),
+        "tree_unflatten": Alias("jtorch.utils._pytree:tree_unflatten"),
+    },
     "_higher_order_ops.associative_scan": unsupported("associative_scan"),
+    "_jit_internal": {
+        **each("_copy_to_script_wrapper export ignore unused", unchanged),
+        "is_scripting": never,
+    },
     "_ops": {
+        **unsupported("HigherOrderOperator"),
+        "_OpNamespace": Alias("jtorch.ops:_Namespace"),
         "OpOverload": Alias("jtorch.ops._operators:OpOverload"),
         "OpOverloadPacket": Alias("jtorch.ops._operators:OpOverloadPacket"),
         "ops": Alias("jtorch.ops"),
@@ -131,9 +174,29 @@ IMPORT_ONLY: Table = {
         "_add_suffixes": Alias("jtorch._tensor.printing:_with_remarks"),
         "_tensor_str": Alias("jtorch._tensor.printing:_elements"),
     },
-    "ao.quantization": unsupported("DeQuantStub QuantStub"),
+    "_utils": {
+        "ExceptionWrapper": Alias("jtorch._alias.internals:ExceptionWrapper"),
+        "_element_size": operator.attrgetter("itemsize"),
+        "_flatten_dense_tensors": Alias("jtorch._alias.internals:flatten_tensors"),
+        "_get_available_device_type": Alias("jtorch._alias.internals:available_device_type"),
+        "_get_device_index": Alias("jtorch._alias.internals:device_index"),
+        "_get_device_module": Alias("jtorch._alias.internals:device_module"),
+        "_unflatten_dense_tensors": Alias("jtorch._alias.internals:unflatten_tensors"),
+    },
+    "amp.grad_scaler": _OPT_STATE,
+    **each(
+        "ao.quantization quantization",
+        unsupported("DeQuantStub FakeQuantizeBase ObserverBase QuantStub"),
+    ),
+    "autograd": {"_profiler_enabled": Alias("jtorch.profiler._recording:is_profiling")},
     "autograd.profiler": unsupported("emit_nvtx"),
-    "cuda": unsupported("CUDAGraph StreamContext graph"),
+    "autograd.profiler_util": found_in("jtorch.profiler._events", "EventList FunctionEvent"),
+    "cuda": {**unsupported("CUDAGraph StreamContext graph"), "_lazy_call": operator.call},
+    "cuda.amp.autocast_mode": found_in("jtorch.cuda.amp", "autocast custom_bwd custom_fwd"),
+    "cuda.amp.common": {"amp_definitely_not_available": Alias("jtorch._alias.internals:lacks_gpu")},
+    "cuda.amp.grad_scaler": {"GradScaler": Alias("jtorch.cuda.amp:GradScaler"), **_OPT_STATE},
+    "cuda.comm": unsupported("broadcast broadcast_coalesced gather reduce_add scatter"),
+    "distributed": unsupported("PrefixStore Store TCPStore"),
     "distributed._composable.fsdp": found_in(
         "jtorch.distributed.fsdp",
         "CPUOffloadPolicy FSDPModule MixedPrecisionPolicy OffloadPolicy fully_shard",
@@ -142,12 +205,28 @@ IMPORT_ONLY: Table = {
     "distributed._tensor": found_in(
         "jtorch.distributed.tensor", "DTensor DeviceMesh Replicate Shard distribute_tensor"
     ),
+    **each(
+        "distributed._tensor.experimental distributed.tensor.experimental",
+        unsupported("context_parallel implicit_replication"),
+    ),
     "distributed.algorithms._checkpoint.checkpoint_wrapper": unsupported("offload_wrapper"),
     "distributed.algorithms.ddp_comm_hooks.powerSGD_hook": unsupported(
         "PowerSGDState batched_powerSGD_hook powerSGD_hook"
     ),
+    "distributed.autograd": {**unsupported("context"), "is_available": never},
     "distributed.constants": {
         "default_pg_timeout": Alias("jtorch.distributed._groups:default_pg_timeout")
+    },
+    "distributed.distributed_c10d": {
+        **found_in(
+            "jtorch.distributed",
+            "Backend GroupMember ProcessGroup ReduceOp Work all_gather all_reduce barrier "
+            "broadcast get_backend get_global_rank get_rank get_world_size group "
+            "init_process_group is_initialized is_xccl_available new_group",
+        ),
+        **unsupported("PrefixStore Store _new_process_group_helper _world rendezvous"),
+        "_get_default_group": Alias("jtorch.distributed._groups:_world"),
+        "default_pg_timeout": Alias("jtorch.distributed._groups:default_pg_timeout"),
     },
     "distributed.elastic.multiprocessing.api": {
         "SignalException": Alias("jtorch._alias.internals:LauncherError")
@@ -160,23 +239,61 @@ IMPORT_ONLY: Table = {
     "distributed.fsdp.wrap": unsupported(
         "size_based_auto_wrap_policy transformer_auto_wrap_policy"
     ),
-    "distributed.rpc": {"is_available": never},
+    "distributed.nn": unsupported("RemoteModule"),
+    "distributed.optim": unsupported("DistributedOptimizer ZeroRedundancyOptimizer"),
+    "distributed.rpc": {**unsupported("RRef"), "is_available": never},
     "distributed.tensor.placement_types": unsupported("_StridedShard"),
     "export": unsupported("Dim ExportedProgram"),
     "fx._pytree": {},
     "fx.experimental.symbolic_shapes": each(
         "guard_or_false guard_or_true guard_size_oblivious statically_known_true", bool
     ),
+    "jit": {
+        **unsupported("ScriptFunction _get_trace_graph"),
+        "_fork": Alias("jtorch.jit:fork"),
+        "_wait": Alias("jtorch.jit:wait"),
+    },
+    "nested": unsupported("as_nested_tensor nested_tensor"),
+    "nn.functional": {
+        **found_in(
+            "jtorch.overrides",
+            "handle_torch_function has_torch_function has_torch_function_unary "
+            "has_torch_function_variadic",
+        ),
+        "Tensor": Alias("jtorch:Tensor"),
+    },
     **each("nn.modules nn.modules.batchnorm", {"SyncBatchNorm": Alias("jtorch.nn:SyncBatchNorm")}),
+    "nn.parameter": {"_ParameterMeta": Alias("jtorch.nn.parameter:_ByFlag")},
+    "nn.utils._named_member_accessor": {
+        "swap_tensor": Alias("jtorch._alias.internals:swap_tensor")
+    },
     "onnx": {"is_in_onnx_export": never, "register_custom_op_symbolic": nothing},
     "onnx.symbolic_helper": {"parse_args": unchanged},
     "onnx.symbolic_opset11": {},
     "profiler": {"kineto_available": never},
+    "serialization": {"MAP_LOCATION": Any},
     "torch_version": {
         "TorchVersion": Alias("jtorch._alias.version:TorchVersion"),
         "__version__": Alias("jtorch._alias.version:VERSION"),
     },
-    "utils._python_dispatch": {"is_traceable_wrapper_subclass": never},
+    "utils._contextlib": {
+        "_DecoratorContextManager": Alias("jtorch._core.contexts:DecoratorContextManager"),
+        "context_decorator": Alias("jtorch._core.contexts:context_decorator"),
+    },
+    "utils._foreach_utils": {
+        "_group_tensors_by_device_and_dtype": Alias("jtorch._alias.internals:group_tensors")
+    },
+    "utils.cpp_extension": {
+        **unsupported("BuildExtension CUDAExtension CppExtension load load_inline"),
+        **each("CUDA_HOME ROCM_HOME", None),
+    },
+    "utils.data": unsupported("IterDataPipe MapDataPipe"),
+    "utils._python_dispatch": {
+        **unsupported("TorchDispatchMode"),
+        "_get_current_dispatch_mode": nothing,
+        "_get_current_dispatch_mode_stack": list,
+        "is_traceable_wrapper_subclass": never,
+    },
 }
 
 
@@ -209,7 +326,7 @@ _REASONS = {
     "ONNX export needs PyTorch's tracer. Save a state dict, and export it from PyTorch": "onnx",
     "there are no quantized kernels. Call dequantize(), and use bfloat16 to save memory": (
         "ao quantization nn.quantized nn.quantizable nn.qat nn.intrinsic backends.quantized "
-        "quantize_per_tensor_dynamic quint4x2 quint2x4 "
+        "quantize_per_tensor_dynamic "
         "fake_quantize_per_tensor_affine fake_quantize_per_channel_affine"
     ),
     "there are no graphs of ATen ops. jtorch.interop gives JAX functions to export": (
@@ -225,9 +342,7 @@ _REASONS = {
     "there are no remote calls. Use the collectives": (
         "distributed.rpc distributed.autograd distributed.optim"
     ),
-    "there are no complex or integer dtypes this narrow": (
-        "complex32 chalf int1 int2 int4 uint1 uint2 uint4 float4_e2m1fn_x2"
-    ),
+    "no tensor has a dtype this narrow": " ".join(absent.DTYPES),
     "PyTorch has deprecated them. Use a Dataset or an IterableDataset": (
         "utils.data.datapipes utils.data.IterDataPipe utils.data.MapDataPipe"
     ),

@@ -69,7 +69,8 @@ def test_a_broken_cell_is_reported_and_the_rest_are_checked(tmp_path, monkeypatc
 
 def test_a_missing_extra_is_named_with_its_install_line(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorboardX", None)
-    monkeypatch.delitem(sys.modules, "jtorch.utils.tensorboard", raising=False)
+    for name in ("jtorch.utils.tensorboard", "jtorch.utils.tensorboard.writer"):
+        monkeypatch.delitem(sys.modules, name, raising=False)
     monkeypatch.delitem(vars(importlib.import_module("jtorch.utils")), "tensorboard", raising=False)
     (tmp_path / "a.py").write_text("from torch.utils.tensorboard import FileWriter")
     (message,) = found(tmp_path / "a.py")

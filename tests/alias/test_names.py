@@ -144,3 +144,9 @@ def test_a_library_defines_operators_by_their_schemas():
     assert (result.item(), torch.autograd.grad(result, x)[0].item()) == (12, 3)
     with pytest.raises(NotImplementedError, match="AutocastCPU"):
         library.impl("shift", print, "AutocastCPU")
+
+
+def test_an_operator_is_defined_and_implemented_by_name():
+    torch.library.define("tests::twice", "(Tensor x) -> Tensor")
+    torch.library.impl("tests::twice", "cpu", lambda x: x * 2)
+    assert torch.ops.tests.twice(torch.ones(1)).item() == 2

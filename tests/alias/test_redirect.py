@@ -32,7 +32,7 @@ class Workers(torch.utils.data.Dataset):
     def __getitem__(self, index):
         import torch
 
-        return torch.__name__
+        return torch.__version__
 
 
 torch.install_as_torch()
@@ -83,7 +83,7 @@ def test_the_version_is_pytorchs_and_compares_by_number(seen):
 
 
 def test_workers_are_redirected_too(seen):
-    assert seen["worker"] == "jtorch"
+    assert seen["worker"] == "2.13.0+jtorch"
 
 
 def test_an_imported_name_raises_by_name_when_called(seen):
@@ -99,7 +99,7 @@ def test_an_importable_module_is_truthful_about_its_contents(seen):
 def test_a_module_runs_as_main_and_its_spawned_processes_are_redirected(tmp_path):
     lines = [
         "import multiprocessing, sys, torch",
-        "print(__name__, torch.__name__, sys.argv[1], flush=True)",
+        "print(__name__, torch.__spec__.name, sys.argv[1], flush=True)",
         "if __name__ == '__main__': multiprocessing.get_context('spawn').Process().start()",
     ]
     (tmp_path / "tool.py").write_text("\n".join(lines))

@@ -219,6 +219,16 @@ class Engine:
         if is_free and policy.ends_after_backward(where, map(kernel_of, queue.calls)):
             queue.flush()
 
+    def catch_up(self) -> bool:
+        """Run this thread's work on the CPU if it is slight, and return whether none is left."""
+        queue = self.thread.queues[CPU]
+        if not queue.calls:
+            return True
+        is_free = self.mode.uses_host and local.compiling is None and queue.request is None
+        if is_slight := is_free and policy.is_slight(queue.calls) and not captures:
+            queue.flush()
+        return is_slight
+
     def flush_all_threads(self) -> None:
         """Run everything that any thread has recorded."""
         for queue in self.all_queues():

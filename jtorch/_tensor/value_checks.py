@@ -35,7 +35,8 @@ def require(condition: Tensor, error: Callable[[], Exception]) -> None:
     if (capture := held_capture(condition)) is not None:
         capture.checks.append((_all(condition)._read(), error))
     elif _checks_at_once(where) or is_cheap_to_read(condition):
-        if not condition._host().all():
+        host = condition._host()
+        if not (host.all() if host.ndim else host):
             raise error()
     elif where is not META:
         engine.defer_check(_all(condition)._read(), error)

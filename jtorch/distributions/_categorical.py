@@ -2,14 +2,52 @@
 
 from __future__ import annotations
 
+import functools
 import math
 
+import jax.numpy as jnp
+from jax import Array
+
 import jtorch
-from jtorch._tensor import Tensor
+from jtorch._ops.indexing.gathering import flat_positions, take_rows
+from jtorch._tensor import FLOATING, Index, Tensor, check_indices, op, overridable
 from jtorch.distributions import constraints
 from jtorch.distributions._counts import Binomial
 from jtorch.distributions.distribution import Distribution, Family, Shape, one_of
 from jtorch.distributions.utils import lazy_property, logits_to_probs, probs_to_logits
+
+# An agent uses these on a few numbers at every step, so each is one op.
+
+
+@overridable
+@op(dtypes=FLOATING)
+def _normalised(weights: Array) -> Array:
+    return weights / weights.sum(-1, keepdims=True)
+
+
+def _no_such_class(count: int, index: object) -> RuntimeError:
+    return RuntimeError(f"index {index} is out of bounds for {count} classes")
+
+
+def _check_classes(logits: Tensor, classes: Tensor) -> None:
+    count = logits.shape[-1]
+    check_indices(classes, 0, count, functools.partial(_no_such_class, count))
+
+
+@overridable
+@op(widen=False, check=_check_classes)
+def _logits_at(logits: Array, classes: Index) -> Array:
+    *batch, _ = logits.shape
+    first = jnp.zeros((*batch, 1), classes.dtype)
+    starts = flat_positions("log_prob", logits, len(batch), first).reshape(batch)
+    return take_rows(logits.reshape(logits.size), 0, starts + classes)
+
+
+@overridable
+@op()
+def _entropy(probs: Array, logits: Array, least: float) -> Array:
+    # An impossible class adds nothing, where 0 * -inf would be NaN.
+    return -(probs * jnp.where(logits < least, least, logits)).sum(-1)
 
 
 class Choice(Family):
@@ -29,7 +67,7 @@ class Choice(Family):
         if weights.ndim < 1:
             raise ValueError(f"`{name}` parameter must be at least one-dimensional.")
         if name == "probs":
-            self._param = weights / weights.sum(-1, keepdim=True)
+            self._param = _normalised(weights)
         else:
             self._param = (weights if weights.is_floating_point() else weights * 1.0).log_softmax(
                 -1
@@ -60,19 +98,17 @@ class Choice(Family):
         self._require_constraint(constraints.nonnegative, self.probs, "parameter probs", rule)
 
     def _draw_classes(self, sample_shape: Shape) -> Tensor:
+        if not sample_shape and len(self._batch_shape) < 2:
+            return jtorch.multinomial(self.probs, 1).squeeze(-1)
         rows = self.probs.detach().reshape(-1, self._num_events)
         draws = jtorch.multinomial(rows, math.prod(sample_shape), replacement=True)
         return draws.T.reshape((*sample_shape, *self._batch_shape))
 
     def _log_prob_of_classes(self, classes: Tensor) -> Tensor:
-        batch = jtorch.broadcast_shapes(classes.shape, self._batch_shape)
-        index = classes.long().expand(batch).unsqueeze(-1)
-        return self.logits.expand(*batch, -1).gather(-1, index).squeeze(-1)
+        return _logits_at(self.logits, classes.long())
 
     def _entropy_of_classes(self) -> Tensor:
-        # An impossible class adds nothing, where 0 * -inf would be NaN.
-        finite = self.logits.clamp(min=jtorch.finfo(self.logits.dtype).min)
-        return -(self.probs * finite).sum(-1)
+        return _entropy(self.probs, self.logits, jtorch.finfo(self.logits.dtype).min)
 
     def _classes(self) -> Tensor:
         return jtorch.arange(self._num_events, device=self._param.device)

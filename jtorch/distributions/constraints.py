@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import operator
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -306,6 +307,14 @@ class _Cat(Constraint):
         return jtorch.cat([part.check(v) for part, v in zip(self.cseq, pieces)], self.dim)
 
 
+_NUMBERS = {int, float}
+
+
+@functools.lru_cache(256)
+def _takes_arrays(kind: type) -> bool:
+    return kind.__module__ == __name__ and issubclass(kind, _Real | _Boolean | _Bounded | _Simplex)
+
+
 def _evidently_holds(constraint: Any, value: Tensor) -> bool:
     """Return True if NumPy can tell that all of `value` is valid.
 
@@ -313,10 +322,11 @@ def _evidently_holds(constraint: Any, value: Tensor) -> bool:
     """
     while type(constraint) is _IndependentConstraint and value.ndim >= constraint.event_dim:
         constraint = constraint.base_constraint
-    kind = type(constraint)
-    if kind.__module__ != __name__ or not issubclass(kind, _Real | _Boolean | _Bounded | _Simplex):
+    if not _takes_arrays(type(constraint)):
         return False
-    if issubclass(kind, _Bounded) and any(isinstance(b, Tensor) for b in constraint._bounds()):
+    if isinstance(constraint, _Bounded) and not _NUMBERS.issuperset(
+        map(type, constraint._bounds())
+    ):
         return False
     base = value._base
     if base is not None and base.dtype is value.dtype and not constraint.event_dim:
@@ -324,8 +334,11 @@ def _evidently_holds(constraint: Any, value: Tensor) -> bool:
         value = base if base.numel() <= value.numel() else value
     if is_placeholder(value) or not (value.is_cpu or is_cheap_to_read(value)):
         return False
-    with np.errstate(invalid="ignore"):
-        return bool(constraint.check(value._host()).all())
+    host = value._host()
+    if constraint.event_dim or (constraint.is_discrete and host.dtype.kind not in "biu"):
+        with np.errstate(invalid="ignore"):
+            return bool(constraint.check(host).all())
+    return np.count_nonzero(constraint.check(host)) == host.size
 
 
 dependent = _Dependent()

@@ -7,10 +7,12 @@ import numbers
 from collections.abc import Callable
 from typing import Any
 
+import jax.numpy as jnp
 import numpy as np
+from jax import Array
 
 import jtorch
-from jtorch._tensor import Tensor
+from jtorch._tensor import Tensor, op, overridable
 
 euler_constant = np.euler_gamma
 
@@ -75,8 +77,14 @@ def logits_to_probs(logits: Tensor, is_binary: bool = False) -> Tensor:
 
 def probs_to_logits(probs: Tensor, is_binary: bool = False) -> Tensor:
     """Return log-odds if `is_binary`, or else log-probabilities."""
-    probs = clamp_probs(probs)
-    return probs.log() - (-probs).log1p() if is_binary else probs.log()
+    return _clamped_logits(probs, jtorch.finfo(probs.dtype).eps, is_binary)
+
+
+@overridable
+@op()
+def _clamped_logits(probs: Array, eps: float, is_binary: bool) -> Array:
+    probs = jnp.where(probs < eps, eps, jnp.where(probs > 1 - eps, 1 - eps, probs))
+    return jnp.log(probs) - jnp.log1p(-probs) if is_binary else jnp.log(probs)
 
 
 class lazy_property:

@@ -60,7 +60,9 @@ class OpNode(Node):
             edges += [grad._history() for grad in grads]
             if any(edges):
                 return record_with_history(kernel, values, edges)
-        return [*map(wrap, engine.record(kernel, values))]
+        # Where the forward pass is in no program, the backward pass will be in none.
+        is_eager = self.kernel.skips_queue and not kernel.may_prefer_xla and engine.catch_up()
+        return [*map(wrap, engine.record(kernel, values, None, is_eager))]
 
 
 def record_with_history(

@@ -68,13 +68,6 @@ def tests(session):
 
 
 @nox.session
-def engine(session):
-    """Run the tests of the engine and the tensor, which depend on the interpreter's details."""
-    session.install("-e", ".[test]")
-    run_tests(session, "tests/engine", "tests/tensor")
-
-
-@nox.session
 def parity(session):
     """Compare with PyTorch."""
     session.install("-e", ".[test]", *PARITY_TOOLS)

@@ -22,8 +22,7 @@ jobs:
       matrix:
         include:
           - { python: "3.11", sessions: lint types tests }
-          - { python: "3.12", sessions: tests }
-          - { python: "3.13", sessions: engine }
+          - { python: "3.13", sessions: tests }
           - { python: "3.11", sessions: parity }
           - { python: "3.11", sessions: notebooks docs package }
           - { python: "3.11", sessions: third_party -- -m quick }

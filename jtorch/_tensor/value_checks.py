@@ -45,7 +45,8 @@ def require(condition: Tensor, error: Callable[[], Exception]) -> None:
 def bounds_of(value: Value) -> tuple[int, int]:
     """Return limits on the elements of an integer value, which is read unless they are known."""
     if value.bounds is None:
-        host = engine.to_host(value)
+        # Reading a GPU's value would also wait for its deferred checks.
+        host = engine.to_host(value) if value.host is None else value.host
         value.bounds = (host.item(),) * 2 if host.size == 1 else (host.min(), host.max())
     return value.bounds
 

@@ -71,9 +71,9 @@ def test_a_compiled_step_that_no_longer_fits_keeps_its_weights(tmp_path):
             w.add_(1)
             kept = [w * scale for scale in (2, 3, 4, 5)]
             torch.engine.flush()
-            return kept[0][0].item()
+            return kept, kept[0][0].item()
         with torch.engine.mode("fused"):
-            step(), step()
+            held = step(), step()  # XLA frees late, which would make room after the measure.
             used = int(data_gb() * 2**30)
             hard = resource.RLIM_INFINITY
             resource.setrlimit(resource.RLIMIT_DATA, (used + (100 << 20), hard))

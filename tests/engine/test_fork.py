@@ -147,7 +147,7 @@ def test_child_may_use_xla_unless_anyone_had_started_it(tmp_path):
 def test_child_of_a_rank_cannot_use_its_group_and_exits_normally(tmp_path):
     output = script(tmp_path, """
         import jtorch.distributed as dist
-        from jtorch.distributed._runtime import free_port
+        from jtorch.distributed._addresses import free_port
         def rank(index, port):
             dist.init_process_group("gloo", f"tcp://127.0.0.1:{port}", rank=index, world_size=2)
             if os.fork() == 0:

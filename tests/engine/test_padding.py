@@ -147,3 +147,23 @@ def test_a_padded_program_can_be_asked_for_at_once(is_marked):
         assert function(x).item() == length * weight.numel()
 
     assert (compiles(call, [61]), compiles(call, [59, 47])) == (1, 0)
+
+
+def test_a_generated_token_is_one_program_on_a_gpu():
+    words, places = torch.randn(30, 20).cuda(), torch.randn(40, 20).cuda()
+
+    def generate(count):
+        token, cache = torch.tensor([1]).cuda(), torch.zeros(9, 20).cuda()
+        for place in range(count):
+            x = F.embedding(token, words) + F.embedding(torch.tensor([place]).cuda(), places)
+            cache = torch.cat([cache, x])
+            token = ((x @ cache.T).softmax(-1) @ cache @ words.T).argmax(-1)
+            assert (token < 30).item()
+
+    generate(7)
+    generate(7)
+    with torch.engine.report() as report:
+        generate(7)
+    counts = report.total.counts
+    assert (counts["flush"], counts["compile"]) == (7, 0)
+    assert counts["fused"] >= 6  # The first token has a graph of its own, which is rare.

@@ -160,7 +160,7 @@ class MT19937:
                 piece[:] = self.integers(piece.size, low, span, wide)
             return result
         words = self.wide_words(count) if wide else self.words(count)
-        if count < _BLOCK and low + span <= 2**63:
+        if count < _BLOCK and span < 2**64 and low + span <= 2**63:
             return np.array([word % span + low for word in words.tolist()], np.int64)
         if span < 2**64:
             words -= words // span * span  # NumPy vectorises this division, but not a remainder.

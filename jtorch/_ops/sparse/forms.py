@@ -196,7 +196,7 @@ def _cat(dense: Form, tensors: Sequence[Any], dim: int) -> Tensor:
         places[-1][dim] += size[dim]
         values.append(entries)
         size[dim] += each.shape[dim]
-    return assemble(dense(places, 1), dense(values), size, False)
+    return assemble(dense(places, 1), dense(values, 0), size, False)
 
 
 @form("stack")

@@ -99,6 +99,8 @@ def _respell(
     is_misnamed = any(f"keyword argument '{key}'" in str(error) for key in _NUMPY_KEYWORDS)
     if is_misnamed and renamed.keys() != kwargs.keys() and len(renamed) == len(kwargs):
         return args, renamed
+    if "keyword argument 'out'" in str(error) and kwargs.get("out", ...) is None:
+        return args, {key: value for key, value in kwargs.items() if key != "out"}
     keyword, operands = _LEADING_FACTORS.get(name, ("", -3))
     if len(args) != operands + 2 or is_interruption(error):
         raise error

@@ -37,6 +37,8 @@ CALLS_FOR_EACH_ANGLE = _VERSION < (0, 12)
 INVERTS_REPEATED_DIVISORS = _VERSION < (0, 12)
 # The dtype in which the CPU multiplies one row by a matrix several times more slowly than two.
 SLOW_FOR_ONE_ROW = "bfloat16" if _VERSION < (0, 12) else "float32"
+# Whether a bfloat16 product on the CPU fails as it runs, once XLA has folded a transpose into it.
+NEEDS_PLAIN_BFLOAT16_PRODUCTS = _VERSION < (0, 12)
 # Whether the CPU's runtime treats subnormal floats as zero, whatever a program's options say.
 FLUSHES_SUBNORMALS = _VERSION < (0, 12)
 

@@ -124,6 +124,16 @@ def test_one_row_or_a_few_by_a_large_matrix(dtype, tol):
         np.testing.assert_allclose(fused, host, rtol=tol / 10, atol=tol, strict=True)
 
 
+def test_bfloat16_products_in_any_layout():
+    def function(x, y):
+        x, y = x.bfloat16(), y.bfloat16()
+        formulas = ["abi,abk->ik", "abi,abk->kai", "abi,cbk->kica", "abi,abk->k", "abi,ack->bkc"]
+        products = [*(torch.einsum(each, x, y) for each in formulas), x[0, 0] @ x[1, 1]]
+        return [each.float() / 64 for each in products]
+
+    assert_fused_matches_host(function, (4, 5, 12), (4, 5, 6), tol=0.05)
+
+
 def test_batches_of_tiny_products():
     def function(x, y):
         return x @ y, x.mT @ x, torch.einsum("abij,abki->bajk", y, x)

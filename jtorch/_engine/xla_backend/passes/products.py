@@ -7,6 +7,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jtorch._core.size import Shape
 from jtorch._engine.flat_jaxpr import Equation
 from jtorch._engine.platform import jax_compat
 from jtorch._engine.xla_backend.passes.editing import Lowering, lowers
@@ -34,8 +35,26 @@ def lower(equation: Equation) -> Lowering | None:
 
 def _accumulated(dimension_numbers: Any, left: Array, right: Array) -> Array:
     """Only a float32 result gets the CPU's own instructions for bfloat16 products."""
-    product = lax.dot_general(left, right, dimension_numbers, preferred_element_type="float32")
-    return product.astype(left.dtype)
+    multiply = functools.partial(lax.dot_general, preferred_element_type="float32")
+    if not jax_compat.NEEDS_PLAIN_BFLOAT16_PRODUCTS:
+        return multiply(left, right, dimension_numbers).astype(left.dtype)
+    (left_summed, right_summed), (left_batch, right_batch) = dimension_numbers
+    rows, batch, row_shape = _as_matrices(left, left_summed, left_batch, True)
+    is_by_rows = right.ndim - 1 in right_summed  # A weight is then used as it lies.
+    matrices, _, column_shape = _as_matrices(right, right_summed, right_batch, is_by_rows)
+    last, lead = rows.ndim - 1, tuple(range(rows.ndim - 2))
+    numbers = ((last,), (last if is_by_rows else last - 1,)), (lead, lead)
+    product = jax_compat.fence(multiply(jax_compat.fence(rows), matrices, numbers))
+    return product.astype(left.dtype).reshape((*batch, *row_shape, *column_shape))
+
+
+def _as_matrices(x: Array, summed: Any, batch: Any, sums_last: bool) -> tuple[Array, Shape, Shape]:
+    """Return an operand as a matrix or a batch of them, with its batch's and free axes' shapes."""
+    free = [axis for axis in range(x.ndim) if axis not in (*summed, *batch)]
+    groups = [batch] * bool(batch) + ([free, summed] if sums_last else [summed, free])
+    moved = x.transpose([axis for group in groups for axis in group])
+    merged = moved.reshape([math.prod(x.shape[axis] for axis in group) for group in groups])
+    return merged, tuple(x.shape[axis] for axis in batch), tuple(x.shape[axis] for axis in free)
 
 
 def _has_one_row(equation: Equation) -> bool:

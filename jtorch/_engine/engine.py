@@ -225,7 +225,8 @@ class Engine:
         if not queue.calls:
             return True
         is_free = self.mode.uses_host and local.compiling is None and queue.request is None
-        if is_slight := is_free and policy.is_slight(queue.calls) and not captures:
+        bytes_read = policy.MAX_QUEUED_BYTES - queue.byte_limit
+        if is_slight := is_free and policy.is_slight(bytes_read) and not captures:
             queue.flush()
         return is_slight
 

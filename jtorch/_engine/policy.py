@@ -22,7 +22,7 @@ from jtorch._engine.tables import SeenSet
 from jtorch._engine.value import Spec, Value
 
 if TYPE_CHECKING:
-    from jtorch._engine.graph import Call, Graph
+    from jtorch._engine.graph import Graph
     from jtorch._engine.kernel import Kernel, TracedKernel
 
 
@@ -158,7 +158,7 @@ MAX_CALLS = 8192
 MAX_QUEUED_BYTES = 128 << 20
 MAX_DEFERRED_CHECKS = 4096
 _HEAVY_BATCH = 10_000.0
-_SLIGHT_CALLS = 64
+_SLIGHT_BYTES = 1 << 20
 
 
 def loop_calls(where: device) -> int:
@@ -166,11 +166,9 @@ def loop_calls(where: device) -> int:
     return 256 if where is CPU else 2048
 
 
-def is_slight(calls: Sequence["Call"]) -> bool:
-    """Return whether a batch is so short and light that no program is lost by ending it."""
-    return len(calls) <= _SLIGHT_CALLS and not any(
-        call[0].may_prefer_xla for call in calls if not call[3]
-    )
+def is_slight(bytes_read: int) -> bool:
+    """Return whether a batch is so small that no program of any worth is lost by ending it."""
+    return bytes_read <= _SLIGHT_BYTES
 
 
 def ends_after_backward(where: device, kernels: Iterable["Kernel"]) -> bool:

@@ -13,6 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+from jtorch._core import geometry
 from jtorch._core.dtypes import dtype, int64, uint8
 from jtorch._core.size import Shape
 from jtorch._engine.costs import Work
@@ -26,18 +27,34 @@ _kernels: InternTable[Kernel] = InternTable(4096)
 
 
 def host_window(base: Any, spec: Spec, strides: Shape | None, offset: int) -> Any:
-    """Return a window on a NumPy array, as a view if that is contiguous."""
+    """Return a window on a NumPy array, as a view if that is contiguous or the window is a block."""
     element = spec.dtype.numpy
     if strides is None and spec.numel == base.size and base.dtype == element:
         return base.reshape(spec.shape)
     if not spec.numel:
         return np.empty(spec.shape, element)
     if not (base.flags.c_contiguous and base.ndim):
+        if base.dtype == element and (box := _box(base.shape, spec.shape, strides, offset)):
+            return base[box].reshape(spec.shape)
         base = np.ascontiguousarray(base)
     size = element.itemsize
     return np.ndarray(
         spec.shape, element, base, offset * size, strides and _in_bytes(strides, size)
     )
+
+
+def _box(whole: Shape, shape: Shape, strides: Shape | None, offset: int) -> tuple[slice, ...]:
+    """Return the slices that cut a window out of its base, or none if it is not such a block."""
+    steps = strides or geometry.contiguous_strides(shape)
+    moves = [(step, size) for step, size in zip(steps, shape) if size > 1]
+    box = []
+    for step, room in zip(geometry.contiguous_strides(whole), whole):
+        start, offset = divmod(offset, step)
+        size = moves.pop(0)[1] if moves and moves[0][0] == step and room > 1 else 1
+        if start + size > room:
+            return ()
+        box.append(slice(start, start + size))
+    return () if moves else tuple(box)
 
 
 @functools.lru_cache(1024)

@@ -288,3 +288,26 @@ def test_memory_is_bounded_when_no_value_is_read():
         total += torch.tensor(np.full(size, step % 2, dtype=np.float32))
         assert resident_mib() - start < 600
     assert total[-1].item() == 750
+
+
+def test_gradients_are_right_once_a_loop_of_tiny_ops_skips_the_queue():
+    weight = torch.tensor([0.3, -0.2, 0.1], requires_grad=True)
+
+    def episode(length):
+        weight.grad, total = None, 0
+        for step in range(length):
+            total = total + (weight * (step + 1)).sum()
+            total.item()
+        total.backward()
+        return weight.grad.tolist()
+
+    episode(300), episode(301)
+    assert episode(200) == [200 * 201 / 2] * 3
+
+
+def test_blocks_of_a_gradient_that_is_not_contiguous_reach_their_pieces():
+    pieces = [torch.ones(2, width, 3, requires_grad=True) for width in (1, 2, 3) * 4]
+    weights = torch.arange(2.0 * 24 * 3).reshape(3, 24, 2)
+    (torch.cat(pieces, 1).permute(2, 1, 0) * weights).sum().backward()
+    found = torch.cat([each.grad for each in pieces], 1)
+    assert torch.equal(found, weights.permute(2, 1, 0))

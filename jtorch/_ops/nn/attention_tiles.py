@@ -117,12 +117,19 @@ def in_tiles(
     whole = Tile(query, key, value, [*masks], lax.iota("int32", length)[:, None], serials)
     for mask in masks:
         jnp.broadcast_to(mask, (*rows[:-1], keys))  # Cutting it up would hide a wrong shape.
-    bands = [whole]
-    if is_causal and isinstance(length, int) and length >= _LEAST_BANDED_LENGTH and keys == length:
+    rank = max(query.ndim, key.ndim, value.ndim)
+    if block is not None:
+        whole = jax.tree.map(lambda x: x.reshape((1,) * (rank - x.ndim) + x.shape), whole)
+    if not (is_causal and isinstance(length, int) and keys == length >= _LEAST_BANDED_LENGTH):
+        return _by_blocks(attend, whole, block)
+
+    def by_bands(tile: Tile) -> Array:
         edges = [length * band // _BANDS for band in range(_BANDS + 1)]
-        bands = [_band(whole, *pair) for pair in itertools.pairwise(edges)]
-    results = [attend(band) if block is None else _by_blocks(attend, band, block) for band in bands]
-    return jnp.concatenate(results, -2)
+        bands = [_band(tile, *pair) for pair in itertools.pairwise(edges)]
+        return jnp.concatenate([_by_blocks(attend, band, block) for band in bands], -2)
+
+    # A band copies its keys, so only a few heads are cut up at a time. Bands have half their scores.
+    return in_blocks(by_bands, whole, rank - 2, block and max(2 * block // length**2, 1))
 
 
 def _band(whole: Tile, start: int, end: int) -> Tile:
@@ -139,9 +146,9 @@ def _band(whole: Tile, start: int, end: int) -> Tile:
     )
 
 
-def _by_blocks(attend: Callable[[Tile], Array], tile: Tile, block: int) -> Array:
-    rank = max(tile.query.ndim, tile.key.ndim, tile.value.ndim)
-    tile = jax.tree.map(lambda x: x.reshape((1,) * (rank - x.ndim) + x.shape), tile)
+def _by_blocks(attend: Callable[[Tile], Array], tile: Tile, block: int | None) -> Array:
+    if block is None:
+        return attend(tile)
 
     def with_keys(change: Callable[[Array, int], Array], tile: Tile) -> Tile:
         return tile._replace(key=change(tile.key, -3), value=change(tile.value, -3))
@@ -150,6 +157,6 @@ def _by_blocks(attend: Callable[[Tile], Array], tile: Tile, block: int) -> Array
     return in_blocks(
         lambda part: attend(with_keys(jnp.squeeze, part)),
         with_keys(jnp.expand_dims, tile),
-        rank - 1,
+        tile.query.ndim - 1,
         max(block // int(tile.key.shape[-2]), _LEAST_QUERIES),
     )

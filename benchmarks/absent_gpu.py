@@ -75,7 +75,8 @@ class Recorded(program.Program):
 
     def zeros(self, _):
         self.launched.append(self)
-        arrays = (np.zeros(each.shape, each.dtype.numpy) for each in self.outputs)
+        # A boolean may be the verdict on some indices, and must let them pass.
+        arrays = (np.full(s.shape, s.dtype is torch.bool, s.dtype.numpy) for s in self.outputs)
         return [jax_devices.upload(each, self.device) for each in arrays]
 
     def figures(self):

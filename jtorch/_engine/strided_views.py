@@ -27,7 +27,7 @@ _kernels: InternTable[Kernel] = InternTable(4096)
 
 
 def host_window(base: Any, spec: Spec, strides: Shape | None, offset: int) -> Any:
-    """Return a window on a NumPy array, as a view if that is contiguous or the window is a block."""
+    """Return a window on a NumPy array: a view if that is contiguous or the window is a block."""
     element = spec.dtype.numpy
     if strides is None and spec.numel == base.size and base.dtype == element:
         return base.reshape(spec.shape)

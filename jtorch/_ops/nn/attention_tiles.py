@@ -128,7 +128,7 @@ def in_tiles(
         bands = [_band(tile, *pair) for pair in itertools.pairwise(edges)]
         return jnp.concatenate([_by_blocks(attend, band, block) for band in bands], -2)
 
-    # A band copies its keys, so only a few heads are cut up at a time. Bands have half their scores.
+    # A band copies its keys, so a few heads are cut up at a time. Bands have half their scores.
     return in_blocks(by_bands, whole, rank - 2, block and max(2 * block // length**2, 1))
 
 

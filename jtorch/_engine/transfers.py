@@ -4,7 +4,7 @@ from jtorch._core.devices import CPU, META, device
 from jtorch._engine import policy
 from jtorch._engine.capture import capture_of
 from jtorch._engine.engine import engine
-from jtorch._engine.platform.jax_devices import upload
+from jtorch._engine.platform.jax_devices import copied, upload
 from jtorch._engine.value import Spec, Value
 
 
@@ -31,4 +31,6 @@ def transfer(value: Value, target: Spec) -> Value:
             return Value(target, host)
         kept = host if policy.keeps_host_copy(target) else None
         return Value(target, kept, upload(host, target.device))
-    return Value(target, array=upload(engine.to_array(value), target.device))
+    moved = upload(source := engine.to_array(value), target.device)
+    # Two numbers may stand for a rank's one GPU, and the result's memory may be donated.
+    return Value(target, array=copied(moved) if moved.device is source.device else moved)

@@ -108,7 +108,7 @@ class DeviceProperties(NamedTuple):
 
 def get_device_properties(device: Any = None) -> DeviceProperties:
     """Describe a GPU. One that is not NVIDIA's has compute capability 0.0."""
-    target = jax_devices.jax_device(gpu(device))
+    target = jax_devices.gpus()[gpu(device).index]
     if jax_devices.VIRTUAL_GPUS:
         memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
         return DeviceProperties("Virtual GPU on the CPU", 0, 0, memory, os.cpu_count() or 1)

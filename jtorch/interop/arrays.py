@@ -6,7 +6,6 @@ import jax
 
 import jtorch
 from jtorch._core import dtypes
-from jtorch._core.devices import CPU, device
 from jtorch._engine.engine import engine
 from jtorch._engine.platform import jax_devices
 from jtorch._engine.platform.jax_compat import Tracer, outside_user_settings
@@ -57,8 +56,7 @@ def from_jax(array: jax.Array) -> Tensor:
             f"from_jax: the array is spread over {len(array.devices())} devices, but a tensor "
             "lives on one. Gather it with jax.device_put(array, device)."
         )
-    (source,), gpus = array.devices(), jax_devices.gpus()
-    where = device("cuda", gpus.index(source)) if source in gpus else CPU
+    where = jax_devices.device_behind(*array.devices())
     spec = spec_of(array.shape, dtypes.from_numpy_dtype(array.dtype), where)
     with outside_user_settings():
         if array.weak_type:

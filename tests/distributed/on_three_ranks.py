@@ -4,7 +4,6 @@ import contextlib
 import copy
 import datetime
 import os
-import re
 import socket
 import sys
 from pathlib import Path
@@ -14,6 +13,7 @@ import torch
 import torch.distributed as dist
 import torch.distributed.checkpoint as dcp
 import torch.distributed.nn.functional as differentiable
+from ranks import run_checks
 from torch import nn
 from torch.distributed.algorithms.ddp_comm_hooks import default_hooks
 from torch.distributed.checkpoint.state_dict import get_state_dict, set_state_dict
@@ -22,7 +22,7 @@ from torch.testing import assert_close
 from torch.utils.checkpoint import checkpoint
 
 RANK, FOLDER = int(os.environ["RANK"]), Path(sys.argv[1])
-ONLY = "|".join(sys.argv[2:])
+OWN_GPU = torch.device("cuda", RANK % 2)
 
 
 def check_tensors_and_programs_from_before_the_group_still_work():
@@ -78,10 +78,20 @@ def check_results_reach_views_numpy_and_gpus():
     array = base.numpy()
     dist.all_reduce(base[:, 1])
     assert array.tolist() == [[1, 3], [1, 3]]
-    for index in (RANK % 2, 1 - RANK % 2):
-        tensor = torch.ones(2, device=f"cuda:{index}")
-        dist.all_reduce(tensor)
-        assert (tensor.tolist(), tensor.device.index) == ([3, 3], index)
+    dist.all_reduce(tensor := torch.ones(2, device=OWN_GPU))
+    assert (tensor.tolist(), tensor.device) == ([3, 3], OWN_GPU)
+
+
+def check_a_rank_keeps_the_tensors_of_other_gpus_on_its_own():
+    assert torch.cuda.device_count() == 2
+    with torch.engine.mode("fused"), pytest.warns(match=f"opened only {OWN_GPU}"):
+        own = torch.ones(2, device=OWN_GPU) + 1
+        other = own.cuda(1 - OWN_GPU.index).add_(1)
+        dist.all_reduce(other)
+        array = torch.interop.to_jax(other)
+    assert (own.tolist(), other.tolist(), other.device.index) == ([2, 2], [9, 9], 1 - OWN_GPU.index)
+    assert array.device.local_hardware_id == 1 + OWN_GPU.index
+    assert torch.interop.from_jax(array).device == OWN_GPU
 
 
 def check_sparse_sum():
@@ -431,13 +441,10 @@ def check_the_default_group_can_be_made_again():
 
 assert torch.cuda.is_available()
 with torch.engine.mode("fused"):
-    EARLY, EARLY_ON_GPU = torch.ones(4) + 1, torch.ones(4, device="cuda") + 1
-    torch.cuda.synchronize()
+    EARLY, EARLY_ON_GPU = torch.ones(4) + 1, torch.ones(4, device=OWN_GPU) + 1
+    torch.cuda.synchronize(OWN_GPU)
     EARLY.tolist()
 dist.init_process_group("gloo", timeout=datetime.timedelta(seconds=180))
 PAIR = dist.new_group([0, 2])
-for name, check in list(globals().items()):
-    if name.startswith("check_") and re.search(ONLY, name):
-        check()
-        sys.stdout.write(f"passed {name}\n")
+run_checks(globals(), "|".join(sys.argv[2:]))
 dist.destroy_process_group()

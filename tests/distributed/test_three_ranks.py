@@ -15,7 +15,7 @@ def outcome(python, tmp_path_factory):
 
 @pytest.mark.parametrize("check", CHECKS)
 def test_on_every_rank(outcome, check):
-    assert outcome[1].count(f"passed check_{check}\n") == 3, outcome[1]
+    assert outcome[1].count(f"passed check_{check} ") == 3, outcome[1]
 
 
 def test_the_run_ends_cleanly(outcome):

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import os
 import signal
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -14,12 +15,13 @@ import numpy as np
 from jtorch._core.devices import CPU, META, device
 from jtorch._core.errors import reraise_out_of_memory
 from jtorch._core.settings import local
-from jtorch._engine.platform import jax_compat, jax_fork, malloc
+from jtorch._engine.platform import jax_compat, jax_fork, malloc, own_gpu
 
 VIRTUAL_GPUS = int(os.environ.get("JTORCH_VIRTUAL_GPUS") or 0)
 # The size asked for XLA's pool of CPU threads, which is read when the backends start.
 threads: int | None = None
 _has_restarted = False
+_own: own_gpu.OwnGpu | None = None
 
 _MEMORY_VARIABLES = (
     "XLA_PYTHON_CLIENT_PREALLOCATE",
@@ -42,7 +44,9 @@ if (_named := jax.config.jax_platforms) and "cpu" not in _named.split(","):  # t
 @functools.cache
 def start() -> None:
     """Start JAX's backends so that GPU memory is taken as needed, unless the user has chosen."""
+    global _own
     malloc.keep(0)
+    _own = own_gpu.chosen(VIRTUAL_GPUS)
     chosen = any(name in os.environ for name in _MEMORY_VARIABLES)
     ours = {} if chosen else {_MEMORY_VARIABLES[0]: "false", _MEMORY_VARIABLES[3]: "0.95"}
     if threads:
@@ -50,7 +54,7 @@ def start() -> None:
     theirs = {name: os.environ[name] for name in ours if name in os.environ}
     os.environ.update(ours)
     try:
-        with profiling_signals_blocked():
+        with profiling_signals_blocked(), own_gpu.only(_own):
             jax.local_devices()
         # JAX has only now added its own hook, and the later hook runs first.
         jax_fork.at_fork(before=jax_fork.silence_warning)
@@ -102,16 +106,24 @@ def has_started() -> bool:
 
 @functools.cache
 def gpus() -> list[Any]:
-    """Return the JAX devices that `cuda:0`, `cuda:1` and so on stand for."""
+    """Return the JAX devices that `cuda:0`, `cuda:1` and so on stand for.
+
+    A rank that has opened only its own GPU has it under every number, so the count is the same.
+    """
     if jax_fork.host_only:
         return []
     start()
+    opened = _opened_gpus()
+    return opened * _own.total if _own and len(opened) == 1 else opened
+
+
+def _opened_gpus() -> list[Any]:
     if not VIRTUAL_GPUS:
         return [found for found in jax.local_devices() if found.platform != "cpu"]
     spare = jax.local_devices(backend="cpu")[1 : VIRTUAL_GPUS + 1]
     if len(spare) < VIRTUAL_GPUS:
         raise RuntimeError("JTORCH_VIRTUAL_GPUS needs jtorch to be imported before JAX is used.")
-    return spare
+    return [spare[_own.number]] if _own else spare
 
 
 def gpu_count() -> int:
@@ -123,7 +135,25 @@ def jax_device(where: device) -> Any:
     """Return the JAX device behind a resolved device."""
     jax_fork.require_xla("A JAX array")
     start()
-    return jax.local_devices(backend="cpu")[0] if where.index is None else gpus()[where.index]
+    if where.index is None:
+        return jax.local_devices(backend="cpu")[0]
+    found = gpus()[where.index]
+    if _own and where.index != _own.number and found is gpus()[_own.number]:
+        warnings.warn(
+            f"This rank has opened only cuda:{_own.number}, which so holds its tensors for {where} "
+            "too. Call cuda.set_device(LOCAL_RANK), or set JTORCH_ALL_GPUS=1 to open them all.",
+            stacklevel=1,
+        )
+    return found
+
+
+def device_behind(found: Any) -> device:
+    """Return the device that stands for a JAX device. That of any but a GPU is the CPU."""
+    if found not in gpus():
+        return CPU
+    if _own and found is gpus()[_own.number]:
+        return device("cuda", _own.number)
+    return device("cuda", gpus().index(found))
 
 
 def upload(host: Any, where: device, memory: str | None = None) -> jax.Array:

@@ -10,6 +10,7 @@ import jtorch
 from jtorch import Tensor
 from jtorch._core import dtypes
 from jtorch._tensor import is_dense
+from jtorch.distributed.tensor._dtensor import whole_of
 
 __all__ = ["assert_close", "make_tensor"]
 
@@ -118,6 +119,7 @@ def _unequal_attribute(actual: Tensor, expected: Tensor, names: Sequence[str]) -
 
 
 def _values(tensor: Tensor) -> np.ndarray:
+    tensor = whole_of(tensor)
     array = (tensor if is_dense(tensor) else tensor.to_dense())._host()
     return array.astype(np.float64) if tensor.dtype.is_floating_point else array
 

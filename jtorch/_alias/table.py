@@ -88,6 +88,7 @@ COMPILER_HINTS: Table = {
     },
 }
 
+_CHECKPOINT = "jtorch.distributed.checkpoint"
 _FSDP1 = unsupported(
     "BackwardPrefetch CPUOffload FullyShardedDataParallel MixedPrecision ShardingStrategy"
 ) | found_in(
@@ -214,6 +215,10 @@ IMPORT_ONLY: Table = {
         "PowerSGDState batched_powerSGD_hook powerSGD_hook"
     ),
     "distributed.autograd": {**unsupported("context"), "is_available": never},
+    "distributed.checkpoint.api": found_in(_CHECKPOINT, "CheckpointException"),
+    "distributed.checkpoint.filesystem": found_in(_CHECKPOINT, "FileSystemReader FileSystemWriter"),
+    "distributed.checkpoint.state_dict_loader": found_in(_CHECKPOINT, "load"),
+    "distributed.checkpoint.state_dict_saver": found_in(_CHECKPOINT, "async_save save"),
     "distributed.constants": {
         "default_pg_timeout": Alias("jtorch.distributed._groups:default_pg_timeout")
     },

@@ -6,7 +6,7 @@ from typing import Any
 
 import jtorch
 from jtorch import Tensor
-from jtorch._tensor import overwrite
+from jtorch._tensor import WrapperTensor, overwrite
 from jtorch.distributed import _programs
 from jtorch.distributed._communicator import Communicator
 from jtorch.distributed._groups import own_communicator, seconds
@@ -26,6 +26,8 @@ def check_tensors(name: str, *tensors: Any) -> None:
     for tensor in tensors:
         if not isinstance(tensor, Tensor):
             raise TypeError(f"{name}: expected a Tensor, but got {type(tensor).__name__}.")
+        if isinstance(tensor, WrapperTensor):
+            tensor._refuse(what=name)
         if tensor.is_sparse:
             raise NotImplementedError(f"{name}: only all_reduce takes sparse tensors.")
         if tensor.dtype is not tensors[0].dtype:

@@ -13,7 +13,7 @@ import numpy as np
 
 import jtorch
 from jtorch import Tensor
-from jtorch._tensor import from_host
+from jtorch._tensor import WrapperTensor, from_host
 from jtorch._tensor.tape import backward
 from jtorch.distributed import _programs
 from jtorch.distributed._buckets import Average, Broadcast, Hooked, bucketed
@@ -50,6 +50,11 @@ class Reducer(JoinHook):
         self.trained = [
             p for p in owner._shared(owner.module.named_parameters()) if p.requires_grad
         ]
+        if any(isinstance(each, WrapperTensor) for each in self.trained):
+            raise RuntimeError(
+                f"{_NAME} cannot wrap a sharded module, which averages its own gradients. For "
+                "copies of the shards, give fully_shard a mesh of two dimensions."
+            )
         self.buckets = bucketed(self.trained[::-1], owner.bucket_bytes_cap)
         self.bucket_of = {id(p): at for at, bucket in enumerate(self.buckets) for p in bucket}
         self.has_buffers = bool(owner._shared_buffers())
@@ -186,10 +191,8 @@ class Reducer(JoinHook):
     def _outdated_anywhere(self) -> list[int]:
         """Return the buckets to which a nested pass added on some rank, after they were sent."""
         flags = from_host(np.array(self.outdated))
-        (found,) = self.comm.begin(
-            _NAME, _programs.all_reduce, flags, _programs.ReduceOp.MAX
-        ).result()
-        return np.flatnonzero(found._host()).tolist()
+        work = self.comm.begin(_NAME, _programs.all_reduce, flags, _programs.ReduceOp.MAX)
+        return np.flatnonzero(work.result()[0]._host()).tolist()
 
     # Uneven inputs
 

@@ -108,6 +108,15 @@ def check_writes_reach_every_alias_of_a_dtensor():
     assert isinstance(tensor, nn.Parameter) and tensor.to_local().dtype is torch.float64
 
 
+def check_a_number_can_be_written_to_any_elements():
+    tensor, whole = spread(numbers(5, 2), line(), Shard(0)), numbers(5, 2)
+    for each in (tensor, whole):
+        each[-1], each[1:4, 0] = 0, 7.0
+    assert_close(tensor, spread(whole, line(), Shard(0)))
+    with pytest.raises(AssertionError, match="not close"):
+        assert_close(tensor, spread(numbers(5, 2), line(), Shard(0)))
+
+
 def check_a_seed_gives_the_numbers_of_one_process():
     def draw(tensor):
         torch.manual_seed(3)
@@ -133,6 +142,7 @@ def check_what_a_dtensor_lacks_raises_by_name():
         "tolist": tensor.tolist,
         "norm": lambda: torch.linalg.norm(tensor, 2),
         "max": lambda: tensor.max(0),
+        "all_reduce": lambda: dist.all_reduce(tensor),
     }.items():
         with pytest.raises(NotImplementedError, match=f"^{name} is not implemented for a DTensor"):
             call()

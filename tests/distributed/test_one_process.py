@@ -20,6 +20,15 @@ def world(alone):
     dist.init_process_group("gloo")
 
 
+def two_layers():
+    torch.manual_seed(0)
+    return nn.Sequential(nn.Linear(2, 2), nn.Linear(2, 1))
+
+
+def on_the_cpu(module):
+    return fully_shard(module, mesh=dist.init_device_mesh("cpu", (1,)))
+
+
 def test_collectives_need_a_group():
     with pytest.raises(ValueError, match="has not been initialized"):
         dist.all_reduce(torch.ones(1))
@@ -78,6 +87,9 @@ def test_a_port_that_is_in_use_is_refused(alone):
         (lambda x: fully_shard(nn.ParameterList([x[0]])), ValueError, "scalar parameters"),
         (lambda x: fully_shard(nn.LazyLinear(1)), RuntimeError, "uninitialized"),
         (lambda x: fully_shard(fully_shard(nn.ReLU())), RuntimeError, "already been applied"),
+        (lambda x: fully_shard(fully_shard(two_layers())[0]), RuntimeError, "outermost last"),
+        (lambda x: fully_shard(nn.ReLU(), mesh=dist.group.WORLD), TypeError, "be a DeviceMesh"),
+        (lambda x: DistributedDataParallel(fully_shard(two_layers())), RuntimeError, "sharded"),
         (lambda x: fully_shard(nn.ReLU(), reshard_after_forward=2), ValueError, "factor of 1"),
         (lambda x: copy.deepcopy(fully_shard(nn.ReLU())), NotImplementedError, "deepcopy"),
         (lambda x: dist.init_process_group(), ValueError, "twice"),
@@ -89,6 +101,28 @@ def test_a_port_that_is_in_use_is_refused(alone):
 def test_bad_calls(world, call, error, message):
     with pytest.raises(error, match=message):
         call(torch.ones(2))
+
+
+def test_a_compiled_block_can_be_sharded(world):
+    model, x = two_layers(), torch.ones(2)
+    model[0] = on_the_cpu(torch.compile(model[0]))
+    assert_close(on_the_cpu(model)(x), two_layers()(x))
+
+
+def test_calls_see_writes_to_unsharded_parameters_until_they_are_resharded(world):
+    model, x = on_the_cpu(two_layers()), torch.ones(2)
+    model.unshard()
+    with torch.no_grad():
+        model[1].weight.zero_()
+    assert_close(model(x), two_layers()[1].bias)
+    model.reshard()
+    assert_close(model(x), two_layers()(x))
+
+
+def test_a_sharded_embedding_is_initialised_with_its_padding_row(world):
+    table = on_the_cpu(nn.Embedding(3, 2, padding_idx=1, device="meta")).to_empty(device="cpu")
+    table.reset_parameters()
+    assert table.weight.full_tensor().any(1).tolist() == [True, False, True]
 
 
 def test_sync_batch_norm_alone_is_batch_norm():
@@ -109,6 +143,30 @@ def test_a_checkpoint_that_does_not_fit_changes_nothing(tmp_path):
     state = {"a": torch.zeros(2), "c": 0}
     dcp.load(state, checkpoint_id=tmp_path, planner=dcp.DefaultLoadPlanner(allow_partial_load=True))
     assert (state["a"].tolist(), state["c"]) == ([1, 1], 0)
+
+
+def test_a_resumed_scheduler_keeps_its_milestones(tmp_path):
+    optimizer = torch.optim.SGD(two_layers().parameters())
+    state = {"schedule": torch.optim.lr_scheduler.MultiStepLR(optimizer, [2, 5])}
+    dcp.save(state, checkpoint_id=tmp_path)
+    dcp.load(state, checkpoint_id=tmp_path)
+    assert state["schedule"].milestones == {2: 1, 5: 1}
+
+
+def test_dots_in_a_checkpoints_keys_are_levels_of_nesting(tmp_path):
+    dcp.save({"model": {"layer.weight": 1, "layer.bias": 2}}, checkpoint_id=tmp_path)
+    dcp.load(state := {"model.layer.bias": 0}, checkpoint_id=tmp_path)
+    assert state == {"model.layer.bias": 2}
+    dcp.load(state := {"model": {"layer": {"weight": 0}}}, checkpoint_id=tmp_path)
+    assert state == {"model": {"layer": {"weight": 1}}}
+
+
+def test_a_writer_can_refuse_to_overwrite(tmp_path):
+    writer = dcp.FileSystemWriter(tmp_path, thread_count=2, overwrite=False)
+    dcp.save({"step": 1}, storage_writer=writer)
+    with pytest.raises(dcp.CheckpointException, match="already exists"):
+        dcp.save({"step": 2}, storage_writer=writer)
+    assert torch.load(tmp_path) == {"step": 1}
 
 
 @two_gpus

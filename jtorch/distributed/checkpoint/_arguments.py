@@ -21,9 +21,18 @@ class CheckpointException(RuntimeError):
 
 @dataclasses.dataclass
 class FileSystemWriter:
-    """Names the directory to save to."""
+    """Names the directory to save to. Without `overwrite`, a checkpoint there is an error.
+
+    The other arguments tune PyTorch's writer, and have no effect.
+    """
 
     path: Path
+    single_file_per_rank: bool = True
+    sync_files: bool = True
+    thread_count: int = 1
+    per_thread_copy_ahead: int = 10_000_000
+    cache_staged_state_dict: bool = False
+    overwrite: bool = True
 
 
 @dataclasses.dataclass
@@ -33,8 +42,15 @@ class FileSystemReader:
     path: Path
 
 
+@dataclasses.dataclass(kw_only=True)
 class DefaultSavePlanner:
-    """The one way to save: each rank writes its shards, and the first writes the rest."""
+    """The one way to save: each rank writes its shards, and the first writes the rest.
+
+    Its arguments tune PyTorch's planning, and have no effect.
+    """
+
+    dedup_save_to_lowest_rank: bool = False
+    enable_plan_caching: bool = False
 
 
 @dataclasses.dataclass(kw_only=True)

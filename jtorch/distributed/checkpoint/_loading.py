@@ -24,6 +24,8 @@ from jtorch.optim import Optimizer
 
 __all__ = ["load"]
 
+_ABSENT: Any = object()
+
 
 class OptimizerState(dict[Any, Any]):
     """An optimizer's state, which knows the parameter of each key, and so how to shard it."""
@@ -53,6 +55,22 @@ def _read(saved: Any, like: Tensor | None) -> Any:
     if isinstance(saved, Tensor):
         return like._like(like._sharding.cut(saved))
     return like._like(saved.read(like._sharding.region(saved.shape)))
+
+
+def _entry(saved: dict[Any, Any], key: Any) -> Any:
+    """Look up a key as PyTorch does, for which it is a string whose dots are levels of nesting."""
+    for spelling in (key, name := str(key)):
+        if spelling in saved:
+            return saved[spelling]
+    below = {}
+    for other, value in saved.items():
+        if str(other).startswith(f"{name}."):
+            below[str(other).removeprefix(f"{name}.")] = value
+        elif name.startswith(f"{other}.") and isinstance(value, dict):
+            found = _entry(value, name.removeprefix(f"{other}."))
+            if found is not _ABSENT:
+                return found
+    return below or _ABSENT
 
 
 def _fill(target: Tensor, saved: Any) -> None:
@@ -103,16 +121,16 @@ class _Load:
     def _entries(self, target: dict[Any, Any], saved: dict[Any, Any], keys: Keys) -> None:
         new = {}
         for key, value in target.items():
-            # PyTorch saves every key as a string, and saves nothing for an empty dict.
-            name = key if key in saved else str(key)
             if key == "state" and "param_groups" in target:
                 self._optimizer_state(target, saved.get(key, {}), (*keys, key))
-            elif name in saved:
-                new[key] = self.restored(value, saved[name], (*keys, key))
+            elif (found := _entry(saved, key)) is not _ABSENT:
+                new[key] = self.restored(value, found, (*keys, key))
+            # PyTorch saves nothing for an empty dict.
             elif not (self.is_partial or (isinstance(value, dict) and not value)):
                 missing = dotted((*keys, key))
                 raise CheckpointException(f"Missing key in checkpoint state_dict: {missing}.")
-        self.writes.append(lambda: target.update(new))
+        # A Counter's `update` would add to its values.
+        self.writes += [functools.partial(target.__setitem__, *item) for item in new.items()]
 
     def _optimizer_state(self, target: dict[Any, Any], saved: Any, keys: Keys) -> None:
         """Take all that was saved, since an optimizer that has not stepped has nothing to fill."""

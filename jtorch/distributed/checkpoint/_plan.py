@@ -60,13 +60,11 @@ class Plan:
             axis = dims.index(0) if 0 in dims else tensor._sharding.splits()[0][0]
             by_rows = Sharding(mesh, tuple([0 if at == axis else None for at in range(mesh.ndim)]))
             rows = resharded(local, shape, tensor._sharding, by_rows).contiguous().cpu().clone()
-            rows._host()
+            rows._host()  # Computed now, so that the thread which writes has only to read.
             step = shard_size(shape[0], mesh.size(axis))
             whole = ShardedTensor(keys, shape, tensor.dtype, str(tensor.device), step)
-            self._seen[tie], self._held[whole] = (
-                (tensor, whole),
-                Run(by_rows.region(shape)[0].start, rows),
-            )
+            self._seen[tie] = tensor, whole
+            self._held[whole] = Run(by_rows.region(shape)[0].start, rows)
         return self._seen[tie][1]
 
     def _merged(self, tree: dict[Any, Any]) -> dict[Any, Any]:

@@ -79,10 +79,10 @@ class _Save:
         _chunks.write(runs())
         return report
 
-    def lead(self, directory: Path, tree: Any) -> Callable[[], None]:
+    def lead(self, directory: Path, tree: Any, overwrites: bool) -> Callable[[], None]:
         """Take the first rank's snapshot, and return the function that writes it."""
         path = self._announcing(local_directory, directory)
-        self._announcing(_layout.check_target, path)
+        self._announcing(_check_target, path, overwrites)
         snapshot = self._announcing(Snapshot, tree)
 
         def write() -> None:
@@ -129,8 +129,14 @@ class _Save:
             raise CheckpointException(f"{self.name}: the group's first rank failed: {message}")
 
 
+def _check_target(path: pathlib.Path, overwrites: bool) -> None:
+    _layout.check_target(path)
+    if not overwrites and _layout.has_manifest(path):
+        raise CheckpointException(f"Checkpoint already exists at {path}, and overwrite is False.")
+
+
 def _start(
-    name: str, state: Any, path: Path, group: Any, no_dist: bool, block: bool
+    name: str, state: Any, path: Path, writer: Any, group: Any, no_dist: bool, block: bool
 ) -> PendingSave:
     comm = None if no_dist or not is_initialized() else communicator_of(group)
     comm = None if comm is None or comm.alone else comm
@@ -140,7 +146,7 @@ def _start(
         saving = _Save(name, comm, plan.runs)
         if comm is not None and comm.group_rank:
             return functools.partial(saving.follow, comm.group_rank)
-        return saving.lead(path, plan.tree)
+        return saving.lead(path, plan.tree, getattr(writer, "overwrite", True))
 
     return _background.start(prepare, str(path), block, stays_here=True)
 
@@ -160,7 +166,7 @@ def save(
     A checkpoint that is there stays until the new one is whole.
     """
     path = directory_of(name := "checkpoint.save", checkpoint_id, storage_writer, planner)
-    _start(name, state_dict, path, process_group, no_dist, block=True)
+    _start(name, state_dict, path, storage_writer, process_group, no_dist, block=True)
 
 
 def async_save(
@@ -174,7 +180,7 @@ def async_save(
 ) -> Future[None]:
     """Take a snapshot and do what `save` does in the background. The future ends with the write."""
     path = directory_of(name := "checkpoint.async_save", checkpoint_id, storage_writer, planner)
-    pending = _start(name, state_dict, path, process_group, no_dist, block=False)
+    pending = _start(name, state_dict, path, storage_writer, process_group, no_dist, block=False)
     future: Future[None] = Future()
     future.set_running_or_notify_cancel()
 

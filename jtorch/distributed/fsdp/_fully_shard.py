@@ -26,6 +26,8 @@ PlacementRule = Callable[[Parameter], Shard | None]
 
 # What has taken the place of each parameter, by its id, for another unit that is tied to it.
 _replacements: weakref.WeakValueDictionary[int, DTensor] = weakref.WeakValueDictionary()
+# The modules whose parameters a unit has taken.
+_taken: weakref.WeakSet[Module] = weakref.WeakSet()
 
 
 def fully_shard(
@@ -62,6 +64,8 @@ def fully_shard(
     _groups.refuse(NAME, dp_mesh_dims=dp_mesh_dims)
     roots = _roots([module] if isinstance(module, Module) else list(module))
     mesh = mesh or _default_mesh()
+    if not isinstance(mesh, DeviceMesh):
+        raise TypeError(f"{NAME}: mesh must be a DeviceMesh, not a {type(mesh).__name__}.")
     if mesh.ndim > 2:
         raise ValueError(f"{NAME} expects a 1D or 2D DeviceMesh but got {mesh}")
     where = resolve_device(mesh.device_type)
@@ -87,6 +91,7 @@ def fully_shard(
     for each in nested:
         each._fsdp_schedule.is_nested = True
     _adopt(schedule)
+    _taken.update(_holders(members, names))
     flush()  # The queue would keep the whole parameters alive.
     return module
 
@@ -98,6 +103,11 @@ def _roots(modules: list[Module]) -> list[Module]:
             raise TypeError(f"{NAME} takes a module or a list of them, not {type(each).__name__}.")
         if isinstance(each, FSDPModule):
             raise RuntimeError(f"{NAME} has already been applied to this {type(each).__name__}.")
+        if each in _taken:
+            raise RuntimeError(
+                f"{NAME}: this {type(each).__name__} is inside a module that is sharded already. "
+                "Shard the inner modules first, and the outermost last."
+            )
         if isinstance(each, ModuleList | ModuleDict) and type(each).forward is Module.forward:
             raise ValueError(f"{NAME} does not support containers that do not implement forward.")
     inner = {below for each in modules for below in each.modules() if below is not each}
@@ -145,9 +155,8 @@ def _members(roots: list[Module]) -> tuple[dict[str, Module], list[FSDPModule]]:
                 nested.append(module)
             else:
                 members[prefix] = module
-                stack += [(f"{prefix}{name}.", each) for name, each in module.named_children()][
-                    ::-1
-                ]
+                children = [(f"{prefix}{name}.", each) for name, each in module.named_children()]
+                stack += reversed(children)
     return members, nested
 
 
@@ -161,6 +170,12 @@ def _parameters(
                 entry = found.setdefault(id(parameter), (prefix + name, parameter, []))
                 entry[2].append((module, name))
     return list(found.values())
+
+
+def _holders(members: dict[str, Module], names: list[str]) -> list[Module]:
+    """Return the modules in or below which some parameters lie."""
+    prefixes = {name[: at + 1] for name in names for at, letter in enumerate(name) if letter == "."}
+    return [module for prefix, module in members.items() if prefix in prefixes]
 
 
 def _sharding_of(
@@ -205,7 +220,9 @@ def _adopt(schedule: Schedule) -> None:
     unit = schedule.unit
     roots: list[Any] = schedule.modules
     for root in roots:
-        root.__class__, root._fsdp_schedule = _sharded_class(root.__class__), schedule
+        # A wrapper, such as a compiled module, would pass an assignment on to what it wraps.
+        object.__setattr__(root, "__class__", _sharded_class(root.__class__))
+        object.__setattr__(root, "_fsdp_schedule", schedule)
         root.register_load_state_dict_post_hook(lambda *_: unit.tie())
     for owner in {module for sites in unit.sites for module, _ in sites}:
         owner.register_state_dict_pre_hook(lambda *_: unit.show_shards())

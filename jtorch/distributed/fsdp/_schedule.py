@@ -71,7 +71,7 @@ class Schedule:
         """Give the modules whole parameters, outside any call."""
         if self.use is None:
             use = _Use(self)
-            use.show()
+            use.show(Tensor.detach)  # Calls see what is written to them, until they are released.
             use.held = None
 
     def returns_to_backward(self) -> bool:
@@ -83,10 +83,9 @@ class Schedule:
         return False
 
     def releases_after_forward(self) -> bool:
-        """The backward pass begins with the outermost unit, which so by default stays whole."""
-        return (
-            self.is_nested if self.reshards_after_forward is None else self.reshards_after_forward
-        )
+        """By default the outermost unit stays whole, since the backward pass begins with it."""
+        chosen = self.reshards_after_forward
+        return self.is_nested if chosen is None else chosen
 
 
 def _converted(tree: Any, target: Any) -> Any:
@@ -122,11 +121,11 @@ class _Use:
         """Return the shards of the forward pass if anything still needs them, or else new ones."""
         return self.shards() or Shards(self.parameters)
 
-    def show(self) -> None:
+    def show(self, copy: Callable[[Tensor], Tensor] = Tensor.clone) -> None:
         """Give the modules whole parameters, whose gradients come to this use."""
         wholes = self.unit.wholes(self.current_shards(), self.schedule.fewer)
         # As new leaves, a backward pass reaches them after the unit's ops and before earlier ones.
-        shown = [Parameter(whole.clone(), at in self.grads) for at, whole in enumerate(wholes)]
+        shown = [Parameter(copy(whole), at in self.grads) for at, whole in enumerate(wholes)]
         for position in self.grads:
             shown[position].register_hook(functools.partial(self._collect, position))
         self.unit.show(shown)
@@ -286,12 +285,13 @@ class _BackwardPass:
     def _reduce(self, unit: Unit) -> None:
         """Start a unit's reduction, and move the earlier ones on, so that few are in flight."""
         started = unit.reduce()
-        is_running = next(started, True) is None
+        is_running = _resume(started)
         self._advance()
-        self.reductions += [started] * is_running
+        if is_running:
+            self.reductions.append(started)
 
     def _advance(self) -> None:
-        self.reductions = [each for each in self.reductions if next(each, True) is None]
+        self.reductions = [each for each in self.reductions if _resume(each)]
 
     def __call__(self) -> None:
         self._close(list(self.open))
@@ -305,6 +305,11 @@ class _BackwardPass:
                 del _accumulating[unit]
         for schedule in self.touched:
             _leave(schedule)
+
+
+def _resume(reduction: Iterator[None]) -> bool:
+    """Run a reduction until it has started its next collective, and return whether it had one."""
+    return next(reduction, True) is None
 
 
 def _leave(schedule: Schedule) -> None:

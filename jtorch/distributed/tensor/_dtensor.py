@@ -326,7 +326,7 @@ def call_on_shards(
 def is_in_place(name: str) -> bool:
     """Return whether the function of some name writes to its first argument."""
     if name.startswith("__"):
-        return name.startswith(("__i", "__setitem")) and name not in ("__int__", "__index__")
+        return name.startswith(("__i", "__setitem")) and not name.startswith(("__in", "__iter"))
     return name.endswith("_")
 
 

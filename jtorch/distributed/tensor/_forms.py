@@ -5,6 +5,7 @@ from typing import Any
 
 import jtorch
 from jtorch import Tensor, _ops
+from jtorch._core.pytree import instances_in
 from jtorch._core.size import Shape, as_shape, broadcast_shape
 from jtorch.distributed.tensor._dtensor import (
     FORMS,
@@ -100,6 +101,18 @@ def elementwise(func: Function, *args: Any, **kwargs: Any) -> Any:
         return local_under(operand, Sharding(sharding.mesh, tuple(dims)), broadcast)
 
     return call_on_shards(func, args, kwargs, unwrap, lambda r: assembled(r, sharding, shape))
+
+
+@form_of("__setitem__")
+def _assign(func: Function, input: Tensor, index: Any, value: Any) -> None:
+    """A number can be written anywhere, as to an embedding's padding row."""
+    is_fill = isinstance(value, int | float) and not instances_in(index, DTensor)
+    if not (isinstance(input, DTensor) and is_fill):
+        on_whole_copies(func, input, index, value)
+        return
+    chosen = input._local_tensor.new_zeros(input.shape, dtype=jtorch.bool)
+    chosen[index] = True
+    input.masked_fill_(input._like(input._sharding.cut(chosen)), value)
 
 
 def _result_sharding(operands: list[DTensor], shape: Shape) -> Sharding:

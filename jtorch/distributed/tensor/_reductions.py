@@ -141,10 +141,9 @@ def _norm(
 
 def over_shards(local: Tensor, like: DTensor) -> Tensor:
     """Return, as a vector, a number from each of the ranks that hold different parts of `like`."""
+    mesh = like.device_mesh
     for axis, _ in like._sharding.splits():
-        local = stacked(local.to(like.device_mesh.device_type), like.device_mesh, axis).to(
-            local.device
-        )
+        local = stacked(local.to(mesh.device_type), mesh, axis).to(local.device)
     return local.reshape(-1)
 
 

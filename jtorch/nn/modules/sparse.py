@@ -63,7 +63,7 @@ class _Table(Module):
 
     def _fill_padding_idx_with_zero(self) -> None:
         if self.padding_idx is not None:
-            self.weight.detach()[self.padding_idx].fill_(0)
+            self.weight.detach()[self.padding_idx] = 0
 
     @classmethod
     def _from_rows(cls, embeddings: Tensor, freeze: bool, **settings: Any) -> Self:

@@ -3,7 +3,11 @@ import runpy
 import sys
 from pathlib import Path
 
+import pytest
+
 import jtorch as torch
+
+pytestmark = pytest.mark.slow
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "ddp.py"
 

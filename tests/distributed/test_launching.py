@@ -16,7 +16,7 @@ import torch.distributed as dist
 import torch.multiprocessing as mp
 
 def work(rank, port):
-    assert torch.__name__ == "jtorch"
+    assert torch is sys.modules["jtorch"]
     dist.init_process_group("gloo", f"tcp://127.0.0.1:{port}", rank=rank, world_size=2)
     dist.all_reduce(total := torch.tensor(rank + 1))
     if rank == 0:

@@ -53,7 +53,7 @@ else:
 step()
 dcp.save({"model": model.state_dict()}, checkpoint_id=sys.argv[1] + "/second")
 dist.barrier()
-if torch.__name__ == "torch":  # It sometimes aborts while it stops its threads.
+if "jtorch" not in sys.modules:  # PyTorch sometimes aborts while it stops its threads.
     os._exit(0)
 """
 

@@ -22,6 +22,7 @@ PYTORCH = "torch==2.13.0"
 PARITY_TOOLS = ["expecttest", "safetensors"]
 PACKAGES = ["-r", "tests/third_party/requirements.txt"]
 PACKAGES_THAT_WANT_TORCH = ["--no-deps", "-r", "tests/third_party/requirements-no-deps.txt"]
+OTHER_LIBRARIES = ["--no-deps", "-r", "tests/third_party/requirements-libraries.txt"]
 IGNORE_OTHER_SESSIONS = [
     f"--ignore=tests/{name}" for name in ("notebooks", "manual", "type_checks")
 ]
@@ -33,7 +34,7 @@ def install_pytorch(session, python=None):
     """Install PyTorch with pip, whose configuration may name a build for the CPU."""
     session.install("pip")
     pip = "python", "-m", "pip", "--python", python or f"{session.bin}/python"
-    session.run_install(*pip, "install", "-q", "--no-compile", PYTORCH)
+    session.run_install(*pip, "install", "-q", "--no-compile", "--no-warn-conflicts", PYTORCH)
 
 
 def run_tests(session, *arguments):
@@ -169,14 +170,17 @@ def h100(session):
 @nox.session
 def third_party(session):
     """Run other packages with no PyTorch, and compare. `-- -m quick` selects the part for CI."""
+    session.install("-e", ".", "hypothesis", "pytest", *PACKAGES)
+    session.install(*PACKAGES_THAT_WANT_TORCH)
+    if session.posargs[:2] != ["-m", "quick"]:
+        session.install(*OTHER_LIBRARIES)
+    # The reference adds PyTorch to the same packages, so each is installed and compiled once.
     reference = Path(session.cache_dir, "reference").resolve()
     python = str(reference / "bin" / "python")
     session.run("python", "-m", "venv", "--without-pip", str(reference))
+    (packages,) = Path(session.bin).resolve().parent.glob("lib/*/site-packages")
+    Path(reference, *packages.parts[-3:], "session.pth").write_text(str(packages))
     install_pytorch(session, python)
-    session.install("-e", ".", "hypothesis", "pytest", "uv")
-    for interpreter in (python, f"{session.bin}/python"):
-        for packages in (PACKAGES, PACKAGES_THAT_WANT_TORCH):
-            session.run_install("uv", "pip", "install", "-q", "-p", interpreter, *packages)
     environment = {"JTORCH_REFERENCE_PYTHON": python, **ONE_THREAD}
     session.run("pytest", "tests/third_party", *session.posargs, env=environment)
 

@@ -96,6 +96,7 @@ if TYPE_CHECKING:
     from jtorch import library as library
     from jtorch import linalg as linalg
     from jtorch import mps as mps
+    from jtorch import mtia as mtia
     from jtorch import nn as nn
     from jtorch import ops as ops
     from jtorch import optim as optim

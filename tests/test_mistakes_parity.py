@@ -23,6 +23,7 @@ def mismatched_inverse(torch):
 ERRORS = {
     "a size past 64 bits": lambda t: t.empty(2**40, 2**40),
     "a resize past 64 bits": lambda t: t.ones(1).resize_(2**40, 2**40),
+    "an offset past the storage": lambda t: t.ones(1).set_(t.ones(1).untyped_storage(), 9, (1,)),
     "a check of a number": lambda t: t._check(1),
     "a check of floats": lambda t: t._check_tensor_all(t.ones(1)),
     "an assertion of two values": lambda t: t._assert_async(t.ones(2)),

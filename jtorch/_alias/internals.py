@@ -1,8 +1,10 @@
 """Private functions of PyTorch that packages really call."""
 
+import functools
+import math
 import sys
 import traceback
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NoReturn
 
 import jtorch
@@ -47,11 +49,6 @@ def share_storage(first: jtorch.Tensor, second: jtorch.Tensor) -> bool:
 def is_in_function_mode() -> bool:
     """Return whether a `TorchFunctionMode` is active."""
     return jtorch.overrides.has_torch_function(())
-
-
-def transform_level() -> int | None:
-    """Return how many transforms of `func` are running, one inside another, if any is."""
-    return len(tape.captures) or None
 
 
 def accelerator() -> Any:
@@ -148,3 +145,45 @@ def swap_tensor(module: Any, name: str, tensor: Any) -> Any:
     stores = module._parameters, module._buffers
     next((store for store in stores if name in store), vars(module))[name] = tensor
     return before
+
+
+def additive_mask(
+    mask: jtorch.Tensor | None,
+    mask_name: str,
+    other_type: Any,
+    other_name: str,
+    target_type: Any,
+    check_other: bool = True,
+) -> jtorch.Tensor | None:
+    """Return an attention mask as numbers to add: -inf where a boolean one is true."""
+    if mask is None or mask.is_floating_point():
+        return mask
+    if mask.dtype is not jtorch.bool:
+        raise AssertionError(f"only bool and floating types of {mask_name} are supported")
+    return jtorch.zeros_like(mask, dtype=target_type).masked_fill(mask, -math.inf)
+
+
+def dtype_if_any(input: jtorch.Tensor | None) -> Any:
+    """Return a tensor's dtype, or None for None."""
+    return None if input is None else input.dtype
+
+
+def is_any_autocast_enabled() -> bool:
+    """Return whether autocast is on for some type of device."""
+    return any(map(jtorch.is_autocast_enabled, ("cpu", "cuda")))
+
+
+def step_without_grad(step: Callable[..., Any]) -> Callable[..., Any]:
+    """Decorate an optimizer's `step`, which records gradients only if it is `differentiable`."""
+
+    @functools.wraps(step)
+    def wrapper(self: Any, *args: Any, **kwargs: Any) -> Any:
+        with jtorch.set_grad_enabled(self.defaults["differentiable"]):
+            return step(self, *args, **kwargs)
+
+    return wrapper
+
+
+def number_in(x: Any) -> Any:
+    """Return a number, or the one that a tensor holds."""
+    return x.item() if isinstance(x, jtorch.Tensor) else x

@@ -15,6 +15,10 @@ class TracerWarning(Warning):
     """A warning that is never given, since nothing is traced."""
 
 
+class Error(Exception):
+    """What packages catch from TorchScript's interpreter. Code raises its own exceptions here."""
+
+
 def Attribute(value: Any, type: Any) -> Any:
     """Return the value. Its type matters only to a compiler."""
     return value

@@ -104,6 +104,7 @@ IMPORT_ONLY: Table = {
     "": {
         **absent.DTYPES,
         **found_in("jtorch.serialization._storages", "QInt32Storage QInt8Storage QUInt8Storage"),
+        **unsupported("QUInt2x4Storage QUInt4x2Storage"),
         **unsupported("DeviceObjType FloatType PyTorchFileReader ScriptFunction TensorType"),
         "StorageBase": Alias("jtorch:UntypedStorage"),
         "Future": Alias("jtorch.futures:Future"),
@@ -114,7 +115,8 @@ IMPORT_ONLY: Table = {
     },
     "_C": {
         **each("_log_api_usage_once _get_tracing_state", nothing),
-        "_is_tracing": never,
+        **each("_is_tracing _jit_can_fuse_on_cpu _jit_can_fuse_on_gpu", never),
+        "_is_any_autocast_enabled": Alias("jtorch._alias.internals:is_any_autocast_enabled"),
         **each("_jit_set_profiling_executor _jit_set_profiling_mode", nothing),
         **each("_jit_override_can_fuse_on_cpu _jit_override_can_fuse_on_gpu", nothing),
         **each("_jit_set_nvfuser_enabled _jit_set_texpr_fuser_enabled", nothing),
@@ -140,18 +142,27 @@ IMPORT_ONLY: Table = {
     },
     "_C._distributed_c10d": found_in("jtorch.distributed", "ProcessGroup ReduceOp Work"),
     "_C._functorch": {
-        **unsupported("_add_batch_dim _remove_batch_dim get_unwrapped maybe_get_level"),
+        **found_in(
+            "jtorch._alias.vmap_steps",
+            "_add_batch_dim _remove_batch_dim maybe_current_level maybe_get_level",
+        ),
+        **unsupported("get_unwrapped"),
         "is_batchedtensor": Alias("jtorch._alias.internals:is_batched"),
         "is_functorch_wrapped_tensor": Alias("jtorch._tensor:is_placeholder"),
         "is_legacy_batchedtensor": never,
-        "maybe_current_level": Alias("jtorch._alias.internals:transform_level"),
     },
-    "_C._nn": {"_parse_to": Alias("jtorch._alias.internals:parse_to")},
+    "_C._nn": {
+        **found_in("jtorch.nn.functional", "gelu linear one_hot pad scaled_dot_product_attention"),
+        "_parse_to": Alias("jtorch._alias.internals:parse_to"),
+    },
     "_custom_ops": {},
     "_dynamo._trace_wrapped_higher_order_op": {"TransformGetItemToIndex": NullContext},
     "_dynamo.utils": {"is_compile_supported": never},
     "_functorch.vmap": {
-        **unsupported("_add_batch_dim _broadcast_to_and_flatten _get_name _maybe_remove_batch_dim"),
+        **found_in(
+            "jtorch._alias.vmap_steps",
+            "_add_batch_dim _broadcast_to_and_flatten _get_name _maybe_remove_batch_dim",
+        ),
         "Tensor": Alias("jtorch:Tensor"),
         "tree_flatten": Alias("jtorch.utils._pytree:tree_flatten"),
         "tree_unflatten": Alias("jtorch.utils._pytree:tree_unflatten"),
@@ -192,6 +203,7 @@ IMPORT_ONLY: Table = {
     "autograd": {"_profiler_enabled": Alias("jtorch.profiler._recording:is_profiling")},
     "autograd.profiler": unsupported("emit_nvtx"),
     "autograd.profiler_util": found_in("jtorch.profiler._events", "EventList FunctionEvent"),
+    "classes": {},
     "cuda": {**unsupported("CUDAGraph StreamContext graph"), "_lazy_call": operator.call},
     "cuda.amp.autocast_mode": found_in("jtorch.cuda.amp", "autocast custom_bwd custom_fwd"),
     "cuda.amp.common": {"amp_definitely_not_available": Alias("jtorch._alias.internals:lacks_gpu")},
@@ -255,6 +267,7 @@ IMPORT_ONLY: Table = {
     ),
     "jit": {
         **unsupported("ScriptFunction _get_trace_graph"),
+        "Error": Alias("jtorch._alias.scripting:Error"),
         "_fork": Alias("jtorch.jit:fork"),
         "_wait": Alias("jtorch.jit:wait"),
     },
@@ -266,6 +279,8 @@ IMPORT_ONLY: Table = {
             "has_torch_function_variadic",
         ),
         "Tensor": Alias("jtorch:Tensor"),
+        "_canonical_mask": Alias("jtorch._alias.internals:additive_mask"),
+        "_none_or_dtype": Alias("jtorch._alias.internals:dtype_if_any"),
     },
     **each("nn.modules nn.modules.batchnorm", {"SyncBatchNorm": Alias("jtorch.nn:SyncBatchNorm")}),
     "nn.parameter": {"_ParameterMeta": Alias("jtorch.nn.parameter:_ByFlag")},
@@ -275,6 +290,12 @@ IMPORT_ONLY: Table = {
     "onnx": {"is_in_onnx_export": never, "register_custom_op_symbolic": nothing},
     "onnx.symbolic_helper": {"parse_args": unchanged},
     "onnx.symbolic_opset11": {},
+    "optim.optimizer": {
+        "_default_to_fused_or_foreach": lambda *args, **kwargs: (False, False),
+        "_get_capturable_supported_devices": lambda supports_xla=True: ["cuda"],
+        "_get_value": Alias("jtorch._alias.internals:number_in"),
+        "_use_grad_for_differentiable": Alias("jtorch._alias.internals:step_without_grad"),
+    },
     "profiler": {"kineto_available": never},
     "serialization": {"MAP_LOCATION": Any},
     "torch_version": {
@@ -288,11 +309,15 @@ IMPORT_ONLY: Table = {
     "utils._foreach_utils": {
         "_group_tensors_by_device_and_dtype": Alias("jtorch._alias.internals:group_tensors")
     },
+    "utils._triton": each("has_triton has_triton_package", never),
     "utils.cpp_extension": {
         **unsupported("BuildExtension CUDAExtension CppExtension load load_inline"),
         **each("CUDA_HOME ROCM_HOME", None),
     },
-    "utils.data": unsupported("IterDataPipe MapDataPipe"),
+    "utils.data": {
+        **unsupported("IterDataPipe MapDataPipe"),
+        "_DatasetKind": Alias("jtorch.utils.data.dataloader:_DatasetKind"),
+    },
     "utils._python_dispatch": {
         **unsupported("TorchDispatchMode"),
         "_get_current_dispatch_mode": nothing,
@@ -325,13 +350,14 @@ EVERYTHING: Table = {
 
 # Why names are left out. Each reason covers the names listed, and everything below them.
 _REASONS = {
+    "there is no tracer. Use fx.symbolic_trace, or FlopCounterMode": "jit._get_trace_graph",
     "TorchScript archives hold code for PyTorch's interpreter. Save a state dict instead": (
         "jit.load jit.save"
     ),
     "ONNX export needs PyTorch's tracer. Save a state dict, and export it from PyTorch": "onnx",
     "there are no quantized kernels. Call dequantize(), and use bfloat16 to save memory": (
         "ao quantization nn.quantized nn.quantizable nn.qat nn.intrinsic backends.quantized "
-        "quantize_per_tensor_dynamic "
+        "quantize_per_tensor_dynamic QUInt2x4Storage QUInt4x2Storage "
         "fake_quantize_per_tensor_affine fake_quantize_per_channel_affine"
     ),
     "there are no graphs of ATen ops. jtorch.interop gives JAX functions to export": (
@@ -354,7 +380,7 @@ _REASONS = {
     "recurring work is fused with no capture. Call the code directly": (
         "cuda.CUDAGraph cuda.graph cuda.graphs cuda.make_graphed_callables"
     ),
-    "there are no ragged or masked tensor types. Pad, and keep a mask": "nested masked",
+    "there are no ragged or masked tensor types. Pad, and keep a mask": "nested masked jagged",
     "native extensions cannot be loaded. Write the op with JAX": "classes utils.cpp_extension",
     "it runs code from other repositories. Install the package, or use load_state_dict_from_url": (
         "hub.load hub.list hub.help"

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from jtorch.backends import mkldnn as mkldnn
     from jtorch.backends import mps as mps
     from jtorch.backends import openmp as openmp
+    from jtorch.backends import opt_einsum as opt_einsum
 else:
 
     def __getattr__(name: str) -> Any:

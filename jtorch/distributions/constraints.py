@@ -322,7 +322,7 @@ def _evidently_holds(constraint: Any, value: Tensor) -> bool:
     """
     while type(constraint) is _IndependentConstraint and value.ndim >= constraint.event_dim:
         constraint = constraint.base_constraint
-    if not _takes_arrays(type(constraint)):
+    if not _takes_arrays(constraint.__class__):
         return False
     if isinstance(constraint, _Bounded) and not _NUMBERS.issuperset(
         map(type, constraint._bounds())

@@ -10,7 +10,7 @@ from jax import lax
 
 import jtorch
 from jtorch._core.devices import CPU, device
-from jtorch._core.pytree import TreeSpec, aligned, flatten, leaves_of, rebuilt
+from jtorch._core.pytree import aligned, flatten, leaves_of, rebuilt
 from jtorch._core.settings import local
 from jtorch._engine.capture import Capture
 from jtorch._engine.engine import engine
@@ -59,13 +59,12 @@ def vmap(
 
     @functools.wraps(func, updated=())
     def mapped(*args: Any, **kwargs: Any) -> Any:
-        leaves = leaves_of(args)
-        dims, size = _input_dims(in_dims, args, leaves)
+        nesting = Nesting.chosen(func)
+        size, slices = nesting.inputs(in_dims, args)
         with _Batch(size, randomness) as batch:
-            slices = [x if dim is None else batch.slice_of(x, dim) for x, dim in zip(leaves, dims)]
             with keys.keys_from(batch.key_source):
                 try:
-                    nesting = batch.take_results(func(*rebuilt(args, slices), **kwargs), out_dims)
+                    rebuild = nesting.outputs(batch, func(*slices(batch), **kwargs), out_dims)
                 finally:
                     escaped = undo_outside_writes(batch)
             if escaped:
@@ -75,9 +74,42 @@ def vmap(
                     "func.replace_all_batch_norm_modules_."
                 )
             run = batch.prepare(chunk_size)
-        return nesting.unflatten(run())
+        return rebuild(run())
 
     return mapped
+
+
+class Nesting:
+    """Takes the containers of one call's arguments and results apart, and puts them together."""
+
+    chosen: type["Nesting"]
+
+    def __init__(self, func: Callable[..., Any]) -> None:
+        self.func = func
+
+    def inputs(self, in_dims: Any, args: Any) -> tuple[int, Callable[["_Batch"], Any]]:
+        """Return the batch's size, and a function that gives the arguments for one slice."""
+        leaves = leaves_of(args)
+        dims, size = _input_dims(in_dims, args, leaves)
+        return size, lambda batch: rebuilt(
+            args, [x if dim is None else batch.slice_of(x, dim) for x, dim in zip(leaves, dims)]
+        )
+
+    def outputs(self, batch: "_Batch", result: Any, out_dims: Any) -> Callable[[list[Any]], Any]:
+        """Give the batch a result's leaves, and return a function that nests the stacked ones."""
+        leaves, nesting = flatten(result)
+        is_wrapped = isinstance(result, Tensor) and isinstance(out_dims, tuple)
+        dims = aligned(out_dims, (result,) if is_wrapped else result, True)
+        if dims is None:
+            raise ValueError(
+                f"vmap: out_dims is not compatible with the structure of outputs: {out_dims}"
+            )
+        for leaf, dim in zip(leaves, dims):
+            batch.take(leaf, dim)
+        return nesting.unflatten
+
+
+Nesting.chosen = Nesting
 
 
 def is_batch(tensor: Tensor) -> bool:
@@ -181,19 +213,11 @@ class _Batch(Capture):
         self.out_dims.append(dim)
         return len(self.outputs) - 1
 
-    def take_results(self, result: Any, out_dims: Any) -> TreeSpec:
-        """Note what the function returned, and return only its nesting."""
-        leaves, nesting = flatten(result)
-        is_wrapped = isinstance(result, Tensor) and isinstance(out_dims, tuple)
-        dims = aligned(out_dims, (result,) if is_wrapped else result, True)
-        if dims is None:
-            raise ValueError(
-                f"vmap: out_dims is not compatible with the structure of outputs: {out_dims}"
-            )
-        self.results = [*map(self._take, leaves, dims)]
-        return nesting
+    def take(self, leaf: Any, dim: int | None) -> None:
+        """Note the next leaf of what the function returned."""
+        self.results.append(self._result(leaf, dim))
 
-    def _take(self, leaf: Any, dim: int | None) -> tuple[int | None, Any]:
+    def _result(self, leaf: Any, dim: int | None) -> tuple[int | None, Any]:
         is_tensor = isinstance(leaf, Tensor)
         is_batched = is_tensor and held_capture(leaf) is self
         if dim is None:

@@ -9,6 +9,8 @@ from tests.helpers import python
 PRELUDE = """
 import json, sys, types, functorch, torch
 from torch import _utils
+from torch.nn import functional as F
+from torch.optim.optimizer import _use_grad_for_differentiable
 from torch.utils.data import dataloader
 
 def error_of(call):
@@ -64,6 +66,9 @@ EXPECTED = {
     "_utils._get_device_index('cuda:1'), _utils._get_device_index('cpu', allow_cpu=True)": [1, -1],
     "torch._C._is_alias_of(x, x[1:]), torch._C._is_alias_of(x, x.clone())": [True, False],
     "torch.jit.wait(torch.jit.fork(max, 1, 2))": 2,
+    "F._canonical_mask(x > 2, 'mask', None, '', torch.half).exp().tolist()": [1, 1, 1, 0],
+    "_use_grad_for_differentiable(lambda _: torch.is_grad_enabled())(torch.optim.SGD([x]))": False,
+    "torch.autocast('cpu')(torch._C._is_any_autocast_enabled)()": True,
     "filtered()": [0, 1, 1.5, 1.75],
 }
 

@@ -74,3 +74,15 @@ def test_a_weak_dictionary_goes_by_identity_and_forgets_dead_tensors():
         return list(notes.values()), second in notes, torch.ones(2) in notes
 
     assert_close(*both(program))
+
+
+def test_an_order_may_be_unique_among_some_formats():
+    def program(torch):
+        formats = [torch.contiguous_format, torch.channels_last]
+        return torch.ones(1, 2, 3, 4).dim_order(ambiguity_check=formats)
+
+    assert_close(*both(program))
+
+
+def test_a_sparse_tensor_has_a_conjugate():
+    assert_close(*both(lambda torch: torch.tensor([0, 1 + 2j]).to_sparse().conj().to_dense()))

@@ -24,7 +24,7 @@ Form = Callable[..., Any]
 
 _KEEP_ZERO = """
     abs asin asinh atan atanh ceil deg2rad erf erfinv expm1 floor frac isinf isnan isneginf isposinf
-    log1p rad2deg relu round sgn sign signbit sin sinh sqrt tan tanh trunc conj_physical
+    log1p rad2deg relu round sgn sign signbit sin sinh sqrt tan tanh trunc conj
 """
 
 

@@ -138,14 +138,21 @@ class MetadataMethods(TensorBase):
 
     ndimension = dim
 
-    def dim_order(self: Tensor, *, ambiguity_check: bool = False) -> tuple[int, ...]:
+    def dim_order(
+        self: Tensor, *, ambiguity_check: bool | list[layouts.memory_format] = False
+    ) -> tuple[int, ...]:
         """Return the dimensions from the outermost in memory to the innermost.
 
-        With `ambiguity_check`, raise if a dimension of size 1 could lie elsewhere too.
+        With `ambiguity_check`, raise if a dimension of size 1 could lie elsewhere too. Given a list
+        of memory formats, raise only if the tensor has more than one of those.
         """
-        if not isinstance(ambiguity_check, bool):
-            raise TypeError(f"ambiguity_check must be a bool, not {ambiguity_check!r}")
-        if ambiguity_check and self.ndim > 1 and 1 in self._spec.shape:
+        if isinstance(ambiguity_check, list):
+            is_ambiguous = sum(self.is_contiguous(memory_format=f) for f in ambiguity_check) > 1
+        elif isinstance(ambiguity_check, bool):
+            is_ambiguous = ambiguity_check and self.ndim > 1 and 1 in self._spec.shape
+        else:
+            raise TypeError(f"ambiguity_check must be a bool or a list, not {ambiguity_check!r}")
+        if is_ambiguous:
             raise RuntimeError(f"A tensor of size {list(self.shape)} has no unique dim order")
         return tuple(geometry.memory_order(strides_of(self)))
 

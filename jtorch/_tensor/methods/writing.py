@@ -169,6 +169,11 @@ class WritingMethods(TensorBase):
         strides = as_shape(stride) if stride else geometry.contiguous_strides(shape)
         needed = (storage_offset + geometry.span(shape, strides)) * self.dtype.itemsize
         if 0 not in shape and needed > storage.nbytes():
+            if shape == self._spec.shape:  # Only a new size makes the storage grow.
+                raise RuntimeError(
+                    f"set_: sizes {list(shape)} at offset {storage_offset} are out of bounds for "
+                    f"storage of size {storage.nbytes()}"
+                )
             storage.resize_(needed)
         self._rebind(from_storage(storage, self.dtype, shape, strides, storage_offset))
         self._base = None

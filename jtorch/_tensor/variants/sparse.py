@@ -167,8 +167,8 @@ class SparseTensor(Tensor):
 
     def to_dense(self, dtype: Any = None, *, masked_grad: bool | None = None) -> Tensor:
         """Return a dense copy."""
-        if dtype is not None or masked_grad is False:
-            self._refuse(what="to_dense with a dtype or with masked_grad=False")
+        if dtype is not None or (masked_grad is False and self.requires_grad):
+            self._refuse(what="to_dense with a dtype, or a gradient with masked_grad=False,")
         return added_to(views.filled(self._spec, 0), self)
 
     def detach(self) -> Tensor:

@@ -1,0 +1,4 @@
+"""Meta's accelerators, which scripts look for and do not find."""
+
+from jtorch._core.absent import device_count as device_count
+from jtorch._core.absent import is_available as is_available

@@ -23,7 +23,7 @@ WORKLOADS = {
     "MLP 8-64-64-4": ("mlp.small", 1000),
     "MLP 784-512-256-10": ("mlp.large", 400),
     "VAE": ("vae.train", 600),
-    "CNN": ("cnn.train", 60),
+    "CNN": ("cnn.train", 160),
     "GPT": ("gpt.train", 100),
 }
 

@@ -14,7 +14,7 @@ from jtorch._core.errors import OutOfMemoryError, is_interruption, is_out_of_mem
 from jtorch._engine import liveness, policy
 from jtorch._engine.events import observed
 from jtorch._engine.graph import Call, Graph, Subgraph, Undo, inlined
-from jtorch._engine.numpy_backend.runner import Overwrite, run_on_host
+from jtorch._engine.numpy_backend.runner import Overwrite, run_on_host, underflows
 from jtorch._engine.platform import jax_fork
 from jtorch._engine.value import Value
 from jtorch._engine.xla_backend.program import BoundProgram, Launch
@@ -121,6 +121,9 @@ class Batch:
                 reason = None if is_plain else self._reason_for_xla(call)
                 if reason is None and not kernel.overwrites:
                     results = run_on_host(kernel, inputs)
+                    if underflows:
+                        underflows.clear()
+                        policy.note_underflow(kernel, [each.host for each in inputs], results)
                     if steps[index] is call:  # Or else a handler has run it meanwhile.
                         for position, output in enumerate(outputs):
                             output.host = results[position]
@@ -133,10 +136,14 @@ class Batch:
             if is_interruption(error):
                 raise
             if steps[index] is call:
-                self.failures.append(failure := Failure(error, self.where))
-                del self.failures[1:]
-                for output in outputs:
-                    output.error = failure.error_for_reads()
+                self._note_failure(Failure(error, self.where), outputs)
+
+    def _note_failure(self, failure: Failure, outputs: Sequence[Value]) -> None:
+        # The error's traceback holds the caller's frame, which so must not hold the failure.
+        self.failures.append(failure)
+        del self.failures[1:]
+        for output in outputs:
+            output.error = failure.error_for_reads()
 
     def _reason_for_xla(self, call: Call) -> str | None:
         kernel, inputs, _, _ = call

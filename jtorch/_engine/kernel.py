@@ -58,6 +58,8 @@ class Kernel:
     recipe: Any = OPAQUE
     # Whether its function would do for other sizes too, and whether it is the padded form of such.
     is_polymorphic = is_padded = False
+    # Whether the host has seen it work on numbers so small that XLA would take them for zero.
+    meets_subnormals = False
 
     def __init__(
         self,

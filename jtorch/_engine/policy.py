@@ -12,14 +12,16 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from jtorch._core.devices import CPU, device
 from jtorch._core.settings import local
 from jtorch._core.size import Shape
 from jtorch._engine import costs
 from jtorch._engine.costs import TIME_ALONE
-from jtorch._engine.platform import jax_compat
+from jtorch._engine.platform import jax_compat, memory_limits
 from jtorch._engine.tables import SeenSet
-from jtorch._engine.value import Spec, Value
+from jtorch._engine.value import HostArray, Spec, Value
 
 if TYPE_CHECKING:
     from jtorch._engine.graph import Graph
@@ -181,6 +183,9 @@ def ends_after_backward(where: device, kernels: Iterable["Kernel"]) -> bool:
 
 # One kernel: NumPy or XLA
 
+_FEW_RESULTS, _SAMPLED = 3, 64
+_COMPILER_BYTES = 512 << 20
+
 
 def may_prefer_xla(kernel: "Kernel") -> bool:
     """Return False for a kernel that is never worth a program of its own, whatever its inputs."""
@@ -190,7 +195,37 @@ def may_prefer_xla(kernel: "Kernel") -> bool:
 def needs_host(kernel: "Kernel", inputs: Sequence[Value]) -> bool:
     """Return whether XLA would take a subnormal number, such as 1e-40, for zero."""
     floats = [each.host for each in inputs if each.spec.number is float]
-    return kernel.device is CPU and kernel.host is not None and jax_compat.would_flush(floats)
+    is_exposed = kernel.meets_subnormals or jax_compat.would_flush(floats)
+    return kernel.device is CPU and kernel.host is not None and is_exposed
+
+
+def note_underflow(
+    kernel: "Kernel", inputs: Sequence[HostArray], results: Sequence[HostArray]
+) -> None:
+    """Keep a kernel on the host if most of its numbers underflow, unlike a softmax's few."""
+    if kernel.device is CPU and len(results) <= _FEW_RESULTS:
+        arrays = [each for each, spec in zip(inputs, kernel.inputs) if spec.number is None]
+        has_tiny_inputs = bool(arrays) and all(_is_mostly_below(each, 0.5) for each in arrays)
+        kernel.meets_subnormals |= has_tiny_inputs or any(_is_mostly_below(x, 1) for x in results)
+
+
+def _is_mostly_below(array: HostArray, power: float) -> bool:
+    """Return whether most of a sample, zeros apart, is below a power of the least normal float."""
+    if array is None or array.dtype.name not in ("float32", "float64"):
+        return False
+    sample = np.abs(array.flat[:: array.size // _SAMPLED | 1])
+    tiny = np.count_nonzero((sample > 0) & (sample < np.finfo(array.dtype).tiny ** power))
+    return bool(2 * tiny > np.count_nonzero(sample))
+
+
+def stays_on_host(graph: "Graph") -> bool:
+    """Return whether a program of a graph would lose the subnormal numbers that the host keeps."""
+    return any(part.meets_subnormals for kernel in graph.kernels for part in kernel.parts)
+
+
+def _has_room_to_compile() -> bool:
+    """XLA aborts the process if a limit on memory stops one of its threads from starting."""
+    return not memory_limits.may_refuse(_COMPILER_BYTES) or memory_limits.has_room(_COMPILER_BYTES)
 
 
 def prefers_xla(kernel: "Kernel", inputs: Sequence[Value], ledger: "Ledger") -> bool:
@@ -208,7 +243,8 @@ def prefers_xla(kernel: "Kernel", inputs: Sequence[Value], ledger: "Ledger") -> 
         return False
     # A loop should get the chance to be compiled whole before its parts are.
     kernel.time_lost += gain * (ledger.now >= ledger.compiler_busy_until)
-    return kernel.time_lost > 2 * (prices.compile_base + kernel.compile_time)
+    has_paid = kernel.time_lost > 2 * (prices.compile_base + kernel.compile_time)
+    return has_paid and _has_room_to_compile()
 
 
 # A whole graph: when to compile
@@ -278,7 +314,7 @@ def reason_to_compile(candidate: Candidate) -> str | None:
     """Return why a graph should be compiled now, or None."""
     for rule in COMPILE_RULES:
         if reason := rule(candidate):
-            return reason
+            return reason if _has_room_to_compile() else None
     return None
 
 
@@ -425,7 +461,7 @@ def order_padded(
     graph: "Graph", setting: Setting, runs: int, first_seen: float, saving: float
 ) -> tuple[str, int] | None:
     """Return why a padded program should be compiled now, and the runs until it takes over."""
-    if saving <= 0:
+    if saving <= 0 or stays_on_host(graph):
         return None
     ledger, time = setting.ledger, costs.compile_time(graph.kernels, setting.where)
     period = max((ledger.now - first_seen) / runs, sum(map(TIME_ALONE, graph.kernels)))

@@ -27,7 +27,7 @@ class _Use:
 
     program: BoundProgram | None = None
     takeover = 0  # The first run on which the program is used. Until then it may be compiling.
-    is_refused = False  # Whether XLA has failed on it, or it computes nothing.
+    is_refused = False  # Whether XLA has failed on it or would be wrong, or it computes nothing.
     runs = 0
 
     def __init__(self, whole: Graph, live: bytes, values: Sequence[Value], where: device) -> None:
@@ -167,6 +167,9 @@ class ProgramCache:
         use.runs += 1
         if use.offsets:
             use.release_moved_offsets(values)
+        is_deciding = use.program is None or use.runs == use.takeover
+        if is_deciding and not reason and policy.stays_on_host(use.graph):
+            use.program, use.is_refused = None, True
         if use.program is None and not use.is_refused:
             use.takeover = use.runs + delay
             self._consider(use, history, setting, reason)

@@ -103,7 +103,10 @@ class Queue(Recorder):
         for failure in self.failures[:]:
             failure.undo_writes()
             self.failures.clear()
-            raise failure.error
+            try:
+                raise failure.error
+            finally:
+                del failure  # A cycle through this frame would keep the failed step's memory.
 
     def verify(self) -> None:
         """Raise the error of the first deferred check that failed."""

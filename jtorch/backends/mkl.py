@@ -1,3 +1,3 @@
 """Intel's mathematics library, which scripts look for and do not find."""
 
-from jtorch._core.absent import is_available as is_available
+from jtorch._core.absent_device import is_available as is_available

@@ -1,6 +1,6 @@
 """Apple's GPU library, which scripts look for and do not find."""
 
-from jtorch._core.absent import is_available as is_available
+from jtorch._core.absent_device import is_available as is_available
 
 is_built = is_available
 

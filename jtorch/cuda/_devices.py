@@ -104,6 +104,10 @@ class DeviceProperties(NamedTuple):
     minor: int
     total_memory: int
     multi_processor_count: int
+    # JAX does not know these. Libraries take 0 to mean so.
+    memory_clock_rate: int = 0
+    memory_bus_width: int = 0
+    L2_cache_size: int = 0
 
 
 def get_device_properties(device: Any = None) -> DeviceProperties:

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import jtorch
-from jtorch.fx._names import Namespace, is_identifier, name_for, public_path
+from jtorch.fx._identifiers import Namespace, is_identifier, name_for, public_path
 from jtorch.fx.node import Argument, Node
 
 BINARY_OPERATORS = {

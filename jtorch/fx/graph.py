@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from jtorch.fx._codegen import PythonCode, generate
-from jtorch.fx._names import Namespace, name_for
+from jtorch.fx._identifiers import Namespace, name_for
 from jtorch.fx.node import OPS, Argument, Node, Target, map_arg
 
 if TYPE_CHECKING:

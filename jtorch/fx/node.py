@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import jtorch
-from jtorch.fx._names import describe
+from jtorch.fx._identifiers import describe
 from jtorch.fx.immutable_collections import immutable_dict, immutable_list
 
 if TYPE_CHECKING:

@@ -15,8 +15,8 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 import jtorch
-from jtorch.fx._arguments import recorded_form
 from jtorch.fx._codegen import BINARY_OPERATORS, COMPARISONS, UNARY_OPERATORS
+from jtorch.fx._recorded_arguments import recorded_form
 from jtorch.fx.graph import Graph
 from jtorch.fx.node import Argument, Node, Target, map_aggregate
 

@@ -11,6 +11,7 @@ from jtorch._ops.nn.ctc import *
 from jtorch._ops.nn.dropout import *
 from jtorch._ops.nn.embedding import *
 from jtorch._ops.nn.grid_sampling import *
+from jtorch._ops.nn.interpolation import *
 from jtorch._ops.nn.linear import *
 from jtorch._ops.nn.margins import *
 from jtorch._ops.nn.multihead import *
@@ -19,7 +20,6 @@ from jtorch._ops.nn.padding import *
 from jtorch._ops.nn.patches import *
 from jtorch._ops.nn.pooling import *
 from jtorch._ops.nn.regression import *
-from jtorch._ops.nn.resizing import *
 from jtorch._ops.nn.similarity import *
 from jtorch._ops.nn.softmax import *
 from jtorch._ops.nn.unpooling import *

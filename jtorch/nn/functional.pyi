@@ -393,7 +393,7 @@ def interpolate(
     input: Tensor, size: int | Sequence[int] | None = None,
     scale_factor: float | Sequence[float] | None = None, mode: str = "nearest",
     align_corners: bool | None = None, recompute_scale_factor: bool | None = None,
-    antialias: bool = False, *, out: Tensor | None = None,
+    antialias: bool = False,
 ) -> Tensor:
     """Resize the dimensions after the batch and the channels, to `size` or by `scale_factor`."""
 def kl_div(

@@ -1,5 +1,6 @@
 """What the built-in optimizers share: a pure rule for one parameter, applied to many as one op."""
 
+import collections
 import functools
 import itertools
 from collections.abc import Callable, Sequence
@@ -123,6 +124,9 @@ class RuleOptimizer(Optimizer):
             is_separate = are_separate([*map(local_of, bucket)] if is_sharded else bucket)
             for part in [bucket] if is_separate else [[param] for param in bucket]:
                 self._advance_dense(group, part, names, step)
+        if len(set(params)) < len(params):  # A parameter takes a step each time that it is listed.
+            repeats = collections.Counter(params) - collections.Counter(set(params))
+            self._advance(group, [p for p in repeats for _ in range(repeats[p])], names)
 
     def _advance_dense(self, group: Group, params: list[Tensor], names: Names, step: float) -> None:
         held, counters = self._held(params, names)

@@ -65,6 +65,11 @@ class Adagrad(RuleOptimizer):
         for param in param_group["params"]:
             self._prepare(param_group, param, self._slots(param_group))
 
+    def share_memory(self) -> None:
+        """Move the sums to shared memory, for processes that train one model together."""
+        for state in self.state.values():
+            state["sum"].share_memory_()
+
     def _slots(self, group: Group) -> Names:
         return ("sum",)
 

@@ -4,6 +4,7 @@ import contextlib
 import errno
 import os
 import secrets
+import shutil
 import stat
 from collections.abc import Iterator
 from typing import IO
@@ -30,6 +31,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """Yield a file that takes the place of `path` once the block has ended without an error.
 
     Symbolic links are followed. A pipe or a device cannot be replaced and is written directly.
+    A file that this process holds open for writing, as a temporary one, is copied into at the end.
     """
     target = os.path.realpath(path)
     try:
@@ -54,13 +56,31 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        os.replace(draft, target)
+        if previous and _is_open_for_writing(previous):
+            shutil.copyfile(draft, target)
+            sync(target)
+            os.unlink(draft)
+        else:
+            os.replace(draft, target)
     except BaseException:
         with contextlib.suppress(OSError):
             os.unlink(draft)
         raise
     with contextlib.suppress(PermissionError):  # A directory may be writable but not readable.
         sync(folder)
+
+
+def _is_open_for_writing(file: os.stat_result) -> bool:
+    if os.name != "posix" or not os.path.isdir("/dev/fd"):
+        return False
+    import fcntl
+
+    for descriptor in map(int, os.listdir("/dev/fd")):
+        with contextlib.suppress(OSError):  # That of the listing is closed by now.
+            is_same = os.path.samestat(os.fstat(descriptor), file)
+            if is_same and fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY:
+                return True
+    return False
 
 
 def _copy_permissions(previous: os.stat_result, path: str) -> None:

@@ -85,3 +85,32 @@ def test_a_compiled_step_that_no_longer_fits_keeps_its_weights(tmp_path):
             assert w.min().item() == w.max().item() in (3, 4)
             step()
         """, MALLOC_MMAP_THRESHOLD_="1000000")  # fmt: skip
+
+
+def test_a_failed_step_lets_go_of_its_memory_without_the_collector(tmp_path):
+    script(tmp_path, """
+        import gc
+        gc.disable()
+        x = torch.randn(6000, 8)
+        def step():
+            kept = [(x @ x.T) * scale for scale in range(8)]
+            return kept[0].sum().item()
+        before = data_gb()
+        cap(before + 0.6)
+        try: step()
+        except torch.OutOfMemoryError: pass
+        else: raise SystemExit("no error")
+        assert data_gb() < before + 0.2
+        """, MALLOC_MMAP_THRESHOLD_="1000000")  # fmt: skip
+
+
+def test_a_loop_under_a_tight_limit_stays_on_the_host(tmp_path):
+    script(tmp_path, """
+        x = torch.randn(512, 512)
+        step = lambda: ((x * 2 + 1).tanh() * x).sum().item()
+        step()
+        cap(data_gb() + 0.1)
+        with torch.engine.report() as report:
+            assert len({step() for _ in range(200)}) == 1
+        assert not report.total.counts["compile"]
+        """)  # fmt: skip

@@ -52,6 +52,17 @@ def recurred(x, w):
     return LSTM.to(x.device)(x)[0] @ w
 
 
+def resized(x, w):
+    images = x.mT[:, None]
+    small = F.interpolate(images, scale_factor=(1, 0.6), mode="bilinear", antialias=False)
+    return F.interpolate(F.interpolate(small, scale_factor=(1, 2)), images.shape[2:])[:, 0].mT
+
+
+def pooled(x, w):
+    y = F.avg_pool1d(F.max_pool1d(x.mT, 3, 2, ceil_mode=True), 3, 1, 1, count_include_pad=False)
+    return torch.cat([y, F.adaptive_avg_pool1d(x.mT, 4), F.adaptive_avg_pool1d(x.mT, 1)], 2).mT
+
+
 # Each takes a (batch, length, WIDTH) tensor and a square weight, and gives such a tensor.
 STEPS = {
     "linear": lambda x, w: F.linear(x, w, w[0]).tanh(),
@@ -73,6 +84,7 @@ STEPS = {
     "halves": lambda x, w: torch.cat(x.chunk(2, -1)[::-1], -1),
     "repeated": lambda x, w: x.repeat(1, 2, 1) + x[:1, :1].expand(-1, 2 * x.shape[1], -1),
     "flat": lambda x, w: x * x.flatten()[3:9],
+    **{f.__name__: f for f in (resized, pooled)},
     **{f.__name__: f for f in (written, scattered, attended, convolved, classified, recurred)},
 }
 
@@ -167,3 +179,23 @@ def test_a_generated_token_is_one_program_on_a_gpu():
     counts = report.total.counts
     assert (counts["flush"], counts["compile"]) == (7, 0)
     assert counts["fused"] >= 6  # The first token has a graph of its own, which is rare.
+
+
+def test_the_least_elements_are_never_padding_even_beside_nans():
+    for length in (20, 21, 22, 23):
+        x = torch.arange(float(length)).masked_fill(torch.arange(length) > 1, torch.nan).cuda()
+        assert (x * 2).topk(4, largest=False).indices.max().item() < length
+
+
+def test_a_whole_training_step_can_be_compiled_for_changing_shapes():
+    model = torch.nn.Sequential(torch.nn.Conv1d(3, 4, 3), torch.nn.AdaptiveAvgPool1d(1))
+    optimizer = torch.optim.SGD(model.parameters(), 0.1)
+
+    @torch.compile(dynamic=True)
+    def step(length):
+        optimizer.zero_grad()
+        model(torch.randn(5, 3, length)).sum().backward()
+        optimizer.step()
+
+    compiles(step, [29, 27, 31])
+    assert compiles(step, [26, 28, 30]) == 0

@@ -106,3 +106,21 @@ def test_a_subnormal_epsilon_guards_a_logarithm_in_a_loop():
 
     for result in every_step(entropy, 300):
         assert np.isfinite(result).all()
+
+
+def test_a_loop_whose_numbers_underflow_keeps_its_value():
+    moves, chances = torch.rand(64, 64).softmax(1), torch.full((256, 64), 1e-7)
+    vanishing = torch.full((256, 256), 5e-20)
+
+    def likelihood():
+        forward = torch.full((256, 64), 1 / 64)
+        for _ in range(6):
+            forward = (forward @ moves) * chances
+        return forward.sum(1).log().mean().item()
+
+    def direction():
+        return (vanishing / vanishing.norm(dim=1, keepdim=True)).tanh().mean().item()
+
+    for function in (likelihood, direction):
+        values = [function() for _ in range(300)]
+        assert values == pytest.approx([values[0]] * 300, rel=1e-2)

@@ -25,3 +25,12 @@ def test_optimizer_step_bumps_the_version():
         w.grad, before = torch.ones(4), w._version
         optimizer.step()
         assert w._version > before
+
+
+def test_a_parameter_takes_a_step_each_time_that_it_is_listed():
+    weight = torch.ones(1, requires_grad=True)
+    with pytest.warns(UserWarning, match="duplicate"):
+        optimizer = torch.optim.SGD([weight] * 3, lr=0.25)
+    weight.sum().backward()
+    optimizer.step()
+    assert weight.item() == 0.25

@@ -7,6 +7,7 @@ import os
 import pickle
 import signal
 import stat
+import tempfile
 import threading
 import types
 import zipfile
@@ -212,6 +213,17 @@ resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, 2_000_000))
 signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
 save(state, sys.argv[1], _use_new_zipfile_serialization=sys.argv[2] == "True")
 """
+
+
+@posix_only
+def test_a_temporary_file_that_is_still_open_shows_each_save(tmp_path):
+    with tempfile.NamedTemporaryFile(dir=tmp_path) as file:
+        for content in ("first" * 999, "second"):
+            torch.save(content, file.name)
+            with open(file.fileno(), "rb", closefd=False) as same:
+                same.seek(0)
+                assert torch.load(same) == content
+        assert len([*tmp_path.iterdir()]) == 1
 
 
 class TestPreviousFile:

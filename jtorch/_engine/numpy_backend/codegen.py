@@ -2,6 +2,7 @@
 
 import collections
 import functools
+import linecache
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -15,6 +16,8 @@ from jtorch._engine.numpy_backend.simplify import Simplified
 # NumPy has no vector instructions for 16-bit floats.
 _NARROW_WEIGHT = 8
 _ELEMENTS_PER_CALL = 3000
+_MAX_RECORDED = 4096
+_recorded: collections.deque[str] = collections.deque()
 
 
 def generate(
@@ -96,8 +99,17 @@ def _define(
     text = f"def bind({', '.join(constants)}):\n def {name}({', '.join(parameters)}):\n"
     text += "".join(f"  {line}\n" for line in lines) + f" return {name}"
     scope: dict[str, Any] = {}
-    exec(compile(text, f"<jtorch {name}>", "exec"), NAMESPACE, scope)
+    exec(compile(text, _on_record(name, text), "exec"), NAMESPACE, scope)
     return scope["bind"](*constants.values())
+
+
+def _on_record(name: str, text: str) -> str:
+    """Return a file name under which debuggers find a function's text, while it is a recent one."""
+    if len(_recorded) >= _MAX_RECORDED:
+        linecache.cache.pop(_recorded.popleft(), None)
+    _recorded.append(file := f"<jtorch {name} {hash(text) & 0xFFFFFFFFFF:x}>")
+    linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
+    return file
 
 
 def _work(jaxpr: Simplified) -> tuple[str, str]:

@@ -18,6 +18,8 @@ from jtorch._engine.numpy_backend.rules import helper, invocation, is_narrow, ru
 _LEAST_IMAGE = 128
 # The most elements of the lines that one product with shifts may have to copy.
 _MOST_LINES = 1 << 19
+# The most elements of a depthwise kernel that is repeated along a line.
+_MOST_TILED = 1 << 21
 # The time that a call spends in Python, as a number of elements added.
 _SETTING_UP = 100_000
 
@@ -151,12 +153,18 @@ def _scatter(x: Any, kernel: Any, axes: Axes, out: Any) -> None:
         image_blocks.copy(out[:, cut, *parts], padded[:, :, *places])
 
 
+def _joins_pixels(x: Any, axes: Axes) -> bool:
+    """Return whether a line of pixels is taken as one row, which needs a kernel as wide."""
+    kernel = math.prod([axis.window for axis in axes]) * axes[-1].count * x.shape[-1]
+    return axes[-1].stride == 1 and bool(kernel <= _MOST_TILED)
+
+
 def _depthwise_windows(x: Any, axes: Axes) -> Iterator[tuple[slice, Any]]:
     """Yield the windows of a few samples as `(*lines, *window, row)`, a row being contiguous."""
 
     def view(padded: Any) -> Any:
         windows = image_blocks.windows(padded, axes)
-        if axes[-1].stride > 1:
+        if not _joins_pixels(x, axes):
             return windows
         windows = np.moveaxis(windows, len(axes) + 1, -2)
         return windows.reshape(*windows.shape[:-2], -1)
@@ -165,15 +173,15 @@ def _depthwise_windows(x: Any, axes: Axes) -> Iterator[tuple[slice, Any]]:
     return ((cut, seen[0]) for cut, seen in image_blocks.padded_views(x, axes, samples, view))
 
 
-def _subscripts(axes: Axes) -> tuple[str, str]:
+def _subscripts(x: Any, axes: Axes) -> tuple[str, str]:
     """Return the letters for the lines and the taps of such windows."""
-    return "nopqrstu"[: len(axes) + (axes[-1].stride > 1)], "abcdefg"[: len(axes)]
+    return "nopqrstu"[: len(axes) + (not _joins_pixels(x, axes))], "abcdefg"[: len(axes)]
 
 
 def _weigh_taps(x: Any, kernel: Any, axes: Axes, out: Any) -> None:
     """Fill `out` with a depthwise correlation."""
-    lines, taps = _subscripts(axes)
-    weights = np.tile(kernel[..., 0, :, 0].copy(), axes[-1].count if axes[-1].stride == 1 else 1)
+    lines, taps = _subscripts(x, axes)
+    weights = np.tile(kernel[..., 0, :, 0].copy(), axes[-1].count if _joins_pixels(x, axes) else 1)
     for cut, windows in _depthwise_windows(x, axes):
         part = out[0, cut].reshape(*windows.shape[: len(lines)], -1)
         np.einsum(f"{lines}{taps}x,{taps}x->{lines}x", windows, weights, out=part)
@@ -181,7 +189,7 @@ def _weigh_taps(x: Any, kernel: Any, axes: Axes, out: Any) -> None:
 
 def _tap_products(x: Any, dy: Any, axes: Axes) -> Any:
     """Return the gradient of a depthwise kernel, as `(*window, channels)`."""
-    lines, taps = _subscripts(axes)
+    lines, taps = _subscripts(x, axes)
     total: Any = 0
     for cut, windows in _depthwise_windows(x, axes):
         part = np.ascontiguousarray(dy[0, cut]).reshape(*windows.shape[: len(lines)], -1)

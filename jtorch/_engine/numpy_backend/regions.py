@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from jtorch._engine.flat_jaxpr import Equation, FlatJaxpr, Variable
-from jtorch._engine.numpy_backend import blocks
+from jtorch._engine.numpy_backend import cache_blocks
 from jtorch._engine.numpy_backend.rules import (
     RULES,
     invocation,
@@ -74,7 +74,9 @@ def in_regions(jaxpr: FlatJaxpr) -> tuple[FlatJaxpr, bool | str]:
         sizes |= large
     if not sizes or any(map(str.isdigit, sizes)):
         return blocked, bool(sizes)
-    return blocked, " or ".join(f"{size} >= {blocks.LEAST_ELEMENTS}" for size in _largest(sizes))
+    return blocked, " or ".join(
+        f"{size} >= {cache_blocks.LEAST_ELEMENTS}" for size in _largest(sizes)
+    )
 
 
 def _shapes(equations: Sequence[Equation]) -> set[tuple[Any, ...]]:
@@ -84,7 +86,9 @@ def _shapes(equations: Sequence[Equation]) -> set[tuple[Any, ...]]:
 def _may_be_large(shapes: set[tuple[Any, ...]]) -> set[str]:
     """Return source for the size of each shape, unless it is known to be too small for blocks."""
     sizes = map(size_source, shapes)
-    return {size for size in sizes if not size.isdigit() or int(size) >= blocks.LEAST_ELEMENTS}
+    return {
+        size for size in sizes if not size.isdigit() or int(size) >= cache_blocks.LEAST_ELEMENTS
+    }
 
 
 def _largest(sizes: set[str]) -> list[str]:
@@ -104,19 +108,23 @@ def _partition(equations: Sequence[Equation]) -> list[_Region]:
     """Return regions in an order in which they can run. One grows until an outsider reads it."""
     closed: list[_Region] = []
     growing: dict[_Region, None] = {}
-    homes: dict[Variable, _Region] = {}
+    regions_by_output: dict[Variable, _Region] = {}
     for at, equation in enumerate(equations):
         region = _Region(at, equation)
-        sources = dict.fromkeys(homes[x] for x in equation.inputs if homes.get(x) in growing)
+        sources = dict.fromkeys(
+            regions_by_output[x] for x in equation.inputs if regions_by_output.get(x) in growing
+        )
         for source in sorted(sources, key=lambda each: len(each.lead)):
             del growing[source]
             if not source.admits(region, equation.inputs):
                 closed.append(source)
                 continue
             source, region = sorted((source, region), key=lambda each: len(each.members))
-            homes |= {x: region for each in source.members.values() for x in each.outputs}
+            regions_by_output |= {
+                x: region for each in source.members.values() for x in each.outputs
+            }
             region.absorb(source)
-        homes |= dict.fromkeys(equation.outputs, region)
+        regions_by_output |= dict.fromkeys(equation.outputs, region)
         if without_ones(region.lead):
             growing[region] = None
         else:
@@ -158,5 +166,5 @@ def _blocks(equation: Equation, function: str, *inputs: str) -> str:
     depth = len(params["lead"])
     rows = ", ".join(sorted({size_source(shape[depth:]) for shape in _shapes(inner.equations)}))
     arrays = [function, f"[{', '.join(inputs)}]", f"max([{rows}])"]
-    call = invocation(blocks.in_blocks, arrays, params["lead"], results)
+    call = invocation(cache_blocks.in_blocks, arrays, params["lead"], results)
     return call if len(results) > 1 else f"{call}[0]"

@@ -12,12 +12,18 @@ from jtorch._engine import liveness
 from jtorch._engine.atomic import Once
 from jtorch._engine.events import observed, observers
 from jtorch._engine.kernel import Kernel
+from jtorch._engine.platform import jax_compat
 from jtorch._engine.value import HostArray, Value
 
 # NumPy keeps its error state in a context variable, and entering a context is nearly free.
 _quiet = contextvars.Context()
 _quiet.run(np.seterr, all="ignore")
 quiet_context = _quiet.copy
+# Has an entry if a result has underflowed since it was last cleared.
+underflows: dict[str, int] = {}
+if jax_compat.FLUSHES_SUBNORMALS:
+    _quiet.run(np.seterrcall, underflows.setdefault)
+    _quiet.run(np.seterr, under="call")
 
 
 def run_on_host(kernel: Kernel, inputs: Sequence[Value]) -> HostArray:

@@ -245,6 +245,9 @@ class Families:
             self.nodes += len(graph.kernels)
         is_steady = family.add(sample, setting.ledger.batches)
         marked = Marked(policy.sizes_said_to_vary(inputs, setting), set[int]().union(*weights))
+        if marked.varying:
+            rigid = (k for each in graph.kernels for k in each.parts if not k.is_polymorphic)
+            marked.fixed.update(size for k in rigid for spec in k.inputs for size in spec.shape)
         marked.varying.difference_update(marked.fixed, (0, 1))
         family.is_wanted |= bool(marked.varying)
         if not (family.is_wanted or policy.is_ragged(family.shapes, setting)):
@@ -286,6 +289,9 @@ class _Run(NamedTuple):
             try:
                 own.build(self.graph, self.offsets, values)
             except NeedsExactSizes as refusal:
+                if len(family.recent) == 1:  # The pattern was a guess, and a wrong one.
+                    family.pattern = None
+                    return None
                 family.pin(own.pattern, refusal.args)
                 return self.choose(is_steady)
             found = own, values

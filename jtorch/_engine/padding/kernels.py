@@ -21,8 +21,9 @@ from jtorch._engine.graph import Graph, Subgraph
 from jtorch._engine.kernel import Kernel, Pullback, TracedKernel
 from jtorch._engine.liveness import isolated
 from jtorch._engine.numpy_backend.rules import source
-from jtorch._engine.padding import extents, masking, rules, windows  # noqa: F401
+from jtorch._engine.padding import extents, masking, primitives, windows  # noqa: F401
 from jtorch._engine.padding.extents import Extent, Varying
+from jtorch._engine.platform.jax_compat import outside_user_settings
 from jtorch._engine.symbolic_trace import abstract, tracing
 from jtorch._engine.tables import InternTable
 from jtorch._engine.value import NUMBER_SPECS, JaxArray, Spec, spec_of
@@ -203,7 +204,8 @@ def _make(kernel: Kernel, sizes: Sequence[Size], is_block: bool) -> PaddedKernel
             ways.insert(0, lambda: _by_itself(kernel, sizes))
     for way in ways:
         try:
-            return observed("trace", isolated, way)
+            with outside_user_settings():
+                return observed("trace", isolated, way)
         except Exception as error:  # The function needs to know a size, or a primitive does.
             if is_interruption(error):
                 raise

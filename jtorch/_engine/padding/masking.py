@@ -246,6 +246,8 @@ def identity_of(name: str, dtype: np.dtype) -> Any:
             return not is_least
         if dtype.kind in "iu":
             return np.iinfo(dtype).min if is_least else np.iinfo(dtype).max
+        if name == "top_k":  # It puts negative NaNs below -inf, and this one below them all.
+            return np.full(dtype.itemsize, 255, np.uint8).view(dtype)[0]
         return np.array(-np.inf if is_least else np.inf).astype(dtype)
     if name.endswith("and"):
         return ~np.zeros((), dtype)

@@ -1,6 +1,8 @@
 """Everything that differs between JAX versions, and every name from its unstable modules."""
 
 import contextlib
+import functools
+import gc
 import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -44,6 +46,19 @@ FLUSHES_SUBNORMALS = _VERSION < (0, 12)
 
 # The magnitudes that become subnormal as a float32, and the least normal float64.
 _LEAST_SINGLE, _NORMAL_SINGLE, _NORMAL_DOUBLE = 2.0**-150, 2.0**-126, 2.0**-1022
+
+
+def _collect_without_a_frame() -> None:
+    """Replace JAX's hook on the collector, where a signal handler's exception would be lost."""
+    collections = map(id, iter(_jax.collect_garbage, 0))
+    # Handlers run only in Python's frames. This is all C, and collects for each of its arguments.
+    hook = functools.partial(max, key=functools.partial(next, collections))
+    names = [getattr(each, "__name__", None) for each in gc.callbacks]
+    if "_xla_gc_callback" in names:
+        gc.callbacks[names.index("_xla_gc_callback")] = hook
+
+
+_collect_without_a_frame()
 
 
 def on_device(device: Any) -> Any:

@@ -10,8 +10,8 @@ import numpy as np
 from jax import Array, lax
 
 from jtorch._ops.indexing.gathering import take_rows
+from jtorch._ops.nn.interpolation import cubic
 from jtorch._ops.nn.layer_helpers import FLOATS
-from jtorch._ops.nn.resizing import cubic
 from jtorch._tensor import SAME_REAL_FLOATING, Tensor, op
 
 __all__ = ["affine_grid", "grid_sample"]

@@ -18,7 +18,7 @@ from jtorch._ops.nn.pooling_windows import (
     label_of_maximum,
     total,
 )
-from jtorch._tensor import Dtypes, op
+from jtorch._tensor import Dtypes, op, real_shapes
 from jtorch._tensor.dispatch.layout_rules import (
     Layout,
     Statics,
@@ -148,7 +148,7 @@ def _average(
     return jnp.moveaxis(lax.div(x, jnp.broadcast_to(counts, x.shape)), -1, axes[-1][0])
 
 
-def pooled_order(
+def _pooled_order(
     shape: Shape, operands: Sequence[Strided], statics: Statics
 ) -> Sequence[int] | None:
     """Keep images and sequences channels-last, as averaging does. Volumes become contiguous."""
@@ -162,19 +162,17 @@ def _layout(name: str, rank: int) -> Layout:
     def order(shape: Shape, operands: Sequence[Strided], statics: Statics) -> Sequence[int] | None:
         if len(shape) != rank + 2 or (name == "max_pool1d" and not statics["return_indices"]):
             return None
-        return (like_images if name.startswith("max_pool3d") else pooled_order)(
+        return (like_images if name.startswith("max_pool3d") else _pooled_order)(
             shape, operands, statics
         )
 
     return each_result(order)
 
 
-def _declare(
-    source: Function, name: str, rank: int, dtypes: Dtypes, widen: bool = True
-) -> Function:
+def _declare(source: Function, name: str, rank: int, dtypes: Dtypes, **options: Any) -> Function:
     source.__name__ = source.__qualname__ = name
     autocast: Any = "cpu_float32" if rank == 3 and "lp" not in name else None
-    return op(dtypes=dtypes, widen=widen, autocast=autocast, layout=_layout(name, rank))(source)
+    return op(dtypes=dtypes, autocast=autocast, layout=_layout(name, rank), **options)(source)
 
 
 def _max_pool(rank: int, always_indices: bool = False) -> Function:
@@ -232,14 +230,15 @@ def _adaptive_avg_pool(rank: int) -> Function:
 
     def source(input: Array, output_size: Any) -> Array:
         """Resize to `output_size` by averaging. A size of None keeps the input's."""
-        return adaptive_average(name, input, rank, output_size)
+        windows = _adaptive(name, input, rank, output_size)
+        for at, length in enumerate(real[0][-rank:] if (real := real_shapes()) else ()):
+            if isinstance(length, Array):
+                if isinstance(output_size, tuple) and output_size[at] is None:
+                    raise NotImplementedError("A size that is kept cannot be padded.")
+                windows[at] = windows[at]._replace(real_length=length)
+        return _average(input, windows)
 
-    return _declare(source, name, rank, FLOATS)
-
-
-def adaptive_average(name: str, x: Array, rank: int, output_size: Any) -> Array:
-    """Resize the last `rank` axes of an array by averaging."""
-    return _average(x, _adaptive(name, x, rank, output_size))
+    return _declare(source, name, rank, FLOATS, takes_padding=lambda varies: True)
 
 
 def _lp_pool(rank: int) -> Function:

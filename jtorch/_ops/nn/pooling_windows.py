@@ -35,6 +35,8 @@ class Sliding(NamedTuple):
         if not self.ceil_mode:
             return room // self.stride + 1
         # The last window may overhang, but must start before the padding on the right.
+        if self.span >= self.padding + self.stride:
+            return (room + self.stride - 1) // self.stride + 1
         return min(-(-int(room) // self.stride), (length + self.padding - 1) // self.stride) + 1
 
     def overlap_heavily(self, length: int) -> bool:
@@ -83,40 +85,45 @@ class Sliding(NamedTuple):
         """Return the number of elements in each window, or one number if all are alike."""
         if not self.ceil_mode and (with_padding or not self.padding):
             return self.size
-        starts = np.arange(self.count(int(length))) * self.stride - self.padding
+        xp: Any = np if isinstance(length, int) else jnp
+        starts = xp.arange(self.count(length), dtype="int64") * self.stride - self.padding
         margin = self.padding if with_padding else 0
-        return np.minimum(starts + self.size, length + margin) - np.maximum(starts, -margin)
+        return xp.minimum(starts + self.size, length + margin) - xp.maximum(starts, -margin)
 
 
 class Adaptive(NamedTuple):
     """A given number of windows that together cover an axis."""
 
     number: int
+    real_length: Array | None = None  # If the axis is padded.
 
     def count(self, length: int) -> int:
         """Return the number of windows."""
         return self.number
 
-    def _bounds(self, length: int) -> tuple[np.ndarray, np.ndarray]:
-        edges = np.arange(self.number + 1) * int(length)
+    def _bounds(self, length: int) -> tuple[Any, Any]:
+        real = int(length) if self.real_length is None else self.real_length
+        edges = np.arange(self.number + 1) * real
         return edges[:-1] // self.number, -(-edges[1:] // self.number)
 
     def cut(self, x: Array, axis: int, fill: Any) -> Array:
         """Replace an axis by two: the windows, and the elements of each."""
         length = x.shape[axis]
-        if self.number <= 1 or length % self.number == 0:
+        is_padded = self.real_length is not None
+        if self.number <= 1 or (length % self.number == 0 and not is_padded):
             size = length // max(self.number, 1)
             x = x if self.number else lax.slice_in_dim(x, 0, 0, axis=axis)
             return x.reshape(*x.shape[:axis], self.number, size, *x.shape[axis + 1 :])
         starts, ends = self._bounds(length)
-        index = starts[:, None] + np.arange((ends - starts).max())
+        widest = length // self.number + 2 if is_padded else (ends - starts).max()
+        index = starts[:, None] + np.arange(widest)
         inside = (index < ends[:, None]).reshape(index.shape + (1,) * (x.ndim - axis - 1))
         return jnp.where(inside, jnp.take(x, index, axis, mode="clip"), jnp.asarray(fill, x.dtype))
 
     def sizes(self, length: int, with_padding: bool = False) -> Any:
         """Return the number of elements in each window, or one number if all are alike."""
         if self.number <= 1:
-            return length
+            return length if self.real_length is None else self.real_length
         starts, ends = self._bounds(length)
         return ends - starts
 

@@ -1,20 +1,24 @@
-"""Resizing by interpolation, one axis after another."""
+"""Resizing by interpolation, one axis after another.
+
+NumPy works out which inputs each output blends, and the op takes that as operands. One trace, and
+one padded program, then serve every size.
+"""
 
 import functools
 import math
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jtorch._core.size import Shape
+from jtorch._core import dtypes
 from jtorch._ops.nn.layer_helpers import NUMBERS, Sizes, along
-from jtorch._ops.nn.pooling import adaptive_average, pooled_order
-from jtorch._tensor import Tensor, op
-from jtorch._tensor.dispatch.layout_rules import Statics, Strided, each_result, like_images
+from jtorch._ops.nn.pooling import adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d
+from jtorch._tensor import Exact, Tensor, from_host, op
+from jtorch._tensor.dispatch.layout_rules import each_result, like_images
 
 __all__ = ["interpolate", "upsample", "upsample_bilinear", "upsample_nearest"]
 
@@ -24,6 +28,7 @@ Taps = tuple[np.ndarray, np.ndarray]
 
 _BLENDED_RANKS = {"linear": 1, "bilinear": 2, "bicubic": 2, "lanczos": 2, "trilinear": 3}
 _OTHER_MODES = ("nearest", "nearest-exact", "area")
+_BY_AREA = adaptive_avg_pool1d, adaptive_avg_pool2d, adaptive_avg_pool3d
 
 
 def cubic(distance: Any, sharpness: float = -0.75) -> Any:
@@ -63,50 +68,58 @@ def _filter_taps(mode: str, length: int, size: int, step: Any, aligns: bool) -> 
     return index, weights / weights.sum(1, keepdims=True)
 
 
-def _nearest(x: Array, axis: int, size: int, step: Any, offset: float) -> Array:
-    length = x.shape[axis]
-    if (size, step) not in ((length, 1), (2 * length, 0.5)):  # These two need no rounding.
-        source = (np.arange(size, dtype=step.dtype) + offset) * step
-        index = np.minimum(source.astype("float32").astype("int64"), length - 1)
-        if size % length or not np.array_equal(index, np.arange(size) // (size // length)):
-            return jnp.take(x, index, axis, mode="clip")
-    # A broadcast, whose gradient is a sum and not a scatter.
-    before, after = x.shape[:axis], x.shape[axis + 1 :]
-    copies = jnp.expand_dims(x, axis + 1)
-    copies = jnp.broadcast_to(copies, (*before, length, size // length, *after))
-    return copies.reshape(*before, size, *after)
+class _Axis(NamedTuple):
+    """How one axis is resized: by repeating each element, or else by taps."""
+
+    repeats: int = 0
+    positions: Sequence[Tensor] = ()  # For each tap, the input that each output reads.
+    weights: Sequence[Tensor] = ()  # Likewise. The nearest element needs none.
+    bits: int = 0  # Of the fraction, if the weights are in fixed point.
 
 
-def _resize_axis(
-    x: Array, axis: int, size: int, scale: float | None, mode: str, aligns: bool, antialias: bool
-) -> Array:
-    length = x.shape[axis]
+@functools.lru_cache(256)
+def _plan_axis(
+    length: int, size: int, scale: Any, mode: str, aligns: bool, antialias: bool, *kind: Any
+) -> _Axis:
+    dtype, where = kind
     # Positions are rounded as PyTorch rounds them, or a pixel here and there would differ.
-    is_byte = x.dtype == "uint8" and "nearest" not in mode
-    real = np.float64 if is_byte or x.dtype == "float64" else np.float32
+    is_byte = dtype is dtypes.uint8 and "nearest" not in mode
+    real: Any = np.float64 if is_byte or dtype is dtypes.float64 else np.float32
     if aligns:
         step = real(length - 1) / real(size - 1) if size > 1 else real(0)
     else:
         step = real(1 / scale) if scale else real(length) / real(size)
     if "nearest" in mode:
-        return _nearest(x, axis, size, step, 0.5 * (mode == "nearest-exact"))
+        source = (np.arange(size, dtype=real) + 0.5 * (mode == "nearest-exact")) * step
+        index = np.minimum(source.astype("float32").astype("int32"), length - 1)
+        is_exact = (size, step) in ((length, 1), (2 * length, 0.5))  # These need no rounding.
+        if is_exact or np.array_equal(index, np.arange(length).repeat(size // length)):
+            return _Axis(size // length)
+        return _Axis(0, [from_host(index, where)])
     if size == length and (antialias or mode != "bicubic"):
-        return x
+        return _Axis(1)
     index, weights = (_filter_taps if antialias else _point_taps)(mode, length, size, step, aligns)
     index = index.clip(0, length - 1).astype("int32")
-    if not is_byte:
-        return _blend(x, axis, index, weights)
-    weights, bits = _fixed_point(index, weights)
-    total = _blend(x.astype("int32"), axis, index, weights) + (1 << (bits - 1))
-    return (total >> bits).clip(0, 255).astype(x.dtype)
+    weights, bits = _fixed_point(index, weights) if is_byte else (weights, 0)
+    columns = ([from_host(tap.copy(), where) for tap in x.T] for x in (index, weights.astype(real)))
+    return _Axis(0, next(columns), next(columns), bits)
 
 
-def _blend(x: Array, axis: int, index: np.ndarray, weights: np.ndarray) -> Array:
+def _repeat(x: Array, axis: int, repeats: int) -> Array:
+    """A broadcast, whose gradient is a sum and not a scatter."""
+    before, (length, *after) = x.shape[:axis], x.shape[axis:]
+    copies = jnp.broadcast_to(jnp.expand_dims(x, axis + 1), (*before, length, repeats, *after))
+    return copies.reshape(*before, length * repeats, *after)
+
+
+def _blend(x: Array, axis: int, taps: Sequence[tuple[Array, Array]], bits: int) -> Array:
+    wide = x.astype("int32") if x.dtype == "uint8" else x
     terms = [
-        jnp.take(x, taken, axis, mode="clip") * along(weight.astype(x.dtype), axis, x.ndim)
-        for taken, weight in zip(index.T, weights.T)
+        jnp.take(wide, index, axis, mode="clip") * along(weight.astype(wide.dtype), axis, x.ndim)
+        for index, weight in taps
     ]
-    return functools.reduce(jnp.add, terms)
+    total = functools.reduce(jnp.add, terms)
+    return total if wide is x else ((total + (1 << bits - 1)) >> bits).clip(0, 255).astype(x.dtype)
 
 
 def _fixed_point(index: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, int]:
@@ -121,7 +134,11 @@ def _fixed_point(index: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, in
 
 
 def _one_for_each(name: str, value: Any, space: Sequence[int]) -> tuple[Any, ...]:
-    values = value if isinstance(value, tuple) else (value,) * len(space)
+    def plain(item: Any) -> Any:
+        return item.tolist() if hasattr(item, "tolist") else item
+
+    value = plain(value)
+    values = tuple(map(plain, value if isinstance(value, Sequence) else [value] * len(space)))
     if len(values) != len(space):
         raise ValueError(
             "Input and output must have the same number of spatial dimensions, but got input with "
@@ -162,41 +179,52 @@ def _check_mode(mode: str, rank: int, align_corners: bool | None, antialias: boo
         raise ValueError("Lanczos mode requires antialias=True, and does not align corners")
 
 
-def _resized_order(
-    shape: Shape, operands: Sequence[Strided], statics: Statics
-) -> Sequence[int] | None:
-    return (pooled_order if statics["mode"] == "area" else like_images)(shape, operands, statics)
+@op(dtypes=NUMBERS, autocast="cuda_float32", layout=each_result(like_images))
+def _interpolate(
+    input: Array, positions: Sequence[Exact], weights: Sequence[Exact], axes: tuple[Any, ...]
+) -> Array:
+    """Resize each axis, from the last, given its repeats, its number of taps and their bits."""
+    x, indices, factors = jnp.moveaxis(input, 1, -1), iter(positions), iter(weights)
+    for axis, (repeats, count, bits) in zip(range(len(axes), 0, -1), axes):
+        if repeats:
+            x = _repeat(x, axis, repeats)
+        elif weights:
+            x = _blend(x, axis, [(next(indices), next(factors)) for _ in range(count)], bits)
+        else:
+            x = jnp.take(x, next(indices), axis, mode="clip")
+    return jnp.moveaxis(x, -1, 1)
 
 
-@op(dtypes=NUMBERS, autocast="cuda_float32", layout=each_result(_resized_order))
 def interpolate(
-    input: Array,
+    input: Tensor,
     size: Sizes | None = None,
     scale_factor: Scales | None = None,
     mode: str = "nearest",
     align_corners: bool | None = None,
     recompute_scale_factor: bool | None = None,
     antialias: bool = False,
-) -> Array:
+) -> Tensor:
     """Resize the dimensions after the batch and the channels, to `size` or by `scale_factor`."""
-    space = [*map(int, input.shape[2:])]
+    space, dtype = input.shape[2:], input.dtype
     sizes, scales = _targets(space, size, scale_factor, recompute_scale_factor)
     _check_mode(mode, len(space), align_corners, antialias)
-    is_integer = jnp.issubdtype(input.dtype, jnp.integer)
-    if is_integer and (input.dtype != "uint8" or mode in ("area", "linear", "trilinear")):
-        raise NotImplementedError(f"interpolate: {mode} is not implemented for {input.dtype}")
+    if dtype.kind == "i" and (dtype is not dtypes.uint8 or mode in ("area", "linear", "trilinear")):
+        raise NotImplementedError(f"interpolate: {mode} is not implemented for {dtype.name}")
     if mode == "area":
-        return adaptive_average("interpolate", input, len(space), sizes)
+        return _BY_AREA[len(space) - 1](input, sizes)
     if min(*space, *sizes) <= 0:
         raise RuntimeError(
-            f"Input and output sizes should be greater than 0, but got {space} and {list(sizes)}"
+            "Input and output sizes should be greater than 0, but got "
+            f"{list(space)} and {list(sizes)}"
         )
-    x = jnp.moveaxis(input, 1, -1)
-    for axis in reversed(range(len(space))):
-        x = _resize_axis(
-            x, axis + 1, sizes[axis], scales[axis], mode, bool(align_corners), antialias
-        )
-    return jnp.moveaxis(x, -1, 1)
+    options = mode, bool(align_corners), antialias, dtype, input.device
+    axes = [_plan_axis(*each, *options) for each in zip(space, sizes, scales)][::-1]
+    return _interpolate(
+        input,
+        [tap for each in axes for tap in each.positions],
+        [tap for each in axes for tap in each.weights],
+        tuple([(each.repeats, len(each.positions), each.bits) for each in axes]),
+    )
 
 
 def _deprecated(name: str) -> None:

@@ -24,7 +24,7 @@ def _copies(tensor, count, dim):
     return joined.flatten(0, 1).movedim(0, dim).contiguous().requires_grad_(tensor.requires_grad)
 
 
-def _enlargements(first):
+def _enlargements(name, first):
     """Return the ways to grow each tensor of a call, given the first. An op may accept only one."""
 
     def along(dim, chosen):
@@ -33,6 +33,8 @@ def _enlargements(first):
     def batched(chosen):
         return lambda t, count: _copies(t[None], count, 0) if chosen(t) else t
 
+    if name in ("bucketize", "searchsorted"):  # Joining copies would unsort the boundaries.
+        return [batched(lambda t: t is first or name == "searchsorted")]
     return [
         along(0, lambda t: t.shape[:1] == first.shape[:1]),
         along(0, lambda t: t.shape[:1] == first.shape[:1] and t.ndim == first.ndim),
@@ -68,7 +70,7 @@ def large_call(op, samples):
             tensors = _tensors(call[1:])
             if any(each.layout != torch.strided for each in tensors):
                 continue
-            for grow in _enlargements(tensors[0]) if tensors else ():
+            for grow in _enlargements(op.name, tensors[0]) if tensors else ():
                 with contextlib.suppress(Skip):
                     return _at_size(call, grow)
     raise Skip

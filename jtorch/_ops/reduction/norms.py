@@ -31,7 +31,9 @@ def p_norm(x: Array, p: float, axes: Axes, keepdim: bool = False) -> Array:
         )
     if math.isinf(p):
         return (jnp.max if p > 0 else jnp.min)(magnitude(x), axes, keepdims=keepdim)
-    return _power(jnp.sum(_power(magnitude(x), p), axes, keepdims=keepdim), 1 / p)
+    sizes = magnitude(x)
+    wide = sizes.astype("float64") if abs(p) > 4 else sizes  # High powers underflow at 1e-4.
+    return _power(jnp.sum(_power(wide, p), axes, keepdims=keepdim), 1 / p).astype(sizes.dtype)
 
 
 def _power(x: Array, p: float) -> Array:

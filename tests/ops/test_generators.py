@@ -91,3 +91,7 @@ def test_damaged_state_is_refused():
         jtorch.set_rng_state(jtorch.zeros_like(jtorch.get_rng_state()))
     with pytest.raises(TypeError, match="ByteTensor"):
         jtorch.set_rng_state(jtorch.get_rng_state().float())
+
+
+def test_a_generator_for_no_device_is_on_the_cpu():
+    assert jtorch.Generator(device=None).device == jtorch.device("cpu")

@@ -51,7 +51,7 @@ class Generator:
     __module__ = "jtorch"
 
     def __init__(self, device: Any = "cpu") -> None:
-        self.device = devices.device(device)
+        self.device = devices.device("cpu" if device is None else device)
         if resolve_device(self.device) is devices.META:
             raise RuntimeError("META device type has no generator: it holds no values")
         self._stream: Any = (MT19937 if self.device.type == "cpu" else Counter)(_UNSEEDED)

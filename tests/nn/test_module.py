@@ -84,6 +84,13 @@ def test_reading_a_member_does_not_leak_into_other_classes():
     assert not hasattr(Block, "scale")
 
 
+def test_members_of_a_bare_module_are_not_listed_by_other_classes():
+    holder = nn.Module()
+    holder.held = nn.ReLU()
+    assert isinstance(holder.held, nn.ReLU)
+    assert "held" not in dir(nn.Linear)
+
+
 def test_a_custom_getattr_sees_every_read():
     seen = []
 

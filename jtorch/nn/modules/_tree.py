@@ -81,6 +81,8 @@ class ModuleTree:
         for store in _STORES:
             if name in state.get(store, ()):
                 is_plain = cls.__getattr__ is ModuleTree.__getattr__ and name.isidentifier()
+                # A shortcut on Module itself would be in the `dir` of every class of module.
+                is_plain = is_plain and cls.__module__ != "jtorch.nn.modules.module"
                 if is_plain and name not in vars(cls) and not _declares(cls, name):
                     setattr(cls, name, _Shortcut(cls, store, name))
                 return state[store][name]

@@ -175,7 +175,7 @@ _LAZY_NAMES = {
 
 _serve_table()
 _fork.register_hooks()
-globals().update(storage.LEGACY_TYPES, Storage=storage.LEGACY_TYPES["FloatStorage"])
+globals().update(storage.LEGACY_TYPES)
 _export_overridable(__name__)
 _naming.publish_methods(Tensor)
 _naming.publish_methods(UntypedStorage)
@@ -192,12 +192,14 @@ def __dir__() -> list[str]:
     import pkgutil
 
     submodules = (found.name for found in pkgutil.iter_modules(__path__))
-    return sorted({*globals(), *_LAZY_NAMES, *submodules} - {"__main__"})
+    return sorted({*globals(), *_LAZY_NAMES, *submodules, "Storage"} - {"__main__"})
 
 
 if not TYPE_CHECKING:  # A checker would take every misspelt name for a submodule.
 
     def __getattr__(name: str) -> Any:
+        if name == "Storage":
+            return storage.LEGACY_TYPES[f"{get_default_dtype().title}Storage"]
         # `install_as_torch` changes `__name__`.
         if name in _LAZY_NAMES:
             return getattr(_submodule("jtorch", _LAZY_NAMES[name]), name)

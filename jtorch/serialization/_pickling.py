@@ -16,7 +16,7 @@ from jtorch.serialization import _rebuild
 from jtorch.serialization._locations import location_tag
 from jtorch.serialization._renaming import with_torch_names
 from jtorch.serialization._source import bytes_of
-from jtorch.serialization._storages import STORAGE_CLASSES, StorageBytes
+from jtorch.serialization._storages import STORAGE_CLASSES, StorageBytes, StorageView
 
 
 @dataclasses.dataclass(slots=True)
@@ -53,7 +53,7 @@ class Pickled:
             def persistent_id(self, obj: Any) -> Any:
                 if type(obj) not in _STORAGES:
                     return None
-                if type(obj) is TypedStorage:
+                if isinstance(obj, TypedStorage):
                     obj = record_for(obj.untyped(), obj.dtype)
                 elif type(obj) is not Record:
                     obj = record_for(obj, None)
@@ -140,7 +140,7 @@ class Pickled:
         return _rebuild._rebuild_tensor_v3, (*args, dtype)
 
 
-_STORAGES = {Record, TypedStorage, UncheckedStorage, UntypedStorage}
+_STORAGES = {Record, StorageView, TypedStorage, UncheckedStorage, UntypedStorage}
 
 
 def _has_own_reduction(tensor: Tensor) -> bool:

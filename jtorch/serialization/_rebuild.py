@@ -124,7 +124,7 @@ def _rebuild_tensor_v2(
 ) -> Tensor:
     if type(storage) is StorageView:
         _check_extents((offset,))
-        storage, offset = storage.whole, storage.start + offset
+        storage, offset = storage.whole, storage.part.start + offset
     dtype = storage.dtype if type(storage) is TypedStorage else jtorch.uint8
     return _rebuild_tensor_v3(storage, offset, size, stride, requires_grad, hooks, dtype, metadata)
 

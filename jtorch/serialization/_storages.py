@@ -1,6 +1,6 @@
 """How a pickle refers to a storage: by a class that gives the dtype, a key, a device and a size."""
 
-import dataclasses
+import functools
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -47,22 +47,29 @@ class StorageBytes(NamedTuple):
     is_volatile: bool
 
 
-@dataclasses.dataclass(frozen=True)
-class StorageView:
-    """A storage from element `start` on. Before 0.4, PyTorch had such views of storages."""
+class StorageView(TypedStorage):
+    """Part of a storage. Before 0.4, PyTorch had such views of storages.
 
-    whole: TypedStorage
-    start: int
+    A tensor is built on the whole storage. Any other use gets a copy of the part.
+    """
+
+    def __init__(self, whole: TypedStorage, part: range) -> None:
+        self.dtype, self.whole, self.part = whole.dtype, whole, part
+
+    @functools.cached_property
+    def _untyped_storage(self) -> UntypedStorage:  # type: ignore[override]
+        width = self.dtype.itemsize
+        return self.whole.untyped()[self.part.start * width : self.part.stop * width]
 
 
 class StorageId(NamedTuple):
-    """A parsed reference. `dtype` is None for plain bytes; `start` is that of a view."""
+    """A parsed reference. `dtype` is None for plain bytes; `part` is what a view covers."""
 
     key: str
     dtype: jtorch.dtype | None
     location: str
     count: int  # type: ignore[assignment]
-    start: int
+    part: range
 
     @property
     def nbytes(self) -> int:
@@ -89,7 +96,8 @@ def parse_storage_id(pid: Any) -> StorageId:
         ):
             match view:
                 case [] | [None]:
-                    return StorageId(key, _DTYPES.get(cls), location, count, 0)
+                    return StorageId(key, _DTYPES.get(cls), location, count, range(count))
                 case [(_, int(start), int(length))] if 0 <= start <= start + length <= count:
-                    return StorageId(key, _DTYPES.get(cls), location, count, start)
+                    part = range(start, start + length)
+                    return StorageId(key, _DTYPES.get(cls), location, count, part)
     raise DamagedFileError(f"load: the file is damaged: {brief(pid)} is not a storage.")

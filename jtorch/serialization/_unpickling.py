@@ -99,7 +99,7 @@ class _Storages:
         if stored.dtype is None:
             return storage
         typed = TypedStorage(dtype=stored.dtype, wrap_storage=storage)
-        return StorageView(typed, stored.start) if stored.start else typed
+        return typed if len(stored.part) == stored.count else StorageView(typed, stored.part)
 
     def _read(self, stored: StorageId) -> np.ndarray:
         data = self._archive.read(stored.key, stored.nbytes)

@@ -395,6 +395,14 @@ class TestPython2:
         first.fill_(9)
         assert second.tolist() == [[9, 2]]
 
+    @pytest.mark.parametrize("start", [0, 1])
+    def test_a_bare_view_of_a_storage_has_its_own_elements(self, start, tmp_path):
+        stored = group("storage", name("torch.FloatStorage"), "77", "cpu", 4, ("78", start, 2))
+        view = torch.load(self.legacy_file(Code(stored + pickle.BINPERSID)))
+        assert isinstance(view, torch.FloatStorage)
+        torch.save(view, tmp_path / "again.pt")
+        assert view.tolist() == torch.load(tmp_path / "again.pt").tolist() == [start, start + 1]
+
     def test_a_whole_module_runs(self):
         cls = group("module", name("torch.nn.modules.linear.Linear"), "linear.py", "class ...")
         pairs = Code(b"(" + group("weight", self.parameter()) + group("bias", None) + b"l")

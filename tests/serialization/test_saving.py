@@ -289,3 +289,12 @@ def test_bad_targets_are_explained(tmp_path):
         torch.save(1, tmp_path)
     with pytest.raises(AttributeError, match=r"save\(obj, f\)"):
         torch.save("a.pt", {})
+
+
+def test_the_storage_class_follows_the_default_dtype():
+    assert torch.Storage is torch.FloatStorage
+    torch.set_default_dtype(torch.float64)
+    try:
+        assert torch.Storage(2).dtype is torch.float64
+    finally:
+        torch.set_default_dtype(torch.float32)

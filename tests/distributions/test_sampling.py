@@ -110,6 +110,13 @@ def test_continuous_bernoulli_quantiles_invert_its_exact_distribution_function()
     np.testing.assert_allclose(p.cdf(p.icdf(tensor(x))).numpy(), x + 0 * logits, rtol=1e-8)
 
 
+def test_continuous_bernoulli_is_an_exponential_distribution_at_large_logits():
+    p = distributions.ContinuousBernoulli(logits=torch.tensor(-200.0))
+    q, x = distributions.Exponential(200.0), torch.tensor([0.0, 0.01, 0.3])
+    torch.testing.assert_close(p.log_prob(x), q.log_prob(x))
+    torch.testing.assert_close((p.mean, p.stddev, p.entropy()), (q.mean, q.stddev, q.entropy()))
+
+
 def test_kumaraswamy_density_is_flat_at_its_mode():
     p = distributions.Kumaraswamy(tensor(3.0), tensor(1.7))
     mode = p.mode.requires_grad_()

@@ -46,7 +46,9 @@ def gpt_class(torch):
     return runpy.run_path(str(harness.ROOT / "examples/char_gpt.py"))["GPT"]
 
 
-def ragged_training(torch):
+def ragged_training(torch, earlier_steps):
+    """Return the mean time of 40 steps on distinct lengths."""
+
     def step(length):
         tokens = torch.randint(500, (16, length + 1))
         logits = model(tokens[:, :-1]).flatten(0, 1)
@@ -59,7 +61,10 @@ def ragged_training(torch):
     model = gpt_class(torch)(500, 128, layers=2, width=128, heads=4)
     optimizer = torch.optim.AdamW(model.parameters())
     step(9), step(10)
-    lengths = random.Random(0).sample(range(11, 100), 60)
+    rng = random.Random(0)
+    for _ in range(earlier_steps):
+        step(rng.randrange(11, 100))
+    lengths = rng.sample(range(11, 100), 40)
     return harness.seconds(lambda: [step(length) for length in lengths], 1, 0) / len(lengths)
 
 
@@ -121,7 +126,8 @@ def row_writes(torch):
 
 harness.main(
     {
-        "A transformer step, with a new length in every batch": ragged_training,
+        "A ragged transformer step, on the first 40 lengths": lambda t: ragged_training(t, 0),
+        "A ragged transformer step, after 1,000 others": lambda t: ragged_training(t, 1000),
         "Decoding 64 tokens, the first time": lambda torch: decoding(torch, 0),
         "Decoding 64 tokens, the second time": lambda torch: decoding(torch, 1),
         "A one-off op on a small new shape, read at once": one_off_ops,

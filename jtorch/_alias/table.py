@@ -141,6 +141,7 @@ IMPORT_ONLY: Table = {
         "_get_accelerator": Alias("jtorch._alias.internals:accelerator"),
     },
     "_C._distributed_c10d": found_in("jtorch.distributed", "ProcessGroup ReduceOp Work"),
+    "_C._distributed_rpc": unsupported("PyRRef"),
     "_C._functorch": {
         **found_in(
             "jtorch._alias.vmap_steps",

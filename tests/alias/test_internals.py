@@ -65,6 +65,7 @@ EXPECTED = {
     "_utils._unflatten_dense_tensors(x, [x[:1], x[1:, None]])[1].tolist()": [[1], [2], [3]],
     "_utils._get_device_index('cuda:1'), _utils._get_device_index('cpu', allow_cpu=True)": [1, -1],
     "torch._C._is_alias_of(x, x[1:]), torch._C._is_alias_of(x, x.clone())": [True, False],
+    "isinstance(x, torch._C._distributed_rpc.PyRRef)": False,
     "torch.jit.wait(torch.jit.fork(max, 1, 2))": 2,
     "F._canonical_mask(x > 2, 'mask', None, '', torch.half).exp().tolist()": [1, 1, 1, 0],
     "_use_grad_for_differentiable(lambda _: torch.is_grad_enabled())(torch.optim.SGD([x]))": False,

@@ -29,6 +29,7 @@ from jtorch._tensor.storage.cell import (
 )
 from jtorch._tensor.storage.untyped import UntypedStorage
 
+_PLAIN_STORAGE = {UntypedStorage}
 _STORAGE, _VALUE = operator.attrgetter("_storage"), operator.attrgetter("_value")
 _SPEC, _WHOLE_SPEC = operator.attrgetter("spec"), operator.attrgetter("_whole_spec")
 
@@ -52,10 +53,12 @@ def update(target: Tensor, compute: Callable[[], Tensor]) -> Tensor:
 
 def are_separate(tensors: Sequence[Tensor]) -> bool:
     """Return whether each tensor has a plain storage to itself, which no one else can see."""
-    cells = set(map(_STORAGE, tensors))
-    if len(cells) < len(tensors) or set(map(type, cells)) - {UntypedStorage}:
-        return False
-    return Exported not in map(type, map(_VALUE, cells)) or all(map(Cell._reclaim, cells))
+    cells = [*map(_STORAGE, tensors)]
+    return _are_distinct(cells) and all(map(Cell._reclaim, cells))
+
+
+def _are_distinct(cells: Sequence[Cell]) -> bool:
+    return len(set(cells)) == len(cells) and _PLAIN_STORAGE.issuperset(map(type, cells))
 
 
 def update_all(targets: Sequence[Tensor], compute: Callable[[], Sequence[Tensor]]) -> None:
@@ -63,17 +66,21 @@ def update_all(targets: Sequence[Tensor], compute: Callable[[], Sequence[Tensor]
 
     If they `are_separate`, the writes happen in one step, which no signal handler can split.
     """
-    while not (local.grad_enabled or captures) and are_separate(targets):
-        cells = [*map(_STORAGE, targets)]
+    cells = [*map(_STORAGE, targets)]
+    while not (local.grad_enabled or captures) and _are_distinct(cells):
         olds = [*map(_VALUE, cells)]
-        news = [result._read() for result in compute()]
-        if [*map(_SPEC, olds)] != [*map(_WHOLE_SPEC, targets)]:
-            if Exported in map(type, olds):
+        are_whole = [*map(_SPEC, olds)] == [*map(_WHOLE_SPEC, targets)]
+        if not are_whole and Exported in map(type, olds):
+            if all(map(Cell._reclaim, cells)):
                 continue
+            break
+        news = [result._read() for result in compute()]
+        if not are_whole:
             pairs = zip(olds, news, targets)
             news = [written(old, new, t._strides, t._offset) for old, new, t in pairs]
         if commit_all(cells, olds, news, targets[0]._spec.device):
             return
+        cells = [*map(_STORAGE, targets)]
     cell = targets[0]._storage
     with contextlib.nullcontext() if cell._reclaim() else exclusive(cell):
         for target, result in zip(targets, compute()):

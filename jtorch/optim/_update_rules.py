@@ -106,10 +106,11 @@ class RuleOptimizer(Optimizer):
     def _advance(self, group: Group, params: list[Tensor], names: Names) -> None:
         """Update parameters with one op for each bucket: those on one device and at one step."""
         buckets: dict[tuple[float, Any, bool], list[Tensor]] = {}
-        for param in dict.fromkeys(params):
+        distinct = dict.fromkeys(params)
+        for param in distinct:
             if (grad := param._grad) is None:
                 continue
-            if not is_dense(grad):
+            if grad._dispatches and not is_dense(grad):
                 self._advance_sparse(group, param, grad, names)
             else:
                 step = self._prepare(group, param, names) + 1
@@ -124,8 +125,8 @@ class RuleOptimizer(Optimizer):
             is_separate = are_separate([*map(local_of, bucket)] if is_sharded else bucket)
             for part in [bucket] if is_separate else [[param] for param in bucket]:
                 self._advance_dense(group, part, names, step)
-        if len(set(params)) < len(params):  # A parameter takes a step each time that it is listed.
-            repeats = collections.Counter(params) - collections.Counter(set(params))
+        if len(distinct) < len(params):  # A parameter takes a step each time that it is listed.
+            repeats = collections.Counter(params) - collections.Counter([*distinct])
             self._advance(group, [p for p in repeats for _ in range(repeats[p])], names)
 
     def _advance_dense(self, group: Group, params: list[Tensor], names: Names, step: float) -> None:
@@ -213,7 +214,7 @@ def _shards(tensors: list[Tensor], params: list[Any]) -> list[Tensor]:
 def _step_tensors(counters: list[Tensor], step: float) -> list[Tensor]:
     """Return a tensor like each counter that holds `step`."""
     specs = [*map(_SPEC, counters)]
-    made = {s: from_host(np.full(s.shape, step, s.dtype.numpy), s.device) for s in set(specs)}
+    made = {s: from_host(np.array(step, s.dtype.numpy, ndmin=len(s.shape)), s.device) for s in set(specs)}
     return [*map(made.__getitem__, specs)]
 
 

@@ -154,6 +154,8 @@ def uploader(kind: jax.ShapeDtypeStruct, device: Any) -> Callable[[np.ndarray], 
     put: Any = xla_client.batched_device_put
 
     def upload(host: np.ndarray) -> Any:
+        if jax.config.jax_transfer_guard_host_to_device is None:  # type: ignore[attr-defined, unused-ignore]
+            return put(aval, sharding, [host], [device], enable_x64=True)
         with jax.transfer_guard_host_to_device("allow"):
             return put(aval, sharding, [host], [device], enable_x64=True)
 

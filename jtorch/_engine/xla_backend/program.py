@@ -182,12 +182,11 @@ class BoundProgram:
             arguments.append(upload(np.array([each.host for each in select(values)], dtype)))
         may_fail, is_doubtful = self._risks()
         for position in program.donated:
-            if is_doubtful or inputs[position].exported or position in self.kept:
-                arguments[position] = jax_devices.copied(arguments[position])
-            elif arguments[position] is inputs[position].array or (
-                arguments[position] is inputs[position].padded
-            ):
-                inputs[position].host = None  # A NumPy view would keep the buffer from reuse.
+            value, array = inputs[position], arguments[position]
+            if is_doubtful or value.exported or position in self.kept:
+                arguments[position] = jax_devices.copied(array)
+            elif array is value.array or array is value.padded:
+                value.host = None  # A NumPy view would keep the buffer from reuse.
         steps = program.launch_steps or [lambda arguments: program.compiled(*arguments)]
         return Launch(program, Once(arguments, steps), self.results(values), may_fail)
 
@@ -242,9 +241,9 @@ class Launch:
         if self.waits:
             with outside_user_settings():
                 jax.block_until_ready(self.call.run())
-        arrays = self.call.run()
+        arrays, is_padded = self.call.run(), self.program.is_padded
         for output, array in zip(self.outputs, arrays):
-            if self.program.is_padded and array.shape != output.spec.shape:
+            if is_padded and array.shape != output.spec.shape:
                 output.padded = array
             else:
                 output.array = array

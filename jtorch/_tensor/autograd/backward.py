@@ -175,9 +175,10 @@ def _ran_from_cache(roots: Sequence[tuple[Edge, Tensor]], keep: bool) -> bool:
     if grads is None:
         return False
     engine.finish_backward(seed._spec.device)
-    _note_first_grads([leaf for leaf, _ in grads])
-    for leaf, grad in grads:
-        _reach_leaf(leaf, [wrap(grad)])
+    _note_first_grads([node for node, _ in grads])
+    for node, grad in grads:  # A cached tape has no hooks.
+        if (leaf := node.leaf()) is not None and leaf._edge is not None:
+            add_to_grad(leaf, wrap(grad), is_fresh=True)
     return True
 
 
@@ -301,11 +302,13 @@ def _reach_leaf(node: Any, grads: list[Any]) -> None:
         _run_hooks_after(node.hooks, (), (), grads)
 
 
-def add_to_grad(tensor: Tensor, grad: Tensor) -> None:
-    """Accumulate into `tensor.grad`."""
+def add_to_grad(tensor: Tensor, grad: Tensor, is_fresh: bool = False) -> None:
+    """Accumulate into `tensor.grad`. A gradient that `is_fresh` has its storage to itself."""
     while True:
         old = tensor._grad
-        if old is None:
+        if old is None and is_fresh and not (tensor._dispatches or tensor._strides):
+            new = grad
+        elif old is None:
             new = grad.clone() if grad._dispatches else views.copy_of(grad, _order_of(tensor))
         elif local.grad_enabled or not is_dense(old):
             new = grad + old

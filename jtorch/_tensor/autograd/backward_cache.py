@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jtorch._core.devices import CPU
 from jtorch._engine.capture import Capture
@@ -54,7 +54,7 @@ _seen_tapes = SeenSet()
 
 def cached_backward(
     root: Edge, seed: Tensor, keep: bool, walk: Walk
-) -> list[tuple[Node, Value]] | None:
+) -> list[tuple[Any, Value]] | None:
     """If the tape is a known one, queue its backward graph and return the leaves' gradients."""
     queue = engine.thread.queues[seed._spec.device]
     tape = _list_tape(root, seed._read(), len(queue.calls) + _FLUSHED_OPS)

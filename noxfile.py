@@ -55,9 +55,15 @@ def lint(session):
 
 @nox.session
 def types(session):
-    """Check the package's annotations, and what they tell a checker about users' programs."""
+    """Check the package's annotations."""
     session.install("-e", ".[test]", PINNED["mypy"])
     session.run("mypy")
+
+
+@nox.session
+def user_types(session):
+    """Check what the annotations tell a type checker about users' programs."""
+    session.install("-e", ".[test]", PINNED["mypy"])
     session.run("pytest", "-q", "tests/type_checks")
 
 
@@ -139,7 +145,8 @@ def bench(session):
     """Time training beside PyTorch, and write the manual's table and plot."""
     session.install("-e", ".", "matplotlib", *PARITY_TOOLS)
     install_pytorch(session)
-    session.run("python", "benchmarks/training.py", "--write", "docs/speed.md", *session.posargs)
+    command = "benchmarks/training.py", "--write", "docs/speed.md", "--peers"
+    session.run("python", *command, *session.posargs)
 
 
 @nox.session(venv_backend="none")

@@ -136,7 +136,7 @@ def row(workload, runs, sides):
     theirs, ours = runs["torch"], runs["jtorch"]
     speeds = [f"{steady(theirs) / steady(runs[s]):.2f}" if s in runs else "" for s in sides[1:]]
     even = break_even(ours, theirs)
-    firsts = [f"{runs[s]['times'][0]:.1f}" if s in runs else "none" for s in SIDES[2:4]]
+    firsts = [f"{runs[s]['times'][0]:.1f}" if s in runs else "none" for s in sides[1:]]
     cells = [workload.title, harness.duration(steady(theirs)), *speeds]
     cells += ["never" if even == math.inf else f"{even:.0f} s", " / ".join(firsts) + " s"]
     return [*cells, f"{theirs['memory']:.0f} / {ours['memory']:.0f} MiB"]
@@ -146,7 +146,10 @@ def means(results, sides):
     for group in dict.fromkeys(workload.group for workload in results):
         runs = [found for workload, found in results.items() if workload.group == group]
         speeds = [[steady(r["torch"]) / steady(r[s]) for r in runs if s in r] for s in sides[1:]]
-        cells = [f"**{statistics.geometric_mean(s):.2f}**" if s else "" for s in speeds]
+        # A mean of only some of the workloads could not be compared with the others.
+        cells = [
+            f"**{statistics.geometric_mean(s):.2f}**" if len(s) == len(runs) else "" for s in speeds
+        ]
         yield [f"**Geometric mean, {group}**", "", *cells, "", "", ""]
 
 
@@ -187,7 +190,7 @@ def main():
 
     extras = [
         "Break-even",
-        "First step: torch.compile / jtorch.compile",
+        f"First step: {' / '.join(sides[1:])}",
         "Memory: PyTorch / jtorch",
     ]
     emit(["Workload", "PyTorch step", *sides[1:], *extras])

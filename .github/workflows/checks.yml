@@ -24,7 +24,7 @@ jobs:
           - { python: "3.11", sessions: lint types tests }
           - { python: "3.13", sessions: tests }
           - { python: "3.11", sessions: parity }
-          - { python: "3.11", sessions: notebooks docs package }
+          - { python: "3.11", sessions: user_types notebooks docs package }
           - { python: "3.11", sessions: third_party -- -m quick }
     steps:
       - uses: actions/checkout@v4

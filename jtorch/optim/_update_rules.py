@@ -214,7 +214,10 @@ def _shards(tensors: list[Tensor], params: list[Any]) -> list[Tensor]:
 def _step_tensors(counters: list[Tensor], step: float) -> list[Tensor]:
     """Return a tensor like each counter that holds `step`."""
     specs = [*map(_SPEC, counters)]
-    made = {s: from_host(np.array(step, s.dtype.numpy, ndmin=len(s.shape)), s.device) for s in set(specs)}
+    made = {
+        s: from_host(np.array(step, s.dtype.numpy, ndmin=len(s.shape)), s.device)
+        for s in set(specs)
+    }
     return [*map(made.__getitem__, specs)]
 
 

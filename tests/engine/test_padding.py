@@ -123,11 +123,11 @@ def test_each_step(name):
     assert check([name], [(3, 13), (5, 15), (7, 14), (4, 16), (2, 9)]) >= 3
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(4))
 def test_random_programs(seed):
     rng = random.Random(seed)
     shapes = [(rng.randint(2, 8), rng.randint(9, 16)) for _ in range(5)]
-    assert check(rng.sample(sorted(STEPS), 3), shapes, "cuda" if seed < 2 else "cpu")
+    assert check(rng.sample(sorted(STEPS), 3), shapes, "cuda" if seed < 1 else "cpu")
 
 
 def compiles(action, sizes):

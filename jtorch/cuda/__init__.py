@@ -21,6 +21,7 @@ globals().update(_legacy_storages(__name__, "cuda"))
 
 if TYPE_CHECKING:
     from jtorch._ops.random.generators import Generator
+    from jtorch._tensor import TypedStorage
     from jtorch.cuda import amp as amp
     from jtorch.cuda import memory as memory
     from jtorch.cuda import nvtx as nvtx
@@ -29,6 +30,9 @@ if TYPE_CHECKING:
     from jtorch.cuda import streams as streams
 
     default_generators: tuple[Generator, ...]
+    BFloat16Storage = BoolStorage = ByteStorage = CharStorage = ComplexDoubleStorage = TypedStorage
+    ComplexFloatStorage = DoubleStorage = FloatStorage = HalfStorage = IntStorage = TypedStorage
+    LongStorage = ShortStorage = TypedStorage
 else:
 
     def __getattr__(name: str) -> Any:

@@ -110,7 +110,7 @@ class RuleOptimizer(Optimizer):
         for param in distinct:
             if (grad := param._grad) is None:
                 continue
-            if grad._dispatches and not is_dense(grad):
+            if not is_dense(grad):
                 self._advance_sparse(group, param, grad, names)
             else:
                 step = self._prepare(group, param, names) + 1

@@ -32,6 +32,8 @@ VERSIONS = jax.__version__, jaxlib.__version__
 
 # Whether reductions on the CPU are XLA's own loops, because its library for them is turned off.
 REDUCES_IN_LOOPS = _VERSION < (0, 12)
+# Whether that library runs convolutions.
+CONVOLVES_BY_LIBRARY = not REDUCES_IN_LOOPS
 # Whether the CPU calls the C library for each element's sine, cosine or inverse of one.
 CALLS_FOR_EACH_ANGLE = _VERSION < (0, 12)
 # Whether dividing by a broadcast array multiplies by its reciprocal. A barrier, which stops that,
@@ -93,9 +95,8 @@ def compiler_options(platform: str, convolves: bool = True) -> dict[str, Any]:
         options["xla_cpu_ftz"] = False
     if platform == "cpu" and REDUCES_IN_LOOPS:
         # Fused library reductions lose NaNs, give wrong sums or crash (JAX 39103 and 39257).
-        options["xla_cpu_experimental_ynn_fusion_type"] = (
-            "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT,LIBRARY_FUSION_TYPE_INDIVIDUAL_CONVOLUTION"
-        )
+        # Its convolutions are right, but slower than the ones that they replace.
+        options["xla_cpu_experimental_ynn_fusion_type"] = "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"
         # Our `reductions` pass splits long reductions better than this one does.
         options["xla_disable_hlo_passes"] = "tree_reduction_rewriter"
     return options

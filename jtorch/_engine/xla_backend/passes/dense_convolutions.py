@@ -1,7 +1,7 @@
 """Convolutions of one group whose input is not spread, as products or as XLA's own of rank 2.
 
-XLA's CPU backend has two kernels for those. Its library's is the faster at sliding a small window,
-but takes only some shapes, so arrays are extended with zeros to suit it.
+XLA's CPU backend has two kernels for those. From JAX 0.12 it prefers its library's, which is fast on
+only some shapes, so arrays are extended with zeros to suit it.
 """
 
 import math
@@ -11,7 +11,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._engine.convolution_forms import Axes, Axis
-from jtorch._engine.platform.jax_compat import fence
+from jtorch._engine.platform.jax_compat import CONVOLVES_BY_LIBRARY, fence
 
 # The largest window that is written out element by element.
 UNROLLED_TAPS = 64
@@ -29,6 +29,8 @@ def correlate(x: Array, kernel: Array, axes: Axes) -> Array:
         kernel = jnp.moveaxis(kernel, 0, -4).reshape(*kernel.shape[1:-3], -1, *kernel.shape[-2:])
         images = correlate(_planes(x, axes), kernel, axes[1:])
         return images.reshape(len(x), -1, *images.shape[1:])
+    if not CONVOLVES_BY_LIBRARY:
+        return _native(x, kernel, axes)
     # The library refuses a result larger than the input.
     for dim, axis in enumerate(wider := _with_padding(axes), 1):
         if axis.count > axis.length:
@@ -48,7 +50,7 @@ def kernel_gradient(x: Array, dy: Array, axes: Axes) -> Array:
     if len(axes) > 2 and axes[0].window <= UNROLLED_TAPS:
         kernel = kernel_gradient(_planes(x, axes), dy.reshape(-1, *dy.shape[2:]), axes[1:])
         return jnp.moveaxis(kernel.reshape(*window[1:], -1, inputs, 1, outputs), -4, 0)
-    if len(axes) == 2:
+    if len(axes) == 2 and CONVOLVES_BY_LIBRARY:
         x, axes = _for_faster_kernel(x, axes, min(inputs, outputs))
     # The batch is what is summed over, and `dy` is the window.
     dy = jnp.moveaxis(_extended(dy, len(axes), axes[-1].count), 0, -3)
@@ -82,7 +84,7 @@ def _native(x: Array, kernel: Array, axes: Axes) -> Array:
         # The barrier keeps it from folding the padding back in.
         x, axes = lax.optimization_barrier(padded(x, axes)), unpadded(axes)
     *_, inputs, _, outputs = kernel.shape
-    if len(axes) == 2 and x.dtype == "float32":
+    if len(axes) == 2 and x.dtype == "float32" and CONVOLVES_BY_LIBRARY:
         if max(inputs, outputs) <= _NARROW and (2 * inputs < _NARROW or 8 * kernel.size < x.size):
             kernel = lax.optimization_barrier(_extended(kernel, 4, _NARROW + 1))
         # For few outputs, the library is up to ten times slower at an odd number of inputs.

@@ -48,29 +48,26 @@ def _moments(x: Array, axes: Axes, groups: int | None = None) -> tuple[Array, Ar
     return mean, _mean(jnp.square(x - mean), axes, groups)
 
 
-def _standardized(x: Array, axes: Axes, eps: float, groups: int | None) -> tuple[Array, Array]:
-    mean, variance = _moments(x, axes, groups)
-    inverse_deviation = lax.rsqrt(variance + eps)
-    return (x - mean) * inverse_deviation, inverse_deviation
-
-
 @functools.partial(jax.custom_jvp, nondiff_argnums=(3, 4, 5))
 def _standardize(
     x: Array, gain: Array, shift: Array, axes: Axes, eps: float, groups: int | None = None
 ) -> Array:
     """Give `x` the deviation `gain` and the mean `shift`, which are constant along `axes`."""
-    return _standardized(x, axes, eps, groups)[0] * gain + shift
+    mean, variance = _moments(x, axes, groups)
+    return (x - mean) * (gain * lax.rsqrt(variance + eps)) + shift
 
 
 @_standardize.defjvp
 def _standardize_jvp(axes: Axes, eps: float, groups: Any, primals: Any, tangents: Any) -> Any:
     # Arranged so that the transpose takes two sums, which serve all three gradients.
     (x, gain, shift), (dx, dgain, dshift) = primals, tangents
-    unit, inverse_deviation = _standardized(x, axes, eps, groups)
+    mean, variance = _moments(x, axes, groups)
+    centred, inverse_deviation = x - mean, lax.rsqrt(variance + eps)
     scale = gain * inverse_deviation
-    stretch = dgain - scale * _mean(dx * unit, axes, groups)
+    spread = inverse_deviation * _mean(dx * centred, axes, groups)
+    stretch = inverse_deviation * (dgain - scale * spread)
     offset = dshift - scale * _mean(dx, axes, groups)
-    return unit * gain + shift, dx * scale + unit * stretch + offset
+    return centred * scale + shift, dx * scale + centred * stretch + offset
 
 
 def _parameter(name: str, role: str, given: Array, shape: Any, x: Array) -> Array:

@@ -1,7 +1,7 @@
 """Convolutions of one group whose input is not spread, as products or as XLA's own of rank 2.
 
-XLA's CPU backend has two kernels for those. From JAX 0.12 it prefers its library's, which is fast on
-only some shapes, so arrays are extended with zeros to suit it.
+XLA's CPU backend has two kernels for those. From JAX 0.12 it prefers its library's, which is fast
+on only some shapes, so arrays are extended with zeros to suit it.
 """
 
 import math

@@ -7,7 +7,7 @@ import jax
 import jtorch
 from jtorch._core import dtypes
 from jtorch._engine.engine import engine
-from jtorch._engine.platform import jax_devices
+from jtorch._engine.platform import jax_devices, jax_fork
 from jtorch._engine.platform.jax_compat import Tracer, outside_user_settings
 from jtorch._engine.value import Value, spec_of
 from jtorch._tensor import Tensor
@@ -26,6 +26,7 @@ def to_jax(tensor: Tensor) -> jax.Array:
     """
     if not isinstance(tensor, Tensor):
         raise TypeError(f"to_jax takes a Tensor, not {type(tensor).__name__}")
+    jax_fork.require_xla("to_jax")
     narrow = dtypes.from_numpy_dtype(jax.dtypes.canonicalize_dtype(tensor.dtype.numpy))
     if narrow is not tensor.dtype:
         tensor = _narrowed(tensor.detach(), narrow)

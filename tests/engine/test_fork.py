@@ -98,8 +98,11 @@ def test_what_needs_xla_raises():
     square, array = jax.jit(lambda x: x @ x), jnp.ones((300, 300))
     result = square(array)
     mixed = torch.interop.from_jax_function(lambda x: jax.random.permutation(jax.random.key(0), x))
+    exported = torch.rand(2)
+    torch.to_jax(exported)
     for use in (
         lambda: torch.to_jax(torch.ones(2)),
+        lambda: torch.to_jax(exported),
         lambda: mixed(torch.ones(2)).tolist(),
         lambda: square(array),
         lambda: jnp.sin(array),

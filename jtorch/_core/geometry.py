@@ -31,6 +31,38 @@ def is_contiguous(shape: Shape, strides: Shape) -> bool:
     return True
 
 
+def channels_last_order(rank: int) -> Shape:
+    """Return the order that has dimension 1 innermost."""
+    return (0, *range(2, rank), 1)
+
+
+def looks_channels_last(shape: Shape, strides: Shape | None) -> bool:
+    """Return whether a batch of images or volumes lies with its channels innermost, or gaps."""
+    if strides is None or len(shape) not in (4, 5) or not strides[1] or 0 in shape:
+        return False
+    reach = 0
+    for dim in reversed(channels_last_order(len(shape))):
+        if strides[dim] < reach or (dim == 0 and reach == strides[1]):
+            return False
+        reach = strides[dim] * shape[dim]
+    return True
+
+
+def kept_strides(shape: Shape, strides: Shape) -> Shape | None:
+    """Return the strides that a tensor must remember, or None if row-major ones would do as well.
+
+    Images of one channel or one pixel are contiguous in either format, but pass theirs on.
+    """
+    is_plain = is_contiguous(shape, strides) and not looks_channels_last(shape, strides)
+    return None if is_plain else strides
+
+
+def packed_strides(shape: Shape, order: Sequence[int]) -> Shape:
+    """Return the strides of a dense array whose dimensions lie in memory in `order`."""
+    steps = dict(zip(order, contiguous_strides([shape[dim] for dim in order])))
+    return tuple([steps[dim] for dim in range(len(shape))])
+
+
 def span(shape: Shape, strides: Shape) -> int:
     """Return the number of storage elements from the view's first to its last."""
     return 0 if 0 in shape else 1 + sum((n - 1) * stride for n, stride in zip(shape, strides))

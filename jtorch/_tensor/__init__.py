@@ -43,6 +43,7 @@ from jtorch._tensor.dispatch.declaration import op as op
 from jtorch._tensor.dispatch.hook import export_overridable as export_overridable
 from jtorch._tensor.dispatch.hook import is_overridable as is_overridable
 from jtorch._tensor.dispatch.hook import overridable as overridable
+from jtorch._tensor.dispatch.layout_rules import BINARY as BINARY
 from jtorch._tensor.dispatch.layout_rules import ELEMENTWISE as ELEMENTWISE
 from jtorch._tensor.dispatch.layout_rules import LIKE_IMAGES as LIKE_IMAGES
 from jtorch._tensor.dispatch.layout_rules import LIKE_INPUT as LIKE_INPUT
@@ -87,6 +88,7 @@ from jtorch._tensor.views import conjugate_view as conjugate_view
 from jtorch._tensor.views import copy_of as copy_of
 from jtorch._tensor.views import filled as filled
 from jtorch._tensor.views import is_conjugate as is_conjugate
+from jtorch._tensor.views import is_row_major as is_row_major
 from jtorch._tensor.views import offset_of as offset_of
 from jtorch._tensor.views import place_of as place_of
 from jtorch._tensor.views import rebind as rebind

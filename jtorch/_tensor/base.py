@@ -48,9 +48,9 @@ class TensorBase:
 
     _storage: UntypedStorage
     _spec: Spec
-    _strides: Shape | None  # None if contiguous
+    _strides: Shape | None  # None if row-major, as `geometry.kept_strides` decides
     _offset: int
-    # `_spec` if the tensor is contiguous from offset 0, or else None. A storage whose value has
+    # `_spec` if the tensor is row-major from offset 0, or else None. A storage whose value has
     # this very spec holds exactly this tensor, which is all that most reads need to check.
     _whole_spec: Spec | None
     _edge: Edge | None  # None if the tensor does not require grad
@@ -208,6 +208,4 @@ def from_storage(
             f"bounds for storage of size {storage.nbytes()}"
         )
     spec = spec_of(shape, dtype, storage.device)
-    return view_on(
-        storage, spec, None if geometry.is_contiguous(shape, strides) else strides, offset
-    )
+    return view_on(storage, spec, geometry.kept_strides(shape, strides), offset)

@@ -37,8 +37,7 @@ def relative_place(
     if found is None:
         return None
     shape, strides, shift = found
-    contiguous = geometry.is_contiguous(shape, strides)
-    return spec_of(shape, spec.dtype, spec.device), None if contiguous else strides, shift
+    return spec_of(shape, spec.dtype, spec.device), geometry.kept_strides(shape, strides), shift
 
 
 def view_of(tensor: Tensor, rule: Rule, *arguments: Any) -> Any:
@@ -101,6 +100,11 @@ def place_of(tensor: Tensor) -> Place:
 def strides_of(tensor: Tensor) -> Shape:
     """Return a tensor's strides."""
     return tensor._strides or geometry.contiguous_strides(tensor._spec.shape)
+
+
+def is_row_major(tensor: Tensor) -> bool:
+    """Return whether a tensor is contiguous, and has no other format to pass on to results."""
+    return tensor._strides is None
 
 
 def offset_of(tensor: Tensor) -> int:

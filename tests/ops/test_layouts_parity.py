@@ -119,3 +119,31 @@ def test_results_have_the_same_order_in_memory(shape, expression):
         return found
 
     assert_close(*both(program), tol=1e-4)
+
+
+# Steps between loading channels-last images and convolving them.
+PREPROCESSING = """
+    x; x.double(); x.clone(); x / 255; 1 - x; x + x; x + y; y * x; x.relu(); (x > 0.5).float()
+    x.contiguous(); x[1:]; torch.cat([x, x]); torch.cat([x] * 80); torch.randn_like(x)
+    F.pad(x, (1, 1)); F.interpolate(x, 4); F.batch_norm(x, None, None, training=True)
+    torch.from_numpy(x.numpy()); torch.tensor(x.numpy()); F.conv2d(y, x); F.conv2d(x, y)
+    x.to(memory_format=torch.contiguous_format); y.to(memory_format=torch.channels_last)
+    y.contiguous(memory_format=torch.channels_last)
+"""
+
+
+@pytest.mark.parametrize("shape", [(2, 1, 4, 5), (2, 3, 1, 1), (2, 3, 1, 5)], ids=str)
+def test_images_of_one_channel_or_pixel_pass_their_format_to_a_convolution(shape):
+    def program(torch):
+        names = {"torch": torch, "F": torch.nn.functional, "y": torch.ones(shape)}
+        names["x"] = torch.ones(shape[0], *shape[2:], shape[1]).permute(0, 3, 1, 2)
+        formats = {}
+        for expression in map(str.strip, re.split("[;\n]", PREPROCESSING.strip())):
+            images = eval(expression, names)
+            filters = torch.ones(3, images.shape[1], 3, 3, dtype=images.dtype)
+            convolved = torch.nn.functional.conv2d(images, filters, padding=2)
+            formats[expression] = images.is_contiguous(), convolved.is_contiguous()
+        return formats
+
+    ours, theirs = both(program)
+    assert ours == theirs

@@ -1,7 +1,7 @@
 """The keyword arguments that all factories share, and the default device."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -65,15 +65,22 @@ class Target(NamedTuple):
             made = deliver(made, self.out)
         return made.requires_grad_() if self.requires_grad else made
 
-    def holding(self, values: np.ndarray) -> Tensor:
-        """Return the tensor that was asked for, with the layout of a new array of any dtype."""
+    def holding(self, values: np.ndarray, strides: Shape | None = None) -> Tensor:
+        """Return the tensor that was asked for, with the layout of a new array of any dtype.
+
+        The `strides` of what was copied tell the format of images that are contiguous in both.
+        """
         if values.dtype != self.dtype.numpy:
             with np.errstate(all="ignore"):
                 values = values.real if self.dtype.kind in "if" else values
                 values = values.astype(self.dtype.numpy)
-        if values.flags.c_contiguous:
+        order: Sequence[int]
+        if geometry.looks_channels_last(values.shape, strides):
+            order = geometry.channels_last_order(values.ndim)
+        elif values.flags.c_contiguous:
             return self.finish(from_host(values, self.device))
-        order = geometry.memory_order(values.strides)
+        else:
+            order = geometry.memory_order(values.strides)
         packed = from_host(np.ascontiguousarray(values.transpose(order)), self.device)
         return self.finish(packed.permute(np.argsort(order).tolist()).detach())
 

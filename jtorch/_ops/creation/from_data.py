@@ -60,9 +60,10 @@ def tensor(data: Any, **options: Any) -> Tensor:
             return tensor(_elements_of(data, wanted.dtype), **options)
         data = _entries(data) if _is_sequence(data) else data
         if isinstance(data, _ARRAYS):
-            steps = zip(data.shape, getattr(data, "strides", ()))
+            strides = getattr(data, "strides", None)
+            steps = zip(data.shape, strides or ())
             array = np.array(data, order="K" if all(by for n, by in steps if n > 1) else "C")
-            return target(dtypes.from_numpy_dtype(array.dtype), **options).holding(array)
+            return target(dtypes.from_numpy_dtype(array.dtype), **options).holding(array, strides)
     if isinstance(data, str | bytes):
         raise TypeError(f"tensor(): invalid data type '{type(data).__name__}'")
     shape, elements, natural = _flatten(data)
@@ -272,10 +273,11 @@ def from_numpy(array: np.ndarray, /) -> Tensor:
         raise TypeError(f"expected np.ndarray (got {type(array).__name__})")
     if not array.flags.writeable:
         warn_once("The given NumPy array is not writable, so the tensor is non-writable too.")
-    if array.flags.c_contiguous:
+    if array.flags.c_contiguous and not geometry.looks_channels_last(array.shape, array.strides):
         return host_memory.tensor_sharing(array.view(np.ndarray))
     element, size = dtypes.from_numpy_dtype(array.dtype), array.itemsize
-    steps = [step if n > 1 else 0 for n, step in zip(array.shape, array.strides)]
+    pairs = zip(array.shape, array.strides)
+    steps = [step if n > 1 or (step > 0 and step % size == 0) else 0 for n, step in pairs]
     if any(step < 0 or step % size for step in steps):
         raise ValueError(
             f"The strides {array.strides} of the given NumPy array are negative, or not multiples "

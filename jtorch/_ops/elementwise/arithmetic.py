@@ -9,6 +9,7 @@ from jtorch._core import dtypes
 from jtorch._core.promotion import can_cast
 from jtorch._ops.numerics import derivative, direction, is_inexact, magnitude, quotient
 from jtorch._tensor import (
+    BINARY,
     ELEMENTWISE,
     FLOATING,
     NUMERIC,
@@ -49,7 +50,7 @@ def _refuse_booleans(input: Any, other: Any) -> None:
             )
 
 
-@op(method=True, inplace=True, layout=ELEMENTWISE)
+@op(method=True, inplace=True, layout=BINARY)
 def add(input: Operand, other: Operand, *, alpha: Scalar | None = None) -> Array:
     """Return `input + alpha * other`.
 
@@ -67,7 +68,7 @@ def add(input: Operand, other: Operand, *, alpha: Scalar | None = None) -> Array
     return input + _scaled(other, alpha)
 
 
-@op(dtypes=NUMERIC, method=True, inplace=True, check=_refuse_booleans, layout=ELEMENTWISE)
+@op(dtypes=NUMERIC, method=True, inplace=True, check=_refuse_booleans, layout=BINARY)
 def sub(input: Operand, other: Operand, *, alpha: Scalar | None = None) -> Array:
     """Return `input - alpha * other`."""
     return input - _scaled(other, alpha)
@@ -81,7 +82,7 @@ def rsub(input: Tensor, other: Tensor | complex, alpha: Tensor | complex | None 
     return sub(other, input, alpha=alpha)
 
 
-@op(method=True, inplace=True, layout=ELEMENTWISE)
+@op(method=True, inplace=True, layout=BINARY)
 def mul(input: Operand, other: Operand) -> Array:
     """Return `input * other`."""
     return input * other

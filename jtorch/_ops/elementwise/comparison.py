@@ -10,7 +10,18 @@ from jtorch._core import promotion
 from jtorch._core.dtypes import dtype
 from jtorch._core.size import Size, as_shape, broadcast_shape
 from jtorch._ops.numerics import is_inexact
-from jtorch._tensor import ELEMENTWISE, REAL, SAME, Operand, Tensor, alias, composite, method, op
+from jtorch._tensor import (
+    BINARY,
+    ELEMENTWISE,
+    REAL,
+    SAME,
+    Operand,
+    Tensor,
+    alias,
+    composite,
+    method,
+    op,
+)
 
 __all__ = [
     "allclose", "broadcast_shapes", "eq", "equal", "ge", "greater", "greater_equal", "gt",
@@ -18,8 +29,8 @@ __all__ = [
     "less_equal", "lt", "ne", "not_equal", "result_type",
 ]  # fmt: skip
 
-_equality = op(method=True, inplace=True, widen=False, layout=ELEMENTWISE)
-_order = op(dtypes=REAL, method=True, inplace=True, widen=False, layout=ELEMENTWISE)
+_equality = op(method=True, inplace=True, widen=False, layout=BINARY)
+_order = op(dtypes=REAL, method=True, inplace=True, widen=False, layout=BINARY)
 _test = op(method=True, widen=False, layout=ELEMENTWISE)
 _real_test = op(dtypes=REAL, method=True, widen=False, layout=ELEMENTWISE)
 

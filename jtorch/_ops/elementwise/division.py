@@ -9,6 +9,7 @@ from jtorch._ops.arguments import refuse_two_numbers
 from jtorch._ops.elementwise.comparison import ne
 from jtorch._ops.numerics import derivative, is_inexact, quotient
 from jtorch._tensor import (
+    BINARY,
     ELEMENTWISE,
     FLOATING,
     Dtypes,
@@ -42,7 +43,7 @@ def _check_remainder(result: Tensor, input: Any, other: Any) -> None:
 
 
 _whole_division = op(
-    dtypes=Dtypes("if"), method=True, inplace=True, check=_check_divisor, layout=ELEMENTWISE
+    dtypes=Dtypes("if"), method=True, inplace=True, check=_check_divisor, layout=BINARY
 )
 _on_integers = op(dtypes=Dtypes("i"), method=True, inplace=True, layout=ELEMENTWISE)
 
@@ -62,12 +63,12 @@ def div(
     return (floor_divide if rounding_mode == "floor" else _trunc_divide)(input, other)
 
 
-@op(dtypes=FLOATING, layout=ELEMENTWISE)
+@op(dtypes=FLOATING, layout=BINARY)
 def _div(input: Operand, other: Operand) -> Array:
     return quotient(input, other)
 
 
-@op(dtypes=Dtypes("if"), widen=False, check=_check_divisor, layout=ELEMENTWISE)
+@op(dtypes=Dtypes("if"), widen=False, check=_check_divisor, layout=BINARY)
 def _trunc_divide(input: Operand, other: Operand) -> Array:
     if is_inexact(input):
         return jnp.trunc(lax.stop_gradient(quotient(input, other)))
@@ -95,7 +96,7 @@ def _overshoots(rest: Array, divisor: Array) -> Array:
     return (rest != 0) & ((rest < 0) != (divisor < 0))
 
 
-@op(dtypes=Dtypes("if"), method=True, inplace=True, check=_check_remainder, layout=ELEMENTWISE)
+@op(dtypes=Dtypes("if"), method=True, inplace=True, check=_check_remainder, layout=BINARY)
 def remainder(input: Operand, other: Operand) -> Array:
     """Return the remainder with the sign of `other`, as Python's `%` does."""
     return _remainder(input, other)

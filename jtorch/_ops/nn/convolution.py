@@ -8,6 +8,7 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from jtorch._core.devices import CPU
+from jtorch._core.geometry import channels_last_order, looks_channels_last
 from jtorch._core.settings import local, settings
 from jtorch._core.size import Shape
 from jtorch._ops.nn.layer_helpers import SAME_NUMBERS, Sizes, per_axis
@@ -15,9 +16,7 @@ from jtorch._tensor import Tensor, op
 from jtorch._tensor.dispatch.layout_rules import (
     Statics,
     Strided,
-    channels_last_order,
     each_result,
-    looks_channels_last,
     with_unit_dim,
 )
 
@@ -158,9 +157,8 @@ def _convolved_order(
         is_single = input[0][0] == groups == 1 and min(weight[0][-2:]) <= 3
         if is_single and math.prod(input[0]) <= _SMALL_VOLUME:
             return None
-    if not any(
-        map(looks_channels_last, [with_unit_dim(weight, 2)] if rank == 1 else [input, weight])
-    ):
+    images = [with_unit_dim(weight, 2)] if rank == 1 else [input, weight]
+    if not any(looks_channels_last(*each) for each in images):
         return None
     return channels_last_order(rank + 2) if is_batched else (*range(1, rank + 1), 0)
 

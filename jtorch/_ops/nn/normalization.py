@@ -23,7 +23,13 @@ from jtorch._tensor import (
     op,
     update_untracked,
 )
-from jtorch._tensor.dispatch.layout_rules import Statics, Strided, each_result, like_images
+from jtorch._tensor.dispatch.layout_rules import (
+    Statics,
+    Strided,
+    each_result,
+    is_packed,
+    like_images,
+)
 
 __all__ = [
     "batch_norm", "group_norm", "instance_norm", "layer_norm", "local_response_norm", "rms_norm",
@@ -181,7 +187,8 @@ def _blend(old: Array, seen: Array, momentum: Array) -> Array:
 def _normalized_order(
     shape: Shape, operands: Sequence[Strided], statics: Statics
 ) -> Sequence[int] | None:
-    return like_images(shape, operands, statics) if statics["name"] == "batch_norm" else None
+    is_plain = statics["name"] != "batch_norm" or is_packed(operands[0])
+    return None if is_plain else like_images(shape, operands, statics)
 
 
 @op(dtypes=FLOATS, widen=False, layout=each_result(_normalized_order))

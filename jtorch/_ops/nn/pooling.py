@@ -7,6 +7,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array, lax
 
+from jtorch._core.geometry import channels_last_order, looks_channels_last
 from jtorch._core.size import Shape
 from jtorch._ops.nn.layer_helpers import FLOATS, NUMBERS, Sizes, along, per_axis
 from jtorch._ops.nn.pooling_windows import (
@@ -23,10 +24,8 @@ from jtorch._tensor.dispatch.layout_rules import (
     Layout,
     Statics,
     Strided,
-    channels_last_order,
     each_result,
     like_images,
-    looks_channels_last,
     with_unit_dim,
 )
 
@@ -154,7 +153,7 @@ def _pooled_order(
     """Keep images and sequences channels-last, as averaging does. Volumes become contiguous."""
     pooled = with_unit_dim(operands[0], 2) if len(shape) == 3 else operands[0]
     return (
-        channels_last_order(len(shape)) if len(shape) < 5 and looks_channels_last(pooled) else None
+        channels_last_order(len(shape)) if len(shape) < 5 and looks_channels_last(*pooled) else None
     )
 
 

@@ -33,6 +33,7 @@ from jtorch._tensor import (
     filled,
     from_host,
     from_storage,
+    is_row_major,
     method,
     op,
     place_of,
@@ -399,7 +400,7 @@ def _drawn_like(
     input: Tensor, options: dict[str, Any], fill: Any, draw: Any, generator: Generator | None
 ) -> Tensor:
     wanted = target_like(input, options)
-    if wanted.memory_format is None and not input.is_sparse and input.is_contiguous():
+    if wanted.memory_format is None and not input.is_sparse and is_row_major(input):
         return wanted.finish(draw(wanted.spec(input._spec.shape), generator))
     made = empty_like(input, **options)  # The numbers are drawn in the order of its memory.
     fill(made.detach(), generator=generator)

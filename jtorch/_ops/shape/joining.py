@@ -11,14 +11,13 @@ from jax import Array, lax
 
 from jtorch._core import dtypes
 from jtorch._core.errors import warn_once
+from jtorch._core.geometry import channels_last_order, looks_channels_last
 from jtorch._core.size import Shape, SizeOrShape, as_shape, wrap_dim
-from jtorch._tensor import Tensor, are_dense, composite, joined, op
+from jtorch._tensor import Tensor, are_dense, composite, is_row_major, joined, op
 from jtorch._tensor.dispatch.layout_rules import (
     Statics,
     Strided,
-    channels_last_order,
     each_result,
-    looks_channels_last,
     with_unit_dim,
 )
 
@@ -50,7 +49,7 @@ def _join(traced: Callable[..., Tensor], tensors: Sequence[Tensor], dim: int) ->
         s.shape if is_stack else (s.shape[:at], s.shape[at + 1 :], len(s.shape)) for s in specs
     }
     is_uniform = len(others) == len({(spec.dtype, spec.device) for spec in specs}) == 1
-    is_image = tensors[0].ndim > 2 and not tensors[0].is_contiguous()  # It may decide the layout.
+    is_image = tensors[0].ndim > 2 and not is_row_major(tensors[0])  # It may decide the layout.
     if not is_uniform or is_image:
         return traced(tensors, dim)
     return joined(tensors, at, is_stack)
@@ -59,7 +58,8 @@ def _join(traced: Callable[..., Tensor], tensors: Sequence[Tensor], dim: int) ->
 def _joined_order(
     shape: Shape, operands: Sequence[Strided], statics: Statics
 ) -> Sequence[int] | None:
-    return channels_last_order(len(shape)) if all(map(looks_channels_last, operands)) else None
+    are_channels_last = all(looks_channels_last(*each) for each in operands)
+    return channels_last_order(len(shape)) if are_channels_last else None
 
 
 def _stacked_order(

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from jtorch._core import geometry
+from jtorch._core.geometry import channels_last_order, looks_channels_last
 from jtorch._core.size import Shape
 
 # Dimensions from the outermost in memory to the innermost.
@@ -42,13 +43,18 @@ def needed(shape: Shape, order: Sequence[int] | None) -> Order | None:
     """Return an order for a shape, or None if it is as good as row-major."""
     if order is None or len(order) != len(shape) or 0 in shape:
         return None
-    moving = [dim for dim in order if shape[dim] > 1]
-    return None if moving == sorted(moving) else tuple(order)
+    strides = geometry.kept_strides(shape, geometry.packed_strides(shape, order))
+    return None if strides is None else tuple(order)
 
 
 def strides_in(operand: Strided) -> Shape:
     """Return an operand's strides, even if it is contiguous."""
     return operand[1] or geometry.contiguous_strides(operand[0])
+
+
+def is_packed(operand: Strided) -> bool:
+    """Return whether an operand is contiguous, as channels-last images of one channel are."""
+    return geometry.is_contiguous(operand[0], strides_in(operand))
 
 
 def common_order(shape: Shape, operands: Sequence[Strided]) -> list[int]:
@@ -82,22 +88,10 @@ def common_order(shape: Shape, operands: Sequence[Strided]) -> list[int]:
     return order
 
 
-def channels_last_order(rank: int) -> Order:
-    """Return the order that has dimension 1 innermost."""
-    return (0, *range(2, rank), 1)
-
-
-def looks_channels_last(operand: Strided) -> bool:
-    """Return whether a batch of images or volumes lies with its channels innermost, or gaps."""
-    shape, strides = operand
-    if strides is None or len(shape) not in (4, 5) or not strides[1] or 0 in shape:
-        return False
-    reach = 0
-    for dim in reversed(channels_last_order(len(shape))):
-        if strides[dim] < reach:
-            return False
-        reach = strides[dim] * shape[dim]
-    return True
+def elementwise_order(shape: Shape, operands: Sequence[Strided]) -> list[int] | None:
+    """Return the `common_order`, or None if the operands are all contiguous and of that shape."""
+    are_alike = all(each[0] == shape and is_packed(each) for each in operands)
+    return None if are_alike else common_order(shape, operands)
 
 
 def with_unit_dim(operand: Strided, dim: int) -> Strided:
@@ -113,7 +107,7 @@ def column_major_order(rank: int) -> Order | None:
 def following(*positions: int) -> Layout:
     """Return the layout of an elementwise op that consults only these tensor operands, in turn."""
     return each_result(
-        lambda shape, operands, _: common_order(
+        lambda shape, operands, _: elementwise_order(
             shape, [operands[at] for at in positions if at < len(operands)]
         )
     )
@@ -133,7 +127,7 @@ def by_columns(*positions: int) -> Layout:
 
 def like_images(shape: Shape, operands: Sequence[Strided], statics: Statics) -> Order | None:
     """Return channels-last if the first operand looks so."""
-    return channels_last_order(len(shape)) if looks_channels_last(operands[0]) else None
+    return channels_last_order(len(shape)) if looks_channels_last(*operands[0]) else None
 
 
 def indexed_order(shape: Shape, operands: Sequence[Strided], statics: Statics) -> list[int]:
@@ -151,8 +145,12 @@ def indexed_order(shape: Shape, operands: Sequence[Strided], statics: Statics) -
 
 
 # A transposed operand gives a transposed result.
-ELEMENTWISE = each_result(lambda shape, operands, _: common_order(shape, operands))
+ELEMENTWISE = each_result(lambda shape, operands, _: elementwise_order(shape, operands))
+# The same, for an op of two operands that takes a number as a tensor with no dimensions.
+BINARY = each_result(
+    lambda shape, operands, _: elementwise_order(shape, [*operands, ((), None)][:2])
+)
 # The result is laid out as a clone of the first operand would be.
-LIKE_INPUT = following(0)
+LIKE_INPUT = each_result(lambda shape, operands, _: common_order(shape, operands[:1]))
 # A channels-last input gives a channels-last result, and any other a contiguous one.
 LIKE_IMAGES = each_result(like_images)

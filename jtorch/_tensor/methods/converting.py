@@ -132,10 +132,9 @@ class ConversionMethods(TensorBase):
             result = self if dtype is self._spec.dtype else _to_copy(self, dtype)
         if device is not None and device is not self._spec.device:
             result = _move(result, jax_devices.resolve(device))
-        if result is self and not (copy or any(flags[1:])):
-            if memory_format not in _CHANNELS_LAST:
-                return self
-            return self.contiguous(memory_format)
+        may_alias = result is self and not (copy or any(flags[1:]))
+        if may_alias and (memory_format is None or _suggests(self, memory_format)):
+            return self
         order = dimension_order(self, memory_format or layouts.preserve_format)
         return result if result is not self and order is None else views.copy_of(result, order)
 
@@ -243,13 +242,20 @@ def _cast(tensor: Tensor, dtype: dtypes.dtype, memory_format: memory_format | No
 
 
 def _is_contiguous(tensor: Tensor, memory_format: memory_format) -> bool:
-    order = _CHANNELS_LAST.get(memory_format)
+    order, strides = _CHANNELS_LAST.get(memory_format), tensor._strides
     if order is None:
-        return tensor._strides is None
-    return (
-        len(order) == tensor.ndim
-        and views.view_of(tensor, geometry.permute, order)._strides is None
+        return strides is None or geometry.is_contiguous(tensor._spec.shape, strides)
+    return len(order) == tensor.ndim and geometry.is_contiguous(
+        *geometry.permute(tensor._spec.shape, views.strides_of(tensor), order)[:2]
     )
+
+
+def _suggests(tensor: Tensor, wanted: memory_format) -> bool:
+    """Return whether a tensor's strides are of a format, although there may be gaps."""
+    is_channels_last = geometry.looks_channels_last(tensor._spec.shape, tensor._strides)
+    if wanted in _CHANNELS_LAST:
+        return is_channels_last and tensor.ndim == len(_CHANNELS_LAST[wanted])
+    return wanted is not layouts.contiguous_format or not is_channels_last
 
 
 def dimension_order(tensor: Tensor, wanted: memory_format) -> Sequence[int] | None:

@@ -38,8 +38,8 @@ def install_pytorch(session, python=None):
 
 
 def run_tests(session, *arguments):
-    """Run pytest on several cores. A file stays in one process, since its tests share compiles."""
-    parallel = "-n=auto", "--maxprocesses=4", "--dist=loadfile", "--no-loadscope-reorder"
+    """Run pytest on several cores. `tests/shards.py` gives each process its files."""
+    parallel = "-n=auto", "--maxprocesses=4", "--dist=loadgroup"
     options = *parallel, *IGNORE_OTHER_SESSIONS
     session.run("pytest", "-q", *options, *arguments, *session.posargs, env=ONE_THREAD)
 

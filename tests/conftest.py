@@ -14,6 +14,7 @@ import pytest
 import jtorch
 from jtorch._engine import policy
 from jtorch._engine.engine import engine as the_engine
+from tests import shards
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -32,6 +33,8 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if item.path.stem.endswith("_parity"):
             item.add_marker("pytorch")
+    if workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):
+        shards.assign(items, int(workers))
 
 
 @pytest.fixture(params=["auto", "host", "op", "fused"])

@@ -29,11 +29,13 @@ def in_blocks(
     row: int,
     lead: Shape,
     kinds: Sequence[tuple[Shape, Any] | None],
+    repeats: Sequence[tuple[int, int]],
 ) -> list[Any]:
     """Return the results of a function that treats the axes `lead` alike and apart.
 
     At each place along those axes, its largest array has `row` elements. `kinds` holds the shape
-    and dtype of each result, or None for one that is the sum of those of the blocks.
+    and dtype of each result, or None for one that is the sum of those of the blocks. `repeats`
+    holds the place of each array that is broadcast along its last axis but one, and how far.
     """
     blocks = _cut(lead, row, arrays)
     if len(blocks) < 2:
@@ -49,13 +51,24 @@ def in_blocks(
         return [part if out is None else None for out, part in zip(outs, parts)]
 
     with np.errstate():  # This also restores the size of the buffers.
-        if max(array.shape[-1:] for array in arrays) >= (_WIDE_ROW,):
+        if _widen_rows(arrays, repeats) or max(x.shape[-1:] for x in arrays) >= (_WIDE_ROW,):
             np.setbufsize(_WIDE_ROW)
         sums = zip(*map(run, blocks))
     return [
         total(np.array(parts), (0,)) if result is None else result
         for result, parts in zip(results, sums)
     ]
+
+
+def _widen_rows(arrays: list[Any], repeats: Sequence[tuple[int, int]]) -> bool:
+    """Repeat short rows, such as a number for each channel, so that NumPy's loops are long ones."""
+    largest, widest = max(arrays, key=np.size), 0
+    innermost = [n for n, by in zip(largest.shape, largest.strides) if by == largest.itemsize]
+    for at, count in repeats:
+        width = arrays[at].shape[-1]
+        if width in innermost and width < _WIDE_ROW and 4 * count * arrays[at].size < largest.size:
+            arrays[at], widest = arrays[at].repeat(count, -2), max(widest, count * width)
+    return widest >= _WIDE_ROW
 
 
 def _cut(lead: Shape, row: int, arrays: list[Any]) -> list[Block]:

@@ -88,6 +88,8 @@ def total(x: Any, axes: tuple[int, ...], keeps_axes: bool = False) -> Any:
     if axes == (x.ndim - 1,) != (0,) and x.shape[-1] <= _ROW and x.flags.c_contiguous:
         sums = x.reshape(-1, x.shape[-1]).dot(_ones(x.dtype)[: x.shape[-1]])
         return sums.reshape(x.shape[:-1] + (1,) * keeps_axes)
+    if x.flags.c_contiguous and _has_short_columns(x.shape, axes):
+        return _column_sums(x, axes, keeps_axes)
     if keeps_axes:
         return total(x, axes).reshape([1 if dim in axes else n for dim, n in enumerate(x.shape)])
     kept = [dim for dim in range(x.ndim) if dim not in axes]
@@ -109,6 +111,22 @@ def total(x: Any, axes: tuple[int, ...], keeps_axes: bool = False) -> Any:
         blocks = _ones(x.dtype)[:_BLOCK] @ rows[:whole].reshape(-1, _BLOCK, rows.shape[1])
         result += total(blocks, (0,))
     return result.reshape(shape)
+
+
+def _has_short_columns(shape: tuple[int, ...], axes: tuple[int, ...]) -> bool:
+    longest = max([shape[dim] for dim in axes])
+    return 1 < longest <= _BLOCK and max(shape[axes[-1] + 1 :], default=1) > 1
+
+
+def _column_sums(x: Any, axes: tuple[int, ...], keeps_axes: bool) -> Any:
+    """Sum one axis at a time, from the outermost, whose rows are the longest."""
+    shape = list(x.shape)
+    for dim in axes:
+        length, shape[dim] = shape[dim], 1
+        if length > 1:
+            x = _ones(x.dtype)[:length] @ x.reshape(math.prod(shape[:dim]), length, -1)
+    sums = x.reshape(shape)
+    return sums if keeps_axes else sums.squeeze(axes)
 
 
 @rule(*_RUNNING, weight=10, allocates=True)

@@ -14,6 +14,7 @@ from jtorch._engine.numpy_backend.rules import (
     RULES,
     invocation,
     is_narrow,
+    is_one,
     rule,
     size_source,
     without_ones,
@@ -62,7 +63,7 @@ def in_regions(jaxpr: FlatJaxpr) -> tuple[FlatJaxpr, bool | str]:
     """Return the jaxpr with each region as one equation, and the condition on which that pays."""
     if sum(map(_passes, jaxpr.equations)) < 2 or not _may_be_large(_shapes(jaxpr.equations)):
         return jaxpr, False
-    regions = _partition(jaxpr.equations)
+    regions = _partition(jaxpr)
     shared = set(jaxpr.outputs).union(*(region.inputs() for region in regions))
     blocked, sizes = copy.copy(jaxpr), set()
     blocked.equations = []
@@ -104,13 +105,16 @@ def _largest(sizes: set[str]) -> list[str]:
     )
 
 
-def _partition(equations: Sequence[Equation]) -> list[_Region]:
+def _partition(jaxpr: FlatJaxpr) -> list[_Region]:
     """Return regions in an order in which they can run. One grows until an outsider reads it."""
     closed: list[_Region] = []
     growing: dict[_Region, None] = {}
     regions_by_output: dict[Variable, _Region] = {}
-    for at, equation in enumerate(equations):
+    ends = {*jaxpr.inputs, *(x for x, users in jaxpr.users().items() if users == ["result"])}
+    for at, equation in enumerate(jaxpr.equations):
         region = _Region(at, equation)
+        if equation.name == "transpose" and not ends.isdisjoint(equation.inputs + equation.outputs):
+            region.lead = ()  # It is free outside, and inside would limit the axes to be cut.
         sources = dict.fromkeys(
             regions_by_output[x] for x in equation.inputs if regions_by_output.get(x) in growing
         )
@@ -159,6 +163,20 @@ def _parallel_sizes(equation: Equation) -> tuple[Any, ...]:
     return equation.inputs[0].shape[:depth] if depth else ()
 
 
+def _repeats(region: FlatJaxpr) -> list[tuple[int, Any]]:
+    """Return each input that is only ever broadcast along its last axis but one, and how far."""
+    repeats = []
+    for at, x in enumerate(region.inputs):
+        if len(x.shape) > 1 and is_one(x.shape[-2]) and not is_one(x.shape[-1]):
+            count, *others = {
+                each.outputs[0].shape[-2] if RULES[each.name].elementwise else 1
+                for each in region.equations
+                if x in each.inputs
+            }
+            repeats += [] if others or is_one(count) else [(at, count)]
+    return repeats
+
+
 @rule("blocks")
 def _blocks(equation: Equation, function: str, *inputs: str) -> str:
     params, (inner,) = equation.params, equation.params["regions"]
@@ -166,5 +184,5 @@ def _blocks(equation: Equation, function: str, *inputs: str) -> str:
     depth = len(params["lead"])
     rows = ", ".join(sorted({size_source(shape[depth:]) for shape in _shapes(inner.equations)}))
     arrays = [function, f"[{', '.join(inputs)}]", f"max([{rows}])"]
-    call = invocation(cache_blocks.in_blocks, arrays, params["lead"], results)
+    call = invocation(cache_blocks.in_blocks, arrays, params["lead"], results, _repeats(inner))
     return call if len(results) > 1 else f"{call}[0]"

@@ -135,11 +135,15 @@ def combine(
     x: Array, axis: int, pairwise: Callable[..., Array], whole: Callable[..., Array]
 ) -> Any:
     """Reduce an axis with a binary function, or with its reduction `whole` if the axis is long."""
+    taps = _taps(x, axis)
+    return functools.reduce(pairwise, taps) if taps else whole(x, axis)
+
+
+def _taps(x: Array, axis: int) -> list[Array]:
+    """Return the slices along an axis, or none if it is long."""
     size = x.shape[axis]
-    if not isinstance(size, int) or not 0 < size <= _UNROLLED:
-        return whole(x, axis)
-    taps = [lax.index_in_dim(x, index, axis, keepdims=False) for index in range(size)]
-    return functools.reduce(pairwise, taps)
+    count = size if isinstance(size, int) and size <= _UNROLLED else 0
+    return [lax.index_in_dim(x, index, axis, keepdims=False) for index in range(count)]
 
 
 @functools.partial(jax.custom_jvp, nondiff_argnums=(1,))
@@ -169,8 +173,23 @@ def label_of_maximum(x: Array, peak: Array, labels: Array, axis: int) -> Array:
 def _first_maximum_jvp(axis: int, primals: Any, tangents: Any) -> Any:
     (x,), (tangent,) = primals, tangents
     peak, labels = first_maximum(x, axis), positions(x, axis)
-    chosen = jnp.expand_dims(label_of_maximum(x, peak, labels, axis), axis)
-    return peak, jnp.where(labels == chosen, tangent, 0).sum(axis)
+    if taps := _taps(x, axis):
+        labels, chosen = labels.astype("int8"), _place_of_maximum(taps)
+    else:
+        chosen = label_of_maximum(x, peak, labels, axis)
+    return peak, jnp.where(labels == jnp.expand_dims(chosen, axis), tangent, 0).sum(axis)
+
+
+def _place_of_maximum(taps: Sequence[Array]) -> Array:
+    """Choose among a few arrays as `label_of_maximum` would, by arithmetic on single bytes."""
+    peak, place = taps[0], jnp.zeros(taps[0].shape, "int8")
+    for index, tap in enumerate(taps[1:], 1):
+        wins = ((tap > peak) | (tap != tap)).astype("int8")
+        peak, place = (
+            jnp.maximum(peak, tap),
+            wins if index == 1 else jnp.maximum(place, wins * index),
+        )
+    return place
 
 
 def greater(left: Sequence[Array], right: Sequence[Array]) -> list[Array]:

@@ -10,7 +10,11 @@ import pytest
 
 # Roughly the seconds that the slowest files take.
 SECONDS = {
-    "engine/test_padding.py": 50,
+    "conformance/test_tables_parity.py": 140,
+    "conformance/test_cuda_lowering_parity.py": 36,
+    "conformance/test_strides_parity.py": 28,
+    "engine/test_random_programs_parity.py": 20,
+    "engine/test_padding.py": 35,
     "cuda/test_attention.py": 17,
     "interop/test_pure.py": 16,
     "engine/xla_backend/test_lowering.py": 16,
@@ -20,6 +24,8 @@ SECONDS = {
     "engine/test_failures.py": 12,
     "distributed/test_three_ranks.py": 12,
     "distributed/test_sharding.py": 12,
+    "checkpoint/test_interruptions.py": 11,
+    "utils/data/test_workers.py": 11,
     "ops/test_blocks.py": 10,
     "engine/test_resources.py": 10,
     "engine/test_paths.py": 9,

@@ -215,8 +215,8 @@ class Engine:
     def finish_backward(self, where: device) -> None:
         """Run this thread's work so far, if the policy ends a batch after a backward pass."""
         queue = self.thread.queues[where]
-        is_free = self.mode.uses_host and local.compiling is None and queue.request is None
-        if is_free and policy.ends_after_backward(where, map(kernel_of, queue.calls)):
+        kernels = map(kernel_of, queue.calls)
+        if self._may_end_early(queue) and policy.ends_after_backward(where, kernels):
             queue.flush()
 
     def catch_up(self) -> bool:
@@ -224,11 +224,14 @@ class Engine:
         queue = self.thread.queues[CPU]
         if not queue.calls:
             return True
-        is_free = self.mode.uses_host and local.compiling is None and queue.request is None
-        bytes_read = policy.MAX_QUEUED_BYTES - queue.byte_limit
-        if is_slight := is_free and policy.is_slight(bytes_read) and not captures:
+        is_slight = policy.is_slight(policy.MAX_QUEUED_BYTES - queue.byte_limit)
+        if ends := is_slight and not captures and self._may_end_early(queue):
             queue.flush()
-        return is_slight
+        return ends
+
+    def _may_end_early(self, queue: Queue) -> bool:
+        """Return whether no one has asked for this batch to be compiled whole."""
+        return self.mode.uses_host and local.compiling is None and queue.request is None
 
     def flush_all_threads(self) -> None:
         """Run everything that any thread has recorded."""

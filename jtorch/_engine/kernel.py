@@ -38,24 +38,15 @@ class Kernel:
     """
 
     __slots__ = (
-        *(
-            "__dict__",
-            "compile_time",
-            "device",
-            "function",
-            "host",
-            "time_alone",
-            "input_bytes",
-            "inputs",
-        ),
-        *("name", "outputs", "overwrites", "runs_at_call", "saving", "skips_queue", "time_lost"),
-        *("may_prefer_xla", "unfused_runs"),
+        *("__dict__", "compile_time", "device", "function", "host", "input_bytes", "inputs"),
+        *("may_prefer_xla", "name", "outputs", "overwrites", "runs_at_call", "saving"),
+        *("skips_queue", "time_alone", "time_lost", "unfused_runs"),
     )
 
     # Whether it only moves elements, as a view does, so that the tape has no node for it.
     moves_data = False
     # All that decides `function`, apart from the specs: plain data, and jtorch's own functions.
-    recipe: Any = OPAQUE
+    recipe: object = OPAQUE
     # Whether its function would do for other sizes too, and whether it is the padded form of such.
     is_polymorphic = is_padded = False
     # Whether the host has seen it work on numbers so small that XLA would take them for zero.
@@ -164,7 +155,7 @@ class TracedKernel(Kernel):
         self.unread: dict[Mask, list[int]] | None = {} if is_large else None
 
     @property
-    def recipe(self) -> Any:
+    def recipe(self) -> object:  # type: ignore[override]
         return self.definition.recipe, self.trace.reads
 
     @property
@@ -183,8 +174,8 @@ class Definition:
     """A pure JAX function for fixed dtypes and ranks. It makes a kernel for any sizes."""
 
     # The pytree structure in which callers want the results, or None for a single array.
-    structure: Any = None
-    recipe: Any = OPAQUE  # As a kernel's.
+    structure: jax.tree_util.PyTreeDef | None = None
+    recipe: object = OPAQUE  # As a kernel's.
     takes_padding: Callable[..., bool] | None = None  # As `@op` describes it.
 
     def __init__(

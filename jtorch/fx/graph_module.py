@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import itertools
-import linecache
 import pickle
 import sys
 import textwrap
@@ -13,6 +12,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Self
 
 from jtorch import Tensor
+from jtorch._core.generated_code import compile_with_source, forget_source
 from jtorch.fx.graph import Graph, PythonCode, fetch_attribute
 from jtorch.nn import Module, Parameter
 
@@ -142,9 +142,8 @@ def _blank(cls: type[GraphModule], name: str) -> Any:
 def _compiled(code: PythonCode) -> Callable[..., Any]:
     """Return the function, with its lines on record for tracebacks and `inspect`."""
     name, namespace = f"<fx forward {next(_file_numbers)}>", dict(code.globals)
-    exec(compile(code.src, name, "exec", dont_inherit=True), namespace)
-    linecache.cache[name] = len(code.src), None, [f"{x}\n" for x in code.src.split("\n")], name
-    weakref.finalize(namespace["forward"], linecache.cache.pop, name, None)
+    exec(compile_with_source(code.src, name), namespace)
+    weakref.finalize(namespace["forward"], forget_source, name)
     return namespace["forward"]
 
 

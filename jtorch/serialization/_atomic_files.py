@@ -9,6 +9,8 @@ import stat
 from collections.abc import Iterator
 from typing import IO
 
+from jtorch._core.descriptors import open_files
+
 _BUFFER = 1 << 20
 
 
@@ -71,16 +73,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 
 
 def _is_open_for_writing(file: os.stat_result) -> bool:
-    if os.name != "posix" or not os.path.isdir("/dev/fd"):
-        return False
-    import fcntl
-
-    for descriptor in map(int, os.listdir("/dev/fd")):
-        with contextlib.suppress(OSError):  # That of the listing is closed by now.
-            is_same = os.path.samestat(os.fstat(descriptor), file)
-            if is_same and fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE != os.O_RDONLY:
-                return True
-    return False
+    return any(each.is_writable and os.path.samestat(each.status, file) for each in open_files())
 
 
 def _copy_permissions(previous: os.stat_result, path: str) -> None:

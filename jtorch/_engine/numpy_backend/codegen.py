@@ -2,10 +2,10 @@
 
 import collections
 import functools
-import linecache
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from jtorch._core.generated_code import compile_with_source, forget_source
 from jtorch._core.size import Shape
 from jtorch._engine.flat_jaxpr import FlatJaxpr
 from jtorch._engine.numpy_backend.body import Body
@@ -99,17 +99,11 @@ def _define(
     text = f"def bind({', '.join(constants)}):\n def {name}({', '.join(parameters)}):\n"
     text += "".join(f"  {line}\n" for line in lines) + f" return {name}"
     scope: dict[str, Any] = {}
-    exec(compile(text, _on_record(name, text), "exec"), NAMESPACE, scope)
-    return scope["bind"](*constants.values())
-
-
-def _on_record(name: str, text: str) -> str:
-    """Return a file name under which debuggers find a function's text, while it is a recent one."""
     if len(_recorded) >= _MAX_RECORDED:
-        linecache.cache.pop(_recorded.popleft(), None)
+        forget_source(_recorded.popleft())
     _recorded.append(file := f"<jtorch {name} {hash(text) & 0xFFFFFFFFFF:x}>")
-    linecache.cache[file] = len(text), None, text.splitlines(keepends=True), file
-    return file
+    exec(compile_with_source(text, file), NAMESPACE, scope)
+    return scope["bind"](*constants.values())
 
 
 def _work(jaxpr: Simplified) -> tuple[str, str]:

@@ -2,11 +2,11 @@
 
 import functools
 import inspect
-import linecache
 import types
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from jtorch._core.generated_code import compile_with_source
 from jtorch._tensor.base import Tensor
 from jtorch._tensor.dispatch.hook import overridable
 from jtorch._tensor.dispatch.layout_rules import Layout
@@ -196,8 +196,6 @@ def _function_of(declared: Op) -> Function:
 
 @functools.cache
 def _compiled(text: str) -> types.CodeType:
-    """Return the code of a function, with its lines on record for tracebacks and debuggers."""
-    name = f"<jtorch op {_compiled.cache_info().currsize}>"
-    linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
-    module = compile(text, name, "exec")
+    """Return the code of the one function that some text defines."""
+    module = compile_with_source(text, f"<jtorch op {_compiled.cache_info().currsize}>")
     return next(each for each in module.co_consts if isinstance(each, types.CodeType))

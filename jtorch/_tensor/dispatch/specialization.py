@@ -5,13 +5,13 @@ gets a function without either, which serves the usual call and hands any other 
 """
 
 import functools
-import linecache
 from collections.abc import Callable, Sequence
 from types import NoneType
 from typing import Any
 
 import numpy as np
 
+from jtorch._core.generated_code import compile_with_source
 from jtorch._core.settings import local, process
 from jtorch._engine.engine import engine
 from jtorch._engine.events import observers
@@ -121,9 +121,7 @@ def _specialize(kinds: Sequence[type]) -> Callable[..., Any]:
         values=listed("value{at}", "Value({kind}_spec, {kind}_scalar(x{at}))"),
         edges=listed("edge{at}", "None"),
     )
-    # With its lines on record, tracebacks and debuggers show them.
     name = f"<jtorch call({', '.join(kind.__name__ for kind in kinds)})>"
-    linecache.cache[name] = len(text), None, text.splitlines(keepends=True), name
     scope: dict[str, Any] = {}
-    exec(compile(text, name, "exec"), _NAMES, scope)
+    exec(compile_with_source(text, name), _NAMES, scope)
     return scope["specialized"]

@@ -8,19 +8,16 @@ import os
 import stat
 import sys
 
-_DESCRIPTORS = "/proc/self/fd"
+from jtorch._core.descriptors import FOLDER, open_files
 
 
 def positions() -> dict[int, int]:
     """Return the position in each regular file that is open for reading only, by descriptor."""
     found: dict[int, int] = {}
-    if sys.platform == "linux" and os.path.isdir(_DESCRIPTORS):
-        import fcntl
-
-        for descriptor in map(int, os.listdir(_DESCRIPTORS)):
-            with contextlib.suppress(OSError):
-                only_reads = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
-                if only_reads and stat.S_ISREG(os.fstat(descriptor).st_mode):
+    if sys.platform == "linux":  # Elsewhere, opening a descriptor's path only duplicates it.
+        for descriptor, status, is_writable in open_files():
+            if stat.S_ISREG(status.st_mode) and not is_writable:
+                with contextlib.suppress(OSError):
                     found[descriptor] = os.lseek(descriptor, 0, os.SEEK_CUR)
     return found
 
@@ -28,6 +25,6 @@ def positions() -> dict[int, int]:
 def reopen(at_fork: dict[int, int]) -> None:
     """Open those files again, at the positions that they had: the parent may have moved on."""
     for descriptor, position in positions().items():
-        with contextlib.suppress(OSError), open(f"{_DESCRIPTORS}/{descriptor}", "rb", 0) as file:
+        with contextlib.suppress(OSError), open(f"{FOLDER}/{descriptor}", "rb", 0) as file:
             file.seek(at_fork.get(descriptor, position))
             os.dup2(file.fileno(), descriptor, os.get_inheritable(descriptor))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from jtorch._core.devices import CPU, device
+from jtorch._engine.platform import blas
 
 if TYPE_CHECKING:
     from jtorch._engine.graph import Graph
@@ -24,7 +25,7 @@ class CostProfile:
     launch: float  # Starting a program.
     buffer: float  # Each array that enters or leaves a program.
     copied_byte: float
-    flop: float  # Each operation of a matrix product.
+    flop: float  # Each operation of a matrix product, in XLA.
     element: float  # Each element that a kernel writes, when it runs alone.
     # What a fused program saves on each kernel, each of its primitives and each such element.
     saved_call: float
@@ -32,7 +33,7 @@ class CostProfile:
     saved_element: float
     compile_base: float  # Compiling the smallest program.
     compile_primitive: float  # Each primitive of a program's distinct kernels.
-    compile_repeat: float  # The share of that which every use of the kernel adds.
+    compile_repeat: float  # The share of that which each further use of the kernel adds.
 
 
 CPU_COSTS = CostProfile(
@@ -41,14 +42,14 @@ CPU_COSTS = CostProfile(
     launch=40.0,
     buffer=1.5,
     copied_byte=2e-4,
-    flop=1e-5,
-    element=4e-4,
+    flop=2.6e-6,
+    element=1.8e-4,
     saved_call=0.0,
     saved_primitive=1.0,
-    saved_element=3e-4,
+    saved_element=1e-4,
     compile_base=25_000.0,
-    compile_primitive=3_000.0,
-    compile_repeat=0.15,
+    compile_primitive=2_200.0,
+    compile_repeat=0.22,
 )
 # From JAX's own times on an H100. A kernel alone also costs the Python that finds its program.
 GPU_COSTS = CostProfile(
@@ -63,13 +64,15 @@ GPU_COSTS = CostProfile(
     saved_primitive=0.0,
     saved_element=1e-6,
     compile_base=65_000.0,
-    compile_primitive=6_000.0,
-    compile_repeat=0.15,
+    compile_primitive=6_900.0,
+    compile_repeat=0.13,
 )
 
 TIME_ALONE, _SAVING = operator.attrgetter("time_alone"), operator.attrgetter("saving")
 # Masks and run-time sizes make a padded program this much slower, even when it is full.
 _MASKING = 1.1
+# And they make it take this much longer to compile.
+PADDED_COMPILE = 1.5
 
 
 def costs_on(where: device) -> CostProfile:
@@ -90,15 +93,24 @@ def estimate_kernel(work: Work, where: device) -> tuple[float, float, float]:
     costs, (primitives, elements, flops) = costs_on(where), work
     elements = elements if where is CPU else abs(elements)
     overhead = costs.saved_call + primitives * costs.saved_primitive
-    alone = costs.call + overhead + abs(elements) * costs.element + flops * costs.flop
-    return alone, overhead + elements * costs.saved_element, primitives * costs.compile_primitive
+    products = product_time(work, where)
+    alone = costs.call + overhead + abs(elements) * costs.element + products
+    saving = overhead + elements * costs.saved_element + products - flops * costs.flop
+    return alone, saving, primitives * costs.compile_primitive
+
+
+def product_time(work: Work, where: device) -> float:
+    """Return the part of a kernel's time alone that goes to matrix products."""
+    slowdown = blas.slowdown() if work.flops and where is CPU else 1
+    return work.flops * costs_on(where).flop * slowdown
 
 
 def compile_time(kernels: Iterable["Kernel"], where: device) -> float:
     """Return the time to compile a program. Equal fusions share code, so repeats are cheap."""
     costs, parts = costs_on(where), [part for kernel in kernels for part in kernel.parts]
     distinct = sum(each.compile_time for each in dict.fromkeys(parts))
-    return costs.compile_base + distinct + costs.compile_repeat * sum(p.compile_time for p in parts)
+    repeats = sum(each.compile_time for each in parts) - distinct
+    return costs.compile_base + distinct + costs.compile_repeat * repeats
 
 
 def fused_saving(graph: "Graph", where: device) -> float:

@@ -40,7 +40,7 @@ class Kernel:
     __slots__ = (
         *("__dict__", "compile_time", "device", "function", "host", "input_bytes", "inputs"),
         *("may_prefer_xla", "name", "outputs", "overwrites", "runs_at_call", "saving"),
-        *("skips_queue", "time_alone", "time_lost", "unfused_runs"),
+        *("skips_queue", "time_alone", "time_lost", "unfused_runs", "work"),
     )
 
     # Whether it only moves elements, as a view does, so that the tape has no node for it.
@@ -70,6 +70,7 @@ class Kernel:
         self.outputs = outputs
         self.device = device
         self.overwrites = overwrites
+        self.work = work
         self.input_bytes = sum([spec.nbytes for spec in inputs])
         self.time_alone, self.saving, self.compile_time = costs.estimate_kernel(work, device)
         self.runs_at_call = policy.runs_at_call(self)

@@ -159,7 +159,7 @@ MAX_CALLS = 8192
 # The most memory that a queue alone may keep alive.
 MAX_QUEUED_BYTES = 128 << 20
 MAX_DEFERRED_CHECKS = 4096
-_HEAVY_BATCH = 10_000.0
+_HEAVY_BATCH = 6_000.0
 _SLIGHT_BYTES = 1 << 20
 
 
@@ -243,7 +243,7 @@ def prefers_xla(kernel: "Kernel", inputs: Sequence[Value], ledger: "Ledger") -> 
         return False
     # A loop should get the chance to be compiled whole before its parts are.
     kernel.time_lost += gain * (ledger.now >= ledger.compiler_busy_until)
-    has_paid = kernel.time_lost > 2 * (prices.compile_base + kernel.compile_time)
+    has_paid = kernel.time_lost > 3 * (prices.compile_base + kernel.compile_time)
     return has_paid and _has_room_to_compile()
 
 
@@ -336,7 +336,7 @@ def _has_paid_for_itself(candidate: Candidate) -> str | None:
 def _is_expected_to_pay(candidate: Candidate) -> str | None:
     _, runs, period, saving, compile_time, _, ledger = candidate
     shortfall = compile_time - runs * saving
-    if expected_runs(runs, period) * saving < compile_time or shortfall > ledger.credit:
+    if expected_runs(runs, period) * saving < _ODDS * compile_time or shortfall > ledger.credit:
         return None
     ledger.credit -= shortfall
     return f"recurred {runs} times"
@@ -344,9 +344,13 @@ def _is_expected_to_pay(candidate: Candidate) -> str | None:
 
 _LEAST_RUNS = 4
 _USUAL_LOOP = 6e6
+# A loop may end at any run, so a compile ahead of need must promise this many times its cost.
+_ODDS = 1.5
 # The share of a compile's time for which the loop goes on without it. A longer overlap helps a
 # script's first run, and costs every later one, which finds the program on disk.
 _OVERLAP = 0.5
+# BLAS shares a product of this many operations among all the cores.
+_THREADED_FLOPS = 1e6
 
 
 def expected_runs(runs: int, period: float) -> float:
@@ -371,12 +375,20 @@ def may_borrow(wanted: "Graph", compiled: "Graph", copies: int, unused_bytes: in
 
 def runs_until_takeover(candidate: Candidate) -> int:
     """Return how many more times a graph runs without the program that has just been ordered."""
-    if candidate.request is not None:
+    if candidate.request is not None or _keeps_cores_busy(candidate):
         return 0
     ledger = candidate.ledger
     start = max(ledger.now, ledger.compiler_busy_until)
     ledger.compiler_busy_until = start + _OVERLAP * candidate.compile_time
     return int((ledger.compiler_busy_until - ledger.now) / candidate.period)
+
+
+def _keeps_cores_busy(candidate: Candidate) -> bool:
+    """BLAS's threads spin as they wait for each other, so it and the compiler would both crawl."""
+    parts = (part for kernel in candidate.graph.kernels for part in kernel.parts)
+    threaded = (k for k in parts if k.device is CPU and k.work.flops >= _THREADED_FLOPS)
+    products = sum(costs.product_time(each.work, CPU) for each in threaded)
+    return 4 * products > sum(map(TIME_ALONE, candidate.graph.kernels))
 
 
 # Changing shapes: when to pad
@@ -463,7 +475,8 @@ def order_padded(
     """Return why a padded program should be compiled now, and the runs until it takes over."""
     if saving <= 0 or stays_on_host(graph):
         return None
-    ledger, time = setting.ledger, costs.compile_time(graph.kernels, setting.where)
+    ledger = setting.ledger
+    time = costs.PADDED_COMPILE * costs.compile_time(graph.kernels, setting.where)
     period = max((ledger.now - first_seen) / runs, sum(map(TIME_ALONE, graph.kernels)))
     candidate = Candidate(graph, runs, period, saving, time, None, ledger)
     if reason_to_compile(candidate) is None:

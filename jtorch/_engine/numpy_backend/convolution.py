@@ -20,8 +20,6 @@ _LEAST_IMAGE = 128
 _MOST_LINES = 1 << 19
 # The most elements of a depthwise kernel that is repeated along a line.
 _MOST_TILED = 1 << 21
-# The time that a call spends in Python, as a number of elements added.
-_SETTING_UP = 100_000
 
 
 def _work(equation: Equation) -> tuple[Any, Any]:
@@ -30,10 +28,10 @@ def _work(equation: Equation) -> tuple[Any, Any]:
     depth, size = math.prod(rhs.shape[dim] for dim in specs[1][1:]), math.prod(result.shape)
     # XLA spares some copies of the images. For a kernel's gradient it has to transpose them.
     copied = 0 if forms.kernel_position(specs) == 2 else math.prod(lhs.shape) + size
-    return _SETTING_UP + copied, 2 * depth * size
+    return copied, 2 * depth * size
 
 
-@rule("conv_general_dilated", work=_work)
+@rule("conv_general_dilated", primitives=20, work=_work)
 def _convolution(equation: Equation, lhs: str, rhs: str) -> str | None:
     (result,) = equation.outputs
     if any(0 in each.shape for each in (*equation.inputs, result)):

@@ -25,6 +25,8 @@ class Rule(NamedTuple):
     # The time that XLA saves on each element, as a multiple of an addition's. A view is free, and
     # a primitive that XLA runs more slowly than NumPy does has a negative weight.
     weight: float = 1.0
+    # How many simple primitives it counts as, for its time to set up in Python and to compile.
+    primitives: int = 1
     # Takes the equation. Returns the further elements that it moves, and the operations inside its
     # matrix products.
     work: Callable[[Equation], tuple[Any, Any]] | None = None

@@ -30,7 +30,8 @@ class Simplified(FlatJaxpr):
     """
 
     def __init__(self, jaxpr: FlatJaxpr) -> None:
-        self.inputs, self.primitives = jaxpr.inputs, len(jaxpr.equations)
+        rules = (RULES.get(equation.name) for equation in jaxpr.equations)
+        self.inputs, self.primitives = jaxpr.inputs, sum(r.primitives if r else 1 for r in rules)
         self.equations = []
         self._held: dict[Variable, Variable] = {}
         self._producers: dict[Variable, Equation] = {}

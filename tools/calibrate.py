@@ -51,7 +51,7 @@ def running_costs(device: torch.device) -> dict[str, float]:
 
     alone = "host" if device.type == "cpu" else "op"
     matrix, array = torch.randn(WIDTH, WIDTH).to(device), np.ones(ELEMENTS, "float32")
-    product = microseconds(alone, lambda: (matrix @ matrix).sum().item(), 20)
+    product = microseconds("fused", lambda: (matrix @ matrix).sum().item(), 20)
     return {
         "call": per_op("fused", 4),
         "launch": microseconds("fused", chain(4, 1)),

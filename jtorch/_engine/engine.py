@@ -229,6 +229,14 @@ class Engine:
             queue.flush()
         return ends
 
+    def finish_filling(self) -> bool:
+        """Run this thread's work on the CPU if it ends in many writes, and say whether it did."""
+        queue = self.thread.queues[CPU]
+        is_filling = policy.is_filling(map(kernel_of, reversed(queue.calls)))
+        if ends := is_filling and not captures and self._may_end_early(queue):
+            queue.flush()
+        return ends
+
     def _may_end_early(self, queue: Queue) -> bool:
         """Return whether no one has asked for this batch to be compiled whole."""
         return self.mode.uses_host and local.compiling is None and queue.request is None

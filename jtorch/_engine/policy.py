@@ -6,6 +6,7 @@ are the estimates of `costs`, in microseconds.
 """
 
 import collections
+import itertools
 import math
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -52,6 +53,8 @@ _LIGHT_SAVING = 100.0
 _UNFUSED_RUNS = 256
 _TINY_SAVING = 4.0
 _HOST_FILL_ELEMENTS = 4096
+_COPIED_BYTES = 1 << 15
+_FILLING_CALLS = 32
 # What may stay on the host although it belongs to a GPU: indices, and a few scalars.
 _INDEX_BYTES = 1 << 20
 _SCALARS = 16
@@ -106,6 +109,22 @@ def note_compiled(kernels: Iterable["Kernel"]) -> None:
 def writes_at_call(mode: Mode, base: Value, source: Value) -> bool:
     """Return whether NumPy writes into part of a value now, given that nothing is queued."""
     return mode.uses_host and base.host is not None and source.host is not None
+
+
+def copies_at_call(mode: Mode, base: Value, source: Value) -> bool:
+    """Return whether NumPy makes such a write now in a copy, which costs less than queueing it."""
+    is_small = base.spec.nbytes <= _COPIED_BYTES and base.array is None
+    return is_small and writes_at_call(mode, base, source)
+
+
+def is_filling(kernels: Iterable["Kernel"]) -> bool:
+    """Return whether the last calls, latest first, only write: a loop that is filling a table.
+
+    Each write would be queued only because the one before it was, so the batch should end.
+    """
+    last = itertools.islice(kernels, _FILLING_CALLS)
+    writes = itertools.takewhile(lambda kernel: kernel.overwrites or not kernel.outputs, last)
+    return len([*writes]) == _FILLING_CALLS
 
 
 def runs_first_call_at_once(kernel: "TracedKernel") -> bool:
@@ -166,6 +185,18 @@ _SLIGHT_BYTES = 1 << 20
 def loop_calls(where: device) -> int:
     """Return the length past which a batch ends when its first kernel recurs, in phase."""
     return 256 if where is CPU else 2048
+
+
+def turn_start(kernels: Sequence["Kernel"]) -> "Kernel":
+    """Return the kernel before which to cut a loop, whose first kernel has just recurred.
+
+    A cut before one that comes several times in a turn could fall at any of them, and each place
+    would make a graph of its own. So a kernel that recurs less often is preferred.
+    """
+    counts = collections.Counter(each for each in kernels if each.outputs)
+    recent = (each for each in kernels[len(kernels) // 2 :] if counts[each] > 2)
+    rarest = min(recent, key=counts.__getitem__, default=kernels[0])
+    return rarest if 3 * counts[rarest] <= 2 * counts[kernels[0]] else kernels[0]
 
 
 def is_slight(bytes_read: int) -> bool:

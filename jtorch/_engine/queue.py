@@ -10,7 +10,7 @@ from jtorch._core.settings import local
 from jtorch._engine import liveness, policy
 from jtorch._engine.batch import Batch, Failure
 from jtorch._engine.events import observed
-from jtorch._engine.graph import Graph, Undo, write_marker
+from jtorch._engine.graph import Graph, Undo, kernel_of, write_marker
 from jtorch._engine.kernel import Kernel
 from jtorch._engine.recorder import Recorder
 from jtorch._engine.value import Value
@@ -42,6 +42,7 @@ class Queue(Recorder):
         self.call_limit, self.byte_limit = policy.loop_calls(self.where), policy.MAX_QUEUED_BYTES
         self._scanned_calls = self._unchecked_bytes = 0
         self._seen_inputs: set[int] = set()
+        self._turn_start: Kernel | None = None
 
     def record_write(self, replaced: Sequence[Value], undo: Undo) -> None:
         """Note that a write has just replaced some values, so that it can be undone."""
@@ -57,7 +58,11 @@ class Queue(Recorder):
                 return True
         if len(calls) < max(self.call_limit, 1):
             return False
-        return len(calls) >= policy.MAX_CALLS or (kernel is calls[0][0] and not local.compiling)
+        if len(calls) >= policy.MAX_CALLS or local.compiling:
+            return len(calls) >= policy.MAX_CALLS
+        if kernel is calls[0][0] and self._turn_start is None:
+            self._turn_start = policy.turn_start([*map(kernel_of, calls)])
+        return kernel is self._turn_start
 
     def _holds_too_much(self) -> bool:
         """Return whether the queue alone keeps much memory alive."""

@@ -16,6 +16,7 @@ from jax import lax
 from jtorch._core import geometry
 from jtorch._core.dtypes import dtype, int64, uint8
 from jtorch._core.size import Shape
+from jtorch._engine import policy
 from jtorch._engine.costs import Work
 from jtorch._engine.engine import engine
 from jtorch._engine.kernel import Definition, Kernel
@@ -131,6 +132,10 @@ def write(base: Value, source: Value, strides: Shape | None, offset: int) -> Val
             host_window(data, source.spec, strides, offset)[...] = engine.to_host(source)
             return Value(spec_of(data.shape, uint8, base.spec.device), data)
         base = reinterpret(base, dtype)
+    if policy.copies_at_call(engine.mode, base, source):
+        data = np.array(base.computed_host(), order="C")
+        host_window(data, source.spec, strides, offset)[...] = source.computed_host()
+        return Value(base.spec, data)
     return engine.record(
         write_kernel(base.spec, source.spec, strides), [base, source, Value(OFFSET, offset)]
     )[0]

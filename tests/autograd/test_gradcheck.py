@@ -25,7 +25,7 @@ def test_a_wrong_gradient_fails_and_later_loops_are_still_compiled():
     x = randn(3).double().requires_grad_()
     with pytest.raises(RuntimeError, match="Jacobian mismatch for output 0"):
         gradcheck(lambda x: x * x.detach(), x)
-    y = randn(300, 300)
+    y = randn(1000, 1000)
     with torch.engine.report() as report:
         for _ in range(200):
             (y * y + y).sum().item()

@@ -84,9 +84,22 @@ def test_a_loop_that_reads_nothing_is_cut_in_phase_and_compiled():
         for _ in range(6000):
             grid[1:-1] += 0.1 * (grid[2:] + grid[:-2] - 2 * grid[1:-1])
 
-    grid = torch.rand(64, 64)
+    grid = torch.rand(256, 256)
     found = counts(loop)
-    assert found["fused"] and found["compile"] <= 3
+    assert found["fused"] and found["compile"] == 1
+
+
+@pytest.mark.parametrize("rows", [50, 5000])
+def test_a_loop_that_fills_a_table_writes_its_rows_at_once(rows):
+    table, row = torch.zeros(rows, 8), torch.arange(8.0)
+    earlier = table.clone()
+
+    def fill():
+        for index in range(2000):
+            table[index % rows] = row
+
+    assert counts(fill)["flush"] <= 1
+    assert table.sum().item() == min(rows, 2000) * 28 and not earlier.any()
 
 
 def test_op_mode_sends_each_call_to_xla():

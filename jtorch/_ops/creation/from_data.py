@@ -89,7 +89,10 @@ def _flatten(data: Any) -> tuple[list[int], Any, dtypes.dtype]:
     It takes a whole level at a time, so that lists of plain numbers need no loop in Python.
     """
     shape: list[int] = []
-    level, kinds = [data], {data.__class__}
+    level = [data]
+    if data.__class__ in _LISTS:
+        shape, level = [len(data)], data
+    kinds = set(map(type, level))
     while not kinds <= _NUMBERS:
         if kinds == {np.ndarray} and len({(each.shape, each.dtype) for each in level}) == 1:
             element = dtypes.from_numpy_dtype(level[0].dtype)

@@ -117,6 +117,8 @@ class Cell:
             ):
                 strided_views.host_window(old.host, value.spec, strides, offset)[...] = value.host
                 is_done = self._swap(old, Value(old.spec, old.host))
+            elif value.host is not None and old.spec.device is CPU and engine.finish_filling():
+                is_done = False
             else:
                 is_done = self._commit(old, written(old, value, strides, offset))
             if is_done:

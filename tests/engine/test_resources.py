@@ -51,6 +51,18 @@ def test_memory_is_flat_over_ten_thousand_steps():
     assert resident_mib() - resident < 10
 
 
+def test_a_long_signal_is_convolved_without_copying_all_its_windows():
+    signal = torch.ones(1, 4, 100_000, requires_grad=True)
+    taps = torch.ones(4, 4, 129, requires_grad=True)
+
+    def train():
+        torch.nn.functional.conv1d(signal, taps).sum().backward()
+        assert (taps.grad == 100_000 - 128).all() and signal.grad.max() == 4 * 129
+
+    with torch.engine.mode("host"):
+        assert peak_mib(train) < 30  # The windows would take 200.
+
+
 def test_distinct_shapes_leave_memory_bounded():
     def objects_after(sizes):
         for size in sizes:

@@ -33,6 +33,24 @@ def test_training_under_a_sampling_profilers_timer(tmp_path):
         """)  # fmt: skip
 
 
+def test_a_handler_may_exit_while_garbage_is_collected(tmp_path):
+    script(tmp_path, """
+        import gc
+        torch.ones(2).sum().item()
+        signal.signal(signal.SIGALRM, lambda *_: sys.exit())
+        dropped = []
+        sys.unraisablehook = dropped.append
+        gc.collect(); gc.freeze()
+        for _ in range(200):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 1e-3)
+                while not dropped: gc.collect(0)
+            except SystemExit:
+                pass
+        assert not dropped
+        """)  # fmt: skip
+
+
 def test_a_handler_that_raises_costs_no_weights(tmp_path):
     script(tmp_path, TRAINING, """
         def on_alarm(*_): raise TimeoutError

@@ -14,14 +14,18 @@ from jtorch._engine.xla_backend import compilation
 from tests.helpers import script
 
 
-def paths_of_a_loop(after_each=lambda: None):
+def elementwise(x):
+    return (x * 1.01).tanh().add(x).mul(0.6)
+
+
+def paths_of_a_loop(after_each=lambda: None, turn=elementwise):
     """Return how many steps ran before the compile and before its program, and the result."""
     engine.programs = ProgramCache()
     engine.thread.queues[torch.device("cpu")].ledger = policy.Ledger()
     x, ordered = torch.linspace(0, 1, 200_000).clone(), None
     for step in range(5000):
         with torch.engine.report() as report:
-            x = (x * 1.01).tanh().add(x).mul(0.6)
+            x = turn(x)
         if report.total.counts["fused"]:
             return ordered, step, x.sum().item()
         ordered = step if report.total.counts["compile"] else ordered
@@ -48,6 +52,16 @@ def test_a_program_takes_over_at_the_same_run_however_slow_the_compiler(monkeypa
     assert paths_of_a_loop() == fast
     assert threads and threading.main_thread() not in threads
     assert "jtorch is compiling 4 ops" in capsys.readouterr().err
+
+
+def test_a_loop_of_large_products_waits_for_its_program_at_once():
+    weight = torch.eye(400)
+
+    def layer(x):
+        return elementwise((x.view(500, 400) @ weight).view(-1))
+
+    ordered, takeover, _ = paths_of_a_loop(turn=layer)
+    assert takeover > 0 and ordered is None
 
 
 def test_keeping_one_result_fewer_needs_no_other_program():

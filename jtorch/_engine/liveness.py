@@ -16,7 +16,7 @@ measures that on an object that nothing else refers to.
 
 import operator
 import types
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from sys import getrefcount
 from typing import TypeVar
 
@@ -68,6 +68,20 @@ def owns_memory(owner: object, name: str) -> bool:
             return bool(array.flags.owndata)
         owner, name = array, "base"
     return False
+
+
+def with_bases(array: np.ndarray) -> list[object]:
+    """Return an array, and those whose memory it views, each of which the one before refers to."""
+    return [array, *with_bases(array.base)] if isinstance(array.base, np.ndarray) else [array]
+
+
+def watch(chain: Sequence[object], other_uses: int) -> Iterator[bool]:
+    """Tell, when asked, whether only known uses reach some objects, of which each holds the next.
+
+    The count is made in C, so `True in watch(...)` still holds for the rest of its statement.
+    """
+    known = len(chain) * (_ONLY_IN_CONTAINER + 1) - 1 + other_uses
+    return map(known.__ge__, map(sum, [_counts(chain)]))
 
 
 # Generators that are kept suspended for ever, since one that ends is linked to its last caller.

@@ -122,9 +122,13 @@ def is_filling(kernels: Iterable["Kernel"]) -> bool:
 
     Each write would be queued only because the one before it was, so the batch should end.
     """
-    last = itertools.islice(kernels, _FILLING_CALLS)
-    writes = itertools.takewhile(lambda kernel: kernel.overwrites or not kernel.outputs, last)
+    writes = itertools.takewhile(_is_part_of_write, itertools.islice(kernels, _FILLING_CALLS))
     return len([*writes]) == _FILLING_CALLS
+
+
+def _is_part_of_write(kernel: "Kernel") -> bool:
+    is_retyping = kernel.moves_data and len(kernel.inputs) == 1  # For a view of another dtype.
+    return kernel.overwrites or not kernel.outputs or is_retyping
 
 
 def runs_first_call_at_once(kernel: "TracedKernel") -> bool:

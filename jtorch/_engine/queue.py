@@ -60,8 +60,10 @@ class Queue(Recorder):
             return False
         if len(calls) >= policy.MAX_CALLS or local.compiling:
             return len(calls) >= policy.MAX_CALLS
-        if kernel is calls[0][0] and self._turn_start is None:
-            self._turn_start = policy.turn_start([*map(kernel_of, calls)])
+        # Another thread, or a signal handler, may flush these calls and empty the list.
+        is_first = self._turn_start is None and kernel in map(kernel_of, calls[:1])
+        if is_first and (kernels := [*map(kernel_of, calls)]):
+            self._turn_start = policy.turn_start(kernels)
         return kernel is self._turn_start
 
     def _holds_too_much(self) -> bool:

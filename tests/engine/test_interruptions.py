@@ -3,6 +3,7 @@
 Afterwards each tensor must hold what it would after some of the calls, had they run at once.
 """
 
+import itertools
 import linecache
 import random
 import signal
@@ -14,6 +15,7 @@ import numpy as np
 import pytest
 
 import jtorch as torch
+from jtorch._engine import policy
 from jtorch.interop import from_jax_function
 
 SHAPE = (4, 6000)  # Large enough to be queued.
@@ -163,3 +165,35 @@ def test_a_failure_undoes_exactly_the_writes_after_it(mode, seed):
                 state[0].add_(failed)
                 torch.engine.flush()
             assert is_among(arrays_of(state), [expected]), position
+
+
+@pytest.mark.parametrize(
+    ("intruder", "shape"),
+    [("clones", (8, 4096)), ("writes", (8, 4096)), ("writes", (2, 8)), ("flushes", (2, 8))],
+)
+def test_an_intruder_at_every_line_of_a_write_to_one_row(intruder, shape, monkeypatch):
+    monkeypatch.setattr(policy, "loop_calls", lambda where: 2)
+    table, clones, turns = torch.tensor(np.zeros(shape, "float32")), [], 0
+
+    def intrude():
+        if intruder == "writes":
+            table[0] += 1
+        elif intruder == "clones":
+            clone = table.clone()
+            clones.append((clone, clone[:, 0].tolist()))
+        else:
+            torch.engine.flush()
+
+    def add_to_row():
+        nonlocal turns
+        for _ in range(3 if intruder == "flushes" else 1):
+            table[1] += 1
+            turns += 1
+        torch.engine.flush()
+
+    with torch.engine.mode("host"):
+        for line in itertools.count(1):
+            if cut_in(line, intrude, add_to_row) > 0 and line > 50:
+                break
+    assert (table[1] == turns).all()
+    assert all(clone[:, 0].tolist() == column for clone, column in clones)

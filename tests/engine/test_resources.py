@@ -51,6 +51,21 @@ def test_memory_is_flat_over_ten_thousand_steps():
     assert resident_mib() - resident < 10
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bool])
+def test_a_write_through_a_view_of_another_dtype_copies_nothing(dtype):
+    buffer = torch.zeros(16_000_001, dtype=torch.uint8)
+
+    def fill():
+        for start in range(0, 640, 64):
+            buffer[start : start + 8].view(dtype).fill_(1)
+
+    with torch.engine.mode("host"):
+        buffer[0] = 0
+        torch.engine.flush()
+        assert peak_mib(fill) < 4
+    assert buffer[576:584].view(dtype).eq(1).all() and not buffer[584:].any()
+
+
 def test_a_long_signal_is_convolved_without_copying_all_its_windows():
     signal = torch.ones(1, 4, 100_000, requires_grad=True)
     taps = torch.ones(4, 4, 129, requires_grad=True)

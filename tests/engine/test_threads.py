@@ -2,6 +2,7 @@
 
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import jax
@@ -33,6 +34,24 @@ def test_threads_fill_separate_rows(busy_threads):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(fill, range(3000)))
     assert (out.abs().sum(1) == 0).sum().item() == 0
+
+
+def test_a_clone_keeps_its_values_while_another_thread_writes_rows(busy_threads):
+    table = torch.tensor(np.zeros((4, 20_000), "float32"))
+    rows = [torch.tensor(np.full(20_000, each, "float32")) for each in range(7)]
+
+    def fill():
+        for index in range(10_000):
+            table[index % 4] = rows[index % 7]
+
+    with ThreadPoolExecutor(1) as pool:
+        filling = pool.submit(fill)
+        while not filling.done():
+            clone = table.clone()
+            ends = clone[:, [0, -1]].tolist()
+            time.sleep(1e-4)
+            assert clone[:, [0, -1]].tolist() == ends and all(a == b for a, b in ends)
+        filling.result()
 
 
 def test_a_thread_that_only_reads_weights_does_not_change_training(busy_threads):

@@ -6,6 +6,7 @@ import operator
 import threading
 import weakref
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -36,13 +37,16 @@ class Exported(Value):
     Its spec is no tensor's, so no tensor takes it for an immutable value.
     """
 
-    __slots__ = ("is_addressed", "memory")
+    __slots__ = ("is_addressed", "is_being_written", "memory")
 
-    def __init__(self, memory: np.ndarray, is_addressed: bool = False) -> None:
+    def __init__(
+        self, memory: np.ndarray, is_addressed: bool = False, is_being_written: bool = False
+    ) -> None:
         self.spec = _exported_spec(memory.shape, memory.dtype)
         self.host = self.array = self.recorder = None
         self.memory = memory
         self.is_addressed = is_addressed  # Whether `data_ptr` was called since the last write.
+        self.is_being_written = is_being_written  # If so, only `_write_in_place` sees the memory.
 
 
 @functools.lru_cache(1024)
@@ -110,13 +114,14 @@ class Cell:
                 is_done = self._commit(old, value)
             elif (
                 policy.writes_at_call(engine.mode, old, value)
-                and value.spec.dtype is old.spec.dtype
+                and (value.spec.dtype is old.spec.dtype or old.spec.dtype.kind != "b")
                 and not engine.is_busy(old.spec.device)
                 and liveness.is_first_dead([old], other_uses=2)  # This cell, and this frame.
                 and is_writable(old)
             ):
-                strided_views.host_window(old.host, value.spec, strides, offset)[...] = value.host
-                is_done = self._swap(old, Value(old.spec, old.host))
+                chain = [old, *liveness.with_bases(old.host)]
+                is_done = self._write_in_place(chain, value, strides, offset)
+                del chain
             elif value.host is not None and old.spec.device is CPU and engine.finish_filling():
                 is_done = False
             else:
@@ -126,6 +131,23 @@ class Cell:
         if engine.mode.flushes_each_call:
             del old
             engine.flush()
+
+    def _write_in_place(
+        self, chain: list[Any], value: Value, strides: Shape | None, offset: int
+    ) -> bool:
+        """Write into the memory of a dead value, unless a reader has come by it meanwhile.
+
+        The `chain` is that value, its host array and the array's bases.
+        """
+        source, new, done = value.computed_host(), Value(chain[0].spec, chain[1]), False
+        window = strided_views.host_window(new.host, value.spec, strides, offset)
+        # NumPy may let other threads run as it copies. They then find this, and wait for the lock.
+        marker = Exported(new.host, is_being_written=True)
+        is_dead = liveness.watch(chain, other_uses=5)  # Cell, caller, new value, window and marker.
+        with _writing_lock:
+            # One line with no call in it, so no signal handler comes between.
+            if self._value is chain[0] and True in is_dead: self._value, self._version, window[...], done = marker, self._version + 1, source, True; self._value = new if self._value is marker else self._value  # noqa: E501, E701, E702  # fmt: skip
+        return done
 
     def _write_memory(
         self, old: Exported, value: Value, strides: Shape | None, offset: int
@@ -235,6 +257,11 @@ class Cell:
         old = self._value
         if old.__class__ is not Exported:
             return True
+        if old.is_being_written:
+            with _writing_lock:
+                pass
+            if self._value is not old:
+                return self._reclaim(even_if_addressed)
         if (old.is_addressed and not even_if_addressed) or not liveness.owns_memory(old, "memory"):
             return False
         return self._swap(old, value_from_host(old.memory, CPU), 0)
@@ -302,8 +329,9 @@ def commit_all(
     return True
 
 
-exported_lock = threading.RLock()
-jax_fork.at_fork(after_in_child=exported_lock._at_fork_reinit)  # type: ignore[attr-defined]
+exported_lock, _writing_lock = threading.RLock(), threading.RLock()
+for _lock in (exported_lock, _writing_lock):
+    jax_fork.at_fork(after_in_child=_lock._at_fork_reinit)  # type: ignore[attr-defined]
 
 
 @contextlib.contextmanager

@@ -22,7 +22,7 @@ from jax.extend.core import jaxpr_as_fun as jaxpr_as_fun
 from jax.interpreters import ad as ad
 from jax.interpreters import batching as batching
 from jax.interpreters import mlir as mlir
-from jaxlib import _jax, xla_client
+from jaxlib import _jax, gpu_solver, lapack, xla_client
 from jaxlib.mlir import ir as ir
 
 from jtorch._core.settings import process
@@ -61,6 +61,18 @@ def _collect_without_a_frame() -> None:
 
 
 _collect_without_a_frame()
+
+
+def link_libraries(code: bytes, device: Any) -> None:
+    """Prepare the libraries that a serialized executable calls, which lowering it would have done.
+
+    It would otherwise call LAPACK through a null pointer.
+    """
+    # A GPU's code may be compressed, so it cannot be searched.
+    if device.platform != "cpu":
+        gpu_solver.initialize_hybrid_kernels()
+    elif b"lapack_" in code:
+        lapack.prepare_lapack_call("getrf_ffi", np.dtype("float32"))
 
 
 def on_device(device: Any) -> Any:

@@ -14,7 +14,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from jtorch._engine.platform.jax_compat import VERSIONS, ir, serialize_executable
+from jtorch._engine.platform.jax_compat import VERSIONS, ir, link_libraries, serialize_executable
 
 _MAX_BYTES = 512 << 20
 _DIGEST_BYTES = 32
@@ -109,6 +109,7 @@ def _load(path: Path, device: Any) -> Any:
     with contextlib.suppress(OSError):
         os.utime(path)
     code, in_tree, out_tree = pickle.loads(payload)
+    link_libraries(code, device)
     return serialize_executable.deserialize_and_load(
         code, in_tree, out_tree, backend=device.client, execution_devices=[device]
     )

@@ -7,6 +7,7 @@ import jtorch as torch
 from jtorch._engine.engine import engine
 from jtorch._engine.program_cache import ProgramCache
 from jtorch._engine.xla_backend import disk_cache
+from tests.helpers import script
 
 
 @pytest.fixture
@@ -93,3 +94,17 @@ def test_static_arguments_and_settings_are_part_of_the_key(entries):
         assert result(2) == (5, torch.float64)
     finally:
         torch.set_default_dtype(torch.float32)
+
+
+def test_a_new_process_runs_stored_programs_that_call_libraries(tmp_path):
+    program = """
+        A = torch.tensor([[2.0, 1], [1, 3]])
+        with torch.engine.mode("fused"):
+            for solve in (torch.linalg.inv, torch.linalg.eigvalsh, torch.fft.rfft):
+                print(solve(A).tolist())
+        """
+    cache = tmp_path / "cache"
+    first = script(tmp_path, program, JTORCH_CACHE_DIR=str(cache))
+    stored = {*cache.glob("programs/*")}
+    assert script(tmp_path, program, JTORCH_CACHE_DIR=str(cache)) == first
+    assert stored and {*cache.glob("programs/*")} == stored

@@ -209,6 +209,8 @@ def checked_number(value: Any, target: dtype) -> Any:
     if target.kind in "bc":
         return number
     least, most = _limits(target)
+    if not least and isinstance(number, int):
+        least = -most  # Negative integers wrap round in an unsigned dtype.
     fits = least <= number.real <= most if target.kind == "i" else not most < abs(number) < math.inf
     if not fits or number.imag:
         raise RuntimeError(f"value cannot be converted to type {target.name} without overflow")
@@ -217,10 +219,10 @@ def checked_number(value: Any, target: dtype) -> Any:
 
 @functools.cache
 def _limits(target: dtype) -> tuple[float, float]:
-    """Return the least and the greatest number that a real dtype takes. Unsigned ones wrap."""
+    """Return the least and the greatest number of a real dtype."""
     if target.kind == "i":
         limits = np.iinfo(target.numpy)
-        return limits.min or -limits.max, limits.max
+        return limits.min, limits.max
     most = float(ml_dtypes.finfo(target.numpy).max)
     return -most, most
 

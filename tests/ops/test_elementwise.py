@@ -126,6 +126,8 @@ def test_operators_defer_to_other_types():
         (lambda x: x.div_(2), "can't be cast"),
         (lambda x: x.half().masked_fill(x > 0, -1e9), "without overflow"),
         (lambda x: x.byte().clamp(0, 256), "without overflow"),
+        (lambda x: x.byte().fill_(-1.0), "without overflow"),
+        (lambda x: jtorch.tensor([1.7, -1.7], dtype=jtorch.uint8), "without overflow"),
         (lambda x: x.clamp(), "At least one"),
     ],
 )
@@ -137,3 +139,8 @@ def test_mistakes_are_named(call, message):
 def test_floats_that_int32_cannot_hold_become_its_least_value(engine):
     found = jtorch.tensor([jtorch.nan, jtorch.inf, 3e9, -2.5]).int()
     assert found.tolist() == [-(2**31)] * 3 + [-2]
+
+
+def test_an_integer_of_over_64_bits_may_become_any_float():
+    for dtype in (jtorch.bfloat16, jtorch.float32):
+        assert jtorch.tensor([2**70], dtype=dtype).item() == 2**70

@@ -165,7 +165,9 @@ def _pack(numbers: Any, natural: dtypes.dtype, wanted: dtypes.dtype) -> np.ndarr
     if natural.is_complex and wanted.kind in "if":
         raise TypeError(f"must be real number, not complex, to be stored as {wanted}")
     if wanted.kind != "i":
-        return np.array(numbers, wanted.numpy)
+        # NumPy's extra floats, such as bfloat16, take no integer of over 64 bits.
+        is_extra = wanted.is_floating_point and wanted.numpy.kind != "f"
+        return np.array(np.array(numbers, float) if is_extra else numbers, wanted.numpy)
     try:
         return np.array(numbers, wanted.numpy)
     except (OverflowError, ValueError):

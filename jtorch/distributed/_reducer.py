@@ -65,6 +65,8 @@ class Reducer(JoinHook):
         self.divides_by_all = True
         # How many ranks have gradients, and the one whose buffers count.
         self.active, self.source = len(self.comm.ranks), 0
+        # Under `join`, buffers travel before a forward pass, once it is known who takes part in it.
+        self.is_announced, self.buffers_are_due = False, True
         self.used: set[int] = set()
         self.is_expected = False
         self._reset_pass()
@@ -108,6 +110,9 @@ class Reducer(JoinHook):
                     f"DDP expects same model across all ranks, but rank {self.comm.ranks[0]} has "
                     f"{ours} where rank {rank} has {theirs}."
                 )
+        self._broadcast(source, tensors)
+
+    def _broadcast(self, source: int, tensors: Sequence[Tensor]) -> None:
         for bucket in bucketed(tensors, self.owner.bucket_bytes_cap):
             (transfer := Broadcast(bucket, source)).start(_NAME, self.comm)
             transfer.store()
@@ -163,7 +168,8 @@ class Reducer(JoinHook):
     def _exchange(self, is_joined: bool) -> None:
         # All are packed before the first flush and unpacked after the last, so there are just two
         # local programs for all the buckets that have not started.
-        buffers = self.owner._shared_buffers() if self.has_buffers else []
+        buffers = self.owner._shared_buffers() if self.has_buffers and not self.is_announced else []
+        self.is_announced = False
         with jtorch.no_grad():
             waiting = range(len(self.started), len(self.buckets))
             rest: list[Any] = [self._transfer(position, is_joined) for position in waiting]
@@ -172,7 +178,7 @@ class Reducer(JoinHook):
                 if not self.overlaps or average is rest[-1]:
                     average.drop_local_grads()
             capacity = self.owner.bucket_bytes_cap
-            rest += [Broadcast(bucket, self.source) for bucket in bucketed(buffers, capacity)]
+            rest += [Broadcast(bucket, 0) for bucket in bucketed(buffers, capacity)]
             for transfer in rest:
                 transfer.start(_NAME, self.comm)
             transfers = [*self.started, *rest]
@@ -204,7 +210,10 @@ class Reducer(JoinHook):
         found = self.comm.run(_NAME, _programs.all_gather, from_host(np.array([int(own)])))
         intents = found._host().ravel().tolist()
         active = np.flatnonzero(intents).tolist()
-        self.active, self.source = len(active), active[0]
+        self.active, self.source = len(active), active[-1]
+        if self.buffers_are_due and not self.comm.alone:
+            self._broadcast(self.source, self.owner._shared_buffers())
+        self.is_announced, self.buffers_are_due = True, _Intent.SYNCS in intents
         return intents
 
     def main_hook(self) -> None:
@@ -216,4 +225,4 @@ class Reducer(JoinHook):
         self._intents(_Intent.SYNCS if is_last_joiner else _Intent.JOINED)
         parameters = self.owner._shared(self.owner.module.named_parameters())
         self.sync_from(self.source, [*parameters, *self.owner._shared_buffers()])
-        self.active, self.source = len(self.comm.ranks), 0
+        self.active, self.source, self.is_announced = len(self.comm.ranks), 0, False

@@ -323,6 +323,15 @@ def check_ranks_with_fewer_batches_join():
             shared(batch(0)).sum().backward()
 
 
+def check_buffers_come_from_the_highest_rank_that_has_not_joined():
+    shared = DistributedDataParallel(nn.BatchNorm1d(1, momentum=0.5))
+    with shared.join():
+        for _ in range((3, 1, 2)[RANK]):
+            shared(torch.tensor([[-1.0], [1.0]]) + 8 * 2**RANK).sum().backward()
+    # Rank 0 takes 16 from rank 2, and then twice averages it with its own mean of 8.
+    assert shared.module.running_mean.item() == 10
+
+
 def check_no_sync_accumulates_locally():
     alone, shared = network(), DistributedDataParallel(network())
     with shared.no_sync():
@@ -427,8 +436,10 @@ def check_checkpoints_hold_every_ranks_entries():
 
 
 def check_a_failed_save_raises_on_every_rank():
+    (FOLDER / "pytorchs").mkdir(exist_ok=True)
+    (FOLDER / "pytorchs" / ".metadata").touch()
     with pytest.raises((FileExistsError, dcp.CheckpointException), match="not a jtorch checkpoint"):
-        dcp.save({"step": 1}, checkpoint_id=FOLDER)
+        dcp.save({"step": 1}, checkpoint_id=FOLDER / "pytorchs")
 
 
 def check_the_default_group_can_be_made_again():

@@ -95,6 +95,13 @@ def check_a_rank_with_an_empty_shard_takes_part_in_reductions():
     assert [each.item() for each in found] == pytest.approx([-2, 4 / 3, 2, -3, True])
 
 
+def check_reductions_take_numpys_keywords():
+    plain = numbers(5, 3)
+    for name in ("sum", "mean", "amax", "any"):
+        found = getattr(spread(plain, line(), Shard(0)), name)(axis=0, keepdims=True)
+        torch.testing.assert_close(found.full_tensor(), getattr(plain, name)(0, True))
+
+
 def check_writes_reach_every_alias_of_a_dtensor():
     tensor = nn.Parameter(spread(torch.ones(5, 2), line(), Shard(0)))
     local, twin = tensor.detach().to_local(), copy.deepcopy(tensor)

@@ -314,3 +314,40 @@ def check_evaluation_sees_new_weights_and_survives_an_error():
     close(model.blocks[0].wide.weight, plain.blocks[0].wide.weight)
     model.blocks[0].reshard()
     assert isinstance(model.blocks[0].wide.weight, DTensor)
+
+
+def check_freezing_and_clipping_after_evaluation_reach_the_shards():
+    def evaluate(model):
+        with torch.no_grad():
+            model(numbers(4, 5))
+
+    model, plain = sharded(), Network()
+    for each in (model, plain):
+        evaluate(each)
+        optimizer = torch.optim.SGD(each.parameters(), lr=0.1)
+        for step in range(2):
+            evaluate(each)
+            each.head.weight.requires_grad = step > 0
+            loss_of(each, step).backward()
+            evaluate(each)
+            nn.utils.clip_grad_norm_(each.parameters(), 0.1)
+            optimizer.step()
+    close(whole(model.parameters()), list(plain.parameters()))
+
+
+def check_the_outermost_weights_can_be_used_after_evaluation():
+    model, plain, x = sharded(), Network(), numbers(4, 5)
+    kept = sharded(reshard_after_forward=False)
+    with torch.no_grad():
+        model(x), kept(x)
+        assert not isinstance(kept.head.weight, DTensor)
+        close(model.head(x), plain.head(x))
+        close(x @ model.first.weight.T, x @ plain.first.weight.T)
+    for each in (model, plain):
+        each.head(x).square().sum().backward()
+    close(grads(model), grads(plain))
+    with torch.no_grad():
+        model(x)
+        model.head.weight.mul_(2)
+        with pytest.raises(RuntimeError, match="mixed"):
+            model.head(x)

@@ -204,8 +204,13 @@ class _ForwardPass:
             return
         use.previous, self.last_ended = self.last_ended, use
         # Activation checkpointing calls a unit again from inside its backward pass.
-        if not schedule.returns_to_backward() and schedule.releases_after_forward():
-            use.release()
+        if not schedule.returns_to_backward():
+            expects_backward = use.ends or (local.grad_enabled and use.grads)
+            if schedule.releases_after_forward():
+                use.release()
+            elif schedule.reshards_after_forward is None and not expects_backward:
+                # Or else freezing, clipping and new optimizers would act on temporary copies.
+                schedule.unit.show_readable_shards()
         if not (use.is_released and use.ends):
             use.held = None
         use.ends = []

@@ -13,7 +13,7 @@ from jtorch.distributed._communicator import Communicator
 from jtorch.distributed._work import Work
 from jtorch.distributed.fsdp import _packing
 from jtorch.distributed.fsdp._policies import MixedPrecisionPolicy
-from jtorch.distributed.tensor._dtensor import DTensor
+from jtorch.distributed.tensor._dtensor import DTensor, Gathered
 from jtorch.nn import Module
 
 NAME = "fully_shard"
@@ -68,6 +68,7 @@ class Unit:
         self._used: set[int] = set()
         self._hidden: list[DTensor] | None = None
         self._gather: _Gather | None = None
+        self._readable: list[Gathered] = []
 
     # What the modules hold
 
@@ -86,7 +87,7 @@ class Unit:
 
     def show(self, wholes: Sequence[Tensor]) -> None:
         """Give the modules whole parameters in place of the sharded ones."""
-        self._hidden = self.parameters()
+        self._hidden, self._readable = self.parameters(), []
         self._register(wholes)
 
     def show_shards(self) -> None:
@@ -94,6 +95,13 @@ class Unit:
         if self._hidden is not None:
             self._register(self._hidden)
             self._hidden = None
+
+    def show_readable_shards(self) -> None:
+        """Give the shards back, and keep the wholes for calls that cannot be made on shards."""
+        if self._hidden is not None:
+            shown: list[Any] = [module._parameters[name] for (module, name), *_ in self.sites]
+            self._readable = [*map(Gathered, self._hidden, shown)]
+            self.show_shards()
 
     def tie(self) -> None:
         """Give all the sites of a tied parameter the one that the first has."""
@@ -156,7 +164,7 @@ class Unit:
     def release(self) -> None:
         """Let go of the whole parameters."""
         self.show_shards()
-        gather, self._gather = self._gather, None
+        gather, self._gather, self._readable = self._gather, None, []
         for work in gather.works if gather else ():
             work.wait()
 

@@ -4,6 +4,7 @@ Every other operation is plain ops on the local shards in between, and so needs 
 """
 
 import copy
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
@@ -46,6 +47,8 @@ class DTensor(WrapperTensor):
         cls, func: Function, types: Sequence[type], args: Any = (), kwargs: Any = None
     ) -> Any:
         form = FORMS.get(getattr(func, "__name__", ""), on_whole_copies)
+        if _gathered and (plain := _with_gathered(func, form, args, kwargs or {})):
+            return func(*plain[0], **plain[1])
         return form(func, *args, **kwargs or {})
 
     @property
@@ -176,6 +179,42 @@ class DTensor(WrapperTensor):
             f"DTensor(local_tensor={self._local_tensor!r}, device_mesh={self.device_mesh}, "
             f"placements={self.placements})"
         )
+
+
+class Gathered:
+    """While this lives, calls that a sharded tensor would refuse read a whole copy of it."""
+
+    def __init__(self, tensor: DTensor, whole: Tensor) -> None:
+        # The tensor is kept so that its id stays its own.
+        self.tensor, self.whole = tensor, whole
+        self.local, self.version = tensor._local_tensor, tensor._version
+        _gathered[id(tensor)] = self
+
+    def current(self) -> Tensor | None:
+        """Return the copy, unless it is stale or would lose the tensor's gradient."""
+        tensor, whole = self.tensor, self.whole
+        if tensor._local_tensor is not self.local or tensor._version != self.version:
+            return None
+        if tensor.requires_grad and settings.grad_enabled:
+            return whole if whole.requires_grad else None
+        return whole.detach()
+
+
+_gathered: weakref.WeakValueDictionary[int, Gathered] = weakref.WeakValueDictionary()
+
+
+def _with_gathered(func: Function, form: Function, args: Any, kwargs: dict[str, Any]) -> Any:
+    """Return a call's arguments with whole copies, if it needs them and there are such copies."""
+    tensors = instances_in((args, kwargs), Tensor)
+    distributed = [each for each in tensors if isinstance(each, DTensor)]
+    lacks_form = form is on_whole_copies and not all(t._sharding.is_replicated for t in distributed)
+    written = args[0] if args and is_in_place(getattr(func, "__name__", "")) else kwargs.get("out")
+    if not (lacks_form or _is_mixed(tensors)) or instances_in([written], DTensor):
+        return None
+    wholes = {id(t): (found := _gathered.get(id(t))) and found.current() for t in distributed}
+    if not wholes or any(whole is None for whole in wholes.values()):
+        return None
+    return map_leaves(lambda leaf: wholes.get(id(leaf), leaf), (args, kwargs))
 
 
 def on_mesh_device(tensor: Tensor, mesh: DeviceMesh) -> Tensor:
@@ -330,9 +369,13 @@ def is_in_place(name: str) -> bool:
     return name.endswith("_")
 
 
+def _is_mixed(tensors: Sequence[Tensor]) -> bool:
+    return any(not isinstance(each, DTensor) and each._spec.numel != 1 for each in tensors)
+
+
 def check_not_mixed(func: Function, tensors: Sequence[Tensor]) -> None:
     """Raise if a call has a plain tensor beside a DTensor. One of a single element is a number."""
-    if any(not isinstance(each, DTensor) and each._spec.numel != 1 for each in tensors):
+    if _is_mixed(tensors):
         raise RuntimeError(
             f"{_title(func)}: got mixed torch.Tensor and DTensor. Convert the one with "
             "distribute_tensor, or the other with full_tensor(). The parameters of a module that "

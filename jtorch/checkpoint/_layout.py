@@ -27,6 +27,8 @@ MANIFEST, STRUCTURE, ARRAYS = "jtorch.json", "structure.pkl", "arrays"
 _LOCK, _ABANDONED = ".lock", "abandoned"
 _DATA = re.compile(r"data-[0-9a-f]{16}")
 _DRAFT = re.compile(rf"\.{MANIFEST}\.[0-9a-f]+\.tmp")
+# These mark a checkpoint of PyTorch or Orbax, whose readers would go on loading the stale one.
+_OTHER_FORMATS = frozenset({".metadata", "_CHECKPOINT_METADATA", "_METADATA"})
 
 
 @dataclasses.dataclass
@@ -79,11 +81,14 @@ def _is_array_entry(entry: object) -> bool:
     return isinstance(entry, list) and list(map(type, entry)) == [str, int]
 
 
-def check_target(directory: Path) -> None:
-    """Raise if saving to `directory` would mix a checkpoint with other files."""
+def check_target(directory: Path, allows_other_files: bool = False) -> None:
+    """Raise if saving to `directory` would hide another checkpoint, or mix with other files."""
     if not directory.exists() or has_manifest(directory):
         return
-    if not directory.is_dir() or not all(map(_is_ours, os.listdir(directory))):
+    names = os.listdir(directory) if directory.is_dir() else None
+    if names is None or not (
+        _OTHER_FORMATS.isdisjoint(names) if allows_other_files else all(map(_is_ours, names))
+    ):
         raise FileExistsError(
             f"checkpoint: {directory} exists and is not a jtorch checkpoint. "
             "Choose a new or empty directory."
@@ -133,10 +138,18 @@ def _locked(directory: Path) -> Iterator[None]:
 
 def _sweep(directory: Path, keep: str) -> None:
     for path in directory.iterdir():
-        if _DATA.fullmatch(path.name) and path.name != keep:
+        if _DATA.fullmatch(path.name) and path.name != keep and _is_data_folder(path):
             shutil.rmtree(path, ignore_errors=True)
         elif _DRAFT.fullmatch(path.name):
             path.unlink(missing_ok=True)
+
+
+def _is_data_folder(path: Path) -> bool:
+    """Tell a save's folder, finished or not, from a user's that happens to have such a name."""
+    try:
+        return all(name.startswith((STRUCTURE, ARRAYS, _ABANDONED)) for name in os.listdir(path))
+    except OSError:
+        return False
 
 
 def remove(directory: Path) -> None:

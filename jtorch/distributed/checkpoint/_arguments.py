@@ -43,10 +43,20 @@ class FileSystemReader:
 
 
 @dataclasses.dataclass(kw_only=True)
-class DefaultSavePlanner:
+class _Planner:
+    flatten_state_dict: bool = True
+    flatten_sharded_tensors: bool = True
+
+    def __post_init__(self) -> None:
+        require(type(self).__name__, "flatten_state_dict", self.flatten_state_dict, True)
+        require(type(self).__name__, "flatten_sharded_tensors", self.flatten_sharded_tensors, True)
+
+
+@dataclasses.dataclass(kw_only=True)
+class DefaultSavePlanner(_Planner):
     """The one way to save: each rank writes its shards, and the first writes the rest.
 
-    Its arguments tune PyTorch's planning, and have no effect.
+    These two arguments tune PyTorch's planning, and have no effect.
     """
 
     dedup_save_to_lowest_rank: bool = False
@@ -54,10 +64,18 @@ class DefaultSavePlanner:
 
 
 @dataclasses.dataclass(kw_only=True)
-class DefaultLoadPlanner:
+class DefaultLoadPlanner(_Planner):
     """The one way to load. With `allow_partial_load`, keys that were not saved stay as they are."""
 
     allow_partial_load: bool = False
+
+
+def require(name: str, argument: str, value: Any, supported: Any) -> None:
+    """Raise unless an argument has the one value that is supported."""
+    if value != supported:
+        raise NotImplementedError(
+            f"{name}: jtorch does not support {argument}={value!r}, only {supported!r}."
+        )
 
 
 def directory_of(name: str, checkpoint_id: Path | None, storage: Any, planner: Any) -> Path:

@@ -1,8 +1,8 @@
 """Loading. Each rank reads its own shards, so no rank waits for another."""
 
 import functools
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeGuard
 
 from jtorch import Tensor
 from jtorch._core.pytree import map_leaves
@@ -17,33 +17,40 @@ from jtorch.distributed.checkpoint._arguments import (
     Path,
     directory_of,
     dotted,
+    require,
 )
+from jtorch.distributed.checkpoint._optimizers import OptimizerState, parameters_of, size_mismatch
 from jtorch.distributed.checkpoint.stateful import Stateful
 from jtorch.distributed.tensor._dtensor import DTensor, local_of, on_mesh_device
 from jtorch.optim import Optimizer
 
-__all__ = ["load"]
+__all__ = ["load", "load_state_dict"]
 
 _ABSENT: Any = object()
-
-
-class OptimizerState(dict[Any, Any]):
-    """An optimizer's state, which knows the parameter of each key, and so how to shard it."""
-
-    def __init__(self, state: Mapping[Any, Any], parameters: Mapping[Any, Tensor]) -> None:
-        super().__init__(state)
-        self.parameters = parameters
-
-    def __reduce_ex__(self, protocol: Any) -> Any:
-        return dict, (dict(self),)
 
 
 def _state_of(target: Stateful) -> dict[str, Any]:
     state = target.state_dict()
     if isinstance(target, Optimizer) and isinstance(state.get("state"), dict):
-        parameters = [each for group in target.param_groups for each in group["params"]]
-        state["state"] = OptimizerState(state["state"], dict(enumerate(parameters)))
+        owners = {at: (each, target) for at, each in enumerate(parameters_of(target))}
+        state["state"] = OptimizerState(state["state"], owners)
     return state
+
+
+def _check_groups(current: list[dict[str, Any]], saved: Any, keys: Keys) -> None:
+    """The optimizer would refuse other groups too, but only after its state had been written."""
+    groups = saved.get("param_groups") if isinstance(saved, dict) else None
+    if _are_groups(groups):
+        found, own = ([len(g["params"]) for g in each] for each in (groups, current))
+        if found != own:
+            raise CheckpointException(
+                f"The saved groups of {dotted(keys)} have {found} parameters, but the optimizer's "
+                f"have {own}."
+            )
+
+
+def _are_groups(groups: Any) -> TypeGuard[list[dict[str, Any]]]:
+    return isinstance(groups, list) and all(isinstance(g, dict) and "params" in g for g in groups)
 
 
 def _read(saved: Any, like: Tensor | None) -> Any:
@@ -87,7 +94,10 @@ class _Load:
     def restored(self, target: Any, saved: Any, keys: Keys) -> Any:
         """Return what takes the place of `target`, once the writes have been made."""
         if isinstance(target, Stateful):
-            state = self.restored(_state_of(target), saved, keys)
+            own = _state_of(target)
+            if isinstance(target, Optimizer) and _are_groups(own.get("param_groups")):
+                _check_groups(own["param_groups"], saved, keys)
+            state = self.restored(own, saved, keys)
             self.writes.append(lambda: target.load_state_dict(state))
         elif isinstance(target, Tensor):
             return self._tensor(target, saved, keys)
@@ -121,7 +131,7 @@ class _Load:
     def _entries(self, target: dict[Any, Any], saved: dict[Any, Any], keys: Keys) -> None:
         new = {}
         for key, value in target.items():
-            if key == "state" and "param_groups" in target:
+            if key == "state" and isinstance(value, dict) and "param_groups" in target:
                 self._optimizer_state(target, saved.get(key, {}), (*keys, key))
             elif (found := _entry(saved, key)) is not _ABSENT:
                 new[key] = self.restored(value, found, (*keys, key))
@@ -135,20 +145,30 @@ class _Load:
     def _optimizer_state(self, target: dict[Any, Any], saved: Any, keys: Keys) -> None:
         """Take all that was saved, since an optimizer that has not stepped has nothing to fill."""
         held = target["state"]
-        if not (isinstance(saved, dict) and isinstance(held, dict)):
+        if not isinstance(saved, dict):
             self.writes.append(lambda: target.update(state=_whole(saved)))
             return
-        parameters = getattr(held, "parameters", {})
-        spellings = {
-            str(key): key for group in target["param_groups"] for key in group.get("params", ())
-        }
+        owners, groups = getattr(held, "owners", {}), target["param_groups"]
+        groups = groups if _are_groups(groups) else []
+        spellings = {str(key): key for group in groups for key in group["params"]}
+        saved = {spellings.get(name, name): slots for name, slots in saved.items()}
+        if owners and all(isinstance(key, str) for key in owners):
+            # The rest belongs to parameters that this rank's optimizers do not have.
+            saved = {key: slots for key, slots in saved.items() if key in owners}
+        for key, slots in saved.items():
+            if problem := size_mismatch(
+                dotted((*keys, key)), slots, held.get(key), owners.get(key)
+            ):
+                raise CheckpointException(problem)
 
         def write() -> None:
-            state = {}
-            for name, slots in saved.items():
-                key = spellings.get(name, name)
-                state[key] = _slots(held.get(key), slots, parameters.get(key))
-            target["state"] = state
+            state = dict(held) if self.is_partial else {}
+            for key, slots in saved.items():
+                slots = _slots(held.get(key), slots, owners[key][0] if key in owners else None)
+                kept = state.get(key)
+                are_dicts = isinstance(kept, dict) and isinstance(slots, dict)
+                state[key] = kept | slots if are_dicts else slots
+            target["state"] = OptimizerState(state, owners) if owners else state
 
         self.writes.append(write)
 
@@ -160,7 +180,7 @@ def _slots(held: Any, saved: Any, parameter: Tensor | None) -> Any:
     slots = {}
     for name, value in saved.items():
         old = held.get(name) if isinstance(held, dict) else None
-        if isinstance(old, DTensor) and getattr(value, "shape", None) == old.shape:
+        if isinstance(old, DTensor) and not old.is_meta and getattr(value, "shape", 0) == old.shape:
             _fill(old, value)
             slots[name] = old
         else:
@@ -196,3 +216,22 @@ def load(
     loading.restored(state_dict, saved, ())
     for write in loading.writes:
         write()
+
+
+def load_state_dict(
+    state_dict: dict[str, Any],
+    storage_reader: FileSystemReader,
+    process_group: Any = None,
+    coordinator_rank: int = 0,
+    no_dist: bool = False,
+    planner: DefaultLoadPlanner | None = None,
+) -> None:
+    """The older spelling of `load`."""
+    require("checkpoint.load_state_dict", "coordinator_rank", coordinator_rank, 0)
+    load(
+        state_dict,
+        storage_reader=storage_reader,
+        planner=planner,
+        process_group=process_group,
+        no_dist=no_dist,
+    )

@@ -71,15 +71,25 @@ class Plan:
         """Add to the first rank's tree the entries that it lacks."""
         if self._comm is None:
             return tree
-        own = dict(_leaves(tree))
-        earlier = set().union(*self._gathered(set(own))[: self._rank])
-        missing = {keys: own[keys] for keys in own if self._rank and keys not in earlier}
-        for entries in self._gathered(missing):
-            for (*above, last), value in entries.items():
-                node = tree
-                for key in above:
-                    node = node.setdefault(key, {})
-                node.setdefault(last, value)
+        kinds: dict[Keys, type | None] = {(): dict}
+        missing = {}
+        own = dict(_entries(tree, ()))
+        for rank, outline in enumerate(self._gathered({k: _kind(v) for k, v in own.items()})):
+            new = {keys: kind for keys, kind in outline.items() if keys not in kinds}
+            for keys in new:
+                if (above := keys[:-1]) in new:
+                    continue  # It travels inside its container.
+                if kinds[above] is not outline.get(above, dict):
+                    raise CheckpointException(
+                        f"{self._name}: ranks have different kinds of value under {dotted(above)}."
+                    )
+                if rank and rank == self._rank:
+                    missing[keys] = own[keys]
+            kinds |= new
+        gathered = self._gathered(missing)
+        for entries in gathered if self._rank == 0 else ():
+            for keys, value in entries.items():
+                _inserted(tree, keys, value)
         return tree
 
     def _own_runs(self) -> dict[Keys, Run]:
@@ -111,9 +121,41 @@ class Plan:
         return runs
 
 
-def _leaves(tree: dict[Any, Any], above: Keys = ()) -> Iterator[tuple[Keys, Any]]:
-    for key, value in tree.items():
-        if isinstance(value, dict) and value:
-            yield from _leaves(value, (*above, key))
-        else:
-            yield (*above, key), value
+def _kind(node: Any) -> type | None:
+    """Return the kind of a container whose entries are merged. A list of numbers is one value."""
+    if isinstance(node, dict):
+        return dict
+    if type(node) in (list, tuple) and (
+        not node or any(isinstance(each, Tensor | ShardedTensor) or _kind(each) for each in node)
+    ):
+        return list
+    return None
+
+
+def _children(node: Any) -> dict[Any, Any]:
+    """Return a container's entries. An optimizer's groups go by the names of their parameters."""
+    if isinstance(node, dict):
+        return node
+    groups = {_parameter_names(each): each for each in node}
+    return groups if all(groups) and len(groups) == len(node) else dict(enumerate(node))
+
+
+def _parameter_names(group: Any) -> tuple[str, ...]:
+    names = group.get("params") if isinstance(group, dict) else None
+    is_named = isinstance(names, list) and all(isinstance(name, str) for name in names)
+    return tuple(sorted(group["params"])) if is_named else ()
+
+
+def _entries(node: Any, above: Keys) -> Iterator[tuple[Keys, Any]]:
+    """Yield everything below a container, each container before its contents."""
+    for key, value in _children(node).items():
+        yield (*above, key), value
+        if _kind(value):
+            yield from _entries(value, (*above, key))
+
+
+def _inserted(node: Any, keys: Keys, value: Any) -> Any:
+    """Return a container with one more entry somewhere below it. Dicts change in place."""
+    children, key = _children(node), keys[0]
+    children[key] = _inserted(children[key], keys[1:], value) if keys[1:] else value
+    return node if children is node else type(node)(children.values())

@@ -27,12 +27,13 @@ from jtorch.distributed.checkpoint._arguments import (
     Keys,
     Path,
     directory_of,
+    require,
 )
 from jtorch.distributed.checkpoint._plan import Plan, Run
 from jtorch.serialization._checksums import crc32, joined_crc
 from jtorch.serialization._source import bytes_of
 
-__all__ = ["async_save", "save"]
+__all__ = ["async_save", "save", "save_state_dict"]
 
 # For each run that a rank has written: its tensor, its first row, its CRC and its size in bytes.
 Report = list[tuple[Keys, int, int, int]]
@@ -130,7 +131,7 @@ class _Save:
 
 
 def _check_target(path: pathlib.Path, overwrites: bool) -> None:
-    _layout.check_target(path)
+    _layout.check_target(path, allows_other_files=True)
     if not overwrites and _layout.has_manifest(path):
         raise CheckpointException(f"Checkpoint already exists at {path}, and overwrite is False.")
 
@@ -163,10 +164,29 @@ def save(
     """Write the ranks' states to the directory `checkpoint_id`. With `no_dist`, save alone.
 
     Each rank writes its own shards of any DTensors, so all must be able to reach the directory.
-    A checkpoint that is there stays until the new one is whole.
+    A checkpoint that is there stays until the new one is whole. Other files are left alone.
     """
     path = directory_of(name := "checkpoint.save", checkpoint_id, storage_writer, planner)
     _start(name, state_dict, path, storage_writer, process_group, no_dist, block=True)
+
+
+def save_state_dict(
+    state_dict: dict[str, Any],
+    storage_writer: FileSystemWriter,
+    process_group: Any = None,
+    coordinator_rank: int = 0,
+    no_dist: bool = False,
+    planner: DefaultSavePlanner | None = None,
+) -> None:
+    """The older spelling of `save`."""
+    require("checkpoint.save_state_dict", "coordinator_rank", coordinator_rank, 0)
+    save(
+        state_dict,
+        storage_writer=storage_writer,
+        planner=planner,
+        process_group=process_group,
+        no_dist=no_dist,
+    )
 
 
 def async_save(

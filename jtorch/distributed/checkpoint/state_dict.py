@@ -1,7 +1,8 @@
 """State dicts whose keys are the bare model's parameter names, whatever wraps or optimizes it."""
 
+import contextlib
 import dataclasses
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import jtorch
@@ -9,7 +10,14 @@ from jtorch import Tensor
 from jtorch import distributed as dist
 from jtorch._core.pytree import leaves_of, map_leaves, rebuilt
 from jtorch._tensor import flush
-from jtorch.distributed.checkpoint._loading import OptimizerState
+from jtorch.distributed._groups import refuse
+from jtorch.distributed.checkpoint._arguments import require
+from jtorch.distributed.checkpoint._optimizers import (
+    OptimizerState,
+    Owner,
+    parameters_of,
+    size_mismatch,
+)
 from jtorch.distributed.tensor._dtensor import DTensor, on_mesh_device, sharded_like, whole_of
 from jtorch.nn import Module
 from jtorch.nn.parallel import DistributedDataParallel
@@ -29,15 +37,25 @@ class StateDictOptions:
         full_state_dict: Gather each DTensor into a plain tensor, with every rank's help.
         cpu_offload: Move tensors to the CPU. Only rank 0 then gets a full state.
         ignore_frozen_params: Leave out the parameters that do not require grad.
-        strict: Whether a model's missing and unexpected keys are an error.
+        keep_submodule_prefixes: Only True is supported.
+        strict: Whether a model's missing and unexpected keys are an error, and likewise an
+            optimizer's parameters that the state does not have.
         broadcast_from_rank0: Set the full state that rank 0 has, a tensor at a time.
+        flatten_optimizer_state_dict: Only False is supported.
     """
 
     full_state_dict: bool = False
     cpu_offload: bool = False
     ignore_frozen_params: bool = False
+    keep_submodule_prefixes: bool = True
     strict: bool = True
     broadcast_from_rank0: bool = False
+    flatten_optimizer_state_dict: bool = False
+
+    def __post_init__(self) -> None:
+        name = type(self).__name__
+        require(name, "keep_submodule_prefixes", self.keep_submodule_prefixes, True)
+        require(name, "flatten_optimizer_state_dict", self.flatten_optimizer_state_dict, False)
 
 
 def _bare_name(model: Any, key: str) -> str:
@@ -133,8 +151,11 @@ def _frozen(model: Module, options: StateDictOptions | None) -> set[str]:
     return {_bare_name(model, key) for key, parameter in named if not parameter.requires_grad}
 
 
-def get_model_state_dict(model: Module, *, options: StateDictOptions | None = None) -> State:
+def get_model_state_dict(
+    model: Module, *, submodules: None = None, options: StateDictOptions | None = None
+) -> State:
     """Return the model's state, whose sharded parameters are by default DTensors."""
+    refuse("get_model_state_dict", submodules=submodules)
     state = {_bare_name(model, key): value for key, value in model.state_dict().items()}
     frozen = _frozen(model, options)
     return _exported({key: value for key, value in state.items() if key not in frozen}, options)
@@ -145,7 +166,8 @@ def set_model_state_dict(
 ) -> Any:
     """Load a full or a sharded state, and return the missing and unexpected keys.
 
-    A model that has tensors on `meta` takes the loaded ones in their place.
+    A model that has tensors on `meta` takes the loaded values. Its parameters stay the same
+    objects, so ties hold and an optimizer may be made first.
     """
     own = model.state_dict()
     keys = {_bare_name(model, key): key for key in own}
@@ -155,12 +177,30 @@ def set_model_state_dict(
     assign = any(getattr(current.get(name), "is_meta", False) for name in state)
     for name, value in state.items() if assign else ():
         if isinstance(target := current.get(name), Tensor) and isinstance(value, Tensor):
-            value = value.to(None if target.is_meta else target.device, target.dtype)
+            value = value.to(None if target.is_meta else target.device, target.dtype, copy=True)
             if isinstance(target, DTensor) and target.is_meta:
                 value = on_mesh_device(value, target.device_mesh)
             state[name] = value
     state = {keys.get(name, name): value for name, value in state.items()}
-    return model.load_state_dict(state, options is None or options.strict, assign)
+    with _keeping_parameters(model) if assign else contextlib.nullcontext():
+        return model.load_state_dict(state, options is None or options.strict, assign)
+
+
+@contextlib.contextmanager
+def _keeping_parameters(model: Module) -> Iterator[None]:
+    """Put back the parameters that the block replaces, with the data of their replacements."""
+    sites = [(each._parameters, dict(each._parameters)) for each in model.modules()]
+    try:
+        yield
+    finally:
+        for current, before in sites:
+            for name, old in before.items():
+                new = current.get(name)
+                if old is None or new is None or new is old:
+                    continue
+                if isinstance(old, DTensor) == isinstance(new, DTensor):
+                    old._rebind(new.detach())  # Assigning to `data` cannot leave `meta`.
+                    current[name] = old
 
 
 def _parameters(model: Module) -> dict[str, Tensor]:
@@ -173,7 +213,7 @@ def _named(model: Module, optimizers: Optimizers) -> list[tuple[Optimizer, list[
     names = {id(parameter): name for name, parameter in _parameters(model).items()}
     paired = []
     for optimizer in [optimizers] if isinstance(optimizers, Optimizer) else optimizers:
-        parameters = [id(p) for group in optimizer.param_groups for p in group["params"]]
+        parameters = [*map(id, parameters_of(optimizer))]
         if not names.keys() >= set(parameters):
             raise ValueError("The optimizer has a parameter that is not one of the model's.")
         paired.append((optimizer, [names[parameter] for parameter in parameters]))
@@ -181,17 +221,24 @@ def _named(model: Module, optimizers: Optimizers) -> list[tuple[Optimizer, list[
 
 
 def get_optimizer_state_dict(
-    model: Module, optimizers: Optimizers, *, options: StateDictOptions | None = None
+    model: Module,
+    optimizers: Optimizers,
+    *,
+    submodules: None = None,
+    options: StateDictOptions | None = None,
 ) -> State:
     """Return the state of one or more optimizers, by parameter name."""
+    refuse("get_optimizer_state_dict", submodules=submodules)
     state, groups = {}, []
+    owners: dict[str, Owner] = {}
     for optimizer, names in _named(model, optimizers):
+        owners |= {name: (each, optimizer) for name, each in zip(names, parameters_of(optimizer))}
         own = optimizer.state_dict()
         state.update({names[index]: value for index, value in own["state"].items()})
         groups += [g | {"params": [names[i] for i in g["params"]]} for g in own["param_groups"]]
     found = _exported({"state": state, "param_groups": groups}, options)
     if not (options and options.full_state_dict):
-        found["state"] = OptimizerState(found["state"], _parameters(model))
+        found["state"] = OptimizerState(found["state"], owners)
     return found
 
 
@@ -202,22 +249,79 @@ def set_optimizer_state_dict(
     *,
     options: StateDictOptions | None = None,
 ) -> None:
-    """Load what `get_optimizer_state_dict` gave."""
-    given = optim_state_dict or {"state": {}, "param_groups": []}
+    """Load what `get_optimizer_state_dict` gave. Parameters are matched by name."""
+    _load_optimizers(_matched(model, optimizers, optim_state_dict, options))
+
+
+def _matched(
+    model: Module, optimizers: Optimizers, given: State, options: StateDictOptions | None
+) -> list[tuple[Optimizer, State]]:
+    """Pair each optimizer with the state dict that it is to load, or raise if one does not fit."""
+    given, is_strict = given or {"state": {}, "param_groups": []}, not options or options.strict
     saved = _imported(given["state"], _parameters(model), options)
-    groups = iter(_imported({"all": given["param_groups"]}, {}, options)["all"])
+    groups = _imported({"all": given["param_groups"]}, {}, options)["all"]
+    group_of = {name: group for group in groups for name in group["params"]}
+    paired = []
     for optimizer, names in _named(model, optimizers):
-        own = [group for _, group in zip(optimizer.param_groups, groups)]
-        if (found := [name for group in own for name in group["params"]]) != names:
-            raise ValueError(f"The optimizer has the parameters {names}, but the state {found}.")
-        state = {name: saved[name] for name in names if name in saved}
-        optimizer.load_state_dict({"state": state, "param_groups": own})
+        if is_strict and (missing := [name for name in names if name not in group_of]):
+            raise ValueError(
+                f"The optimizer has the parameters {missing}, but the state does not. Pass "
+                "StateDictOptions(strict=False) to leave them as they are."
+            )
+        state = {}
+        for name, parameter in zip(names, parameters_of(optimizer)):
+            held = optimizer.state.get(parameter)
+            if name in saved:
+                if problem := size_mismatch(name, saved[name], held, (parameter, optimizer)):
+                    raise ValueError(problem)
+                state[name] = saved[name]
+            elif held and name not in group_of:
+                state[name] = held
+        rest = iter(names)
+        own = [g | {"params": [next(rest) for _ in g["params"]]} for g in optimizer.param_groups]
+        own = [_with_saved_options(group, group_of, is_strict) for group in own]
+        paired.append((optimizer, {"state": state, "param_groups": own}))
+    return paired
+
+
+def _with_saved_options(group: State, group_of: dict[str, State], is_strict: bool) -> State:
+    """Return a group with the options that its parameters were saved under."""
+    sources = {id(group_of[name]): group_of[name] for name in group["params"] if name in group_of}
+    members = "params", "param_names"
+    found = [{k: v for k, v in each.items() if k not in members} for each in sources.values()]
+    if any(each != found[0] for each in found[1:]):
+        if is_strict:
+            raise ValueError(
+                f"The optimizer has {group['params']} in one group, but they were saved with "
+                "different options. Pass StateDictOptions(strict=False) to keep the group's own."
+            )
+        return group
+    return found[0] | {key: group[key] for key in members if key in group} if found else group
+
+
+def _load_optimizers(paired: list[tuple[Optimizer, State]]) -> None:
+    for optimizer, state in paired:
+        names = [name for group in state["param_groups"] for name in group["params"]]
+        for name, parameter in zip(names, parameters_of(optimizer)):
+            leaves = leaves_of(state["state"].get(name)) if parameter.is_meta else ()
+            if any(isinstance(each, Tensor) and each.ndim and not each.is_meta for each in leaves):
+                raise ValueError(
+                    f"The parameter {name} is on the meta device, where its optimizer state would "
+                    "be lost. Load the model first."
+                )
+    for optimizer, state in paired:
+        optimizer.load_state_dict(state)
 
 
 def get_state_dict(
-    model: Module, optimizers: Optimizers, *, options: StateDictOptions | None = None
+    model: Module,
+    optimizers: Optimizers,
+    *,
+    submodules: None = None,
+    options: StateDictOptions | None = None,
 ) -> tuple[State, State]:
     """Return the model's state and the optimizers'."""
+    refuse("get_state_dict", submodules=submodules)
     return (
         get_model_state_dict(model, options=options),
         get_optimizer_state_dict(model, optimizers, options=options),
@@ -233,5 +337,8 @@ def set_state_dict(
     options: StateDictOptions | None = None,
 ) -> Any:
     """Load what `get_state_dict` gave, and return the model's missing and unexpected keys."""
-    set_optimizer_state_dict(model, optimizers, optim_state_dict, options=options)
-    return set_model_state_dict(model, model_state_dict, options=options)
+    paired = _matched(model, optimizers, optim_state_dict, options)
+    # State goes to its parameter's device, so a model on `meta` must be loaded first.
+    incompatible = set_model_state_dict(model, model_state_dict, options=options)
+    _load_optimizers(paired)
+    return incompatible

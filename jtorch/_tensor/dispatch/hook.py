@@ -35,7 +35,7 @@ PROCEED: Any = object()
 
 _MAX_PLAIN_TYPES = 1024
 _OPERANDS = (TensorBase, int, float, complex, np.ndarray, np.generic)
-_NUMPY_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
+NUMPY_KEYWORDS = {"axis": "dim", "keepdims": "keepdim"}
 # Functions that once took their factor before the last operands: its keyword, and their number.
 _LEADING_FACTORS = {
     f"{name}{suffix}": found
@@ -95,8 +95,8 @@ def _respell(
     if isinstance(error, MemoryError):
         raise out_of_memory(CPU, error) from None
     name = function.__name__
-    renamed = {_NUMPY_KEYWORDS.get(key, key): value for key, value in kwargs.items()}
-    is_misnamed = any(f"keyword argument '{key}'" in str(error) for key in _NUMPY_KEYWORDS)
+    renamed = {NUMPY_KEYWORDS.get(key, key): value for key, value in kwargs.items()}
+    is_misnamed = any(f"keyword argument '{key}'" in str(error) for key in NUMPY_KEYWORDS)
     if is_misnamed and renamed.keys() != kwargs.keys() and len(renamed) == len(kwargs):
         return args, renamed
     if "keyword argument 'out'" in str(error) and kwargs.get("out", ...) is None:

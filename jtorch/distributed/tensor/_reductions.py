@@ -9,7 +9,7 @@ import jtorch
 from jtorch import Tensor
 from jtorch._core.size import wrap_dim
 from jtorch._tensor import deliver
-from jtorch._tensor.dispatch.hook import _NUMPY_KEYWORDS
+from jtorch._tensor.dispatch.hook import NUMPY_KEYWORDS
 from jtorch.distributed.tensor._dtensor import (
     DTensor,
     Function,
@@ -60,7 +60,7 @@ def _reduction_form(names: str) -> Callable[[Function], Function]:
     def declare(reduction: Function) -> Function:
         @form_of(names)
         def form(func: Function, *args: Any, out: Any = None, **kwargs: Any) -> Any:
-            for alias, name in _NUMPY_KEYWORDS.items():
+            for alias, name in NUMPY_KEYWORDS.items():
                 if alias in kwargs and name not in kwargs:
                     kwargs[name] = kwargs.pop(alias)
             input = args[0] if args else None

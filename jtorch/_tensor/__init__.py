@@ -40,6 +40,7 @@ from jtorch._tensor.dispatch.declaration import composite as composite
 from jtorch._tensor.dispatch.declaration import in_place as in_place
 from jtorch._tensor.dispatch.declaration import method as method
 from jtorch._tensor.dispatch.declaration import op as op
+from jtorch._tensor.dispatch.hook import NUMPY_KEYWORDS as NUMPY_KEYWORDS
 from jtorch._tensor.dispatch.hook import export_overridable as export_overridable
 from jtorch._tensor.dispatch.hook import is_overridable as is_overridable
 from jtorch._tensor.dispatch.hook import overridable as overridable

@@ -8,8 +8,7 @@ from typing import Any
 import jtorch
 from jtorch import Tensor
 from jtorch._core.size import wrap_dim
-from jtorch._tensor import deliver
-from jtorch._tensor.dispatch.hook import NUMPY_KEYWORDS
+from jtorch._tensor import NUMPY_KEYWORDS, deliver
 from jtorch.distributed.tensor._dtensor import (
     DTensor,
     Function,

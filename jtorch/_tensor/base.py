@@ -20,7 +20,7 @@ from jtorch._engine import policy
 from jtorch._engine.engine import engine
 from jtorch._engine.value import HostArray, Spec, Value, spec_of
 from jtorch._tensor.autograd.node import Edge
-from jtorch._tensor.storage.cell import value_from_host
+from jtorch._tensor.storage.cell import Seen, value_from_host
 from jtorch._tensor.storage.untyped import UntypedStorage
 
 _new = object.__new__
@@ -89,7 +89,7 @@ class TensorBase:
             value = self._read_view(False)
         return np.asarray(engine.to_host(value))
 
-    def _write(self, value: Value, version: int | None = None) -> None:
+    def _write(self, value: Value, seen: Seen = None) -> None:
         """Replace the elements with a value of the same spec. Autograd does not see this."""
         strides = self._strides
         if strides and 0 in strides and geometry.repeated_dims(self._spec.shape, strides):
@@ -98,7 +98,7 @@ class TensorBase:
                 "a single memory location. Please clone() the tensor before performing the "
                 "operation."
             )
-        self._storage._write(value, strides, self._offset, version)
+        self._storage._write(value, strides, self._offset, seen)
 
     def _rebind(self, other: "Tensor") -> None:
         """Become a view of the same memory as `other`."""

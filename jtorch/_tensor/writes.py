@@ -11,6 +11,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
+from jtorch._core.devices import CPU
 from jtorch._core.dtypes import BY_PYTHON, dtype
 from jtorch._core.promotion import can_cast
 from jtorch._core.settings import local
@@ -22,13 +23,16 @@ from jtorch._tensor.placeholders import value_to_write
 from jtorch._tensor.storage.cell import (
     Cell,
     Exported,
+    Seen,
     WriteConflict,
     commit_all,
     exclusive,
+    reads_of,
     written,
 )
 from jtorch._tensor.storage.untyped import UntypedStorage
 
+_MAX_CONFLICTS = 16
 _PLAIN_STORAGE = {UntypedStorage}
 _STORAGE, _VALUE = operator.attrgetter("_storage"), operator.attrgetter("_value")
 _SPEC, _WHOLE_SPEC = operator.attrgetter("spec"), operator.attrgetter("_whole_spec")
@@ -39,16 +43,21 @@ def update(target: Tensor, compute: Callable[[], Tensor]) -> Tensor:
 
     No write of another thread or process is lost in between.
     """
-    storage = target._storage
+    storage, conflicts, memory = target._storage, 0, None
     while True:
         try:
+            stamp = storage._version + storage._exports
             if storage._value.spec is target._whole_spec or storage._reclaim():
-                version = storage._version
-                return target._update(compute(), version)
-            with exclusive(storage):
-                return target._update(compute(), None)
+                return target._update(compute(), stamp)
+            view = target._spec, target._strides, target._offset
+            with exclusive(storage), reads_of(storage, *view) as reads:
+                result = compute()
+                return target._update(result, reads[0] if reads else None)
         except WriteConflict:
-            continue
+            conflicts += 1
+            # A quicker writer could win for ever. On exported memory, ops take turns.
+            if conflicts >= _MAX_CONFLICTS and memory is None and target._spec.device is CPU:
+                memory = storage._export()
 
 
 def are_separate(tensors: Sequence[Tensor]) -> bool:
@@ -116,9 +125,7 @@ def overwrite(target: Tensor, source: Tensor) -> None:
     target._write(source._read())
 
 
-def assign(
-    target: Tensor, source: Tensor, is_result: bool = True, version: int | None = None
-) -> Tensor:
+def assign(target: Tensor, source: Tensor, is_result: bool = True, seen: Seen = None) -> Tensor:
     """Write a dense tensor into another with the same spec, and put the write on the tape.
 
     `is_result` says that the source is a fresh result, whose history can simply be taken over.
@@ -132,7 +139,7 @@ def assign(
             if base is not None and not views.shares_storage(target, base):
                 target._base = None  # One of them has been given other `data`.
             _check_writable(target, before, after)
-    target._write(value_to_write(target, source) if captures else source._read(), version)
+    target._write(value_to_write(target, source) if captures else source._read(), seen)
     if after is not None and is_result and target._base is None:
         views.replace_edge(target, after)
     elif before is not None or after is not None:

@@ -197,3 +197,31 @@ def test_an_intruder_at_every_line_of_a_write_to_one_row(intruder, shape, monkey
                 break
     assert (table[1] == turns).all()
     assert all(clone[:, 0].tolist() == column for clone, column in clones)
+
+
+@pytest.mark.parametrize("intruder", ["assigns", "numpy"])
+@pytest.mark.parametrize("memory", ["private", "shared"])
+def test_an_indexed_write_keeps_an_intruders_write_to_another_row(intruder, memory):
+    table, index, ones = torch.zeros(2, 4), torch.tensor([0]), torch.ones(1, 4)
+    if memory == "shared":
+        table.share_memory_()
+
+    def intrude():
+        (table if intruder == "assigns" else table.numpy())[1] = float(line)
+
+    with torch.engine.mode("host"):
+        table.index_add_(0, index, ones).sum().item()
+        for line in itertools.count(1):
+            if cut_in(line, intrude, lambda: table.index_add_(0, index, ones)) > 0:
+                break
+            assert table[:, 0].tolist() == [line + 1, line]
+    assert line > 20
+
+
+def test_a_write_during_numpy_does_not_reach_a_clone():
+    for line in itertools.count(1):
+        table = torch.tensor(np.zeros((2, 4), "float32"))
+        clone = table.clone()
+        if cut_in(line, lambda: table[1].add_(1), table.numpy) > 0:  # noqa: B023
+            break
+        assert not clone.any() and table.sum() == 4

@@ -11,6 +11,7 @@ import pytest
 
 import jtorch as torch
 from jtorch import nn
+from jtorch._tensor import in_place
 from jtorch.nn import functional as F
 from tests.helpers import randn, script, with_grad
 
@@ -52,6 +53,20 @@ def test_a_clone_keeps_its_values_while_another_thread_writes_rows(busy_threads)
             time.sleep(1e-4)
             assert clone[:, [0, -1]].tolist() == ends and all(a == b for a, b in ends)
         filling.result()
+
+
+def test_a_slow_in_place_op_finishes_although_another_writer_always_comes_between():
+    table = torch.zeros(2, 3)
+
+    def slowly(x):
+        result = x.index_add(0, torch.tensor([0]), torch.ones(1, 3))
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(table.__setitem__, 1, next(turns)).result()
+        return result
+
+    turns = iter(range(100))
+    in_place(slowly)(table)
+    assert table[:, 0].tolist() == [1, next(turns) - 1]
 
 
 def test_a_thread_that_only_reads_weights_does_not_change_training(busy_threads):

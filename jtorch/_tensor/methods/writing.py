@@ -16,6 +16,7 @@ from jtorch._tensor import views
 from jtorch._tensor.base import Tensor, TensorBase, from_host, from_storage, view_on
 from jtorch._tensor.dispatch.hook import overridable_methods
 from jtorch._tensor.methods.converting import dimension_order
+from jtorch._tensor.storage.cell import Seen
 from jtorch._tensor.writes import assign, checked_number, fitted
 
 
@@ -25,18 +26,16 @@ class WritingMethods(TensorBase):
 
     __slots__ = ()
 
-    def _assign(
-        self: Tensor, source: Tensor, is_result: bool = True, version: int | None = None
-    ) -> Tensor:
+    def _assign(self: Tensor, source: Tensor, is_result: bool = True, seen: Seen = None) -> Tensor:
         """Write a tensor of the same spec into this one, as `writes.assign` describes."""
-        return assign(self, source, is_result, version)
+        return assign(self, source, is_result, seen)
 
-    def _update(self: Tensor, result: Tensor, version: int | None = None) -> Tensor:
+    def _update(self: Tensor, result: Tensor, seen: Seen = None) -> Tensor:
         """Finish an in-place op by writing its result into this tensor."""
         if result._spec is not self._spec or result._dispatches:
             _require_shape(self, result._spec.shape)
             result = fitted(result.to_dense(), self)
-        return self if result is self else assign(self, result, True, version)
+        return self if result is self else assign(self, result, True, seen)
 
     def copy_(self: Tensor, src: Tensor | complex, non_blocking: bool = False) -> Tensor:
         """Write `src`, broadcast and converted as needed, into this tensor.

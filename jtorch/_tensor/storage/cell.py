@@ -5,7 +5,7 @@ import functools
 import operator
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,10 @@ from jtorch._tensor.storage import mapped_files
 # Copying this much costs less than the bookkeeping that would avoid it.
 _SMALL_BYTES = 1 << 16
 _TINY_ELEMENTS = 256
+
+
+# What an in-place op saw of its target: the count of writes and exports, or exported elements.
+Seen = int | Value | None
 
 
 class WriteConflict(Exception):
@@ -49,6 +53,16 @@ class Exported(Value):
         self.is_being_written = is_being_written  # If so, only `_write_in_place` sees the memory.
 
 
+class _Watch(threading.local):
+    """The view of exported memory that this thread is updating, and what it has read there."""
+
+    view: tuple["Cell", Spec, Shape | None, int] | None = None
+    reads: list[Value]
+
+
+_watch = _Watch()
+
+
 @functools.lru_cache(1024)
 def _exported_spec(shape: Shape, element: np.dtype) -> Spec:
     return Spec(shape, dtypes.from_numpy_dtype(element), CPU)
@@ -65,6 +79,7 @@ class Cell:
     _value: Value
     _version: int  # The number of writes so far.
 
+    _exports = 0  # How often its memory has become visible, and so open to uncounted writes.
     _file: mapped_files.SharedFile | None = None  # Through it, other processes map the memory.
     # The last computed value, if an undo could not restore it because of a later write.
     _fallback: Value | None = None
@@ -75,11 +90,13 @@ class Cell:
 
     # Writing
 
-    def _swap(self, old: Value, new: Value, writes: int = 1) -> bool:
+    def _swap(
+        self, old: Value, new: Value, writes: int = 1, provided: Iterable[bool] = (True,)
+    ) -> bool:
         """Hold `new` if the cell still holds `old`, and return whether it did."""
         done = False
         # One line with no call in it, so no signal handler or thread comes between.
-        if self._value is old: self._value, self._version, done = new, self._version + writes, True  # noqa: E701  # fmt: skip
+        if self._value is old and True in provided: self._value, self._version, done = new, self._version + writes, True  # noqa: E501, E701  # fmt: skip
         return done
 
     def _commit(self, old: Value, new: Value, writes: int = 1) -> bool:
@@ -98,16 +115,22 @@ class Cell:
             new.raise_if_failed()
         return True
 
-    def _write(
-        self, value: Value, strides: Shape | None, offset: int, version: int | None = None
-    ) -> None:
-        """Replace a view's elements. Given a `version`, raise WriteConflict if it has passed."""
+    def _write(self, value: Value, strides: Shape | None, offset: int, seen: Seen = None) -> None:
+        """Replace a view's elements. Raise WriteConflict if what was `seen` is out of date."""
         while True:
-            old, present = self._value, self._version
-            if version is not None and version != present:
+            old = self._value
+            if isinstance(seen, Value):
+                if old.__class__ is not Exported or old.is_being_written:
+                    raise WriteConflict
+                is_done = self._write_memory(old, value, strides, offset, seen)
+            elif seen is not None and seen != self._version + self._exports:
                 raise WriteConflict
-            if old.__class__ is Exported:
-                is_done = not self._reclaim() and self._write_memory(old, value, strides, offset)
+            elif old.__class__ is Exported:
+                if self._reclaim():
+                    continue
+                if seen is not None:
+                    raise WriteConflict
+                is_done = self._write_memory(old, value, strides, offset)
             elif engine.is_threaded and engine.settle_foreign(old):
                 is_done = False
             elif strides is None and value.spec.nbytes == old.spec.nbytes:
@@ -150,8 +173,17 @@ class Cell:
         return done
 
     def _write_memory(
-        self, old: Exported, value: Value, strides: Shape | None, offset: int
+        self,
+        old: Exported,
+        value: Value,
+        strides: Shape | None,
+        offset: int,
+        before: Value | None = None,
     ) -> bool:
+        """Write to exported memory: given the elements `before` an op, only those that it changed.
+
+        Others may be writing to the rest, as beside `index_add_`.
+        """
         engine.flush()  # This write cannot be undone, so what came before it must have succeeded.
         source, memory = engine.to_host(value), old.memory
         if not memory.flags.writeable:
@@ -160,7 +192,12 @@ class Cell:
             )
         if not self._swap(old, Exported(memory)):  # The new marker stops a `_reclaim` under way.
             return False
-        strided_views.host_window(memory, value.spec, strides, offset)[...] = source
+        window = strided_views.host_window(memory, value.spec, strides, offset)
+        changed = None if before is None else _differ(source, before.computed_host())
+        if changed is None or changed.all():
+            window[...] = source
+        else:
+            np.copyto(window, source, where=changed)
         return True
 
     def _replace(self, value: Value) -> None:
@@ -183,6 +220,9 @@ class Cell:
             if self._reclaim():
                 return self._read(spec, strides, offset, own, is_owner)
             view = strided_views.host_window(base.memory, spec, strides, offset)
+            if _watch.view is not None and _watch.view == (self, spec, strides, offset):
+                _watch.reads.append(value := Value(spec, view.copy()))
+                return value
             if own or spec.nbytes <= _SMALL_BYTES:
                 return Value(spec, view.copy())
             value = Value(spec, view)
@@ -234,17 +274,20 @@ class Cell:
         """Keep the contents in an array that others may read and write, and return it."""
         while True:
             old = self._value
+            provided: Iterable[bool] = (True,)
             if old.__class__ is Exported:
-                memory, is_reused = old.memory, False
-                is_addressed = is_addressed or old.is_addressed
+                memory, is_addressed = old.memory, is_addressed or old.is_addressed
             else:
                 engine.to_host(old)
-                is_reused = is_writable(old)
-                memory = old.host if is_reused else np.array(old.computed_host(), order="C")
-            if self._swap(old, Exported(memory, is_addressed), 0):
-                # No one can come by the old value now. If a clone or the tape has it, it moves out.
-                if is_reused and not liveness.is_first_dead([old], other_uses=1):
+                if not is_writable(old):
+                    memory = np.array(old.computed_host(), order="C")
+                elif liveness.is_first_dead([old], other_uses=2):  # This cell, and this frame.
+                    memory, provided = old.host, liveness.watch([old], other_uses=3)
+                else:  # A clone or the tape has the value, which moves out. The address stays.
+                    memory = old.host
                     old.host = memory.copy()
+            if self._swap(old, Exported(memory, is_addressed), 0, provided):
+                self._exports += 1
                 return memory
 
     def _export_as(self, memory: np.ndarray) -> None:
@@ -272,6 +315,13 @@ def written(old: Value, value: Value, strides: Shape | None, offset: int) -> Val
     if strides is None and value.spec.nbytes == old.spec.nbytes:
         return value
     return strided_views.write(old, value, strides, offset) if value.spec.numel else old
+
+
+def _differ(new: HostArray, old: HostArray) -> np.ndarray:
+    """Compare bits, so that NaN equals itself and the zeros differ."""
+    size = new.dtype.itemsize
+    bits = f"u{size}" if size <= 8 else f"V{size}"
+    return np.asarray(np.asarray(new).view(bits) != np.asarray(old).view(bits))
 
 
 def _viewable(base: Value, spec: Spec, is_part: bool) -> HostArray:
@@ -340,6 +390,17 @@ def exclusive(cell: Cell) -> Iterator[None]:
     engine.flush()  # The lock is then held for one op, and not for all that leads up to it.
     with exported_lock, mapped_files.locked(cell._file):
         yield
+
+
+@contextlib.contextmanager
+def reads_of(cell: Cell, spec: Spec, strides: Shape | None, offset: int) -> Iterator[list[Value]]:
+    """Collect what this thread reads from one view of exported memory."""
+    outer = dict(vars(_watch))
+    try:
+        vars(_watch).update(view=(cell, spec, strides, offset), reads=[])
+        yield _watch.reads
+    finally:
+        vars(_watch).update({"view": None, "reads": []} | outer)
 
 
 def value_from_host(array: HostArray, where: device) -> Value:

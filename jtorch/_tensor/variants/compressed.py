@@ -17,6 +17,7 @@ from jtorch._core.settings import local
 from jtorch._core.size import Shape
 from jtorch._tensor.autograd.node import Edge, Grads, Mask, Node
 from jtorch._tensor.base import from_host
+from jtorch._tensor.storage.cell import Seen
 from jtorch._tensor.tensor import Tensor
 from jtorch._tensor.variants.sparse import (
     SPARSE_FORMS,
@@ -129,7 +130,7 @@ class CompressedTensor(SparseTensor):
     def _mapped(self, function: Callable[[Tensor], Tensor], linear: bool = False) -> SparseTensor:
         return self._with_entries(function(self._parts()[1]))
 
-    def _assign(self, source: Any, is_result: bool = True, version: int | None = None) -> Tensor:
+    def _assign(self, source: Any, is_result: bool = True, seen: Seen = None) -> Tensor:
         if isinstance(source, SparseTensor) and source.layout is not self.layout:
             source = compressed(source, self.layout, self._pattern.plain.dtype)
         return super()._assign(source)

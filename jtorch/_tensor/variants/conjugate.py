@@ -16,7 +16,7 @@ from jtorch._engine.engine import engine
 from jtorch._engine.kernel import Definition, Kernel
 from jtorch._engine.value import Spec, Value, spec_of
 from jtorch._tensor.autograd.node import Grads, Mask, Node
-from jtorch._tensor.storage.cell import Cell
+from jtorch._tensor.storage.cell import Cell, Seen
 from jtorch._tensor.storage.untyped import UntypedStorage
 
 
@@ -44,9 +44,7 @@ class ConjugateStorage(UntypedStorage):
             return _conjugated(self.source._read(spec, strides, offset, True))
         return self.clone()._read(spec, strides, offset, own)  # The real or the imaginary parts.
 
-    def _write(
-        self, value: Value, strides: Shape | None, offset: int, version: int | None = None
-    ) -> None:
+    def _write(self, value: Value, strides: Shape | None, offset: int, seen: Seen = None) -> None:
         if value.spec.dtype is not self.dtype:
             changed = self.clone()
             changed._write(value, strides, offset)

@@ -20,6 +20,7 @@ from jtorch._tensor import views
 from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Grads, Mask, Node
 from jtorch._tensor.base import from_host
 from jtorch._tensor.dispatch.hook import ordinary
+from jtorch._tensor.storage.cell import Seen
 from jtorch._tensor.storage.untyped import UntypedStorage
 from jtorch._tensor.tensor import Tensor
 from jtorch._tensor.views import replace_edge
@@ -67,7 +68,7 @@ class SparseTensor(Tensor):
             raise RuntimeError(f"A sparse tensor cannot take on the data of one in {other.layout}.")
         self._spec, self._storage = other._spec, other._storage
 
-    def _assign(self, source: Any, is_result: bool = True, version: int | None = None) -> Tensor:
+    def _assign(self, source: Any, is_result: bool = True, seen: Seen = None) -> Tensor:
         if source.layout is not self.layout:
             kind = "sparse" if isinstance(source, SparseTensor) else "dense"
             raise RuntimeError(f"A {kind} result cannot be written into a tensor in {self.layout}.")
@@ -84,7 +85,7 @@ class SparseTensor(Tensor):
             replace_edge(self, source._edge)
         return self
 
-    def _update(self, result: Tensor, version: int | None = None) -> Tensor:
+    def _update(self, result: Tensor, seen: Seen = None) -> Tensor:
         if result.shape != self.shape or result.dtype.kind != self.dtype.kind:
             raise RuntimeError(
                 f"A result of {result.dtype} and size {list(result.shape)} cannot be written into "

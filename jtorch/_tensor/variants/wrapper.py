@@ -5,6 +5,7 @@ from typing import Any, NoReturn, Self
 from jtorch._core.size import Shape
 from jtorch._engine.value import Spec, Value, spec_of
 from jtorch._tensor.base import view_on
+from jtorch._tensor.storage.cell import Seen
 from jtorch._tensor.storage.untyped import UntypedStorage
 from jtorch._tensor.tensor import Tensor
 
@@ -44,8 +45,8 @@ class WrapperTensor(Tensor):
         self._spec = other._spec
         vars(self).update(vars(other.detach()))
 
-    def _assign(self, source: Tensor, is_result: bool = True, version: int | None = None) -> Tensor:
+    def _assign(self, source: Tensor, is_result: bool = True, seen: Seen = None) -> Tensor:
         return self.copy_(source)
 
-    def _update(self, result: Tensor, version: int | None = None) -> Tensor:
+    def _update(self, result: Tensor, seen: Seen = None) -> Tensor:
         return self.copy_(result)

@@ -20,7 +20,7 @@ SECONDS = {
     "engine/xla_backend/test_lowering.py": 16,
     "engine/test_subnormals.py": 14,
     "engine/test_loops.py": 13,
-    "engine/test_interruptions.py": 13,
+    "engine/test_interruptions.py": 18,
     "engine/test_failures.py": 12,
     "distributed/test_three_ranks.py": 12,
     "distributed/test_sharding.py": 12,

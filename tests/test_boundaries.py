@@ -10,8 +10,8 @@ import jtorch
 from tests.helpers import ROOT
 
 PACKAGE = ROOT / "jtorch"
-# The docstring of `jtorch._tensor` explains the first six. The others are PyTorch's own.
-INTERFACE = {"_spec", "_grad", "_host", "_read", "_history", "_assign"}
+# The docstring of `jtorch._tensor` explains the first set. The second is PyTorch's own.
+INTERFACE = {"_spec", "_grad", "_host", "_read", "_history", "_assign", "_rebind"}
 PYTORCHS = {"_base", "_indices", "_is_view", "_make_subclass", "_nnz", "_values", "_version"}
 UPPER = ("distributed/checkpoint/", "distributed/fsdp/", "distributed/algorithms/_checkpoint/")
 UNSTABLE_JAX = ("jaxlib", "jax._", "jax.core", "jax.experimental", "jax.extend", "jax.interpreters")

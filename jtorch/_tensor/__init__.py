@@ -11,6 +11,7 @@ Those layers may also use PyTorch's own underscore members of Tensor, such as `_
 - `_read()`: the elements as an engine value, which later writes do not affect.
 - `_history()`: the tensor's edge on the tape, or None.
 - `_assign(result)`: write a result that does not depend on the tensor. If it does, use `update`.
+- `_rebind(other)`: view another tensor's memory, on any device, and keep all hooks and attributes.
 """
 
 # Tensors and storages

@@ -226,9 +226,11 @@ def main():
     if not scripts or options.rounds < 1:
         parser.error("nothing to run: check the paths, -k and --rounds")
 
-    # An installed package has bytecode. A checkout may not, and would be parsed in every run.
+    # What pip installs has bytecode. A checkout, or what uv installs, might be parsed in every run.
     package = Path(PathFinder.find_spec("jtorch", SEARCH_PATH).origin).parent
-    compileall.compile_dir(package, quiet=2)
+    libraries = filter(None, map(PathFinder.find_spec, ["jax", "jaxlib", "numpy", "torch"]))
+    for folder in [package, *(Path(each.origin).parent for each in libraries)]:
+        compileall.compile_dir(folder, quiet=2)
     limits = [f"{name}={value}" for name, value in os.environ.items() if "_NUM_THREADS" in name]
     print(f"Timing {package}", *limits, sep=", ", file=sys.stderr)
 

@@ -21,6 +21,7 @@ from jtorch._tensor.autograd.node import AccumulateGrad, Edge, Grads, Mask, Node
 from jtorch._tensor.base import OpaqueView, Tensor
 from jtorch._tensor.placeholders import value_to_write
 from jtorch._tensor.storage.cell import (
+    MAX_CONFLICTS,
     Cell,
     Exported,
     Seen,
@@ -32,7 +33,6 @@ from jtorch._tensor.storage.cell import (
 )
 from jtorch._tensor.storage.untyped import UntypedStorage
 
-_MAX_CONFLICTS = 16
 _PLAIN_STORAGE = {UntypedStorage}
 _STORAGE, _VALUE = operator.attrgetter("_storage"), operator.attrgetter("_value")
 _SPEC, _WHOLE_SPEC = operator.attrgetter("spec"), operator.attrgetter("_whole_spec")
@@ -56,7 +56,7 @@ def update(target: Tensor, compute: Callable[[], Tensor]) -> Tensor:
         except WriteConflict:
             conflicts += 1
             # A quicker writer could win for ever. On exported memory, ops take turns.
-            if conflicts >= _MAX_CONFLICTS and memory is None and target._spec.device is CPU:
+            if conflicts >= MAX_CONFLICTS and memory is None and target._spec.device is CPU:
                 memory = storage._export()
 
 

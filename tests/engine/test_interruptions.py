@@ -225,3 +225,21 @@ def test_a_write_during_numpy_does_not_reach_a_clone():
         if cut_in(line, lambda: table[1].add_(1), table.numpy) > 0:  # noqa: B023
             break
         assert not clone.any() and table.sum() == 4
+
+
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda x: x.share_memory_(),
+        lambda x: x.resize_(4, 4),
+        lambda x: x.untyped_storage().resize_(64),
+    ],
+    ids=["share", "resize", "resize_storage"],
+)
+def test_a_write_while_the_contents_move_is_kept(move):
+    for line in itertools.count(1):
+        table = torch.tensor(np.zeros((2, 4), "float32"))
+        if cut_in(line, lambda: table[1].add_(1), lambda: move(table)) > 0:  # noqa: B023
+            break
+        assert table[:2].sum() == 4
+    assert line > 10

@@ -119,8 +119,10 @@ class WritingMethods(TensorBase):
                 spec_of((self._offset + spec.numel,), spec.dtype, spec.device),
                 uninitialized_value(spec.dtype),
             )
-            grown[:held] = from_storage(storage, spec.dtype, (held,))
-            storage._replace(grown._read())
+            for version in storage._attempts():
+                grown[:held] = from_storage(storage, spec.dtype, (held,))
+                if storage._replace(grown._read(), version):
+                    break
         self._rebind(_in_order(resized, order) if order else resized)
         return self
 

@@ -25,6 +25,8 @@ from jtorch._tensor.storage import mapped_files
 # Copying this much costs less than the bookkeeping that would avoid it.
 _SMALL_BYTES = 1 << 16
 _TINY_ELEMENTS = 256
+# How often to start again because another writer came between.
+MAX_CONFLICTS = 16
 
 
 # What an in-place op saw of its target: the count of writes and exports, or exported elements.
@@ -200,10 +202,20 @@ class Cell:
             np.copyto(window, source, where=changed)
         return True
 
-    def _replace(self, value: Value) -> None:
-        """Hold a value of any size. Whoever could see the old memory no longer sees this cell."""
-        while not self._commit(self._value, value):
-            pass
+    def _attempts(self) -> Iterator[int | None]:
+        """Yield the version before each try at moving the contents. The last try takes any."""
+        for _ in range(MAX_CONFLICTS):
+            yield self._version
+        yield None
+
+    def _replace(self, value: Value, version: int | None = None) -> bool:
+        """Hold a value of any size, unless `version` has passed. Any old memory is let go."""
+        while True:
+            old = self._value
+            if version not in (None, self._version):
+                return False
+            if self._commit(old, value):
+                return True
 
     # Reading
 
@@ -290,10 +302,14 @@ class Cell:
                 self._exports += 1
                 return memory
 
-    def _export_as(self, memory: np.ndarray) -> None:
-        """Make a contiguous array, which others can see, the contents."""
-        while not self._swap(self._value, Exported(memory), 0):
-            pass
+    def _export_as(self, memory: np.ndarray, version: int | None = None) -> bool:
+        """Make a contiguous array that others can see the contents, unless `version` has passed."""
+        while True:
+            old = self._value
+            if version not in (None, self._version):
+                return False
+            if self._swap(old, Exported(memory), 0):
+                return True
 
     def _reclaim(self, even_if_addressed: bool = False) -> bool:
         """Go back to holding a value if no one else can see the memory. Return whether it does."""

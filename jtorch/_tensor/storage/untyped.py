@@ -119,8 +119,10 @@ class UntypedStorage(Cell):
     def share_memory_(self) -> "UntypedStorage":
         """Move to memory that stays shared when `multiprocessing` sends it to another process."""
         with exported_lock:  # Each queue of `multiprocessing` does this on a thread of its own.
-            if self.device is CPU and self._file is None and self.nbytes():
-                self._map(mapped_files.SharedFile.holding(self._bytes()), self.nbytes())
+            for version in self._attempts():
+                if self.device is not CPU or self._file is not None or not self.nbytes():
+                    break
+                self._map(mapped_files.SharedFile.holding(self._bytes()), self.nbytes(), version)
         return self
 
     def resizable(self) -> bool:
@@ -129,12 +131,14 @@ class UntypedStorage(Cell):
 
     def resize_(self, size: int) -> "UntypedStorage":
         """Hold `size` bytes, keeping the first ones."""
-        if size != self.nbytes():
+        for version in self._attempts():
+            if size == self.nbytes():
+                break
             self._require_resizable()
             resized = np.zeros(size, np.uint8)
             if self.device is not META:
                 resized[: self.nbytes()] = self._bytes()[:size]
-            self._replace(value_from_host(resized, self.device))
+            self._replace(value_from_host(resized, self.device), version)
         return self
 
     def copy_(self, source: Any, non_blocking: bool = False) -> "UntypedStorage":
@@ -239,8 +243,10 @@ class UntypedStorage(Cell):
         if self.device is META:
             raise NotImplementedError("Not available for 'meta' device type: it holds no data")
 
-    def _map(self, file: mapped_files.SharedFile, nbytes: int) -> "UntypedStorage":
-        """Make the first bytes of a file the contents."""
-        self._export_as(mapped_files.map_file(file, nbytes))
-        self._file = file
+    def _map(
+        self, file: mapped_files.SharedFile, nbytes: int, version: int | None = None
+    ) -> "UntypedStorage":
+        """Make the first bytes of a file the contents, unless `version` has passed."""
+        if self._export_as(mapped_files.map_file(file, nbytes), version):
+            self._file = file
         return self

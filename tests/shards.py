@@ -10,7 +10,7 @@ import pytest
 
 # Roughly the seconds that the slowest files take.
 SECONDS = {
-    "conformance/test_tables_parity.py": 140,
+    "conformance/test_tables_parity.py": 70,
     "conformance/test_cuda_lowering_parity.py": 36,
     "conformance/test_strides_parity.py": 28,
     "engine/test_random_programs_parity.py": 20,

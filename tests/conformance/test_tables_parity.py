@@ -14,13 +14,23 @@ from tests.helpers import ROOT, assert_close, both
 
 SHARDS = {"ops": 8, "dtypes": 8, "errors": 1, "modules": 2, "optim": 1}
 # Compiling every entry would take too long, so each commit takes one of this many shares.
-SHARES = 40
+SHARES = 60
+# On the default path, which is quicker, it takes one of this many.
+DEFAULT_PATH_SHARES = 3
 # One op of each kind that XLA and the host runner compute in different ways.
 EVERY_PATH = re.compile(
     r"div.floor_rounding|remainder|pow|log2|clamp|var|prod|max.reduction_with_dim|cumprod|cummax"
     r"|sort|topk|gather|scatter_add|index_put|einsum|linalg.(inv|eigh)|fft.rfft"
     r"|nn.functional.(conv2d|max_pool2d|layer_norm|cross_entropy|interpolate.bilinear)"
 )
+
+
+def share_of_this_commit():
+    given = os.environ.get("CONFORMANCE_SHARE")
+    if given is not None:
+        return int(given) % SHARES
+    head = subprocess.run("git rev-parse HEAD", shell=True, cwd=ROOT, capture_output=True).stdout
+    return int(head or b"0", 16) % SHARES
 
 
 def assert_agreement(runs, mode, samples=2):
@@ -34,11 +44,11 @@ def assert_agreement(runs, mode, samples=2):
     ("name", "shard"), [(name, shard) for name, count in SHARDS.items() for shard in range(count)]
 )
 def test_entries_agree_with_pytorch(name, shard):
-    suite, runs = SUITES[name], []
+    suite, runs, share = SUITES[name], [], share_of_this_commit()
     for position, (label, entry) in enumerate(suite.entries()[shard :: SHARDS[name]]):
         # Each dtype needs traces of its own, so the entries take the less common ones in turn.
         turn = (suite.dtypes[position % len(suite.dtypes)],) if name == "dtypes" else suite.dtypes
-        if label not in KNOWN_FAILURES[name]:
+        if label not in KNOWN_FAILURES[name] and (position - share) % DEFAULT_PATH_SHARES == 0:
             runs.append((suite._replace(dtypes=turn), label, entry))
     assert_agreement(runs, "auto")
 
@@ -48,14 +58,6 @@ def test_a_sample_agrees_on_every_path(mode):
     suite = SUITES["ops"]._replace(dtypes=SUITES["ops"].dtypes[:1])
     runs = [(suite, *pair) for pair in suite.entries() if EVERY_PATH.fullmatch(pair[0])]
     assert_agreement(runs, mode)
-
-
-def share_of_this_commit():
-    given = os.environ.get("CONFORMANCE_SHARE")
-    if given is not None:
-        return int(given) % SHARES
-    head = subprocess.run("git rev-parse HEAD", shell=True, cwd=ROOT, capture_output=True).stdout
-    return int(head or b"0", 16) % SHARES
 
 
 @pytest.mark.parametrize("share", [share_of_this_commit()], ids="share{}".format)

@@ -504,3 +504,18 @@ def test_unguarded_script_survives_ctrl_c_and_leaves_nothing_when_killed(tmp_pat
         assert child.stdout.read() == ""
     assert len(set(pids)) == 5
     assert all_stop(pids)
+
+
+@helpers.linux_only
+def test_ctrl_c_while_workers_are_forked_is_not_lost(tmp_path):
+    program = """
+        loader = torch.utils.data.DataLoader(range(4), batch_size=2, num_workers=2)
+        presses = [signal.SIGINT]
+        os.register_at_fork(after_in_parent=lambda: presses and signal.raise_signal(presses.pop()))
+        try:
+            list(loader)
+        except KeyboardInterrupt:
+            print("interrupted")
+        print([batch.tolist() for batch in loader])
+        """
+    assert script(tmp_path, program) == "interrupted\n[[0, 1], [2, 3]]"

@@ -9,6 +9,7 @@ import multiprocessing.util
 import os
 import signal
 import socket
+import threading
 import time
 import weakref
 from collections.abc import Iterator, Sequence
@@ -75,6 +76,25 @@ def _stop(workers: list[Worker], grace: float) -> None:
             process.join()
 
 
+@contextlib.contextmanager
+def _stop_signals_deferred() -> Iterator[None]:
+    """Handle Ctrl-C and SIGTERM after a block. Python drops what is raised in a fork's hooks."""
+    is_main = threading.current_thread() is threading.main_thread()
+    received: list[int] = []
+
+    def handle_received() -> None:
+        for number in received:
+            signal.raise_signal(number)
+
+    with contextlib.ExitStack() as stack:
+        stack.callback(handle_received)
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            if is_main and callable(handler := signal.getsignal(stop)):
+                stack.callback(signal.signal, stop, handler)
+                signal.signal(stop, lambda number, _: received.append(number))
+        yield
+
+
 class Pool:
     """Workers that each hold a copy of `job`. They stop when this is closed or dropped."""
 
@@ -106,7 +126,7 @@ class Pool:
         positions = open_files.positions()
         fork.prepare()
         # Set in a worker, the limit would first start all of OpenBLAS's threads, which then spin.
-        with fork.other_flushes_held(), worker_side.one_thread():
+        with fork.other_flushes_held(), worker_side.one_thread(), _stop_signals_deferred():
             for _ in range(job.num_workers):
                 self._start(context, worker_side.run_forked, job, self.codec, positions)
 

@@ -225,15 +225,16 @@ class Engine:
         if not queue.calls:
             return True
         is_slight = policy.is_slight(policy.MAX_QUEUED_BYTES - queue.byte_limit)
-        if ends := is_slight and not captures and self._may_end_early(queue):
-            queue.flush()
-        return ends
+        return is_slight and self._end_early(queue)
 
     def finish_filling(self) -> bool:
         """Run this thread's work on the CPU if it ends in many writes, and say whether it did."""
         queue = self.thread.queues[CPU]
-        is_filling = policy.is_filling(map(kernel_of, reversed(queue.calls)))
-        if ends := is_filling and not captures and self._may_end_early(queue):
+        return policy.is_filling(map(kernel_of, reversed(queue.calls))) and self._end_early(queue)
+
+    def _end_early(self, queue: Queue) -> bool:
+        """Flush a queue unless its batch must stay whole, and return whether it was flushed."""
+        if ends := not captures and self._may_end_early(queue):
             queue.flush()
         return ends
 

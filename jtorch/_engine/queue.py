@@ -58,8 +58,10 @@ class Queue(Recorder):
                 return True
         if len(calls) < max(self.call_limit, 1):
             return False
-        if len(calls) >= policy.MAX_CALLS or local.compiling:
-            return len(calls) >= policy.MAX_CALLS
+        if len(calls) >= policy.MAX_CALLS:
+            return True
+        if local.compiling:
+            return False
         # Another thread, or a signal handler, may flush these calls and empty the list.
         is_first = self._turn_start is None and kernel in map(kernel_of, calls[:1])
         if is_first and (kernels := [*map(kernel_of, calls)]):

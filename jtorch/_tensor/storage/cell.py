@@ -59,7 +59,9 @@ class _Watch(threading.local):
     """The view of exported memory that this thread is updating, and what it has read there."""
 
     view: tuple["Cell", Spec, Shape | None, int] | None = None
-    reads: list[Value]
+
+    def __init__(self) -> None:
+        self.reads: list[Value] = []
 
 
 _watch = _Watch()
@@ -411,12 +413,12 @@ def exclusive(cell: Cell) -> Iterator[None]:
 @contextlib.contextmanager
 def reads_of(cell: Cell, spec: Spec, strides: Shape | None, offset: int) -> Iterator[list[Value]]:
     """Collect what this thread reads from one view of exported memory."""
-    outer = dict(vars(_watch))
+    outer = _watch.view, _watch.reads
     try:
-        vars(_watch).update(view=(cell, spec, strides, offset), reads=[])
+        _watch.view, _watch.reads = (cell, spec, strides, offset), []
         yield _watch.reads
     finally:
-        vars(_watch).update({"view": None, "reads": []} | outer)
+        _watch.view, _watch.reads = outer
 
 
 def value_from_host(array: HostArray, where: device) -> Value:
